@@ -1,0 +1,105 @@
+"""The keys of `.codev/config.json`."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic.alias_generators import to_camel
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_listed)]
+Command = str | list[str]
+
+
+class Section(BaseModel):
+    """Other Codev tools share the file, so keys that porch does not know are left alone."""
+
+    model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
+
+
+class OwnSection(Section):
+    """Only porch reads these, so an unknown key is a mistake."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class CheckSetting(OwnSection):
+    command: str | None = Field(None, pattern=r"\S")
+    cwd: str | None = None
+    skip: bool = False
+    timeout: PositiveFloat | None = None
+    paths: Names | None = None
+    cache: bool | None = None
+    phase: Names = []
+
+
+class AgentLimits(OwnSection):
+    timeout: PositiveFloat = 3600
+    idle_timeout: PositiveFloat = 900
+
+
+class Budget(OwnSection):
+    usd: PositiveFloat | None = None
+    tokens: PositiveInt | None = None
+
+
+class Reviewers(Section):
+    models: Names | None = None
+    models_by_type: dict[str, Names] = {}
+
+
+class Consultation(Reviewers):
+    by_protocol: dict[str, Reviewers] = {}
+    quorum: PositiveInt = 1
+
+
+class PorchSection(Section):
+    checks: dict[str, CheckSetting] = {}
+    agent: AgentLimits = Field(default_factory=AgentLimits)
+    budget: Budget = Field(default_factory=Budget)
+    consultation: Consultation = Field(default_factory=Consultation)
+
+
+class Shell(Section):
+    architect: Command | None = None
+    builder: Command | None = None
+    architect_harness: str | None = None
+    builder_harness: str | None = None
+    architect_model: str | None = None
+    builder_model: str | None = None
+
+
+class HarnessSetting(Section):
+    command: Annotated[list[str], Field(min_length=1)] | None = None
+    model: str | None = None
+    acp: bool = False
+    role_args: list[str] = []
+    role_env: dict[str, str] = {}
+
+
+class ForgeSetting(Section):
+    model_config = ConfigDict(extra="allow")
+
+    provider: str | None = None
+    url: str | None = None
+    merge_method: Literal["merge", "squash", "rebase"] | None = None
+    pr_exists: str | None = Field(None, alias="pr-exists")
+    pr_merge: str | None = Field(None, alias="pr-merge")
+
+
+class Worktree(Section):
+    symlinks: Names = []
+    post_spawn: Names | None = None
+    dev_command: str | None = None
+
+
+class Config(Section):
+    porch: PorchSection = Field(default_factory=PorchSection)
+    shell: Shell = Field(default_factory=Shell)
+    harness: dict[str, HarnessSetting] = {}
+    forge: ForgeSetting = Field(default_factory=ForgeSetting)
+    worktree: Worktree = Field(default_factory=Worktree)
+    artifacts: dict[str, Any] = {}

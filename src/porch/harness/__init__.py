@@ -1,0 +1,1 @@
+"""Agent CLIs: one provider each, behind `base.Harness`, and one launcher."""

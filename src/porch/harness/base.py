@@ -1,0 +1,133 @@
+"""The plug-in interface: what porch asks of an agent CLI's provider, and what it hears back."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Literal, Protocol
+
+Role = Literal["builder", "reviewer", "architect"]
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    role: Literal["append", "replace", "prompt"] = "prompt"
+    """How the role arrives. With `prompt`, the launcher puts it before the first prompt."""
+    read_only: bool = False
+    resume: bool = False
+    interactive: bool = False
+    tokens: bool = False
+    cost: bool = False
+    context_files: Mapping[str, str] = field(default_factory=dict)
+    """Files that the CLI needs in its directory, by relative path. Written only if absent."""
+
+
+@dataclass(frozen=True)
+class Request:
+    role: Role
+    command: tuple[str, ...]
+    """The executable and the user's own flags."""
+    cwd: Path
+    folder: Path
+    """Private to this launch."""
+    role_file: Path
+    role_text: str
+    prompt_file: Path | None
+    """Also the standard input of an unattended launch. None for an interactive one."""
+    model: str | None = None
+    resume: str | None = None
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: list[str]
+    env: dict[str, str] = field(default_factory=dict)
+    files: dict[Path, str] = field(default_factory=dict)
+    """Written by the launcher before the start."""
+    conversation: str | None = None
+    """The conversation's id, where it is known in advance."""
+
+
+@dataclass(frozen=True)
+class Started:
+    conversation: str
+
+
+@dataclass(frozen=True)
+class Action:
+    """Something that the agent does, in a few words."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Said:
+    """The agent's reply so far; or, if `partial`, more of it."""
+
+    text: str
+    partial: bool = False
+
+
+@dataclass(frozen=True)
+class Spent:
+    """Usage. A `step` adds to the turn's; the other scopes are totals so far. None is not reported."""
+
+    scope: Literal["step", "turn", "conversation"]
+    tokens: int | None = None
+    usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a turn did not end well.
+
+    `login`: credentials are refused. `limit`: a usage limit, until a time if one is known. `passing`:
+    worth another try. `stale`: the conversation to resume is gone. The rest come from the launcher.
+    """
+
+    kind: Literal["login", "limit", "passing", "stale", "missing", "timeout", "interrupted", "crash"]
+    message: str
+    until: datetime | None = None
+
+
+Event = Started | Action | Said | Spent | Fault
+
+
+class Harness(Protocol):
+    """One agent CLI. A provider does no I/O: it builds a command line and reads lines of output."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def capabilities(self) -> Capabilities: ...
+
+    @property
+    def login_remedy(self) -> str: ...
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """Variables that the CLI sets in its shell, which a nested agent must not inherit."""
+
+    def launch(self, request: Request) -> Launch: ...
+
+    def read(self, line: str) -> Iterable[Event]:
+        """The events in one line of standard output. A Fault ends the turn at once."""
+
+    def diagnose(self, status: int, stderr: str) -> Fault | None:
+        """What a non-zero exit means, if this CLI has a way of saying."""
+
+
+@dataclass(frozen=True)
+class Agent:
+    """A harness as the user has chosen to run it."""
+
+    harness: Harness
+    command: tuple[str, ...]
+    model: str | None = None
+    why: str = ""
+    """What selected it, such as `shell.builder`."""
+
+    @property
+    def name(self) -> str:
+        return self.harness.name

@@ -1,0 +1,133 @@
+"""The one way to start an agent."""
+
+import shutil
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from porch import process
+from porch.config.model import AgentLimits
+from porch.files import BUNDLED, read_text, write_atomic
+from porch.harness.base import Agent, Event, Fault, Launch, Request, Role
+from porch.harness.registry import inherited_markers
+from porch.harness.transcript import Conversation, Reply, Transcript
+
+# The agent writes to files, and this wrapper notes its exit status. So a turn that ends while porch
+# is dead is still a finished turn, and is not paid for twice.
+_WRAPPER = '"$@" <"$0/prompt.md" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
+_FORGE_TOKENS = (
+    "GH_TOKEN",
+    "GITHUB_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
+    "GITEA_TOKEN",
+    "FORGEJO_TOKEN",
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    role: Role
+    cwd: Path
+    main: Path
+    """The main checkout, where a team may keep its own roles."""
+    folder: Path
+    """Holds this one launch's prompt and output."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    conversation: Conversation | None = None
+
+
+def unprivileged(**additions: str) -> dict[str, str]:
+    """The environment for an unattended agent, or for code that one may have written."""
+    hidden = {*_FORGE_TOKENS, *inherited_markers()}
+    return {k: v for k, v in process.environment().items() if k not in hidden} | additions
+
+
+def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
+    """What would be started, and the files that it needs. Changes nothing. No prompt: interactive."""
+    roles = (folder / f"roles/{job.role}.md" for folder in (job.main / ".codev", BUNDLED / "codev"))
+    role_text = read_text(next(path for path in roles if path.is_file()))
+    resume = _resumable(agent, job)
+    request = Request(
+        role=job.role,
+        command=agent.command,
+        cwd=job.cwd,
+        folder=job.folder,
+        role_file=job.folder / "role.md",
+        role_text=role_text,
+        prompt_file=None if prompt is None else job.folder / "prompt.md",
+        model=agent.model,
+        resume=resume.id if resume else None,
+    )
+    launch = agent.harness.launch(request)
+    files = {request.role_file: role_text, **launch.files}
+    if request.prompt_file:
+        needs_role = agent.harness.capabilities.role == "prompt" and not resume
+        files[request.prompt_file] = f"{role_text}\n{prompt}" if needs_role else str(prompt)
+    for name, content in agent.harness.capabilities.context_files.items():
+        if not (job.cwd / name).exists():
+            files[job.cwd / name] = content
+    env = {**launch.env, **job.variables, "PORCH_ROLE": job.role, "PORCH_ROLE_FILE": str(request.role_file)}
+    return replace(launch, env=env, files=files)
+
+
+def finished(agent: Agent, job: Job) -> Reply | None:
+    """The reply of a launch in `job.folder` that ran to its end, whether or not porch saw it."""
+    path = job.folder / "exit"
+    if not path.is_file() or not (status := path.read_text().strip()):
+        return None
+    return Transcript(agent, job.cwd, job.folder, _resumable(agent, job)).reply(int(status))
+
+
+def cut_short(agent: Agent, job: Job) -> Reply:
+    """What is known of a launch in `job.folder` that did not end: its conversation and its usage."""
+    transcript = Transcript(agent, job.cwd, job.folder, _resumable(agent, job))
+    return transcript.reply(Fault("interrupted", "the turn was interrupted"))
+
+
+def run_turn(
+    agent: Agent,
+    job: Job,
+    prompt: str,
+    *,
+    limits: AgentLimits,
+    registry: Path,
+    watch: Callable[[Event, Transcript], None] = lambda *_: None,
+    interrupted: Callable[[], bool] = lambda: False,
+) -> Reply:
+    """One unattended turn."""
+    shutil.rmtree(job.folder, ignore_errors=True)
+    launch = prepare(agent, job, prompt)
+    for path, content in launch.files.items():
+        write_atomic(path, content)
+    transcript = Transcript(agent, job.cwd, job.folder, _resumable(agent, job), watch)
+    in_time = process.within(limits.timeout)
+
+    def reason_to_stop() -> Fault | None:
+        transcript.follow()
+        if interrupted():
+            return Fault("interrupted", "the turn was interrupted")
+        if not in_time():
+            return Fault("timeout", f"the turn took over {limits.timeout:g} s (porch.agent.timeout)")
+        if time.monotonic() - transcript.last_output > limits.idle_timeout:
+            return Fault("timeout", f"no output for {limits.idle_timeout:g} s (porch.agent.idleTimeout)")
+        return transcript.fault
+
+    process.supervise(
+        ["/bin/sh", "-c", _WRAPPER, str(job.folder), *launch.argv],
+        cwd=job.cwd,
+        env=unprivileged(PWD=str(job.cwd), **launch.env),
+        registry=registry,
+        output=lambda _: None,
+        keep_going=lambda: reason_to_stop() is None,
+    )
+    stop = reason_to_stop() or Fault("crash", f"{agent.name} was killed")
+    return finished(agent, job) or transcript.reply(stop)
+
+
+def _resumable(agent: Agent, job: Job) -> Conversation | None:
+    known = job.conversation
+    if known and agent.harness.capabilities.resume and (known.harness, known.cwd) == (agent.name, job.cwd):
+        return known
+    return None
