@@ -59,6 +59,9 @@ class Forge(Protocol):
 
     def issue(self, number: int) -> Issue: ...
 
+    def issues(self, label: str) -> list[int]:
+        """The open issues with this label, lowest number first."""
+
     def find(self, branch: str) -> PullRequest | None:
         """The branch's open pull request, or else its latest."""
 
