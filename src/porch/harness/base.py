@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 Role = Literal["builder", "reviewer", "architect"]
 
@@ -20,6 +20,10 @@ class Capabilities:
     cost: bool = False
     context_files: Mapping[str, str] = field(default_factory=dict)
     """Files that the CLI needs in its directory, by relative path. Written only if absent."""
+    skills_folder: str | None = None
+    """Where the CLI looks for a project's skills, relative to the project."""
+    version_args: tuple[str, ...] = ()
+    """Arguments that make the command print its version and do nothing else."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Request:
     """Also the standard input of an unattended launch. None for an interactive one."""
     model: str | None = None
     resume: str | None = None
+    opening: str | None = None
+    """The first message of an interactive launch."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,14 @@ class Fault:
     until: datetime | None = None
 
 
-Event = Started | Action | Said | Spent | Fault
+@dataclass(frozen=True)
+class Retrying:
+    """The CLI tries again by itself. A few in a row end the turn; so does one that is not `passing`."""
+
+    fault: Fault
+
+
+Event = Started | Action | Said | Spent | Fault | Retrying
 
 
 class Harness(Protocol):
@@ -116,6 +129,21 @@ class Harness(Protocol):
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         """What a non-zero exit means, if this CLI has a way of saying."""
+
+
+@runtime_checkable
+class ReadsStderr(Protocol):
+    """Optional, for a CLI that reports its retries only on standard error."""
+
+    def read_stderr(self, line: str) -> Iterable[Event]: ...
+
+
+@runtime_checkable
+class FindsConversation(Protocol):
+    """Optional, for a CLI that cannot be given an id. The one method of a provider that may read files."""
+
+    def find_conversation(self, launch: Launch, environment: Mapping[str, str], since: float) -> str | None:
+        """The conversation that this very interactive launch held, and never another's."""
 
 
 @dataclass(frozen=True)

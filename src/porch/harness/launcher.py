@@ -1,15 +1,19 @@
 """The one way to start an agent."""
 
+import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from porch import process
 from porch.config.model import AgentLimits
+from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
-from porch.harness.base import Agent, Event, Fault, Launch, Request, Role
+from porch.harness.base import Agent, Event, Fault, FindsConversation, Launch, Request, Role
 from porch.harness.registry import inherited_markers
 from porch.harness.transcript import Conversation, Reply, Transcript
 
@@ -36,12 +40,18 @@ class Job:
     """Holds this one launch's prompt and output."""
     variables: Mapping[str, str] = field(default_factory=dict)
     conversation: Conversation | None = None
+    opening: str | None = None
+    """The first message of an interactive launch, such as a recap."""
+
+
+class Ended(NamedTuple):
+    status: int
+    conversation: Conversation | None
 
 
 def unprivileged(**additions: str) -> dict[str, str]:
     """The environment for an unattended agent, or for code that one may have written."""
-    hidden = {*_FORGE_TOKENS, *inherited_markers()}
-    return {k: v for k, v in process.environment().items() if k not in hidden} | additions
+    return _without({*_FORGE_TOKENS, "SSH_AUTH_SOCK", *inherited_markers()}, additions)
 
 
 def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
@@ -59,6 +69,7 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
         prompt_file=None if prompt is None else job.folder / "prompt.md",
         model=agent.model,
         resume=resume.id if resume else None,
+        opening=job.opening,
     )
     launch = agent.harness.launch(request)
     files = {request.role_file: role_text, **launch.files}
@@ -66,8 +77,10 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
         needs_role = agent.harness.capabilities.role == "prompt" and not resume
         files[request.prompt_file] = f"{role_text}\n{prompt}" if needs_role else str(prompt)
     for name, content in agent.harness.capabilities.context_files.items():
-        if not (job.cwd / name).exists():
-            files[job.cwd / name] = content
+        # A link is the user's even if it dangles, and may lead out of the project.
+        path = job.cwd / name
+        if not path.exists() and path.resolve() == job.cwd.resolve() / name:
+            files[path] = content
     env = {**launch.env, **job.variables, "PORCH_ROLE": job.role, "PORCH_ROLE_FILE": str(request.role_file)}
     return replace(launch, env=env, files=files)
 
@@ -99,8 +112,7 @@ def run_turn(
     """One unattended turn."""
     shutil.rmtree(job.folder, ignore_errors=True)
     launch = prepare(agent, job, prompt)
-    for path, content in launch.files.items():
-        write_atomic(path, content)
+    _write_files(launch, job)
     transcript = Transcript(agent, job.cwd, job.folder, _resumable(agent, job), watch)
     in_time = process.within(limits.timeout)
 
@@ -117,13 +129,56 @@ def run_turn(
     process.supervise(
         ["/bin/sh", "-c", _WRAPPER, str(job.folder), *launch.argv],
         cwd=job.cwd,
-        env=unprivileged(PWD=str(job.cwd), **launch.env),
+        env=unprivileged(**launch.env) | {"PWD": str(job.cwd)},
         registry=registry,
         output=lambda _: None,
         keep_going=lambda: reason_to_stop() is None,
     )
     stop = reason_to_stop() or Fault("crash", f"{agent.name} was killed")
     return finished(agent, job) or transcript.reply(stop)
+
+
+def run_interactive(agent: Agent, job: Job) -> Ended:
+    """Lend the terminal to the agent's own interface, until the person leaves it."""
+    if not agent.harness.capabilities.interactive:
+        raise PorchError(f"The harness {agent.name} has no interactive mode.", "Choose another harness.")
+    launch = prepare(agent, job)
+    _write_files(launch, job)
+    env = _without(inherited_markers(), launch.env) if job.role == "architect" else unprivileged(**launch.env)
+    env["PWD"] = str(job.cwd)
+    since = time.time()
+    status = process.interact(launch.argv, cwd=job.cwd, env=env)
+    resumed, found = _resumable(agent, job), launch.conversation
+    if isinstance(agent.harness, FindsConversation):
+        found = agent.harness.find_conversation(launch, env, since) or found
+    if not found or (resumed and resumed.id == found):
+        return Ended(status, resumed)
+    return Ended(status, Conversation(id=found, harness=agent.name, cwd=job.cwd))
+
+
+def _without(hidden: set[str], additions: Mapping[str, str]) -> dict[str, str]:
+    return {k: v for k, v in process.environment().items() if k not in hidden} | dict(additions)
+
+
+def _write_files(launch: Launch, job: Job) -> None:
+    for path, content in launch.files.items():
+        if not path.is_relative_to(job.folder):
+            _exclude(path, job.cwd)
+        write_atomic(path, content)
+
+
+def _exclude(path: Path, cwd: Path) -> None:
+    """Keep a context file out of git without touching a tracked file."""
+    asked = process.run(["git", "rev-parse", "--git-path", "info/exclude", "--show-prefix"], cwd=cwd)
+    if asked.returncode:
+        raise PorchError(f"{cwd} is not in a git repository.", "Start the agent from inside one.")
+    location, prefix = os.fsdecode(asked.stdout).splitlines()
+    pattern = os.fsencode("/" + re.sub(r"[][*?\\]", r"\\\g<0>", f"{prefix}{path.relative_to(cwd)}"))
+    (cwd / location).parent.mkdir(exist_ok=True)
+    with (cwd / location).open("a+b") as file:
+        file.seek(0)
+        if pattern not in file.read().splitlines():
+            file.write(b"\n" + pattern + b"\n")
 
 
 def _resumable(agent: Agent, job: Job) -> Conversation | None:

@@ -1,16 +1,18 @@
 """Reads an agent's output, as it grows or afterwards, into one reply."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from porch.harness.base import Action, Agent, Event, Fault, Said, Spent, Started
+from porch.harness.base import Action, Agent, Event, Fault, ReadsStderr, Retrying, Said, Spent, Started
 
 MAX_REPLY = 200_000
 MAX_LINE = 16 * 1024 * 1024
+MAX_RETRIES = 3
+"""Failed model calls in a row that a CLI may sit through. Longer waits are the driver's."""
 
 
 class Conversation(BaseModel):
@@ -47,31 +49,32 @@ class Transcript:
         self._agent, self._cwd, self._folder, self._watch = agent, cwd, folder, watch
         self._before = resumed or Conversation(id="", harness=agent.name, cwd=cwd)
         self._id = self._before.id
-        self._offset = self._size = 0
+        self._offsets = {"stdout": 0, "stderr": 0}
+        self._size = self._retries = 0
         self._text = ""
         self._acted = False
         self.tokens: int | None = None
         self.usd: float | None = None
-        self.fault: Fault | None = None
+        self._reported: Fault | None = None
+        self._gave_up: Fault | None = None
         self.last_output = time.monotonic()
+
+    @property
+    def fault(self) -> Fault | None:
+        """A reason to end the turn now."""
+        return self._reported or self._gave_up
 
     def follow(self, *, to_end: bool = False) -> None:
         """Take in the lines written since the last call."""
-        stdout, stderr = self._folder / "stdout", self._folder / "stderr"
-        size = sum(path.stat().st_size for path in (stdout, stderr) if path.exists())
-        if size != self._size:
+        sizes = {
+            name: path.stat().st_size for name in self._offsets if (path := self._folder / name).exists()
+        }
+        if (size := sum(sizes.values())) != self._size:
             self._size, self.last_output = size, time.monotonic()
-        if not stdout.exists():
-            return
-        with stdout.open("rb") as file:
-            file.seek(self._offset)
-            while self._offset < size and (line := file.readline(MAX_LINE)):
-                if not (line.endswith(b"\n") or to_end or len(line) == MAX_LINE):
-                    break
-                self._offset += len(line)
-                for event in self._agent.harness.read(line.decode(errors="replace").rstrip("\r\n")):
-                    self._take(event)
-                    self._watch(event, self)
+        harness = self._agent.harness
+        self._follow("stdout", sizes.get("stdout", 0), harness.read, to_end)
+        if isinstance(harness, ReadsStderr):
+            self._follow("stderr", sizes.get("stderr", 0), harness.read_stderr, to_end)
 
     def reply(self, ending: int | Fault) -> Reply:
         """The outcome, given the exit status or the reason why porch ended the agent."""
@@ -83,10 +86,27 @@ class Transcript:
             tokens=self._before.tokens + (self.tokens or 0),
             usd=self._before.usd + (self.usd or 0),
         )
-        fault = self.fault or (ending if isinstance(ending, Fault) else self._diagnose(ending))
+        # Retries do not spoil a turn that went on to end well, as one may while porch is dead.
+        fault = self._reported if ending == 0 else self.fault
+        fault = fault or (ending if isinstance(ending, Fault) else self._diagnose(ending))
         return Reply(self._text.strip(), conversation if self._id else None, self.tokens, self.usd, fault)
 
+    def _follow(self, name: str, size: int, read: Callable[[str], Iterable[Event]], to_end: bool) -> None:
+        if self._offsets[name] >= size:
+            return
+        with (self._folder / name).open("rb") as file:
+            file.seek(self._offsets[name])
+            while self._offsets[name] < size and (line := file.readline(MAX_LINE)):
+                if not (line.endswith(b"\n") or to_end or len(line) == MAX_LINE):
+                    break
+                self._offsets[name] += len(line)
+                for event in read(line.decode(errors="replace").rstrip("\r\n")):
+                    self._take(event)
+                    self._watch(event, self)
+
     def _take(self, event: Event) -> None:
+        if isinstance(event, Action | Said):
+            self._retries = 0
         match event:
             case Started():
                 self._id = event.conversation
@@ -106,7 +126,11 @@ class Transcript:
                 if event.usd is not None:
                     self.usd = max(0, event.usd + usd)
             case Fault():
-                self.fault = self.fault or event
+                self._reported = self._reported or event
+            case Retrying():
+                self._retries += 1
+                if self._retries >= MAX_RETRIES or event.fault.kind != "passing":
+                    self._gave_up = self._gave_up or event.fault
 
     def _diagnose(self, status: int) -> Fault | None:
         if status == 0:

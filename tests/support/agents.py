@@ -1,0 +1,143 @@
+"""Sets up the pinned agent CLIs in a fresh home, with a dummy key, talking to a `ModelServer`.
+
+    env = environment(["claude", "codex"], tmp_path / "home", model.url)
+    subprocess.run([*namespace.prefix, sys.executable, "-m", "porch", ...], env=env)
+
+`environment` is complete: pass nothing else from the test's own. Its PATH holds the named CLIs and the
+system's ordinary tools, and no other agent even if one is installed beside those tools. `install` sets up
+one CLI and returns only its variables and its bin directory. Always run under `namespace.prefix`.
+"""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+from tests.support.components import TOOLS, pinned, system
+
+NAMES = ("claude", "codex", "gemini", "opencode", "grok")
+KEY = "dummy"
+
+
+def environment(names, home, url, trusted=()):
+    """`trusted` are directories in which an interactive CLI starts without asking."""
+    variables, path = {}, []
+    for name in names:
+        own, folder = install(name, home, url, trusted)
+        variables |= own
+        path.append(folder)
+    path.append(_ordinary_tools(home))
+    basics = {
+        "HOME": str(home),
+        "PATH": os.pathsep.join(map(str, path)),
+        "LANG": "C.UTF-8",
+        "SHELL": "/bin/bash",
+    }
+    return basics | variables
+
+
+def install(name, home, url, trusted=()):
+    """Writes the CLI's configuration under `home`. Returns its variables and a directory for the PATH."""
+    executable = pinned(f"agents/node_modules/.bin/{name}")
+    folder = home / f"bin-{name}"
+    folder.mkdir(parents=True)
+    (folder / name).symlink_to(_unpacked_grok() if name == "grok" else executable)
+    (folder / "node").symlink_to(system("node"))
+    return _CONFIGURE[name](home, url, [str(path) for path in trusted]), folder
+
+
+def _ordinary_tools(home):
+    system_folder = Path(system("git")).parent
+    if not any((system_folder / name).exists() for name in NAMES):
+        return system_folder
+    folder = home / "bin-system"
+    folder.mkdir(parents=True)
+    for tool in system_folder.iterdir():
+        if tool.name not in NAMES:
+            (folder / tool.name).symlink_to(tool)
+    return folder
+
+
+def _unpacked_grok():
+    """Grok's npm launcher unpacks 159 MB into every fresh home, so tests share one copy of that binary."""
+    binary = TOOLS / "agents/grok-unpacked"
+    (packed,) = pinned("agents/node_modules/@xai-official").glob("grok-*/bin/grok.br")
+    if not binary.exists() or binary.stat().st_mtime < packed.stat().st_mtime:
+        partial = binary.with_suffix(f".{os.getpid()}")
+        unpack = "process.stdin.pipe(require('zlib').createBrotliDecompress()).pipe(process.stdout)"
+        with packed.open("rb") as source, partial.open("wb") as target:
+            subprocess.run([system("node"), "-e", unpack], stdin=source, stdout=target, check=True)
+        partial.chmod(0o755)
+        partial.replace(binary)
+    return binary
+
+
+def _write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def _claude(home, url, trusted):
+    state = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY]}}
+    state["projects"] = {path: {"hasTrustDialogAccepted": True} for path in trusted}
+    _write(home / ".claude.json", state)
+    return {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+
+
+def _codex(home, url, trusted):
+    lines = [
+        'model_provider = "scripted"',
+        "check_for_update_on_startup = false",
+        "analytics.enabled = false",
+        "features.plugins = false",
+        f'model_providers.scripted = {{name = "scripted", base_url = "{url}/v1", env_key = "SCRIPTED_KEY"}}',
+        *(f'projects.{json.dumps(path)}.trust_level = "trusted"' for path in trusted),
+    ]
+    _write(home / ".codex/config.toml", "\n".join(lines) + "\n")
+    return {"SCRIPTED_KEY": KEY}
+
+
+def _gemini(home, url, trusted):
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
+    _write(home / ".gemini/settings.json", settings)
+    _write(home / ".gemini/trustedFolders.json", dict.fromkeys(trusted, "TRUST_FOLDER"))
+    return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY, "GEMINI_CLI_NO_RELAUNCH": "true"}
+
+
+def _opencode(home, url, trusted):
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {name: {"cost": {"input": 1, "output": 2}} for name in ("usual", "other-model")},
+    }
+    settings = {"model": "scripted/usual", "share": "disabled", "provider": {"scripted": provider}}
+    _write(home / ".config/opencode/opencode.json", settings)
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
+    return {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"}
+
+
+def _grok(home, url, trusted):
+    lines = [
+        "cli.auto_update = false",
+        "features = {telemetry = false, remote_fetch = false}",
+        f'endpoints.models_base_url = "{url}/v1"',
+        'models.default = "usual"',
+        *(
+            f'model.{name} = {{model = "{name}", base_url = "{url}/v1", env_key = "XAI_API_KEY"}}'
+            for name in ("usual", "other-model")
+        ),
+    ]
+    _write(home / ".grok/config.toml", "\n".join(lines) + "\n")
+    return {"XAI_API_KEY": KEY, "GROK_TELEMETRY_ENABLED": "0", "GROK_DISABLE_AUTOUPDATER": "1"}
+
+
+_CONFIGURE = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode, "grok": _grok}
