@@ -18,8 +18,8 @@ class Server:
     port: int | None = None
     prefix: str = ""
     """The sub-path under which the forge is served, with a leading slash."""
-    secret: str = field(default="", repr=False, compare=False)
-    """The password or token that the URL carried."""
+    login: tuple[str, str] = field(default=("", ""), repr=False, compare=False)
+    """The user and password that the URL carried. Either may be a token."""
 
     @property
     def host(self) -> str:
@@ -42,8 +42,8 @@ class Address:
         return f"{self.owner}/{self.name}"
 
     @property
-    def api_path(self) -> str:
-        return f"repos/{segment(self.owner)}/{segment(self.name)}"
+    def path(self) -> str:
+        return f"{segment(self.owner)}/{segment(self.name)}"
 
 
 def segment(text: str) -> str:
@@ -68,7 +68,7 @@ def parse_server(url: str) -> Server | None:
         hostname,
         None if port == _WEB_PORTS[parts.scheme] else port,
         parts.path.rstrip("/"),
-        unquote(parts.password or ""),
+        (unquote(parts.username or ""), unquote(parts.password or "")),
     )
 
 

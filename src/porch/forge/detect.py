@@ -2,8 +2,8 @@
 
 import os
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 
 from porch.config.model import ForgeSetting
 from porch.errors import PorchError
@@ -12,9 +12,9 @@ from porch.forge.base import Forge
 
 # Imported on use, since httpx is slow to load.
 PROVIDERS = {
-    "github": "porch.forge.github",
-    "gitea": "porch.forge.gitea",
-    "forgejo": "porch.forge.gitea",
+    "github": "porch.forge.github:GitHub",
+    "gitea": "porch.forge.gitea:Gitea",
+    "forgejo": "porch.forge.gitea:Forgejo",
 }
 
 
@@ -45,8 +45,8 @@ def hosted_forge(setting: ForgeSetting, remotes: dict[str, str], push_remote: st
             f"porch cannot tell which forge runs at {server.url}.",
             f"Set forge.provider in .codev/config.json to one of: {', '.join(PROVIDERS)}.",
         )
-    forge: Forge = import_module(PROVIDERS[provider]).connect(
-        provider, replace(base, server=server), replace(head, server=server), setting.merge_method
+    forge: Forge = resolve_name(PROVIDERS[provider])(
+        replace(base, server=server), replace(head, server=server), setting.merge_method
     )
     return forge
 
@@ -61,14 +61,14 @@ def base_remote(remotes: dict[str, str], push_remote: str | None) -> str | None:
 
 
 def _server(setting: ForgeSetting, head: Address, base: Address) -> Server:
-    """The forge's web address, with a remote's secret only if that was meant for the same server."""
+    """The forge's web address, with a remote's login only if that was meant for the same server."""
     server = base.server if setting.url is None else parse_server(setting.url)
     if server is None:
         raise PorchError(
             "forge.url is not a web address.", "Set it to the forge's root, such as https://git.example.com."
         )
-    secrets = (each.secret for each in (server, head.server, base.server) if each == server and each.secret)
-    return replace(server, secret=next(secrets, ""))
+    logins = (each.login for each in (server, head.server, base.server) if each == server)
+    return replace(server, login=next(filter(any, logins), ("", "")))
 
 
 def _recognise(server: Server) -> str | None:
