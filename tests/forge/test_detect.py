@@ -1,0 +1,108 @@
+import subprocess
+import sys
+
+import pytest
+
+from porch.config.model import ForgeSetting
+from porch.errors import PorchError
+from porch.forge.address import parse_remote
+from porch.forge.detect import base_remote, hosted_forge
+
+
+@pytest.fixture(autouse=True)
+def no_login(monkeypatch, tmp_path):
+    monkeypatch.setenv("GH_CONFIG_DIR", str(tmp_path))
+    monkeypatch.delenv("GH_HOST", raising=False)
+
+
+def detected(url, /, **setting):
+    forge = hosted_forge(ForgeSetting(**setting), {"origin": url}, "origin")
+    return forge and forge.name
+
+
+@pytest.mark.parametrize(
+    ("url", "server"),
+    [
+        ("https://github.com/o/r.git", "https://github.com"),
+        ("https://GitHub.com:443/o/r/", "https://github.com"),
+        ("git@github.com:o/r.git", "https://github.com"),
+        ("github.com:/o/r", "https://github.com"),
+        ("git@github.com-work:o/r.git", "https://github.com"),
+        ("ssh://git@ssh.github.com:443/o/r.git", "https://github.com"),
+        ("ssh://git@example.com:2222/o/r.git", "https://example.com"),
+        ("http://me:s3cr%2Ft@example.com:3000/tools/git/o/r.git", "http://example.com:3000/tools/git"),
+        ("http://[::1]:3000/o/r", "http://[::1]:3000"),
+        ("git@[::1]:o/r", "https://[::1]"),
+    ],
+)
+def test_a_remote_names_its_server_and_repository(url, server):
+    address = parse_remote(url)
+    assert (address.server.url, address.slug) == (server, "o/r")
+    assert "s3cr" not in repr(address)
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("git@github.com:o/r.git", "github"),
+        ("https://acme.ghe.com/o/r", "github"),
+        ("https://codeberg.org/o/r", "forgejo"),
+        ("git@forgejo.example.com:o/r", "forgejo"),
+        ("https://gitea.com/o/r", "gitea"),
+        ("https://gitea.example.com:3000/o/r", "gitea"),
+        ("https://gitlab.com/o/r", None),
+        ("https://github.com.example.com/o/r", None),
+        ("https://github.com@example.com/o/r", None),
+        ("https://github.com/r", None),
+        ("https://github.com:port/o/r", None),
+        ("/srv/github.com/o/r.git", None),
+        ("./github.com:o/r", None),
+        ("file:///srv/o/r", None),
+        ("", None),
+    ],
+)
+def test_the_host_decides(url, name):
+    assert detected(url) == name
+
+
+def test_hosts_that_gh_knows_are_github(monkeypatch, tmp_path):
+    urls = ["git@one.example.com:o/r", "https://two.example.com:8443/o/r"]
+    assert [detected(url) for url in urls] == [None, None]
+    (tmp_path / "hosts.yml").write_text("one.example.com:\n    user: me\n")
+    monkeypatch.setenv("GH_HOST", "Two.example.com:8443")
+    assert [detected(url) for url in urls] == ["github", "github"]
+
+
+def test_configuration_beats_detection():
+    assert detected("https://github.com/o/r", provider="local") is None
+    assert detected("https://example.com/o/r", provider="forgejo") == "forgejo"
+    assert detected("work:o/r", url="https://github.com") == "github"
+    assert hosted_forge(ForgeSetting(provider="github"), {}, None) is None
+
+
+@pytest.mark.parametrize(
+    ("url", "setting", "message"),
+    [
+        ("https://gitlab.com/o/r", {"provider": "gitlab"}, "does not support the forge 'gitlab'"),
+        ("https://github.com/o/r", {"provider": "linear"}, "does not support the forge 'linear'"),
+        ("/srv/r.git", {"provider": "github"}, "origin is not on a server"),
+        ("work:o/r", {"provider": "gitea", "url": "example.com"}, "not a web address"),
+        ("work:o/r", {"url": "https://me:s3cret@example.com"}, "which forge runs at https://example.com"),
+    ],
+)
+def test_settings_that_cannot_work_are_explained(url, setting, message):
+    with pytest.raises(PorchError, match=message):
+        detected(url, **setting)
+
+
+def test_pull_requests_go_upstream_only_on_the_same_host():
+    origin = {"origin": "git@github.com:me/r.git"}
+    assert base_remote(origin, "origin") == "origin"
+    assert base_remote({**origin, "upstream": "https://github.com/o/r"}, "origin") == "upstream"
+    assert base_remote({**origin, "upstream": "https://codeberg.org/o/r"}, "origin") == "origin"
+    assert base_remote({"upstream": "https://github.com/o/r"}, None) is None
+
+
+def test_github_does_not_pay_for_httpx():
+    code = "import sys, porch.forge.detect, porch.forge.github; print('httpx' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -1,0 +1,261 @@
+"""A fake GitHub Enterprise server on loopback, for the real `gh`, over real bare repositories.
+
+Import the `github` fixture into a conftest. It is a `GitHub` inside the `namespace` fixture, whose
+`main` holds one commit. To run porch, or git, against it:
+
+- start the process under `github.namespace.prefix`, with gh's directory on its PATH;
+- add `github.env` to its environment, and `github.git_config` to its git configuration;
+- clone `github.url`. `insteadOf` leads that to `github.bare`, and GH_HOST lets porch detect the forge.
+
+porch then acts as `owner`, an administrator. `writer` can push, and `outsider` can only read. The
+fixture fails a test in which a request or a reply departed from GitHub's published description.
+`tests.support.gitea.Repository` has the same attributes, and the methods down to `fork`.
+"""
+
+import itertools
+import re
+import ssl
+import subprocess
+import threading
+from datetime import UTC, datetime
+from http.server import ThreadingHTTPServer
+
+import pytest
+
+from tests.support import github_api
+from tests.support.components import pinned, system
+
+_PERMISSIONS = {"owner": "admin", "writer": "write", "outsider": "read"}
+
+
+class GitHub:
+    slug = "owner/demo"
+
+    def __init__(self, namespace, home):
+        system("gh")
+        pinned("api.github.com.json")
+        self.namespace, self.home = namespace, home
+        self.lock = threading.RLock()
+        self.accounts = {f"dummy-{user}-token": user for user in _PERMISSIONS}
+        self.repositories, self.issues, self.statuses, self.protection = {}, {}, {}, {}
+        self.check_runs, self.workflow_runs, self.logs, self.annotations = [], [], {}, {}
+        self.rules, self.requests, self.faults, self.interruptions = [], [], [], {}
+        self.methods = ("merge", "rebase", "squash")
+        self.computing = 0
+        """How many more looks at a pull request find its mergeability unknown."""
+        self.stale_head = None
+        """What open pull requests show as their head, in place of the branch's tip."""
+        self._ids = itertools.count(1)
+        self._server = self._listen()
+        self.host = f"127.0.0.1:{self._server.socket.getsockname()[1]}"
+        self.url = f"https://{self.host}/{self.slug}.git"
+        self.bare = self.repositories[self.slug] = home / f"{self.slug}.git"
+        self.git_config = {f"url.{home}/.insteadOf": f"https://{self.host}/"}
+        self.setting = {}
+        self.act_as("owner")
+        self._git("init", "--bare", "--initial-branch=main", self.bare, cwd=home)
+        readme = self._git("hash-object", "-w", "--stdin", input="# demo\n")
+        tree = self._git("mktree", input=f"100644 blob {readme}\tREADME.md\n")
+        self._git("update-ref", "refs/heads/main", self._git("commit-tree", tree, "-m", "Initial commit"))
+
+    def act_as(self, user):
+        """Make `env` this user's."""
+        self.env = {
+            "GH_HOST": self.host,
+            "GH_ENTERPRISE_TOKEN": f"dummy-{user}-token",
+            "GH_CONFIG_DIR": str(self.home / "gh"),
+            "GH_TELEMETRY": "false",
+            "SSL_CERT_FILE": str(self.home / "certificate.pem"),
+        }
+
+    def create_issue(self, title, body="", labels=()):
+        number = len(self.issues) + 1
+        fields = {"title": title, "body": body, "labels": list(labels), "state": "open", "comments": []}
+        self.issues[number] = {"number": number, **fields}
+        return number
+
+    def label(self, number, name):
+        self.issues[number]["labels"].append(name)
+
+    def close(self, number):
+        self.issues[number]["state"] = "closed"
+
+    def pull(self, number):
+        """The pull request as the API gives it."""
+        with self.lock:
+            return github_api.pull_request(self, self.issues[number])
+
+    def set_status(self, commit, name, state, description=""):
+        """`state` is pending, success, failure or error."""
+        status = {"id": next(self._ids), "context": name, "state": state, "description": description or None}
+        self.statuses.setdefault(commit, {})[name] = status
+
+    def comment(self, number, text, by="writer"):
+        comment = self._remark(text, by, "created_at")
+        self.issues[number]["comments"].append(comment)
+        return comment
+
+    def review(self, number, text, by="writer", state="COMMENT", lines=()):
+        """`state` is COMMENT, APPROVED or PENDING. `lines` holds (path, line, text)."""
+        review = self._remark(text, by, "submitted_at") | {"state": state.replace("COMMENT", "COMMENTED")}
+        if state == "PENDING":
+            del review["submitted_at"]
+        self.issues[number]["reviews"].append(review)
+        for path, line, body in lines:
+            place = {"path": path, "line": line, "pull_request_review_id": review["id"]}
+            self.issues[number]["lines"].append(self._remark(body, by, "created_at") | place)
+
+    def protect(self, checks=(), approvals=0, linear=False):
+        """Protect `main`, by a rule that an administrator could override."""
+        self.protection = {"checks": list(checks), "approvals": approvals, "linear": linear}
+
+    def allow(self, *methods):
+        self.methods = methods
+
+    def fork(self, by="outsider"):
+        """The URL of that user's new fork."""
+        self.repositories[f"{by}/demo"] = self.home / by / "demo.git"
+        self._git("clone", "--bare", self.bare, self.home / by / "demo.git")
+        return f"https://{self.host}/{by}/demo.git"
+
+    def add_check_run(self, commit, name, conclusion, *, workflow=None, log="", summary=None, notes=()):
+        """Running if `conclusion` is None; an Actions job if it has a `workflow` number.
+
+        `notes` holds annotations as (path, line, text).
+        """
+        number, suite = next(self._ids), next(self._ids)
+        self.logs[number] = log
+        self.annotations[number] = [{"path": p, "start_line": n, "message": text} for p, n, text in notes]
+        run = {"id": number, "name": name, "head_sha": commit, "check_suite": {"id": suite}}
+        state = {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
+        app = {"slug": "github-actions" if workflow else "other-ci"}
+        output = {"summary": summary, "annotations_count": len(notes)}
+        self.check_runs.append({**run, **state, "app": app, "output": output})
+        if workflow:
+            cause = {"workflow_id": workflow, "event": "pull_request"}
+            self.workflow_runs.append({"head_sha": commit, "check_suite_id": suite, **cause})
+
+    def before(self, method, endpoint, *actions):
+        """Run one action before each of the next calls of that function of `github_api`."""
+        self.interruptions.setdefault((method, endpoint), []).extend(actions)
+
+    def refuse(self, method, endpoint, status, message, headers=None, times=1):
+        def fail():
+            raise github_api.Failure(status, message, headers)
+
+        self.before(method, endpoint, *[fail] * times)
+
+    def user(self, login):
+        return {"login": login, "id": list(_PERMISSIONS).index(login) + 1}
+
+    def permission(self, login):
+        return _PERMISSIONS[login]
+
+    def tip(self, branch, slug=slug):
+        name = f"refs/heads/{branch}"
+        return self._git("rev-parse", "-q", "--verify", name, cwd=self.repositories[slug], check=False)
+
+    def create_pull(self, branch, base, title, body, source=slug):
+        number = self.create_issue(title, body)
+        self.issues[number] |= {"branch": branch, "base": base, "source": source, "draft": False}
+        self.issues[number] |= {"merged_at": None, "reviews": [], "lines": []}
+        self.head(self.issues[number])
+        return number
+
+    def head(self, pull):
+        """It follows the branch while the pull request is open."""
+        if pull["state"] != "open":
+            return pull["head"]
+        if (tip := self.tip(pull["branch"], pull["source"])) and tip != pull.get("head"):
+            refspec = f"+refs/heads/{pull['branch']}:refs/pull/{pull['number']}/head"
+            self._git("fetch", self.repositories[pull["source"]], refspec)
+            pull["head"] = tip
+        return self.stale_head or pull["head"]
+
+    def mergeable_state(self, pull):
+        if self.computing or pull["state"] != "open":
+            self.computing = max(0, self.computing - 1)
+            return "unknown"
+        if not self._merged_tree(pull):
+            return "dirty"
+        head = self.head(pull)
+        passed = {name for name, it in self.statuses.get(head, {}).items() if it["state"] == "success"}
+        passed |= {
+            it["name"] for it in self.check_runs if (it["head_sha"], it["conclusion"]) == (head, "success")
+        }
+        approvals = sum(review["state"] == "APPROVED" for review in pull["reviews"])
+        if set(self.protection.get("checks", [])) - passed or approvals < self.protection.get("approvals", 0):
+            return "blocked"
+        return "clean"
+
+    def merge(self, pull, method):
+        base, head = self.tip(pull["base"]), self.head(pull)
+        if method == "rebase":
+            work = self.home / f"rebase-{pull['number']}"
+            self._git("worktree", "add", "--detach", work, head)
+            self._git("rebase", "--force-rebase", base, cwd=work)
+            commit = self._git("rev-parse", "HEAD", cwd=work)
+            self._git("worktree", "remove", work)
+        else:
+            parents = ["-p", base, "-p", head] if method == "merge" else ["-p", base]
+            message = f"{pull['title']} (#{pull['number']})"
+            commit = self._git("commit-tree", self._merged_tree(pull), *parents, "-m", message)
+        self._git("update-ref", f"refs/heads/{pull['base']}", commit, base)
+        pull |= {"state": "closed", "merged_at": self._now()}
+        for number in re.findall(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", pull["body"]):
+            if int(number) in self.issues:
+                self.close(int(number))
+        return commit
+
+    def stop(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _merged_tree(self, pull):
+        return self._git("merge-tree", "--write-tree", self.tip(pull["base"]), self.head(pull), check=False)
+
+    def _remark(self, text, by, time_field):
+        # An organisation's member may have no more than read access, so this proves nothing.
+        author = {"user": self.user(by), "author_association": "MEMBER"}
+        return {"id": next(self._ids), "body": text, time_field: self._now(), **author}
+
+    def _now(self):
+        """A clock that ticks once for each event."""
+        return datetime.fromtimestamp(1_700_000_000 + next(self._ids), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+    def _git(self, *arguments, cwd=None, input="", check=True):
+        """The output; empty after a failure that `check` allows."""
+        identity = ["-c", "user.name=GitHub", "-c", "user.email=noreply@example.invalid"]
+        done = subprocess.run(
+            [system("git"), *identity, *arguments],
+            cwd=cwd or self.bare,
+            env={"HOME": str(self.home), "GIT_CONFIG_NOSYSTEM": "1"},
+            input=input,
+            capture_output=True,
+            text=True,
+        )
+        assert not (check and done.returncode), done.stderr
+        return "" if done.returncode else done.stdout.strip()
+
+    def _listen(self):
+        key, certificate = self.home / "key.pem", self.home / "certificate.pem"
+        subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+        curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+        command = [system("openssl"), "req", "-x509", *curve, *subject, "-keyout", key, "-out", certificate]
+        subprocess.run(command, check=True, capture_output=True)
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate, key)
+        server = ThreadingHTTPServer(("127.0.0.1", 0), github_api.Handler, bind_and_activate=False)
+        server.hub = self
+        self.namespace.adopt(server)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        return server
+
+
+@pytest.fixture
+def github(namespace, tmp_path_factory):
+    hub = GitHub(namespace, tmp_path_factory.mktemp("github"))
+    yield hub
+    hub.stop()
+    assert hub.faults == []
