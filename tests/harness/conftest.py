@@ -48,7 +48,7 @@ class Rig:
     def __init__(self, name, project, namespace, model):
         self.name, self.project, self.namespace, self.model = name, project, namespace, model
         self.env = agents.environment([name], project.root / "home", model.url, trusted=())
-        self.settings = {"porch": {"agent": {"timeout": 120}}}
+        self.settings = {"porch": {"agent": {"timeout": 40}}}
         self.events = []
 
     def command(self, job, prompt, harness=None):

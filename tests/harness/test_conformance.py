@@ -2,6 +2,7 @@
 
 import json
 import uuid
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -13,6 +14,13 @@ from tests.support.model_server import TOKENS_PER_CALL, Fail, Hang, Shell, Tool
 pytestmark = pytest.mark.parametrize("name", BUILT_IN)
 
 MODELS = {"opencode": "scripted/other-model"}
+OWN_FLAGS = {
+    "claude": "claude --model other-model --append-system-prompt 'Be brief.' --allowedTools Read",
+    "codex": "codex -s workspace-write -a never -c 'developer_instructions=\"Be brief.\"'",
+    "gemini": "gemini -y -m other-model",
+    "opencode": "opencode -m scripted/other-model --auto",
+    "grok": "grok --rules 'Be brief.' -m other-model --permission-mode bypassPermissions",
+}
 WRITABLE = {
     "claude": "claude --permission-mode acceptEdits --allowedTools Bash Write --tools default",
     "codex": "codex --dangerously-bypass-approvals-and-sandbox -c sandbox_mode=danger-full-access",
@@ -43,7 +51,7 @@ def writes(name, path):
 
 def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     rig.settings["harness"] = {name: {"model": MODELS.get(name, "other-model")}}
-    fetch = f"node -e \"fetch('{rig.model.url}').then(r => console.log(r.status))\" > fetched"
+    fetch = f"node -e \"fetch('{rig.model.url}').then(r => console.log(String(r.status)))\" > fetched"
     work = f'echo "$PORCH_ROLE" > made; mkdir -p ~/.cache/tool; {fetch}'
     first = rig.turn(
         "Paint the fence.\n" + "Mind the roses. " * 10_000 + "Then rest.", [Shell(work), "Painted."]
@@ -81,11 +89,16 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
         assert second.usd == pytest.approx(first.usd / 2) != 0
 
 
-def test_a_builder_can_write_in_the_ways_that_a_reviewer_is_tried_with(rig, name, project):
+def test_a_builder_with_the_users_flags_writes_in_the_ways_that_a_reviewer_is_tried_with(rig, name, project):
+    rig.settings["shell"] = {"builder": OWN_FLAGS[name]}
     paths = [project.worktree / "one", project.worktree / "two"]
     steps = [writes(name, str(path))[index] for index, path in enumerate(paths)]
     assert rig.turn("Write.", [*steps, "Written."]).fault is None
     assert [path.read_text().strip() for path in paths] == ["x", "x"]
+    seen = rig.model.requests[0]
+    assert ("other-model" in seen.body.get("model", seen.path)) == ("other-model" in OWN_FLAGS[name])
+    assert project.motto("builder") in seen.text
+    assert ("Be brief." in seen.text) == ("Be brief." in OWN_FLAGS[name])
 
 
 def test_a_reviewer_reads_but_cannot_write_whatever_the_users_flags(rig, name, project):
@@ -124,9 +137,14 @@ def test_a_refused_login_is_not_retried_at_length(rig):
     assert len(rig.model.requests) <= 2
 
 
-def test_a_rate_limit_is_passing_and_bounded(rig):
-    assert rig.turn("Work.", [Fail(429)]).fault.kind == "passing"
-    assert len(rig.model.requests) <= MAX_RETRIES + 1
+def test_a_rate_limit_is_passing_and_bounded_and_the_work_can_go_on(rig):
+    cut = rig.turn("Paint the fence.", [Shell("true"), Fail(429)])
+    assert cut.fault.kind == "passing"
+    assert len(rig.model.requests) <= MAX_RETRIES + 2
+
+    resumed = rig.turn("Go on.", ["Painted."], conversation=cut.conversation)
+    assert (resumed.fault, resumed.text) == (None, "Painted.")
+    assert "Paint the fence." in rig.model.requests[-1].text
 
 
 def test_a_server_error_is_passing(rig):
@@ -144,3 +162,21 @@ def test_a_hang_ends_at_the_idle_timeout(rig, name):
     fault = rig.turn("Work.", [Hang()]).fault
     assert (fault.kind, "idleTimeout" in fault.message) == ("timeout", True)
     assert rig.model.hanging.is_set()
+
+
+def test_a_usage_limit_is_told_from_a_rate_limit(rig, name):
+    reset = (datetime.now(UTC) + timedelta(hours=30)).replace(second=0, microsecond=0)
+    epoch = int(reset.timestamp())
+    info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED"}
+    refusal = {
+        "claude": Fail(429, f"Claude AI usage limit reached|{epoch}", headers={"x-should-retry": "false"}),
+        "codex": Fail(429, error={"type": "usage_limit_reached", "plan_type": "plus", "resets_at": epoch}),
+        "gemini": Fail(
+            429,
+            "You have exhausted your capacity on this model. Your quota will reset after 30h0m0s.",
+            error={"details": [info | {"domain": "cloudcode-pa.googleapis.com"}]},
+        ),
+    }.get(name, Fail(429, "The usage limit has been reached. Try again in 1 day 6 hours."))
+    fault = rig.turn("Work.", [refusal]).fault
+    assert fault.kind == "limit"
+    assert abs(fault.until - reset) < timedelta(minutes=10)

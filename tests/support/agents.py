@@ -137,6 +137,8 @@ def _grok(home, url, trusted):
         ),
     ]
     _write(home / ".grok/config.toml", "\n".join(lines) + "\n")
+    folders = (f"folders.{json.dumps(path)} = {{trusted = true, decided_at = 0}}\n" for path in trusted)
+    _write(home / ".grok/trusted_folders.toml", "".join(folders))
     return {"XAI_API_KEY": KEY, "GROK_TELEMETRY_ENABLED": "0", "GROK_DISABLE_AUTOUPDATER": "1"}
 
 

@@ -19,7 +19,7 @@ import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.model_dialects import DIALECTS, Call, offered_tools, strings
+from tests.support.model_dialects import DIALECTS, Call, Gemini, offered_tools, strings
 
 TOKENS_PER_CALL = 120
 
@@ -126,7 +126,7 @@ class ModelServer:
         """Text, a Call, a Fail, or None for no answer at all."""
         tools = offered_tools(request.body)
         prompts = tuple(text for kind, text in request.history if kind == "user")
-        if not tools or not prompts or _is_side_call(prompts[-1]):
+        if _is_side_call(request, tools):
             return json.dumps(_SIDE_ANSWER)
         with self._lock:
             self.requests.append(request)
@@ -156,16 +156,18 @@ class ModelServer:
             turn.steps, turn.failures = turn.steps[1:], 0
             if isinstance(step, str | Hang):
                 return step
-            if tool := _shell(step.command, tools) if isinstance(step, Shell) else step:
-                if isinstance(tool, Tool):
-                    call = Call(f"call_{next(self._ids):06}", tool.name, tool.arguments)
-                    self._waiting[call.id] = turn
-                    return call
+            tool = _shell(step.command, tools) if isinstance(step, Shell) else step
+            if isinstance(tool, Tool):
+                call = Call(f"call_{next(self._ids):06}", tool.name, tool.arguments)
+                self._waiting[call.id] = turn
+                return call
         return Fail(400, "the script has no more to say")
 
 
-def _is_side_call(prompt):
-    return False
+def _is_side_call(request, tools):
+    """A title has no tool but its own, or (Codex) a schema. Grok's summary has no new prompt."""
+    title = tools <= {"session_title"} or "format" in request.body.get("text", {})
+    return title or not request.history or request.history[-1][0] == "assistant"
 
 
 def _shell(command, tools):
@@ -196,7 +198,9 @@ class _Handler(BaseHTTPRequestHandler):
         if answer is None:
             return None
         if isinstance(answer, Fail):
-            error = {"message": answer.message, "code": answer.status, "type": "error", **answer.error}
+            error = {"message": answer.message, "type": "error", **answer.error}
+            if isinstance(dialect, Gemini):
+                error["code"] = answer.status
             return self._send(answer.status, json.dumps({"type": "error", "error": error}), answer.headers)
         events = dialect.reply(answer, body)
         if path.endswith(":generateContent"):

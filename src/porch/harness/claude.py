@@ -11,6 +11,7 @@ from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Retr
 from porch.harness.events import action, json_lines
 
 _BYPASS = ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions")
+_ALLOWED = ("--allowedTools", "--allowed-tools")
 _READING = "Read,Grep,Glob"
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _STALE = "No conversation found"
@@ -42,7 +43,8 @@ class Claude:
             argv += ["--permission-mode", "dontAsk"]
         elif request.prompt_file and not flags.has(argv, "--permission-mode", _BYPASS[0]):
             # Unlike skipping permissions, this works as root.
-            argv += flags.default(argv, "Bash,WebFetch,WebSearch", "--allowedTools", "--allowed-tools")
+            if not any("Bash" in tool for tool in flags.take(argv, *_ALLOWED, values=math.inf)[1]):
+                argv += ["--allowedTools", "Bash,WebFetch,WebSearch"]
             argv += ["--permission-mode", "acceptEdits"]
         argv += flags.default(argv, request.model, "--model")
         if flags.has(argv, "--append-system-prompt-file"):

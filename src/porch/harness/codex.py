@@ -70,7 +70,10 @@ class Codex:
             argv += ["-c", f"{key}={value}"]
         resume = ["resume", request.resume] if request.resume else []
         if request.prompt_file:
-            argv += [*([] if "exec" in argv else ["exec"]), "--json", *resume, "-"]
+            argv += [*([] if "exec" in argv else ["exec"]), "--json"]
+            if request.role == "reviewer" and "--ignore-rules" not in argv:
+                argv.append("--ignore-rules")  # A command that a rule allows runs outside the sandbox.
+            argv += [*resume, "-"]
         else:
             # The shared daemon outlives the terminal, and would not see this launch's variables.
             argv = [*flags.without(argv, "--no-daemon", values=0), "--no-daemon", *resume]
@@ -84,8 +87,8 @@ class Codex:
                 yield Started(event["thread_id"])
             case "item.started", {"type": "command_execution", "command": command}:
                 yield action("shell", _unwrapped(command))
-            case "item.started", {"type": "mcp_tool_call"} as item:
-                yield action(item["tool"], item.get("arguments"))
+            case "item.started", {"type": "mcp_tool_call", "tool": tool, "arguments": arguments}:
+                yield action(tool, arguments)
             case "item.completed", {"type": "file_change", "changes": changes}:
                 yield action("edit", ", ".join(change["path"] for change in changes))
             case "item.completed", {"type": "web_search"} as item:

@@ -1,5 +1,6 @@
 """Any command as a harness: the prompt on stdin, the reply on stdout, exit 0 when the turn ends."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -20,17 +21,23 @@ class Custom:
         return Capabilities(role="append" if takes_role else "prompt", interactive=True)
 
     def launch(self, request: Request) -> Launch:
-        def fill(text: str) -> str:
-            text = text.replace("${ROLE_FILE}", str(request.role_file))
-            return text.replace("${ROLE_CONTENT}", request.role_text)
-
-        return Launch(
-            [*request.command, *map(fill, self.setting.role_args)],
-            {name: fill(value) for name, value in self.setting.role_env.items()},
-        )
+        return role_injection(self.setting, request)
 
     def read(self, line: str) -> Iterable[Event]:
         return [Said(line + "\n", partial=True)]
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         return None
+
+
+def role_injection(setting: HarnessSetting, request: Request) -> Launch:
+    """The command with `roleArgs` and `roleEnv` filled in, in one pass so that a role's text stays text."""
+    values = {"FILE": str(request.role_file), "CONTENT": request.role_text}
+
+    def fill(text: str) -> str:
+        return re.sub(r"\$\{ROLE_(FILE|CONTENT)\}", lambda match: values[match[1]], text)
+
+    return Launch(
+        [*request.command, *map(fill, setting.role_args)],
+        {name: fill(value) for name, value in setting.role_env.items()},
+    )

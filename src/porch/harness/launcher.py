@@ -76,6 +76,8 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
     if request.prompt_file:
         needs_role = agent.harness.capabilities.role == "prompt" and not resume
         files[request.prompt_file] = f"{role_text}\n{prompt}" if needs_role else str(prompt)
+        if launch.conversation:
+            files[job.folder / "conversation"] = launch.conversation
     for name, content in agent.harness.capabilities.context_files.items():
         # A link is the user's even if it dangles, and may lead out of the project.
         path = job.cwd / name

@@ -13,10 +13,14 @@ from porch import process
 from porch.config import Config
 from porch.config.model import Command, HarnessSetting
 from porch.errors import NotInstalled, PorchError
+from porch.harness.acp_agent import AcpAgent
 from porch.harness.base import Agent, Harness, Role
 from porch.harness.claude import Claude
 from porch.harness.codex import Codex
 from porch.harness.custom import Custom
+from porch.harness.gemini import Gemini
+from porch.harness.grok import Grok
+from porch.harness.opencode import OpenCode
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -26,6 +30,9 @@ BUILT_IN: dict[str, Harness] = {
     for harness in (
         Claude(),
         Codex(),
+        Gemini(),
+        OpenCode(),
+        Grok(),
     )
 }
 """In order of preference. A harness's name is also its executable's."""
@@ -160,12 +167,14 @@ def _first_installed(key: str) -> str:
 
 
 def _custom(name: str, config: Config) -> bool:
-    return name in config.harness and name not in BUILT_IN and name not in _plug_ins()
+    setting = config.harness.get(name)
+    return setting is not None and (setting.acp or (name not in BUILT_IN and name not in _plug_ins()))
 
 
 def _harness(name: str, config: Config) -> Harness:
     if _custom(name, config):
-        return Custom(name, config.harness[name])
+        setting = config.harness[name]
+        return AcpAgent(name, setting) if setting.acp else Custom(name, setting)
     if name in BUILT_IN:
         return BUILT_IN[name]
     if name not in _plug_ins():

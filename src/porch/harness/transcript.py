@@ -107,6 +107,9 @@ class Transcript:
     def _take(self, event: Event) -> None:
         if isinstance(event, Action | Said):
             self._retries = 0
+            # Some CLIs name the conversation only at its end. One that has begun can be resumed sooner.
+            if not self._id and (assigned := self._folder / "conversation").exists():
+                self._id = assigned.read_text()
         match event:
             case Started():
                 self._id = event.conversation

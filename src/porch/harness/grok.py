@@ -1,0 +1,77 @@
+"""xAI's Grok CLI."""
+
+import uuid
+from collections.abc import Iterator
+from typing import Any
+
+from porch.harness import faults, flags
+from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Said, Spent, Started
+from porch.harness.events import action, json_lines
+
+_APPROVE = ("--always-approve", "--yolo")
+_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+
+
+class Grok:
+    name = "grok"
+    capabilities = Capabilities(
+        role="append",
+        read_only=True,
+        resume=True,
+        interactive=True,
+        tokens=True,
+        skills_folder=".agents/skills",
+        version_args=("--version",),
+    )
+    login_remedy = "Run `grok login`, or set XAI_API_KEY."
+    markers = ("GROK_AGENT", "GROK_SESSION_ID", "GROK_FOLDER_TRUST")
+
+    def launch(self, request: Request) -> Launch:
+        argv, rules = flags.take(flags.without(request.command, "--continue", "-c", values=0), "--rules")
+        argv.append("--rules=" + "\n".join([request.role_text, *rules]))
+        if request.role == "reviewer":
+            argv = flags.without(argv, *_APPROVE, "--no-subagents", values=0)
+            argv = flags.without(argv, "--permission-mode", "--tools", "--allow", "--allowedTools", "--agent")
+            argv += ["--tools", "read_file,grep,list_dir", "--no-subagents", "--permission-mode", "dontAsk"]
+        elif request.prompt_file and not flags.has(argv, *_APPROVE, "--permission-mode"):
+            argv.append("--always-approve")
+        argv += flags.default(argv, request.model, "--model", "-m")
+        conversation = request.resume or str(uuid.uuid4())
+        argv += ["--resume" if request.resume else "--session-id", conversation]
+        env = {}
+        if request.prompt_file:
+            # Without --verbatim a long prompt is cut.
+            argv = [*flags.without(argv, "--verbatim", values=0), "--verbatim"]
+            argv = [*flags.without(argv, "--output-format"), "--output-format", "streaming-json"]
+            argv += ["--prompt-file", str(request.prompt_file)]
+            # Its retries are silent, so they are capped instead of counted.
+            env = {"GROK_MAX_RETRIES": "2", "GROK_TURN_TRANSIENT_RETRY": "0"}
+            # An untrusted AGENTS.md is not read. --trust would be saved in the user's settings.
+            env["GROK_FOLDER_TRUST"] = "0"
+        elif request.opening:
+            argv += ["--", request.opening]
+        return Launch(argv, env, conversation=conversation)
+
+    @json_lines
+    def read(self, event: dict[str, Any]) -> Iterator[Event]:
+        match event["type"]:
+            case "text":
+                yield Said(event["data"], partial=True)
+            case "tool_call":
+                yield action(event.get("toolName") or event["title"], event.get("rawInput"))
+            case "usage":
+                yield Spent("step", sum(event["usage"].get(key) or 0 for key in _TOKENS))
+            case "end":
+                yield Started(event["sessionId"])
+                if event["stopReason"] == "cancelled":
+                    yield Fault("crash", "grok ended the turn at a tool call that it may not make")
+            case "error":
+                # A rate limit arrives as the server's bare words; other errors name their status.
+                yield faults.classify(event["message"], retried="http_status" not in event["message"])
+
+    def read_stderr(self, line: str) -> Iterator[Event]:
+        if "not found locally" in line:
+            yield Fault("stale", line.partition(",")[0])
+
+    def diagnose(self, status: int, stderr: str) -> Fault | None:
+        return faults.recognise(stderr)
