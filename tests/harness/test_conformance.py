@@ -137,12 +137,16 @@ def test_a_refused_login_is_not_retried_at_length(rig):
     assert len(rig.model.requests) <= 2
 
 
-def test_a_rate_limit_is_passing_and_bounded_and_the_work_can_go_on(rig):
+def test_a_rate_limit_is_passing_and_bounded_and_the_work_can_go_on(rig, name):
     cut = rig.turn("Paint the fence.", [Shell("true"), Fail(429)])
     assert cut.fault.kind == "passing"
     assert len(rig.model.requests) <= MAX_RETRIES + 2
 
     resumed = rig.turn("Go on.", ["Painted."], conversation=cut.conversation)
+    if name == "gemini":
+        # It erases a turn that is cut short, and this conversation has no other.
+        assert resumed.fault.kind == "stale"
+        return
     assert (resumed.fault, resumed.text) == (None, "Painted.")
     assert "Paint the fence." in rig.model.requests[-1].text
 
@@ -158,7 +162,7 @@ def test_no_connection_is_passing(rig):
 
 def test_a_hang_ends_at_the_idle_timeout(rig, name):
     # Silence is counted from the launch, so the limit must outlast the CLI's start.
-    rig.settings["porch"]["agent"]["idleTimeout"] = 20 if name in ("gemini", "opencode") else 5
+    rig.settings["porch"]["agent"]["idleTimeout"] = 15 if name in ("gemini", "opencode") else 5
     fault = rig.turn("Work.", [Hang()]).fault
     assert (fault.kind, "idleTimeout" in fault.message) == ("timeout", True)
     assert rig.model.hanging.is_set()
