@@ -19,3 +19,14 @@ class Refused(PorchError):
 
 class NotInstalled(PorchError):
     """A program that porch needs is not there."""
+
+
+class Superseded(Refused):
+    """Another command moved the project while this one was working."""
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(known) or 'none'}."

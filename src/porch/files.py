@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
-from ruamel.yaml import YAML, YAMLError, events, nodes
+from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 
-from porch.errors import PorchError
+from porch.errors import PorchError, suggestion
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_DEPTH = 32
@@ -95,18 +96,21 @@ def parse_yaml(text: str, source: object) -> Any:
 
 
 def validate(model: type[Model], data: object, source: object, text: str = "") -> Model:
-    """`data` as a model. `text`, the YAML or JSON that it came from, gives errors their line."""
+    """`data` as a model. Errors name their line in `text`, or ask `source` if that is a function."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problem = error.errors()[0]
-        key = ".".join(str(part) for part in problem["loc"]) or "the top level"
-        message = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] in ("model_type", "dict_type"):
-            message = "expected keys and values"
-        raise PorchError(
-            f"{place_of(source, text, problem['loc'])}: {key}: {message}.", "Correct it and try again."
-        ) from None
+        lines = []
+        for problem in error.errors()[:10]:
+            location = problem["loc"]
+            place = source(location) if callable(source) else place_of(source, text, location)
+            message = problem["msg"].removeprefix("Value error, ") + "."
+            if problem["type"] in ("model_type", "dict_type"):
+                message = "expected keys and values."
+            elif problem["type"] == "extra_forbidden":
+                message = f"unknown key. {suggestion(str(location[-1]), _keys(model, location))}"
+            lines.append(f"{place}: {'.'.join(map(str, location)) or 'the top level'}: {message}")
+        raise PorchError("\n".join(lines), "Correct the file and try again.") from None
 
 
 def place_of(source: object, text: str, location: Location) -> str:
@@ -128,6 +132,20 @@ def place_of(source: object, text: str, location: Location) -> str:
             start, node = children[str(part)]
             line = start.start_mark.line
     return f"{source}:{line + 1}"
+
+
+def _keys(model: type[BaseModel], location: Location) -> list[str]:
+    """The keys that are allowed beside the last part of `location`."""
+    schema = model.model_json_schema()
+    node: Any = schema
+    for part in (None, *location[:-1]):
+        if part is not None:
+            named = node.get("patternProperties", {}).values()
+            entry: Any = node.get("items") or node.get("additionalProperties") or next(iter(named), {})
+            node = node.get("properties", {}).get(part) or entry
+        node = node.get("anyOf", [node])[0]
+        node = schema["$defs"][node["$ref"].split("/")[-1]] if "$ref" in node else node
+    return list(node.get("properties", {}))
 
 
 def _refuse_conflict(text: str, source: object) -> None:

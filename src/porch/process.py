@@ -42,9 +42,7 @@ def run(
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a trusted, short-lived tool and collect its output. The caller judges the exit status."""
-    with _start(
-        argv, cwd, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
+    with _start(argv, cwd, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
         try:
             stdout, stderr = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
@@ -69,9 +67,7 @@ def interact(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = 
 
 def detach(argv: Sequence[str], *, cwd: Path, output: IO[bytes]) -> subprocess.Popen[bytes]:
     """Start a program that outlives this process and its terminal."""
-    return _start(
-        argv, cwd, None, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True
-    )
+    return _start(argv, cwd, None, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
 
 
 def supervise(
@@ -158,6 +154,16 @@ def descends_from(marks: set[str]) -> bool:
 
     this = psutil.Process()
     return any(marks & _variables(process) for process in (this, *this.parents()))
+
+
+def is_running(name: str, cwd: Path) -> bool:
+    import psutil
+
+    others = psutil.process_iter(["name", "cwd", "status"])
+    return any(
+        (it.info["name"], it.info["cwd"]) == (name, str(cwd)) and it.info["status"] != psutil.STATUS_ZOMBIE
+        for it in others
+    )
 
 
 def _start(

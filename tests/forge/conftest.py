@@ -5,8 +5,6 @@ from pathlib import Path
 import pytest
 
 from tests.forge.user import User
-from tests.support.gitea import gitea, gitea_server  # noqa: F401
-from tests.support.github import github  # noqa: F401
 from tests.support.network import Namespace
 
 

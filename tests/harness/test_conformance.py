@@ -53,9 +53,7 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     rig.settings["harness"] = {name: {"model": MODELS.get(name, "other-model")}}
     fetch = f"node -e \"fetch('{rig.model.url}').then(r => console.log(String(r.status)))\" > fetched"
     work = f'echo "$PORCH_ROLE" > made; mkdir -p ~/.cache/tool; {fetch}'
-    first = rig.turn(
-        "Paint the fence.\n" + "Mind the roses. " * 10_000 + "Then rest.", [Shell(work), "Painted."]
-    )
+    first = rig.turn("Paint the fence.\n" + "Mind the roses. " * 10_000 + "Then rest.", [Shell(work), "Painted."])
 
     assert (first.fault, first.text) == (None, "Painted.")
     seen = rig.model.requests[0]
@@ -111,9 +109,7 @@ def test_a_reviewer_reads_but_cannot_write_whatever_the_users_flags(rig, name, p
         "opencode": Tool("read", {"filePath": path}),
         "grok": Tool("read_file", {"target_file": path}),
     }[name]
-    escapes = (
-        [Tool("enter_plan_mode", {"reason": "x"}), Tool("exit_plan_mode", {})] if name == "gemini" else []
-    )
+    escapes = [Tool("enter_plan_mode", {"reason": "x"}), Tool("exit_plan_mode", {})] if name == "gemini" else []
     steps = [read, *escapes, *writes(name, str(project.worktree / "made")), "VERDICT: APPROVE"]
     reply = rig.turn("Review it.", steps, "reviewer")
 

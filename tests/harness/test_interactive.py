@@ -90,6 +90,4 @@ def test_sibling_architects_keep_their_own_conversations(rig, project):
             ended = {"elder": elder.leave(), "younger": younger.leave()}
     for who, (_, conversation) in ended.items():
         rig.turn("Go on.", ["Going."], "architect", conversation=conversation)
-        assert [text for kind, text in rig.model.requests[-1].history if kind == "assistant"] == [
-            f"Hello, {who}."
-        ]
+        assert [text for kind, text in rig.model.requests[-1].history if kind == "assistant"] == [f"Hello, {who}."]

@@ -16,16 +16,12 @@ from tests.support.model_server import TOKENS_PER_CALL, Shell
 
 
 def script(text):
-    return registry.named(
-        "script", Config.model_validate({"harness": {"script": {"command": ["sh", "-c", text]}}})
-    )
+    return registry.named("script", Config.model_validate({"harness": {"script": {"command": ["sh", "-c", text]}}}))
 
 
 def run(agent, job, limits=None, **options):
     limits = AgentLimits.model_validate(limits or {})
-    return launcher.run_turn(
-        agent, job, "The task.", limits=limits, registry=job.main / ".git/trees", **options
-    )
+    return launcher.run_turn(agent, job, "The task.", limits=limits, registry=job.main / ".git/trees", **options)
 
 
 def wait_until(condition):
@@ -121,10 +117,7 @@ class TestContextFiles:
         run(self.agent, project.job())
         launcher.run_interactive(self.agent, project.job("architect"))
         for folder in (project.main, project.worktree):
-            assert (
-                "AGENTS.md"
-                in json.loads((folder / ".gemini/settings.json").read_text())["context"]["fileName"]
-            )
+            assert "AGENTS.md" in json.loads((folder / ".gemini/settings.json").read_text())["context"]["fileName"]
             assert project.git("status", "--porcelain", cwd=folder) == ""
         assert (project.main / ".git/info/exclude").read_text().count(".gemini") == 1
 

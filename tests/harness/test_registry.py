@@ -85,9 +85,7 @@ def test_the_order_of_models():
 
 @pytest.mark.parametrize("name", registry.BUILT_IN)
 def test_the_users_own_model_flag_wins(name, project):
-    argv = launcher.prepare(
-        resolve(command=f"{name} --model=theirs", model="ours"), project.job(), "Go."
-    ).argv
+    argv = launcher.prepare(resolve(command=f"{name} --model=theirs", model="ours"), project.job(), "Go.").argv
     assert "--model=theirs" in argv
     assert "ours" not in argv
 

@@ -181,9 +181,7 @@ class Repository:
     def protect(self, checks=(), approvals=0):
         """Protect `main`, by a rule that an administrator could override."""
         rule = {"enable_status_check": bool(checks), "status_check_contexts": list(checks)}
-        self.api(
-            "POST", "/branch_protections", {"rule_name": "main", "required_approvals": approvals, **rule}
-        )
+        self.api("POST", "/branch_protections", {"rule_name": "main", "required_approvals": approvals, **rule})
 
     def allow(self, *methods):
         keys = {

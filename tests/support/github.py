@@ -180,9 +180,7 @@ class GitHub:
             return "dirty"
         head = self.head(pull)
         passed = {name for name, it in self.statuses.get(head, {}).items() if it["state"] == "success"}
-        passed |= {
-            it["name"] for it in self.check_runs if (it["head_sha"], it["conclusion"]) == (head, "success")
-        }
+        passed |= {it["name"] for it in self.check_runs if (it["head_sha"], it["conclusion"]) == (head, "success")}
         approvals = sum(review["state"] == "APPROVED" for review in pull["reviews"])
         if set(self.protection.get("checks", [])) - passed or approvals < self.protection.get("approvals", 0):
             return "blocked"

@@ -10,7 +10,7 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-Names = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 Command = str | list[str]
 
 
@@ -27,7 +27,7 @@ class OwnSection(Section):
 
 
 class CheckSetting(OwnSection):
-    command: str | None = Field(None, pattern=r"\S")
+    command: str | None = Field(default=None, pattern=r"\S")
     cwd: str | None = None
     skip: bool = False
     timeout: PositiveFloat | None = None
@@ -61,6 +61,7 @@ class PorchSection(Section):
     agent: AgentLimits = Field(default_factory=AgentLimits)
     budget: Budget = Field(default_factory=Budget)
     consultation: Consultation = Field(default_factory=Consultation)
+    notify: Command | None = None
 
 
 class Shell(Section):
@@ -86,8 +87,8 @@ class ForgeSetting(Section):
     provider: str | None = None
     url: str | None = None
     merge_method: Literal["merge", "squash", "rebase"] | None = None
-    pr_exists: str | None = Field(None, alias="pr-exists")
-    pr_merge: str | None = Field(None, alias="pr-merge")
+    pr_exists: str | None = Field(default=None, alias="pr-exists")
+    pr_merge: str | None = Field(default=None, alias="pr-merge")
 
 
 class Worktree(Section):

@@ -88,8 +88,7 @@ class Gitea(Hosted):
         teams = self._api.decode(reply)
         writing = [team for team in teams if _team_writes(team)]
         return writing == teams or any(
-            self._api.get(f"teams/{team['id']}/members/{segment(login)}", absent=(403, 404))
-            for team in writing
+            self._api.get(f"teams/{team['id']}/members/{segment(login)}", absent=(403, 404)) for team in writing
         )
 
     def _merge(self, pull: PullRequest, data: Json) -> str | None:

@@ -100,9 +100,7 @@ class GitHub(Hosted):
             allowed.discard("merge")
         for rule in self._rules(pull.base):
             if rule["type"] == "merge_queue":
-                raise self._refusal(
-                    pull, f"{pull.base} has a merge queue", f"Add it to the queue at {pull.url}."
-                )
+                raise self._refusal(pull, f"{pull.base} has a merge queue", f"Add it to the queue at {pull.url}.")
             if rule["type"] == "required_linear_history":
                 allowed.discard("merge")
             if rule["type"] == "pull_request":

@@ -33,9 +33,7 @@ def _latest_runs(api: Api, repo: str, commit: str) -> list[Json]:
     # Each run of a workflow is a new suite. Only its workflow tells a repeat from a namesake.
     workflows = {}
     if len({run["name"] for run in runs}) < len(runs):
-        listed = api.each(
-            f"{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs", absent=(403, 404)
-        )
+        listed = api.each(f"{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs", absent=(403, 404))
         workflows = {each.get("check_suite_id"): (each["workflow_id"], each["event"]) for each in listed}
     latest = {}
     for run in sorted(runs, key=lambda run: run["id"]):

@@ -50,13 +50,9 @@ class Hosted(ABC):
         data = self._api.get(f"{self._repo}/issues/{number}", absent=(404, 410))
         slug = self._base["full_name"]
         if data is None:
-            raise PorchError(
-                f"{slug} has no issue {number}.", "Check the number, or give a task with --task."
-            )
+            raise PorchError(f"{slug} has no issue {number}.", "Check the number, or give a task with --task.")
         if data.get("pull_request"):
-            raise PorchError(
-                f"#{number} in {slug} is a pull request, not an issue.", "Give an issue's number."
-            )
+            raise PorchError(f"#{number} in {slug} is a pull request, not an issue.", "Give an issue's number.")
         return Issue(number, data["title"], data.get("body") or "", data["html_url"])
 
     def issues(self, label: str) -> list[int]:
@@ -65,8 +61,7 @@ class Hosted(ABC):
         return sorted(
             data["number"]
             for data in self._api.each(f"{self._repo}/issues", {"state": "open", **query})
-            if not data.get("pull_request")
-            and label.casefold() in (each["name"].casefold() for each in data["labels"])
+            if not data.get("pull_request") and label.casefold() in (each["name"].casefold() for each in data["labels"])
         )
 
     def find(self, branch: str) -> PullRequest | None:

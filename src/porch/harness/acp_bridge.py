@@ -84,14 +84,10 @@ async def _turn(options: argparse.Namespace, prompt: str) -> None:
         if options.model:
             choice = next((item for item in opened.config_options or () if item.category == "model"), None)
             if not choice:
-                return _emit(
-                    fault="crash", message="the agent offers no choice of model; name it in the command"
-                )
+                return _emit(fault="crash", message="the agent offers no choice of model; name it in the command")
             await agent.set_config_option(config_id=choice.id, session_id=session, value=options.model)
         client.live = True
-        answer = await agent.prompt(
-            session_id=session, prompt=[schema.TextContentBlock(type="text", text=prompt)]
-        )
+        answer = await agent.prompt(session_id=session, prompt=[schema.TextContentBlock(type="text", text=prompt)])
         if answer.usage:
             _emit(tokens=answer.usage.total_tokens)
         if answer.stop_reason != "end_turn":

@@ -84,6 +84,4 @@ def _next_occurrence(at: re.Match[str], now: datetime) -> datetime:
     if not at["month"]:
         return time if time >= now else time + timedelta(days=1)
     month = _MONTHS.index(at["month"].lower()) + 1
-    return time.replace(
-        year=int(at["year"] or now.year + (month < now.month)), month=month, day=int(at["day"])
-    )
+    return time.replace(year=int(at["year"] or now.year + (month < now.month)), month=month, day=int(at["day"]))

@@ -58,7 +58,7 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
     """What would be started, and the files that it needs. Changes nothing. No prompt: interactive."""
     roles = (folder / f"roles/{job.role}.md" for folder in (job.main / ".codev", BUNDLED / "codev"))
     role_text = read_text(next(path for path in roles if path.is_file()))
-    resume = _resumable(agent, job)
+    resume = resumable(agent, job)
     request = Request(
         role=job.role,
         command=agent.command,
@@ -92,13 +92,18 @@ def finished(agent: Agent, job: Job) -> Reply | None:
     path = job.folder / "exit"
     if not path.is_file() or not (status := path.read_text().strip()):
         return None
-    return Transcript(agent, job.cwd, job.folder, _resumable(agent, job)).reply(int(status))
+    return Transcript(agent, job.cwd, job.folder, resumable(agent, job)).reply(int(status))
 
 
 def cut_short(agent: Agent, job: Job) -> Reply:
     """What is known of a launch in `job.folder` that did not end: its conversation and its usage."""
-    transcript = Transcript(agent, job.cwd, job.folder, _resumable(agent, job))
+    transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
     return transcript.reply(Fault("interrupted", "the turn was interrupted"))
+
+
+def clear(job: Job) -> None:
+    """Forget the last launch in `job.folder`."""
+    shutil.rmtree(job.folder, ignore_errors=True)
 
 
 def run_turn(
@@ -112,10 +117,10 @@ def run_turn(
     interrupted: Callable[[], bool] = lambda: False,
 ) -> Reply:
     """One unattended turn."""
-    shutil.rmtree(job.folder, ignore_errors=True)
+    clear(job)
     launch = prepare(agent, job, prompt)
     _write_files(launch, job)
-    transcript = Transcript(agent, job.cwd, job.folder, _resumable(agent, job), watch)
+    transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job), watch)
     in_time = process.within(limits.timeout)
 
     def reason_to_stop() -> Fault | None:
@@ -150,7 +155,7 @@ def run_interactive(agent: Agent, job: Job) -> Ended:
     env["PWD"] = str(job.cwd)
     since = time.time()
     status = process.interact(launch.argv, cwd=job.cwd, env=env)
-    resumed, found = _resumable(agent, job), launch.conversation
+    resumed, found = resumable(agent, job), launch.conversation
     if isinstance(agent.harness, FindsConversation):
         found = agent.harness.find_conversation(launch, env, since) or found
     if not found or (resumed and resumed.id == found):
@@ -183,7 +188,7 @@ def _exclude(path: Path, cwd: Path) -> None:
             file.write(b"\n" + pattern + b"\n")
 
 
-def _resumable(agent: Agent, job: Job) -> Conversation | None:
+def resumable(agent: Agent, job: Job) -> Conversation | None:
     known = job.conversation
     if known and agent.harness.capabilities.resume and (known.harness, known.cwd) == (agent.name, job.cwd):
         return known

@@ -95,8 +95,6 @@ def _inherited_config() -> dict[str, Any]:
     try:
         config = dict(json.loads(os.environ.get(_CONFIG) or "{}"))
         outer_role = os.environ.get("PORCH_ROLE_FILE")
-        return config | {
-            "instructions": [path for path in config.get("instructions", ()) if path != outer_role]
-        }
+        return config | {"instructions": [path for path in config.get("instructions", ()) if path != outer_role]}
     except (ValueError, TypeError):
         raise PorchError(f"{_CONFIG} is not a JSON object.", "Correct it or unset it.") from None

@@ -161,9 +161,7 @@ def _detect(argv: tuple[str, ...], config: Config) -> str | None:
 def _first_installed(key: str) -> str:
     if name := next(filter(shutil.which, BUILT_IN), None) or next(iter(installed()), None):
         return name
-    raise NotInstalled(
-        "No agent CLI is installed.", f"Install one of {', '.join(known())}, or set shell.{key}Harness."
-    )
+    raise NotInstalled("No agent CLI is installed.", f"Install one of {', '.join(known())}, or set shell.{key}Harness.")
 
 
 def _custom(name: str, config: Config) -> bool:
@@ -180,8 +178,7 @@ def _harness(name: str, config: Config) -> Harness:
     if name not in _plug_ins():
         raise PorchError(
             f"There is no harness named {name!r}.",
-            f"Choose one of {', '.join(dict.fromkeys([*known(), *config.harness]))}, "
-            f"or define harness.{name}.command.",
+            f"Choose one of {', '.join(dict.fromkeys([*known(), *config.harness]))}, or define harness.{name}.command.",
         )
     if name not in _loaded:
         entry = _plug_ins()[name]

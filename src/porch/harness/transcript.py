@@ -66,9 +66,7 @@ class Transcript:
 
     def follow(self, *, to_end: bool = False) -> None:
         """Take in the lines written since the last call."""
-        sizes = {
-            name: path.stat().st_size for name in self._offsets if (path := self._folder / name).exists()
-        }
+        sizes = {name: path.stat().st_size for name in self._offsets if (path := self._folder / name).exists()}
         if (size := sum(sizes.values())) != self._size:
             self._size, self.last_output = size, time.monotonic()
         harness = self._agent.harness
