@@ -1,0 +1,1 @@
+"""Protocols: their language, where they are found, and how settings adjust them."""

@@ -1,0 +1,175 @@
+"""The protocol language. Descriptions here are what editors show from the JSON Schema."""
+
+import hashlib
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    field_validator,
+    model_validator,
+)
+
+from porch.config.model import Names
+from porch.errors import PorchError, suggestion
+
+FINISHED = "verified"
+MAX_PHASES = 50
+
+Kind = Literal["command", "document", "headings", "change", "regression", "plan_phases", "knowledge", "pull_request"]
+BUILT_IN: dict[str, Kind] = {
+    "build": "command",
+    "tests": "command",
+    "spec_exists": "document",
+    "plan_exists": "document",
+    "document_exists": "document",
+    "real_change": "change",
+    "regression_test": "regression",
+    "has_phases_json": "plan_phases",
+    "min_two_phases": "plan_phases",
+    "hot_files_capped": "knowledge",
+    "pr_exists": "pull_request",
+}
+
+
+def _inside(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if path.startswith("/") or ".." in parts or ".git" in parts:
+        raise ValueError("must be a relative path inside the repository")
+    return path
+
+
+Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+RelativePath = Annotated[str, AfterValidator(_inside)]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class Check(Part):
+    command: str | None = Field(None, pattern=r"\S", description="Run by sh; exit 0 passes.")
+    headings: Names = Field([], description="Headings that the phase's document must have.")
+    cwd: RelativePath | None = Field(None, description="Where the command runs.")
+    timeout: PositiveFloat = Field(1800, description="Seconds.")
+    paths: Names = Field([], description="Run only if the change touches one of these globs.")
+    cache: bool = Field(True, description="Reuse a pass while the content is the same.")
+    optional: bool = Field(False, description="A failure is shown at the gate and does not stop the phase.")
+    keep: bool = Field(True, description="Later phases must keep this command passing.")
+    parallel: bool = Field(False, description="Independent: may run beside neighbours marked the same.")
+    skip: bool = Field(False, description="Not run, and shown as skipped.")
+
+    @cached_property
+    def rule(self) -> str:
+        """Identifies what a result of this check means. A result under another rule is void."""
+        meaning = (self.command, self.headings, self.cwd, self.paths, self.optional, self.skip)
+        return "r" + hashlib.sha256(repr(meaning).encode()).hexdigest()[:11]
+
+    def kind(self, name: str) -> Kind:
+        if self.headings and not self.command:
+            return "headings"
+        return "command" if self.command else BUILT_IN[name]
+
+
+class Review(Part):
+    rounds: Annotated[int, Field(ge=1, le=20)] = Field(1, description="1 is a single advisory pass.")
+    type: Name = Field("impl", description="spec, plan, impl or pr: selects the brief and the reviewers.")
+    models: Names = Field([], description="Preferred reviewers, by harness name.")
+
+
+class Signal(Part):
+    when: str = Field(description="Tells the agent when to send this signal.")
+    to: Name | None = Field(None, description="The phase to go to.")
+    limit: Annotated[int, Field(ge=1, le=20)] = Field(2, description="Times before a person must step in.")
+    protocol: Name | None = Field(None, description="Instead of `to`: offer a move to this protocol.")
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.to is None) == (self.protocol is None):
+            raise ValueError("a signal needs either `to` or `protocol`")
+        return self
+
+
+class Phase(Part):
+    id: Name
+    name: str = Field("", description="Shown to people. The default is the id.")
+    prompt: RelativePath | None = Field(None, description="A file in prompts/. The default is ID.md.")
+    instructions: str = Field("", description="The prompt itself, instead of a file.")
+    document: RelativePath | None = Field(None, description="The document that this phase must write.")
+    checks: dict[Name, Check] = Field({}, description="By name: a command, a built-in, or a full check.")
+    review: Review | None = Field(None, description="Other agents review the work.")
+    gate: Name | None = Field(None, description="A person must approve before the next phase.")
+    next: Name | None = Field(None, description="The default is the next in the list; `verified` ends.")
+    signals: dict[Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9_]*$")], Signal] = Field(
+        {}, description="Ways for the agent to branch."
+    )
+    attempts: Annotated[int, Field(ge=1, le=20)] = Field(3, description="Failures before a person steps in.")
+    per_plan_phase: bool = Field(False, description="Repeat for each phase listed in the plan.")
+    after_merge: bool = Field(False, description="A person's phase, once the work is merged.")
+    harness: str | None = Field(None, description="The builder's harness in this phase.")
+    model: str | None = Field(None, description="The builder's model in this phase.")
+
+    @field_validator("checks", mode="before", json_schema_input_type=dict[str, Check | str | None])
+    @classmethod
+    def _shorthand(cls, checks: Any) -> Any:
+        if not isinstance(checks, dict):
+            return checks
+        return {name: {"command": it} if isinstance(it, str) else it or {} for name, it in checks.items()}
+
+    @property
+    def title(self) -> str:
+        return self.name or self.id.replace("_", " ").capitalize()
+
+    @property
+    def opens_pr(self) -> bool:
+        return "pr_exists" in self.checks or self.gate == "pr"
+
+
+class ContextRefresh(Part):
+    on_enter: list[Name] = Field([], description="Phases before which a planner-mode agent starts afresh.")
+    on_plan_phase_advance: bool = Field(False, description="Likewise between the phases of the plan.")
+
+
+class Protocol(Part):
+    name: Name
+    extends: Name | None = Field(None, description="Start from this protocol. Phases merge by id.")
+    aliases: list[Name] = Field([], description="Other names for this protocol.")
+    description: str = Field("", description="One line, for `porch protocol list`.")
+    phases: Annotated[list[Phase], Field(min_length=1, max_length=MAX_PHASES)]
+    context_refresh: ContextRefresh | None = None
+    pr_template: RelativePath | None = Field(None, description="A file. The default is pull-request.md.")
+    pr_text: str = Field("", description="The pull request's template itself, instead of a file.")
+
+    @property
+    def ids(self) -> list[str]:
+        return [phase.id for phase in self.phases]
+
+    def phase(self, id: str) -> Phase:
+        if id not in self.ids:
+            raise PorchError(f"Protocol {self.name} has no phase {id!r}.", suggestion(id, self.ids))
+        return self.phases[self.ids.index(id)]
+
+    def successor(self, phase: Phase) -> Phase | None:
+        following = phase.next or [*self.ids, FINISHED][self.ids.index(phase.id) + 1]
+        return None if following == FINISHED else self.phase(following)
+
+    def main_path(self) -> list[Phase]:
+        """The phases that a project passes when no signal is sent."""
+        path = [self.phases[0]]
+        while (following := self.successor(path[-1])) and following.id not in [it.id for it in path]:
+            path.append(following)
+        return path
+
+    def delivers(self, phase: Phase) -> bool:
+        """Whether the work is ready to merge once this phase is over."""
+        following = self.successor(phase)
+        return not phase.after_merge and (following is None or following.after_merge)
+
+    def judges_document(self, phase: Phase) -> bool:
+        """Whether the phase's gate and review bind to its document, and not to the whole change."""
+        return bool(phase.document) and not phase.opens_pr and not self.delivers(phase)

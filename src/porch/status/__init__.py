@@ -1,0 +1,1 @@
+"""The record: `status.yaml`, its model, and where its true copy is."""

@@ -1,0 +1,107 @@
+"""The record as YAML. A change touches only its own lines: comments and unknown keys stay."""
+
+import io
+import re
+from functools import lru_cache
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.representer import RoundTripRepresenter
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
+
+from porch.files import decode, parse_yaml, validate
+from porch.status.model import Status
+
+_ALWAYS = list(Status.model_fields)[: list(Status.model_fields).index("updated_at") + 1]
+_PLAIN = re.compile(r"(?!(?i:yes|no|on|off|y|n)$)[A-Za-z][\w ./-]*")
+_BOM = "\ufeff".encode()
+
+
+def parse_status(data: bytes, source: object) -> Status:
+    """Shared between callers: copy it before changing it."""
+    return _parse(data, str(source))
+
+
+@lru_cache(maxsize=8)
+def _parse(data: bytes, source: str) -> Status:
+    text = decode(data, source)
+    return validate(Status, parse_yaml(text, source), source, text)
+
+
+def render_status(status: Status, previous: bytes | None = None) -> bytes:
+    """`previous`, with what differs in `status` changed."""
+    if previous is None:
+        return _dump(_node(_plain(status))).encode()
+    document = _yaml().load(decode(previous, "the record"))
+    old = _plain(parse_status(previous, "the record"))
+    if not isinstance(document["id"], str):
+        document["id"] = _node(old["id"])  # Codev reads an unquoted id as a number, and fails.
+    text = _dump(_patch(document, old, _plain(status)))
+    if b"\r\n" in previous:
+        text = text.replace("\n", "\r\n")
+    return (_BOM if previous.startswith(_BOM) else b"") + text.encode()
+
+
+def _plain(status: Status) -> dict[str, Any]:
+    data = status.model_dump(include=set(_ALWAYS), exclude_none=True)
+    rest = status.model_dump(exclude=set(_ALWAYS), exclude_defaults=True)
+    return {key: data.get(key) for key in _ALWAYS} | rest
+
+
+def _patch(node: Any, old: Any, new: Any, key: str = "") -> Any:
+    if old == new:
+        return node
+    if isinstance(node, dict) and isinstance(new, dict) and old and new:
+        for name in old.keys() - new.keys():
+            node.pop(name, None)
+        for name, value in new.items():
+            if name not in old or old[name] != value:
+                known = name in node and name in old
+                node[name] = _patch(node[name], old[name], value, name) if known else _node(value, name)
+        return node
+    if isinstance(node, list) and isinstance(new, list) and old and len(old) <= len(new):
+        for index, item in enumerate(old):
+            if item != new[index]:
+                node[index] = _patch(node[index], item, new[index])
+        node.extend(_node(new[len(old) :], key))
+        return node
+    return _node(new, key)
+
+
+def _node(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return CommentedMap({name: _node(item, name) for name, item in value.items()})
+    if isinstance(value, list):
+        items = CommentedSeq(_node(item) for item in value)
+        for item in items if key == "log" else []:
+            item.fa.set_flow_style()
+        return items
+    if isinstance(value, str) and not value.isprintable():
+        return DoubleQuotedScalarString(value)
+    # Anything that another YAML reader might take for a number, a time, a boolean or syntax.
+    if isinstance(value, str) and not _PLAIN.fullmatch(value):
+        return SingleQuotedScalarString(value)
+    return value
+
+
+class _Representer(RoundTripRepresenter):
+    pass
+
+
+_Representer.add_representer(type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null"))
+
+
+def _yaml() -> YAML:
+    yaml = YAML()
+    yaml.Representer = _Representer
+    yaml.preserve_quotes = True
+    yaml.width = 1 << 30
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
+
+
+def _dump(document: Any) -> str:
+    text = io.StringIO()
+    _yaml().dump(document, text)
+    return text.getvalue()
