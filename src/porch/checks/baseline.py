@@ -1,0 +1,106 @@
+"""Runs a command on the base code, in a scratch worktree, to see what the change really did."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from porch.checks.prepare import prepare
+from porch.checks.shell import Ran, Shell
+from porch.checks.weakening import adds_inline_test, is_test
+from porch.config import Config
+from porch.content import markdown
+from porch.content.measured import Measured
+from porch.errors import PorchError
+from porch.locks import locked
+from porch.protocol.model import Check
+from porch.repo import branches
+from porch.repo.git import NO_HOOKS, Git, literal
+from porch.repo.repository import BUILDERS
+from porch.status.model import Outcome
+from porch.status.names import private_name
+
+EXCEPTION_HEADING = "No Regression Test"
+
+
+@dataclass(frozen=True)
+class Baseline:
+    content: Measured
+    config: Config
+    shell: Shell
+    private: Path
+
+    def status(self, commands: list[Check]) -> int | None:
+        """How these commands end on the base alone. None if that cannot be told."""
+        memo = self.private / "baseline" / "-".join([self.content.fork, *(it.rule for it in commands)])
+        if not memo.exists():
+            try:
+                with self._checkout() as shell:
+                    status = _run_all(shell, commands).status
+            except PorchError:
+                return None
+            if status is None or status in (126, 127):
+                return status
+            memo.parent.mkdir(parents=True, exist_ok=True)
+            memo.write_text(str(status))
+        return int(text) if (text := memo.read_text()) else None
+
+    def regression(self, commands: list[Check]) -> tuple[Outcome, str]:
+        """Whether the change's tests fail without the rest of it. The caller has seen them pass with it."""
+        content = self.content
+        code = [it for it in content.files if content.is_code(it.path)]
+        tests = [it.path for it in code if is_test(it.path) and it.kind != "D"]
+        excuse = self._excuse()
+        if not tests and adds_inline_test(content):
+            return "not proven", "the new tests are inside source files, so they cannot run without the fix"
+        if not tests:
+            return excuse or ("failed", f"no test was added. {self._advice()}")
+        try:
+            with self._checkout() as shell:
+                git = Git(shell.root)
+                git(*NO_HOOKS, "checkout", content.snapshot, "--", *map(literal, tests))
+                ran = _run_all(shell, commands)
+        except PorchError as error:
+            return "not proven", f"the base could not be set up: {error.message.splitlines()[0]}"
+        names = ", ".join(tests[:5]) + (" and others" if tests[5:] else "")
+        if ran.status == 0:
+            return excuse or ("failed", f"the tests in {names} pass without the fix. {self._advice()}")
+        if self.status(commands) != 0:
+            return "not proven", "the tests already fail on the base, without the new ones"
+        how = "hang" if ran.status is None else "fail"
+        return "passed", f"with {names}, the tests {how} on the base code and pass with the fix"
+
+    def _excuse(self) -> tuple[Outcome, str] | None:
+        for phase in self.content.protocol.phases:
+            found = markdown.section(self.content.text(phase), EXCEPTION_HEADING)
+            if found and found.body:
+                return "not proven", f"the builder claims an exception: {' '.join(found.body.split())[:500]}"
+        return None
+
+    def _advice(self) -> str:
+        where = next(iter(self.content.paths.values()), None)
+        return "Add a test that fails without the fix" + (
+            f"; if none is possible, say why under `## {EXCEPTION_HEADING}` in {where}" if where else ""
+        )
+
+    @contextmanager
+    def _checkout(self) -> Iterator[Shell]:
+        repo = self.content.repo
+        root = repo.main / BUILDERS / f".base-{private_name(self.content.status.id)}"
+        with locked(self.private / "baseline.lock"):
+            branches.remove_worktree(repo, root)
+            try:
+                branches.add_worktree(repo, root, "--detach", self.content.fork)
+                shell = replace(self.shell, root=root)
+                prepare(repo, self.config, shell, lambda _: None)
+                yield shell
+            finally:
+                branches.remove_worktree(repo, root)
+
+
+def _run_all(shell: Shell, commands: list[Check]) -> Ran:
+    for check in commands:
+        ran = shell.run(str(check.command), timeout=check.timeout, cwd=check.cwd)
+        if ran.status != 0:
+            break
+    return ran

@@ -1,0 +1,1 @@
+"""A project's files as evidence: their digests, documents, plan and signatures."""

@@ -1,0 +1,1 @@
+"""Carries out what the engine says is due. `loop.py` is the whole of a run."""

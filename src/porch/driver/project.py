@@ -1,0 +1,306 @@
+"""One project: its record, its rules and its content. Every change to the record goes through `apply`."""
+
+import json
+import os
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from porch.content.measured import Measured, usual_paths
+from porch.driver import catalog
+from porch.driver.workspace import Notice, Tone, Workspace
+from porch.engine import events
+from porch.engine.situation import Position, Situation
+from porch.errors import PorchError, Refused, Superseded, suggestion
+from porch.files import decode, place_of, write_atomic
+from porch.locks import is_held
+from porch.protocol.model import Protocol
+from porch.protocol.pin import parse_pin
+from porch.protocol.settings import configured
+from porch.repo import branches, snapshot
+from porch.repo.commits import commit_paths
+from porch.repo.git import Git, literal
+from porch.repo.repository import BUILDERS
+from porch.status.model import Status, Usage, now
+from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, builder_name, is_record
+from porch.status.store import Store
+
+MAX_LOG_BYTES = 8 * 1024 * 1024
+
+
+class Stopped(PorchError):
+    """A person ran `porch stop`."""
+
+
+@dataclass(frozen=True)
+class Now(Situation):
+    content: Measured
+
+
+class Project:
+    def __init__(self, workspace: Workspace, found: catalog.Found) -> None:
+        self.workspace, self.found = workspace, found
+        self.repo, self.config = workspace.repo, workspace.config
+        self.id, self.directory = found.status.id, found.directory
+        self.private = workspace.private(self.id)
+        self.root = found.root or workspace.repo.main
+        self.git = Git(self.root)
+        self.store = Store(self.root, self.directory, self.private)
+        self.registry = self.private / "running"
+        self._latest = found.status
+
+    @classmethod
+    def read(cls, workspace: Workspace, id: str | None) -> "Project":
+        return cls(workspace, catalog.find(workspace, id))
+
+    @classmethod
+    def open(cls, workspace: Workspace, id: str | None) -> "Project":
+        """For changing. A project that is only on its branch gets its worktree back."""
+        project = cls.read(workspace, id)
+        found, branch = project.found, project.branch
+        if found.root:
+            return project
+        if not found.owned or not branch:
+            raise Refused(f"Project {project.id} is on {found.ref}, which is not checked out.", "Pull it first.")
+        root = workspace.repo.main / BUILDERS / branch.rpartition("/")[2]
+        local = workspace.repo.git.commit_of(f"refs/heads/{branch}")
+        project.store.lower_guard()
+        branches.add_worktree(workspace.repo, root, *([branch] if local else ["-b", branch, str(found.ref)]))
+        if found.ref != f"refs/heads/{branch}" and workspace.repo.push_remote:
+            branches.catch_up(Git(root), workspace.repo.push_remote, branch)
+        return cls.read(workspace, project.id)
+
+    def reread(self) -> "Project":
+        return self.read(self.workspace, self.id)
+
+    # What it is
+
+    @cached_property
+    def base(self) -> str | None:
+        linked = self.root != self.repo.main
+        return self.found.status.base or (linked and self.repo.git.branch()) or self.repo.default_base()
+
+    @property
+    def branch(self) -> str | None:
+        status = self.found.status
+        if self.found.root and (status.start or not status.branch):
+            return self.git.branch()
+        return status.branch or (self.found.ref and f"builder/{self.found.ref.rpartition('/')[2]}")
+
+    @property
+    def on_base(self) -> bool:
+        return self.found.root is not None and self.git.branch() in (
+            self.base,
+            None if self.found.status.start else "",
+        )
+
+    @property
+    def has_worktree(self) -> bool:
+        """Whether all that is in the checkout is the project's, so that porch may commit it."""
+        return self.found.owned and self.root != self.repo.main and not self.on_base
+
+    @property
+    def thread(self) -> str:
+        branch = self.found.status.branch or ""
+        name = branch.removeprefix("builder/") if branch.startswith("builder/") else ""
+        return f"codev/state/{(name or builder_name(self.found.status.protocol, self.id)).replace('/', '-')}_thread.md"
+
+    @property
+    def running(self) -> bool:
+        return is_held(self.private / "run.lock")
+
+    def is_merged(self, status: Status) -> bool:
+        return catalog.is_merged(self.workspace, self.directory, status)
+
+    def merged_for_good(self, position: Position) -> bool:
+        """Whether the work is in the base branch, and no phase is left to follow that."""
+        verifies = any(phase.after_merge for phase in position.protocol.phases)
+        delivered = position.status.finished or (position.protocol.delivers(position.phase) and not verifies)
+        return delivered and self.is_merged(position.status)
+
+    def file(self, name: str) -> str | None:
+        """One of the records beside `status.yaml`."""
+        path = f"{self.directory}/{name}"
+        data = self.store.read(path) if self.found.root else self.git.blob(str(self.found.ref), path)
+        return None if data is None else decode(data, self.root / path)
+
+    def load(self) -> Status:
+        self._latest = self.store.load() if self.found.root else self.found.status
+        return self._latest
+
+    def pinned(self, status: Status) -> Protocol:
+        """A record without a pin follows the current protocol."""
+        text = self.file(PIN_FILE)
+        pin = text and _parse_pin(text, str(self.root / self.directory / PIN_FILE))
+        if pin and status.protocol in (pin.name, *pin.aliases):
+            return pin
+        return self.workspace.library.load(status.protocol)
+
+    def position(self, status: Status | None = None) -> Position:
+        status = status or self.load()
+        protocol = configured(self.pinned(status), self.config)
+        if not status.finished and status.phase not in protocol.ids:
+            path = self.root / self.directory / STATUS_FILE
+            place = place_of(path, self.file(STATUS_FILE) or "", ["phase"])
+            message = f"{place}: protocol {protocol.name} has no phase {status.phase!r}."
+            raise PorchError(message, suggestion(status.phase, protocol.ids))
+        return Position(protocol, status)
+
+    def now(self) -> Now:
+        position = self.position()
+        return Now(position.protocol, position.status, self.measure(position))
+
+    def measure(self, position: Position, commit: str | None = None) -> Measured:
+        """The content as it is in the checkout, or at a commit."""
+        tip = commit or (None if self.found.root else self.found.ref)
+        live = None if tip else lambda: self.snapshot(position)
+        status = position.status
+        return Measured(self.repo, self.git, position.protocol, status, self.directory, self.base, tip or "HEAD", live)
+
+    def snapshot(self, position: Position) -> str:
+        documents = usual_paths(position.protocol, position.status, self.directory).values()
+        return snapshot.snapshot(self.git, leaving=self.litter(), including=documents)
+
+    def litter(self) -> set[str]:
+        """Untracked files that checks and set-up commands made."""
+        path = self.private / "litter.json"
+        return set(json.loads(path.read_bytes())) if path.exists() else set()
+
+    def add_litter(self, paths: set[str]) -> None:
+        if paths - self.litter():
+            write_atomic(self.private / "litter.json", json.dumps(sorted(self.litter() | paths)))
+
+    # Changing it
+
+    def apply(self, *happened: events.Event, seen: Now | None = None) -> Now:
+        """With `seen`, the events are about that moment, and are dropped if the project has moved since."""
+        from porch.engine import machine
+
+        with self.store.lock():
+            position = self.position()
+            if seen and seen.mark != position.mark:
+                raise Superseded(f"Project {self.id} was moved by another command.", "Look at `porch status`.")
+            status, content = position.status, seen.content if seen else self.measure(position)
+            for event in happened:
+                status = machine.apply(position.protocol, status, event, content, now())
+                if isinstance(event, events.Asked | events.Amended):
+                    write_atomic(self._shown(status.log[-1].digest or ""), content.snapshot)
+            self.store.save(status)
+        self._latest = status
+        return Now(position.protocol, status, content)
+
+    def note_merge(self) -> None:
+        """A phase that follows the merge needs to hear of one made in the forge's own page."""
+        now = self.now()
+        verifies = any(phase.after_merge for phase in now.protocol.phases) and not now.status.finished
+        ready = now.phase.after_merge or (now.step == "approved" and now.protocol.delivers(now.phase))
+        if verifies and ready and not now.merged and (self.on_base or self.is_merged(now.status)):
+            onward = [] if now.phase.after_merge or not now.complete else [events.Advanced()]
+            self.apply(*onward, events.PullMerged(next((it.pr_number for it in now.status.pr_history), None)))
+
+    def tree_shown(self, digest: str) -> str | None:
+        """The content that a gate with this digest showed: remembered here, or found in the history."""
+        memo = self._shown(digest)
+        if memo.exists() and self.git.attempt("cat-file", "-e", memo.read_text()) is not None:
+            return memo.read_text()
+        search = (
+            "log",
+            "--format=%T",
+            f"-S{digest}",
+            self.found.ref or "HEAD",
+            "--",
+            literal(self.store.status_path),
+        )
+        return next(reversed((self.git.attempt(*search) or "").split()), None)
+
+    def records(self) -> list[str]:
+        tracked = self.git.fields("ls-files", "-z", "--", literal(self.directory))
+        return sorted({*self.store.files(), *filter(is_record, tracked), self.thread})
+
+    def commit_record(self, subject: str | None = None, also: list[str] | None = None) -> None:
+        """While the guard is up a run is under way, and the record rides in its next commit."""
+        with self.store.lock():
+            if not self.store.guard:
+                message = f"chore(porch): {self.id} {subject or _subject(self.load())}"
+                commit_paths(self.git, [*self.records(), *(also or [])], " ".join(message.split())[:200])
+
+    def push(self) -> None:
+        """Never the base branch. A failure is only a warning, since the next push carries the same commits."""
+        remote, branch = self.repo.push_remote, self.branch
+        if remote and branch and not self.on_base and not self.store.guard:
+            try:
+                branches.push(self.git, remote, branch)
+            except PorchError as error:
+                self.workspace.warn(f"{branch} is not pushed; porch will try again later. {error.message}")
+
+    def save(self, subject: str | None = None, also: list[str] | None = None) -> None:
+        self.commit_record(subject, also)
+        self.push()
+
+    # Telling and being told
+
+    def task(self) -> str:
+        status = self.found.status
+        return self.file(TASK_FILE) or status.subject or status.title.replace("-", " ")
+
+    def say(self, tone: Tone, text: str, spending: Usage | None = None) -> None:
+        status = self._latest
+        usage = status.total_usage + (spending or Usage())
+        notice = Notice(tone, text, self.id, status.step_name, usage)
+        self.workspace.tell(notice)
+        log = self.private / "log.txt"
+        if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
+            log.replace(log.with_suffix(".old"))
+        self.private.mkdir(parents=True, exist_ok=True)
+        with log.open("a", errors="replace") as file:
+            file.write(f"{now()[:19]}Z {notice.phase}  {text}\n")
+
+    def ask_run_to(self, request: str) -> None:
+        """`stop`, or `interrupt` the agent's turn."""
+        write_atomic(self.private / request, str(os.getpid()))
+
+    def is_asked_to(self, request: str) -> bool:
+        return (self.private / request).exists()
+
+    def forget_request(self, request: str) -> None:
+        (self.private / request).unlink(missing_ok=True)
+
+    def heed_stop(self) -> None:
+        if self.is_asked_to("stop") and self.running:
+            raise Stopped(f"Project {self.id} was stopped.", f"Go on with `porch run {self.id}`.")
+
+    def _shown(self, digest: str) -> Path:
+        return self.private / "shown" / digest.replace("/", "")[-64:].rjust(1, "-")
+
+
+@lru_cache(maxsize=16)
+def _parse_pin(text: str, source: str) -> Protocol:
+    return parse_pin(text, source)
+
+
+def _subject(status: Status) -> str:
+    """Codev's words for the latest thing that happened."""
+    log = [it for it in status.log if it.event not in ("incident", "turn")]
+    last, before = (log[-1], log[-2]) if log[1:] else (None, None)
+    if not last or not before:
+        return "record updated"
+    if last.event == "finished" and before.gate in (None, "verify-approval"):
+        return "protocol complete"
+    if last.event == "entered" and before.event == "pre-approved":
+        return f"skip pre-approved {last.phase}"
+    if last.event == "entered" and before.phase == last.phase and last.plan_phase != before.plan_phase:
+        return f"advance plan phase → {last.plan_phase}"
+    if last.event == "entered" and before.plan_phase and before.event != "changed":
+        return f"all plan phases complete → {last.phase}"
+    if last.event == "built" and status.iteration > 1:
+        return f"{last.phase} re-iter (iter {status.iteration})"
+    return {
+        "finished": f"{before.gate} gate-approved",
+        "entered": f"{last.phase} phase-transition",
+        "built": f"{last.phase} build-complete",
+        "reviewed": f"{last.phase} review-recorded",
+        "asked": f"{last.gate} gate-requested",
+        "approved": f"{last.gate} gate-approved",
+        "rejected": f"{last.gate} gate-rejected",
+        "sent": "message for the builder",
+    }.get(last.event, f"{last.phase} {last.event}")

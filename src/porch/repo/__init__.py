@@ -1,0 +1,1 @@
+"""git: checkouts, snapshots of their content, commits and branches."""

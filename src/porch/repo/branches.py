@@ -1,0 +1,119 @@
+"""A project's branch: its worktree, and keeping it level with the remote."""
+
+import re
+import shutil
+from pathlib import Path
+
+from porch.errors import PorchError
+from porch.files import write_atomic
+from porch.repo.git import NETWORK_SECONDS, NO_HOOKS, Git, GitError
+from porch.repo.repository import BUILDERS, Repository
+
+
+def add_worktree(repo: Repository, root: Path, *what: str) -> None:
+    """`git worktree add`, which can be repeated after a kill."""
+    repo.exclude(f"/{BUILDERS}/", "*.porch-tmp")
+    with repo.git.changing() as git:
+        if is_half_made(repo, root):
+            _discard(repo, root)
+        elif root.exists() and any(root.iterdir()):
+            raise PorchError(f"{root} exists and is not this project's worktree.", "Move it out of the way.")
+        elif not root.exists():
+            git.attempt("worktree", "remove", "--force", str(root))  # Its folder was deleted by hand.
+        write_atomic(_making(repo, root), "")
+        git(*NO_HOOKS, "worktree", "add", "--quiet", str(root), *what)
+        _making(repo, root).unlink()
+
+
+def is_half_made(repo: Repository, root: Path) -> bool:
+    return root.parent == repo.main / BUILDERS and _making(repo, root).exists()
+
+
+def remove_worktree(repo: Repository, root: Path) -> None:
+    """The caller has seen to it that nothing in it is wanted."""
+    with repo.git.changing():
+        write_atomic(_making(repo, root), "")
+        _discard(repo, root)
+        _making(repo, root).unlink()
+
+
+def fetch(repo: Repository, remote: str, branch: str) -> bool:
+    """Says whether the remote has the branch."""
+    refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+    for last in (False, False, True):
+        try:
+            repo.git("fetch", "--quiet", "--no-write-fetch-head", remote, refspec, timeout=NETWORK_SECONDS)
+            break
+        except GitError as error:
+            if "couldn't find remote ref" in error.message:
+                return False
+            if last or "cannot lock ref" not in error.message:  # Another project is fetching the same base.
+                raise _without_credentials(error) from None
+    return True
+
+
+def push(git: Git, remote: str, branch: str) -> None:
+    """May replace commits that were rebased here, but never ones that this clone has not had."""
+    if git.commit_of(f"refs/remotes/{remote}/{branch}") == git.commit_of(f"refs/heads/{branch}"):
+        return
+    lease = (f"--force-with-lease={branch}", "--force-if-includes")
+    try:
+        with git.changing() as git:
+            git(
+                "push",
+                "--quiet",
+                *lease,
+                remote,
+                f"refs/heads/{branch}:refs/heads/{branch}",
+                timeout=NETWORK_SECONDS,
+            )
+    except GitError as error:
+        raise _without_credentials(error) from None
+
+
+def catch_up(git: Git, remote: str, branch: str) -> None:
+    """Take in what others have pushed to the branch."""
+    theirs = git.commit_of(f"refs/remotes/{remote}/{branch}")
+    if not theirs or git.merging() or git.contains("HEAD", theirs):
+        return
+    if theirs in (git.attempt("rev-list", "--walk-reflogs", f"refs/heads/{branch}") or "").split():
+        return  # We had it, and have rebased since.
+    with git.changing() as git:
+        try:
+            if git.attempt("rev-list", "--cherry-pick", "--left-only", f"HEAD...{theirs}"):
+                git(*NO_HOOKS, "merge", "--quiet", "--no-edit", "--ff", theirs)
+            else:
+                git(*NO_HOOKS, "reset", "--quiet", "--keep", theirs)
+        except GitError as error:
+            git.attempt("merge", "--abort")
+            raise PorchError(
+                f"{remote}/{branch} has commits that do not merge into {git.root}: {error.message}",
+                "Merge them there by hand, then try again.",
+            ) from None
+
+
+def merged_tree(git: Git, one: str, other: str) -> str | None:
+    """What merging two commits would give. None if they conflict."""
+    try:
+        return git("merge-tree", "--write-tree", "--no-messages", one, other).split("\n")[0]
+    except GitError as error:
+        if not re.search(r"failed: [0-9a-f]{40}", error.message):
+            raise PorchError(error.message, "porch needs git 2.38 or later.") from None
+        return None
+
+
+def _making(repo: Repository, root: Path) -> Path:
+    return repo.private / "making" / root.name
+
+
+def _discard(repo: Repository, root: Path) -> None:
+    shutil.rmtree(root, ignore_errors=True)
+    for entry in repo.common.glob("worktrees/*"):
+        pointer = entry / "gitdir"
+        target = pointer.read_text().strip() if pointer.exists() else ""
+        if (entry / target).resolve() == root / ".git" or (not target and entry.name == root.name):
+            shutil.rmtree(entry)
+
+
+def _without_credentials(error: GitError) -> GitError:
+    return GitError(re.sub(r"//[^/@\s]+@", "//", error.message))

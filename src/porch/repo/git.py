@@ -1,0 +1,106 @@
+"""Calls git in one directory."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from porch import process
+from porch.errors import PorchError
+from porch.locks import locked
+
+NETWORK_SECONDS = 120
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+
+
+class GitError(PorchError):
+    pass
+
+
+def literal(path: str) -> str:
+    """A pathspec that matches this path and nothing else."""
+    return f":(top,literal){path}"
+
+
+@dataclass(frozen=True)
+class Git:
+    root: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+        env = process.environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **self.env)
+        argv = ["git", "-c", "core.quotePath=false", *args]
+        done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
+        if done.returncode:
+            command = next(arg for arg in args if arg != "-c" and "=" not in arg)
+            said = (done.stderr or done.stdout).decode(errors="replace").strip()
+            raise GitError(f"git {command} failed: {said.removeprefix('fatal: ')}")
+        return done.stdout
+
+    def __call__(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> str:
+        return os.fsdecode(self.raw(*args, stdin=stdin, timeout=timeout)).rstrip("\n")
+
+    def attempt(self, *args: str) -> str | None:
+        try:
+            return self(*args)
+        except GitError:
+            return None
+
+    def fields(self, *args: str) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.raw(*args)).split("\0")[:-1]
+
+    def commit_of(self, revision: str) -> str | None:
+        return self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def contains(self, descendant: str, ancestor: str) -> bool:
+        return self.attempt("merge-base", "--is-ancestor", ancestor, descendant) is not None
+
+    def blob(self, treeish: str, path: str) -> bytes | None:
+        try:
+            return self.raw("cat-file", "blob", f"{treeish}:{path}")
+        except GitError:
+            return None
+
+    def branch(self) -> str | None:
+        head = (self.directory / "HEAD").read_text().strip()
+        if head != "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
+            return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
+        return self.attempt("symbolic-ref", "--quiet", "--short", "HEAD")
+
+    @property
+    def directory(self) -> Path:
+        """This checkout's own git directory."""
+        pointer = self.root / ".git"
+        if pointer.is_dir():
+            return pointer
+        return self.root / pointer.read_text().removeprefix("gitdir: ").rstrip("\n")
+
+    def merging(self) -> bool:
+        return (self.directory / "MERGE_HEAD").exists()
+
+    def with_env(self, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env})
+
+    @contextmanager
+    def changing(self) -> Iterator["Git"]:
+        """For calls that take git's locks: one porch at a time, after clearing up behind a killed one."""
+        registry = self.directory / "porch-git"
+        with locked(registry / "lock"):
+            since = min((path.stat().st_mtime for path in registry.glob("PORCH_TREE_*")), default=0)
+            if process.end_orphans(registry):
+                self._remove_locks(since)
+            with process.marked(registry) as mark:
+                yield self.with_env(**{mark: "1"})
+
+    def _remove_locks(self, since: float) -> None:
+        if process.is_running("git", self.root):
+            return
+        common = self.root / self("rev-parse", "--git-common-dir")
+        locks = [*self.directory.glob("*.lock"), *common.glob("*.lock"), *common.glob("refs/**/*.lock")]
+        own = (self.branch() or "HEAD") + ".lock"
+        for path in locks:
+            ours = self.directory == common or path.parent == self.directory or str(path).endswith(own)
+            if ours and path.exists() and path.stat().st_mtime >= since:
+                path.unlink()

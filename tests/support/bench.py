@@ -1,0 +1,323 @@
+"""A real repository, a scripted agent behind the custom-harness interface, and porch to run on them.
+
+The sample program is `answer.sh`, and its tests are the shell scripts in `tests/`. The agent does honest
+work by default. `bench.script("implement", first, second)` gives it other turns, as shell scripts that
+run in the worktree; a review is scripted as `bench.script("reviewer", ...)`. The last script repeats.
+
+`bench.porch(...)` runs a command in this process, which is quick, and asserts its exit status.
+`bench.spawn(...)` starts a real process, for tests that kill it or run several at once.
+"""
+
+import contextlib
+import io
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from porch.cli.main import run
+
+FLAG = "--a-human-explicitly-approved-this"
+
+PLAN = """# Plan
+## Problem Statement
+## Current State
+## Desired State
+## Success Criteria
+```json
+{"phases": [{"id": "phase_1", "title": "First"}, {"id": "phase_2", "title": "Second"}]}
+```
+"""
+REVIEW = """# Review
+## Summary
+The answer is now 42.
+## Architecture Updates
+None.
+## Lessons Learned Updates
+None.
+"""
+FIX = "echo 'echo 42' > answer.sh; echo 'test $(sh answer.sh) = 42' > tests/test_answer.sh"
+BREAK = "echo 'echo 43' > answer.sh; echo 'echo wanted 42; test $(sh answer.sh) = 42' > tests/test_answer.sh"
+OBJECT = "echo '- [blocking] answer.sh:1 The answer is not explained.'; echo 'VERDICT: REQUEST_CHANGES'"
+
+_AGENT = r"""#!/bin/sh
+cd "$(dirname "$0")" && here=$PWD && cd "$OLDPWD"
+who=$PORCH_PHASE
+[ "$PORCH_ROLE" = reviewer ] && who=${1:-reviewer}
+calls=$here/calls/$PORCH_PROJECT_ID
+mkdir -p "$calls"
+turn=$(($(cat "$calls/finished" 2>/dev/null | grep -cx "$who") + 1))
+cat > "$calls/$who.$turn.prompt"
+write() { mkdir -p "$(dirname "$PORCH_ARTIFACT")"; cp "$here/$1" "$PORCH_ARTIFACT"; }
+script=$(ls "$here/scripts/$who.$turn" "$here/scripts/$who.last" 2>/dev/null | head -1)
+if [ -n "$script" ]; then (. "$script")
+elif [ "$PORCH_ROLE" = reviewer ]; then echo "SUMMARY: Sound."; echo "VERDICT: APPROVE"
+else
+  case $PORCH_ARTIFACT in
+    "") FIX; echo "# $who $turn" >> answer.sh; echo "COMMIT: feat: answer 42";;
+    codev/reviews/*) write review.md; echo "Turn $turn." >> "$PORCH_ARTIFACT";;
+    *) write plan.md; echo "Turn $turn." >> "$PORCH_ARTIFACT";;
+  esac
+fi
+status=$?
+echo "$who" >> "$calls/finished"
+exit $status
+""".replace("FIX", FIX)
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def text(self):
+        return self.out + self.err
+
+    def json(self):
+        return json.loads(self.out)
+
+
+def until(condition, seconds=60):
+    """Wait for something that another process does. The limit only stops a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def alive(pid):
+    import psutil
+
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Bench:
+    def __init__(self, top):
+        self.top = Path(top).resolve()
+        self.root, self.home, self.agent = self.top / "repo", self.top / "home", self.top / "agent"
+        self.prefix = []
+        self._children = []
+        for folder in (self.root, self.home, self.agent / "scripts"):
+            folder.mkdir(parents=True)
+        self.env = {
+            "HOME": str(self.home),
+            "PATH": str(self._tools()),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        (self.home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.invalid\n")
+        for name, text in {"run": _AGENT, "plan.md": PLAN, "review.md": REVIEW}.items():
+            (self.agent / name).write_text(text)
+        self.config = {
+            "harness": {"script": {"command": ["sh", str(self.agent / "run")]}},
+            "shell": {"builderHarness": "script"},
+            "porch": {"checks": {"tests": {"command": "sh run-tests.sh"}}},
+        }
+        self.git("init", "-q", "-b", "main")
+        self.write("answer.sh", "echo 41\n")
+        self.write("tests/test_runs.sh", "sh answer.sh\n")
+        self.write(
+            "run-tests.sh", f'echo run >> "{self.top}/test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n'
+        )
+        self.configure({})
+
+    def _tools(self):
+        """The system's ordinary programs, without any agent or forge client that is installed beside them."""
+        folder = self.top / "bin"
+        folder.mkdir()
+        names = "sh bash env git cat cp mv rm ln ls mkdir dirname grep head tail sed sleep touch chmod yes tr setsid"
+        for name in [*names.split(), "ssh-keygen", "make", "true", "false", "wc", "tee", "seq", "test"]:
+            if found := shutil.which(name):
+                (folder / name).symlink_to(found)
+        (folder / "porch").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m porch "$@"\n')
+        (folder / "porch").chmod(0o755)
+        return folder
+
+    # The repository
+
+    def git(self, *arguments, cwd=None, check=True):
+        command = [*self.prefix, shutil.which("git"), *map(str, arguments)]
+        done = subprocess.run(command, cwd=cwd or self.root, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0 or not check, done.stderr
+        return done.stdout.strip()
+
+    def write(self, path, text, root=None):
+        path = (root or self.root) / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    def commit(self, files=None, root=None, message="By hand"):
+        for path, text in (files or {}).items():
+            self.write(path, text, root)
+        self.git("add", "-A", cwd=root)
+        self.git("commit", "-qm", message, "--allow-empty", "--no-verify", cwd=root)
+
+    def configure(self, settings):
+        """Merge into the committed configuration. None removes a key."""
+        from porch.config.layers import merge
+
+        self.config = merge(self.config, settings)
+        self.commit({".codev/config.json": json.dumps(self.config)})
+
+    def checks(self, **checks):
+        self.configure({"porch": {"checks": checks}})
+
+    def reviewers(self, *names, **settings):
+        """Each is scripted under its own name."""
+        harness = {name: {"command": ["sh", str(self.agent / "run"), name]} for name in names}
+        self.configure({"harness": harness, "porch": {"consultation": {"models": list(names), **settings}}})
+
+    def add_remote(self):
+        self.git("clone", "-q", "--bare", self.root, self.top / "remote.git")
+        self.git("remote", "add", "origin", self.top / "remote.git")
+        self.git("fetch", "-q", "origin")
+        return self.top / "remote.git"
+
+    def use_forge(self, site):
+        """Make a `github` or `gitea` fixture the origin. Commands then run inside its network namespace."""
+        self.prefix = site.namespace.prefix
+        self.env |= site.env
+        if gh := shutil.which("gh"):
+            (self.top / "bin/gh").symlink_to(gh)
+        for key, value in site.git_config.items():
+            self.git("config", "--global", key, value)
+        self.configure({"forge": site.setting})
+        self.git("remote", "add", "origin", site.url)
+        self.git("fetch", "-q", "origin")
+        self.git("merge", "-q", "--allow-unrelated-histories", "--no-edit", "origin/main")
+        self.git("push", "-q", "origin", "main")
+
+    # The agent
+
+    def script(self, who, *turns):
+        for old in self.agent.glob(f"scripts/{who}.*"):
+            old.unlink()
+        for number, text in enumerate(turns, 1):
+            (self.agent / f"scripts/{who}.{'last' if number == len(turns) else number}").write_text(text + "\n")
+
+    def turns(self, id="1"):
+        """Who has finished a turn, in order."""
+        path = self.agent / f"calls/{id}/finished"
+        return path.read_text().split() if path.exists() else []
+
+    def prompt(self, who, turn=1, id="1"):
+        return (self.agent / f"calls/{id}/{who}.{turn}.prompt").read_text()
+
+    @property
+    def test_runs(self):
+        path = self.top / "test-runs"
+        return len(path.read_text().split()) if path.exists() else 0
+
+    # porch
+
+    def porch(self, *arguments, status=0, cwd=None, env=None, stdin=""):
+        arguments, cwd, env = [*map(str, arguments)], cwd or self.root, self.env | (env or {})
+        if self.prefix:
+            command = [*self.prefix, sys.executable, "-m", "porch", *arguments]
+            done = subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
+            ran = Ran(done.returncode, done.stdout, done.stderr)
+        else:
+            ran = _in_process(arguments, cwd, env, stdin)
+        assert "Traceback (most recent call last):\n  File" not in ran.err, ran.text
+        assert status in (None, ran.status), f"porch {' '.join(arguments)} exited with {ran.status}:\n{ran.text}"
+        return ran
+
+    def spawn(self, *arguments, cwd=None, env=None):
+        child = subprocess.Popen(
+            [*self.prefix, sys.executable, "-m", "porch", *map(str, arguments)],
+            cwd=cwd or self.root,
+            env=self.env | (env or {}),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            start_new_session=True,
+        )
+        self._children.append(child)
+        return child
+
+    def close(self):
+        for child in self._children:
+            if child.poll() is None:
+                child.terminate()
+            child.wait()
+            child.stdout.close()
+
+    def start(self, protocol="pir", id="1", *more, status=0):
+        return self.porch("run", id, "--protocol", protocol, "--task", "Answer 42", *more, status=status)
+
+    def approve(self, *more, id="1", status=0):
+        return self.porch("approve", id, *more, FLAG, status=status)
+
+    def reach(self, gate, protocol="pir", id="1"):
+        """Start a project, and approve its gates until this one waits; or, given None, until it is approved."""
+        self.start(protocol, id)
+        self.go_on(gate, id)
+
+    def go_on(self, gate, id="1"):
+        while (now := self.status(id))["state"] != "finished" and now["phase"] != "verify":
+            if now["state"] == "waiting":
+                if now["gate"] == gate:
+                    return
+                self.approve(id=id)
+            self.porch("run", id)
+        assert gate is None, f"{gate} was never asked"
+
+    def status(self, id="1"):
+        return self.porch("status", id, "--json").json()
+
+    def where(self, id="1"):
+        now = self.status(id)
+        return now["phase"], now["state"]
+
+    def worktree(self, id="1"):
+        return Path(self.status(id)["worktree"] or self.root)
+
+    def record_path(self, id="1"):
+        return next(self.worktree(id).glob(f"codev/projects/{id}-*/status.yaml"))
+
+    def record(self, id="1"):
+        return YAML(typ="safe").load(self.record_path(id))
+
+    def edit_record(self, change, id="1"):
+        record, path = self.record(id), self.record_path(id)
+        change(record)
+        YAML().dump(record, path)
+
+    def document(self, folder, id="1"):
+        return self.worktree(id) / f"codev/{folder}/{self.record_path(id).parent.name}.md"
+
+    def subjects(self, id="1"):
+        return self.git("log", "--reverse", "--format=%s", "main..HEAD", cwd=self.worktree(id)).splitlines()
+
+
+def _in_process(arguments, cwd, env, stdin):
+    out, err = io.StringIO(), io.StringIO()
+    saved = dict(os.environ), sys.stdin
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    os.environ.clear()
+    os.environ.update(env)
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))
+    try:
+        with contextlib.chdir(cwd), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            status = run(arguments)
+    finally:
+        os.environ.clear()
+        os.environ.update(saved[0])
+        sys.stdin = saved[1]
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    return Ran(status, out.getvalue(), err.getvalue())
