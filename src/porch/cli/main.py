@@ -47,7 +47,14 @@ COMMANDS = {
         "done": "planning:done",
         "gate": "planning:gate",
     },
+    "Architect": {
+        "architect": "architect:architect",
+        "whoami": "architect:whoami",
+        "memory": "architect:memory",
+    },
     "Set up": {
+        "doctor": "setup:doctor",
+        "adopt": "setup:adopt",
         "protocol": "authoring:protocol",
     },
 }

@@ -2,14 +2,12 @@
 
 from dataclasses import replace
 
-from porch import process
 from porch.driver import agents, checking, guard, prompts, turn
+from porch.driver.interactive import converse
 from porch.driver.project import Project
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.harness import launcher, registry
-
-_FAILED_AT_ONCE_SECONDS = 30
 
 
 def attach(project: Project) -> None:
@@ -20,18 +18,23 @@ def attach(project: Project) -> None:
         agent = agents.builder(project, now, agents.Choice())
         registry.require(agent, project.root)
         job = agents.job(project, now, "builder", project.private / "attached", turn.conversation(project, now))
-        recap = project.private / "attached/recap.md"
-        write_atomic(recap, prompts.opening(project, now))
-        fresh = replace(job, conversation=None, opening=f"Read {recap} for the task, then wait for my instructions.")
+
+        def recap() -> str:
+            path = job.folder / "recap.md"
+            write_atomic(path, prompts.opening(project, now))
+            return f"Read {path} for the task, then wait for my instructions."
+
         guard.protect(project, now)
         try:
-            soon = process.within(_FAILED_AT_ONCE_SECONDS)
-            resuming = launcher.resumable(agent, job)
-            ended = launcher.run_interactive(agent, job if resuming else fresh)
-            if resuming and ended.status not in (0, 130) and ended.status > 0 and soon():
-                project.say("warning", f"{agent.name} cannot resume this conversation; starting afresh with a recap.")
-                ended = launcher.run_interactive(agent, fresh)
-            turn.keep(project, now.status.visit, ended.conversation)
+            status = converse(
+                agent,
+                replace(job, conversation=launcher.resumable(agent, job)),
+                recap=recap,
+                keep=lambda conversation: turn.keep(project, now.status.visit, conversation),
+                warn=lambda text: project.say("warning", text),
+            )
+            if status > 0:
+                project.say("warning", f"{agent.name} exited with status {status}.")
         finally:
             guard.release(project)
 
