@@ -53,6 +53,10 @@ def command_of(name: str, check: Check, main: Path, root: Path) -> str | None:
     return command
 
 
+def applies(check: Check, content: Measured) -> bool:
+    return not check.paths or any(_matches(it.path, check.paths) for it in content.files)
+
+
 def log_path(private: Path, due: Due) -> Path:
     return private / "checks" / f"{due.phase.id}.{due.name}.log"
 
@@ -102,7 +106,7 @@ class Runner:
         check = due.check
         if check.skip:
             return self._report(due, "skipped", "skip is set")
-        if check.paths and not any(_matches(it.path, check.paths) for it in self.content.files):
+        if not applies(check, self.content):
             return self._report(due, "not applicable", f"the change touches none of {', '.join(check.paths)}")
         if due.kind == "pull_request":
             return self._report(due, *self.pull_request())
@@ -147,7 +151,7 @@ class Runner:
         tests = next((it for it in self.now.due if it.name == "tests"), None)
         if not tests or tests.check.skip or not self._command(tests):
             return self._report(due, "not proven", "there is no tests check to prove it with")
-        if tests.check.paths and not any(_matches(it.path, tests.check.paths) for it in self.content.files):
+        if not applies(tests.check, self.content):
             return self._report(due, "not proven", "the tests check does not apply to this change")
         self.starting(due, "the new tests, on the base code")
         return self._report(due, *self._baseline.regression(self._built_first(tests)))

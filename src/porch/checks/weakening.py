@@ -46,6 +46,8 @@ def adds_inline_test(content: Measured) -> bool:
 
 def weakenings(content: Measured) -> list[str]:
     edits = _edits(content)
+    commands = (check.command or "" for phase in content.protocol.phases for check in phase.checks.values())
+    named = {word.removeprefix("./") for command in commands for word in re.findall(r"[\w./-]+", command)}
     found = []
     for changed in content.files:
         path = changed.path
@@ -54,6 +56,8 @@ def weakenings(content: Measured) -> list[str]:
             found.append(f"porch's rules are edited, with no effect on this project: {path}")
         elif _SETTINGS.search(path) or (_MANIFEST.search(path) and _count(_TEST_SETTING, added + removed)):
             found.append(f"test or CI configuration is edited: {path}")
+        elif path in named:
+            found.append(f"a file that a check's command names is edited: {path}")
         if not content.is_code(path) or path.endswith(".md"):
             continue
         if changed.kind == "D" and is_test(path):

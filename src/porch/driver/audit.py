@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 
+from porch.checks.runner import applies
 from porch.config import parse_config
 from porch.config.layers import CONFIG_FILE
 from porch.content.measured import Measured
@@ -43,6 +44,8 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     trusted = project.repo.newest(str(project.base))
     if status.native and status.base == status.branch and not status.start:
         report.gaps.append("the record names its own branch as its base")
+    if status.base and not status.native:
+        report.gaps.append("porch started this project, but its log has lost its beginning")
     text = project.git.blob(trusted, CONFIG_FILE)
     config = parse_config({f"{trusted}:{CONFIG_FILE}": decode(text, CONFIG_FILE)} if text else {})
     project.position(status)
@@ -214,9 +217,16 @@ def _evidence(project: Project, now: Now, completed: list[Phase], report: Audit)
             yield f"{label} failed"
         elif result.outcome == "skipped" and not due.check.skip:
             yield f"{label} was skipped, which {CONFIG_FILE} on {project.base} does not allow"
+        elif result.outcome == "not applicable" and key in current and _must_run(due, now):
+            yield f"{label} was not applicable, it says, but {project.base} requires it"
         elif result.command and due.check.command and result.command != due.check.command:
             yield f"{label} ran `{result.command}`, and {project.base} requires `{due.check.command}`"
         elif key in current and result.digest != due.digest(now.content):
             yield f"{label} ran on other content; `porch run {status.id}` runs it again"
         elif result.outcome in ("skipped", "not proven", "failed"):
             report.notes.append(f"{label}: {result.outcome} ({result.detail})")
+
+
+def _must_run(due: Due, now: Now) -> bool:
+    may_be_absent = due.name == "pr_exists" or (due.name == "build" and not due.check.command)
+    return applies(due.check, now.content) and not may_be_absent
