@@ -65,6 +65,7 @@ else
     codev/reviews/*) write review.md; echo "Turn $turn." >> "$PORCH_ARTIFACT";;
     *) write plan.md; echo "Turn $turn." >> "$PORCH_ARTIFACT";;
   esac
+  echo "It is done."
 fi
 status=$?
 echo "$who" >> "$calls/finished"
@@ -128,9 +129,7 @@ class Bench:
         self.git("init", "-q", "-b", "main")
         self.write("answer.sh", "echo 41\n")
         self.write("tests/test_runs.sh", "sh answer.sh\n")
-        self.write(
-            "run-tests.sh", f'echo run >> "{self.top}/test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n'
-        )
+        self.write("run-tests.sh", 'echo run >> "$HOME/../test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n')
         self.configure({})
 
     def _tools(self):
@@ -295,7 +294,8 @@ class Bench:
     def edit_record(self, change, id="1"):
         record, path = self.record(id), self.record_path(id)
         change(record)
-        YAML().dump(record, path)
+        YAML().dump(record, path.with_suffix(".new"))
+        path.with_suffix(".new").replace(path)
 
     def document(self, folder, id="1"):
         return self.worktree(id) / f"codev/{folder}/{self.record_path(id).parent.name}.md"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from porch.checks import python
 from porch.files import parse_json, read_text
@@ -63,20 +64,25 @@ def _node(root: Path) -> Commands | None:
         setup = f"npm {'ci' if tool in locked else 'install --no-package-lock'} --no-audit --no-fund"
     else:
         setup = f"{tool} install" + (" --frozen-lockfile" if tool in locked else "")
-    scripts = package.get("scripts") or {}
-    has_tests = scripts.get("test") and "no test specified" not in scripts["test"]
-    tests = "bun run test" if tool == "bun" else f"{tool} test"
-    if not has_tests and package.get("workspaces") and tool == "npm":
-        members = (it for pattern in package["workspaces"] for it in root.glob(f"{pattern}/package.json"))
-        has_tests = any(re.search(r'"test"\s*:\s*"(?!echo)', read_text(member)) for member in members)
-        tests = "npm test --workspaces --if-present"
     needs_packages = any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
-    return Commands(
-        tests if has_tests else None,
-        f"{tool} run build" if scripts.get("build") else None,
-        setup if needs_packages or (root / "pnpm-workspace.yaml").is_file() else None,
-        tool,
-    )
+    needs_packages |= (root / "pnpm-workspace.yaml").is_file()
+    tests, build = (_node_script(root, package, tool, name) for name in ("test", "build"))
+    return Commands(tests, build, setup if needs_packages else None, tool)
+
+
+def _node_script(root: Path, package: dict[str, Any], tool: str, name: str) -> str | None:
+    """The package's own script, or else that of each member of its workspace."""
+    script = name if name == "test" and tool != "bun" else f"run {name}"
+    own = (package.get("scripts") or {}).get(name)
+    if own and "no test specified" not in own:
+        return f"{tool} {script}"
+    if tool == "pnpm" and (root / "pnpm-workspace.yaml").is_file():
+        return f"pnpm --recursive {'--if-present ' * (name == 'build')}{script}"
+    patterns = package.get("workspaces") if tool == "npm" else None
+    members = (it for pattern in patterns or [] for it in root.glob(f"{pattern}/package.json"))
+    if any(re.search(rf'"{name}"\s*:\s*"(?!echo)', read_text(member)) for member in members):
+        return f"npm {script} --workspaces --if-present"
+    return None
 
 
 def _rust(root: Path) -> Commands | None:

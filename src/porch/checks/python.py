@@ -80,7 +80,8 @@ def variables(root: Path, main: Path) -> dict[str, str]:
         if is_project(main):
             env["VIRTUAL_ENV"] = env["UV_PROJECT_ENVIRONMENT"] = str(root / ".venv")
         # Also reaches programs that name another interpreter in their first line.
-        own = (root / _PATHS_FILE).read_text().splitlines() if (root / _PATHS_FILE).is_file() else []
+        noted = root / _PATHS_FILE  # As a link, it would carry any of the user's files into a sandbox.
+        own = noted.read_text().splitlines() if noted.is_file() and noted.resolve().is_relative_to(root) else []
         if paths := [*(str(root / it) for it in own), *filter(None, [os.environ.get("PYTHONPATH")])]:
             env["PYTHONPATH"] = os.pathsep.join(paths)
     return env
@@ -94,9 +95,13 @@ def _note_source_paths(root: Path, main: Path) -> list[str]:
     sites, imports = (line.split("\t") for line in _ask(interpreter(main), _PROBE).split("\n")[-2:])
     inside = [Path(it).resolve() for it in imports if it and not it.startswith(tuple(sites))]
     twins = [str(it.relative_to(main)) for it in inside if it.is_relative_to(main) and ".venv" not in it.parts]
+    note_paths(root, twins)
+    return sites
+
+
+def note_paths(root: Path, twins: list[str]) -> None:
     layout = "src" if any((root / "src").glob("**/*.py")) and not (root / "src/__init__.py").exists() else "."
     write_atomic(root / _PATHS_FILE, "\n".join(dict.fromkeys([*twins, layout])))
-    return sites
 
 
 def make_environment(root: Path, main: Path) -> None:
@@ -112,11 +117,11 @@ def make_environment(root: Path, main: Path) -> None:
         path.chmod(0o755)
 
 
-def install_command(root: Path, main: Path) -> str | None:
+def install_command(root: Path, main: Path, *, borrows: bool = True) -> str | None:
     """What a worktree needs beyond what it borrows: everything, if the user has no environment."""
     project = _pyproject(root)
     wanted: list[str] = []
-    if not _users_bin(main):
+    if not (borrows and _users_bin(main)):
         extras, groups = test_extras(root), project.get("dependency-groups", {})
         table = project.get("project", {})
         needs = table.get("dependencies") or table.get("dynamic") or table.get("scripts") or extras

@@ -56,6 +56,7 @@ COMMANDS = {
         "doctor": "setup:doctor",
         "adopt": "setup:adopt",
         "protocol": "authoring:protocol",
+        "container": "containers:container",
     },
 }
 _PLACES = {name: place for group in COMMANDS.values() for name, place in group.items()}

@@ -42,7 +42,9 @@ def job(project: Project, now: Now, role: Role, folder: Path, conversation: Conv
         "PORCH_ARTIFACT": now.content.paths.get(now.phase.id, ""),
     }
     variables |= python.variables(project.root, project.repo.main)
-    return launcher.Job(role, project.root, project.repo.main, folder, variables, conversation)
+    reads = (project.private / "reviews/change.diff",) if role == "reviewer" else ()
+    sandbox = project.workspace.sandbox
+    return launcher.Job(role, project.root, project.repo.main, folder, variables, conversation, None, sandbox, reads)
 
 
 def run(

@@ -113,8 +113,8 @@ def mermaid(protocol: Protocol) -> str:
     for phase in protocol.phases:
         for edge in machine.edges(protocol, phase):
             label = _label(phase, edge)
-            within = node(edge.source) == node(edge.dest) and edge.trigger in ("asked", "approved", "rejected")
-            if label is not None and not within:
+            at_gate = edge.trigger in ("asked", "approved", "rejected")
+            if label is not None and not (at_gate and node(edge.source) == node(edge.dest)):
                 lines.append(f"    {node(edge.source)} --> {node(edge.dest)}" + (f": {label}" if label else ""))
     return "\n".join(dict.fromkeys(lines))
 

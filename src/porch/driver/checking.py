@@ -26,6 +26,8 @@ def require_commands(workspace: Workspace, protocol: Protocol) -> None:
     """Before any agent is paid: there is a way to test, and its tools are here."""
     main = workspace.repo.main
     warn_of_unused(workspace, protocol)
+    if sandbox := workspace.sandbox:
+        sandbox.require()
     for phase in configured(protocol, workspace.config).phases:
         check = phase.checks.get("tests")
         if not check or check.skip or check.command:
@@ -33,7 +35,7 @@ def require_commands(workspace: Workspace, protocol: Protocol) -> None:
         if not command_of("tests", check, main, main):
             raise NO_TEST_COMMAND
         for tool in (it.tool for it in detect(main / (check.cwd or "")) if it.tests):
-            if tool and not shutil.which(tool):
+            if tool and not shutil.which(tool) and (not sandbox or sandbox.provider.has_host_tools):
                 hint = "Install it, or set porch.checks.tests.command in .codev/config.json."
                 raise NotInstalled(f"This repository's tests need {tool}, which is not installed.", hint)
 
@@ -49,7 +51,8 @@ def shell(project: Project, now: Now) -> Shell:
     specs = [path for path in now.content.paths.values() if path.startswith("codev/specs/")]
     title = (specs[0] if specs else project.directory).rpartition("/")[2].removesuffix(".md")
     variables = {"PROJECT_ID": project.id, "PROJECT_TITLE": title, "PORCH_PROJECT_ID": project.id}
-    return Shell(project.root, project.repo.main, project.registry, variables, project.heed_stop)
+    sandbox = project.workspace.sandbox
+    return Shell(project.root, project.repo.main, project.registry, variables, project.heed_stop, sandbox)
 
 
 def make_runnable(project: Project, now: Now) -> None:

@@ -23,7 +23,7 @@ def title(now: Now) -> str:
     return f"[{status.protocol.upper()} {name}] {status.subject or status.title.replace('-', ' ').strip()}"
 
 
-def body(project: Project, now: Now, limit: int) -> str:
+def body(project: Project, now: Now, limit: int, existing: str = "") -> str:
     status, template = now.status, now.protocol.pr_text
     documents = [now.content.text(phase) for phase in reversed([*now.passed, now.phase])]
     facts = path_variables(status, project.directory) | {
@@ -48,7 +48,7 @@ def body(project: Project, now: Now, limit: int) -> str:
         ours = pull_text.without_empty_sections(VARIABLE.sub(value, template))
         return f"{ours}\n\n{shorten(_repository_part(project, ours, documents))}".strip()
 
-    return pull_text.fitted(render, limit)
+    return pull_text.fitted(render, existing, limit)
 
 
 def _section(documents: list[str], name: str, now: Now) -> str:
@@ -64,7 +64,7 @@ def _section(documents: list[str], name: str, now: Now) -> str:
 
 def _repository_part(project: Project, ours: str, documents: list[str]) -> str:
     """The repository's own template, answered where the agent wrote under the same heading."""
-    template = pull_text.repository_template(project)
+    template = project.pull_template()
     lines = template.split("\n")
     every = markdown.sections(template)
     for it in reversed([it for it in every if not any(it.start < other.start < it.end for other in every)]):

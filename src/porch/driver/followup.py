@@ -108,6 +108,7 @@ def post_reply(project: Project) -> None:
         text = f"The builder answers, as of {pull.head[:10]}:\n\n{pull_text.prose(path.read_text())}\n\n{_OURS}"
         if all(comment.body.strip() != text for comment in forge.comments(pull)):
             forge.comment(pull, text)
+            project.say("good", f"The builder answers the comments on #{pull.number}.")
         path.unlink()
 
 

@@ -12,7 +12,7 @@ from porch.errors import PorchError, Refused
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.repo import snapshot
-from porch.repo.git import NO_HOOKS
+from porch.repo.git import NO_HOOKS, NOT_INTO_SUBMODULES
 from porch.status.names import PROJECTS, is_record
 
 SETTLING_SECONDS = 10
@@ -100,7 +100,7 @@ def _return_to_branch(project: Project) -> None:
 def _restore_other_projects(project: Project, before: str) -> None:
     git = project.git
     folders = ("--", PROJECTS, "codev/state")
-    touched = git.fields("diff-index", "-z", "--name-only", before, *folders)
+    touched = git.fields("diff-index", NOT_INTO_SUBMODULES, "-z", "--name-only", before, *folders)
     touched += git.fields("ls-files", "-z", "--others", *folders)
     for path in touched:
         if not is_record(path) or path.startswith(f"{project.directory}/") or path == project.thread:

@@ -1,18 +1,28 @@
 """Lends the terminal to an agent: in its stored conversation, or once in a fresh one if that is lost."""
 
 import signal
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
+from pathlib import Path
 
 from porch import process
 from porch.harness import launcher
-from porch.harness.base import Agent, Capabilities, Event, Fault, Harness, Launch, Request
+from porch.harness.base import Agent, Harness, Launch, Request
 from porch.harness.transcript import Conversation
 
 FAILED_AT_ONCE_SECONDS = 30
+MAX_RECAP = 16_000
+"""Characters. The recap is one argument, and the system limits those."""
 _ENDED_BY_SIGNAL = {128 + number for number in (signal.SIGHUP, signal.SIGINT, signal.SIGKILL, signal.SIGTERM)}
 
 Keep = Callable[[Conversation | None], None]
+
+
+def as_argument(text: str, whole: str) -> str:
+    """`whole` names where all of a text is, if it has to be cut."""
+    rest = f"\n\n(Cut short. {whole} has the rest.)" if len(text) > MAX_RECAP else ""
+    return text[:MAX_RECAP].replace("\0", "") + rest
 
 
 def converse(
@@ -33,28 +43,23 @@ def converse(
 
 def _launch(agent: Agent, job: launcher.Job, keep: Keep) -> tuple[int, bool]:
     """Also says whether it failed at once, which is all that an interactive CLI shows of a lost id."""
-    if not job.conversation and (planned := launcher.prepare(agent, job)).conversation:
-        keep(Conversation(id=planned.conversation, harness=agent.name, cwd=job.cwd))
-        agent = replace(agent, harness=_Planned(agent.harness, planned))
+    agent = replace(agent, harness=_keeping_ids(agent.harness, job.cwd, keep))
     soon = process.within(FAILED_AT_ONCE_SECONDS)
     status, conversation = launcher.run_interactive(agent, job)
     keep(conversation)
     return status, status > 0 and status not in _ENDED_BY_SIGNAL and soon()
 
 
-class _Planned:
-    """A harness held to one launch. Asked again, it would draw another id than the one that is stored."""
+def _keeping_ids(harness: Harness, cwd: Path, keep: Keep) -> Harness:
+    """A provider draws a new id inside the launcher. This copy stores it there, before a kill can lose it."""
 
-    def __init__(self, harness: Harness, launch: Launch) -> None:
-        self.name, self.login_remedy, self.markers = harness.name, harness.login_remedy, harness.markers
-        self.capabilities: Capabilities = harness.capabilities
-        self._launch = launch
+    def launch(request: Request) -> Launch:
+        planned = harness.launch(request)
+        if planned.conversation and not request.resume:
+            keep(Conversation(id=planned.conversation, harness=harness.name, cwd=cwd))
+        return planned
 
-    def launch(self, request: Request) -> Launch:
-        return self._launch
-
-    def read(self, line: str) -> Iterable[Event]:
-        return ()
-
-    def diagnose(self, status: int, stderr: str) -> Fault | None:
-        return None
+    # A copy, and not a wrapper, since the launcher looks at its type for the optional protocols.
+    keeping = copy(harness)
+    vars(keeping)["launch"] = launch
+    return keeping

@@ -12,7 +12,7 @@ from porch.driver.workspace import Notice, Tone, Workspace
 from porch.engine import events
 from porch.engine.situation import Position, Situation
 from porch.errors import PorchError, Refused, Superseded, suggestion
-from porch.files import decode, place_of, write_atomic
+from porch.files import decode, place_of, read_text, write_atomic
 from porch.locks import is_held
 from porch.protocol.model import Protocol
 from porch.protocol.pin import parse_pin
@@ -242,6 +242,14 @@ class Project:
     def task(self) -> str:
         status = self.found.status
         return self.file(TASK_FILE) or status.subject or status.title.replace("-", " ")
+
+    def pull_template(self) -> str:
+        """The repository's own template for pull requests."""
+        for folder in (".github", ".gitea", ".forgejo", "docs", "."):
+            for path in sorted((self.repo.main / folder).glob("*")):
+                if path.name.lower() == "pull_request_template.md":
+                    return read_text(path).strip()
+        return ""
 
     def say(self, tone: Tone, text: str, spending: Usage | None = None) -> None:
         status = self._latest

@@ -6,7 +6,6 @@ from porch.content import markdown
 from porch.content.measured import path_variables
 from porch.content.plan import plan_phase_text
 from porch.driver.project import Now, Project
-from porch.driver.pull_text import repository_template
 from porch.files import read_text
 from porch.protocol.template import fill
 from porch.review import wording
@@ -59,7 +58,7 @@ def instructions(project: Project, now: Now) -> list[str]:
     parts = ["## Your work in this phase", fill(phase.instructions, values).strip()]
     if current and (text := plan_phase_text(content.plan_text, current)):
         parts += [f"## {current.title}, as the plan describes it", markdown.quoted(text)]
-    if phase.opens_pr and phase.document and (template := repository_template(project)):
+    if phase.opens_pr and phase.document and (template := project.pull_template()):
         ask = "This repository has its own pull request template. Answer its headings in your document too."
         parts += [ask, markdown.quoted(template)]
     if answers := status.context.get("user_answers"):

@@ -38,7 +38,7 @@ def publish(project: Project, now: Now, *, record_only: bool = False) -> PullReq
             )
         else:
             title = description.title(now)
-            ours = description.body(project, now, pull_text.room_in(existing, forge.body_limit))
+            ours = description.body(project, now, forge.body_limit, existing)
         body = pull_text.merged_into(existing, ours)
         if not pull or pull.state != "open":
             pull = forge.open(branch, base, title, body)

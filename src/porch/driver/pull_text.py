@@ -3,24 +3,18 @@
 import hashlib
 import re
 from collections.abc import Callable
+from functools import partial
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from porch.content import markdown
-from porch.driver.project import Project
-from porch.files import read_text
 
 _BEGIN = "<!-- porch:begin -->"
 _BLOCK = re.compile(rf"{_BEGIN}\n(.*?)\n*<!-- porch:end ([0-9a-f]*) -->", re.DOTALL)
 _CLOSES = re.compile(r"(?i)\b(clos(?:e[sd]?)|fix(?:e[sd])?|resolve[sd]?)(:?\s+)(?=[\w./-]*#\d|https?://\S+/issues/)")
 _CODE = re.compile(r"((?<![`\\])`[^`\n]+`(?!`))")
 _TICKED = re.compile(r"^(\s*[-*] )\[[xX]\]")
-
-
-def repository_template(project: Project) -> str:
-    for folder in (".github", ".gitea", ".forgejo", "docs", "."):
-        for path in sorted((project.repo.main / folder).glob("*")):
-            if path.name.lower() == "pull_request_template.md":
-                return read_text(path).strip()
-    return ""
 
 
 def inline(text: str) -> str:
@@ -31,16 +25,14 @@ def inline(text: str) -> str:
 
 def prose(text: str) -> str:
     """An agent's Markdown, made as harmless. Its headings go below porch's own."""
-    lines = []
-    for line, language in markdown.scan(text):
-        if language is None:
+    fenced, lines = _fenced_lines(text), text.split("\n")
+    for index, line in enumerate(lines):
+        if index not in fenced:
             indent = line[: len(line) - len(line.lstrip())]
-            line = indent + re.sub(r"^#{1,3}(?=\s)", "####", inline(line))
+            line = indent + re.sub(r"^#{1,3}(?=\s|$)", "####", inline(line))
             line = re.sub(r"^( {0,3})(=+|-+)$", r"\n\1---", line)
-        lines.append(line.replace("<!-- porch", "<!--\u200b porch"))
-    fences = [line for line, language in markdown.scan(text) if language == "fence"]
-    closing = re.findall(r"`{3,}|~{3,}", fences[-1])[:1] if len(fences) % 2 else []
-    return "\n".join([*lines, *closing]).strip()
+        lines[index] = line.replace("<!-- porch", "<!--\u200b porch")
+    return _closed("\n".join(lines).strip("\n"))
 
 
 def code(text: str) -> str:
@@ -60,12 +52,12 @@ def without_empty_sections(text: str) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(it for index, it in enumerate(lines) if index not in empty)).strip()
 
 
-def fitted(render: Callable[[Callable[[str], str]], str], limit: int) -> str:
-    """`render` passes each part through the function that it is given, which shortens the longest ones."""
+def fitted(render: Callable[[Callable[[str], str]], str], existing: str, limit: int) -> str:
+    """porch's text, short enough to go into `existing`. `render` passes each part through what it is given."""
     most = limit
-    while len(text := render(lambda part: _shortened(part, most))) > limit and most > 200:  # noqa: B023
+    while len(merged_into(existing, text := render(partial(_shortened, most=most)))) > limit and most > 200:
         most = most * 3 // 4
-    return text[:limit]
+    return text
 
 
 def merged_into(existing: str, ours: str) -> str:
@@ -86,9 +78,18 @@ def merged_into(existing: str, ours: str) -> str:
     return "\n\n".join(it for it in (before.strip(), block, "\n".join(added), after.strip()) if it)
 
 
-def room_in(existing: str, limit: int) -> int:
-    """What is left for porch's text, beside the person's and the block's fingerprints."""
-    return max(1000, (limit - len(merged_into(existing, ""))) * 3 // 4)
+def _blocks(text: str) -> list[Token]:
+    return MarkdownIt("commonmark", {"html": False}).parse(text)
+
+
+def _fenced_lines(text: str) -> set[int]:
+    return {line for block in _blocks(text) if block.type == "fence" and block.map for line in range(*block.map)}
+
+
+def _closed(text: str) -> str:
+    """With a code fence that was left open closed."""
+    last = _blocks(f"{text}\n\nend")[-1]
+    return f"{text}\n{last.markup}" if last.type == "fence" else text
 
 
 def _defused(text: str) -> str:
@@ -100,10 +101,8 @@ def _shortened(part: str, most: int) -> str:
     if len(part) <= most:
         return part
     kept = part[:most].rpartition("\n")[0] or part[:most]
-    fences = [line for line, language in markdown.scan(kept) if language == "fence"]
-    closing = re.findall(r"`{3,}|~{3,}", fences[-1])[:1] if len(fences) % 2 else []
     note = f"\n_{part[len(kept) :].count(chr(10))} more lines do not fit here. The branch has all of it._"
-    return "\n".join([kept, *closing, note, *(["\n</details>"] if part.startswith("<details>") else [])])
+    return "\n".join([_closed(kept), note, *(["\n</details>"] if part.startswith("<details>") else [])])
 
 
 def _fingerprint(line: str) -> str:

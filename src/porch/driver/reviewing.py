@@ -68,11 +68,11 @@ def consult(project: Project, now: Now, choice: agents.Choice) -> tuple[Round, d
     try:
         builder = agents.builder(project, now, choice)
     except PorchError:
-        if who.mode == "agents" and not who.names and not registry.installed():
+        if who.mode == "agents" and not who.names and not registry.installed(project.config):
             raise
     last = now.status.latest("turn")
     own = last.by if last else builder.name if builder else None
-    names = who.choose(registry.installed(), own) if who.mode == "agents" else []
+    names = who.choose(registry.installed(project.config), own) if who.mode == "agents" else []
     if not names:
         return make_round(now, who, []), {}, Usage()
     guard.protect(project, now)

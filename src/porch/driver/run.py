@@ -80,7 +80,6 @@ def wait(driver: Driver, need: Need, answered: Callable[[], bool] = lambda: Fals
     """Stay until someone decides, the pull request has news, or a usage limit ends."""
     project = driver.project
     before = project.position()
-    until = before.status.parked_until
     polling = process.within(FORGE_POLL_SECONDS)
     while not answered():
         project.heed_stop()
@@ -89,6 +88,7 @@ def wait(driver: Driver, need: Need, answered: Callable[[], bool] = lambda: Fals
             return True
         if project.is_asked_to("recheck"):
             return True
+        until = current.status.parked_until
         if until and datetime.now(UTC) >= datetime.fromisoformat(until):
             project.apply(events.Resumed())
             return True

@@ -18,6 +18,7 @@ from porch.status.store import Store, read_guard
 if TYPE_CHECKING:
     from porch.forge.base import Forge
     from porch.protocol.loader import Library
+    from porch.sandbox.enclosure import Sandbox
 
 Tone = Literal["step", "action", "good", "bad", "warning", "output"]
 
@@ -36,6 +37,21 @@ class Workspace:
         self.repo = Repository(directory)
         self.config = load_config(self.repo.main)
         self.tell = tell
+        if self.config.sandbox.kind != "none":
+            from porch.sandbox import leases, outside
+
+            outside.restrict_git(self.repo)
+            leases.sweep()
+
+    @cached_property
+    def sandbox(self) -> "Sandbox | None":
+        if self.config.sandbox.kind == "none":
+            return None
+        from porch.checks.prepare import linked
+        from porch.sandbox.enclosure import Sandbox
+
+        main = self.repo.main
+        return Sandbox(self.config.sandbox, main, self.repo.common, lambda: linked(main, self.config))
 
     @cached_property
     def library(self) -> "Library":

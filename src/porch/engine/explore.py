@@ -182,5 +182,6 @@ def _node(now: Situation) -> Hashable:
 def _shortened(status: Status) -> Status:
     """Less the history that no guard reads, which would make each copy slower than the last."""
     kept = ("started", "entered", "signalled", "finished", "merged")
-    log = [it for it in status.log[:-1] if it.event in kept or it is status.latest("built")] + status.log[-1:]
+    built = {it.phase: it for it in status.log if it.event == "built"}
+    log = [it for it in status.log if it.event in kept or it is built.get(it.phase)]
     return status.model_copy(update={"log": log, "reviews": status.reviews[-1:], "feedback": []})

@@ -13,6 +13,12 @@ from porch.locks import locked
 NETWORK_SECONDS = 120
 NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
 
+forced_settings: dict[Path, Mapping[str, str]] = {}
+"""Settings for every call in or under a checkout."""
+
+NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
+"""For a diff against the files. Without it git runs in each submodule, with whatever settings it finds there."""
+
 
 class GitError(PorchError):
     pass
@@ -30,7 +36,9 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
         env = process.environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **self.env)
-        argv = ["git", "-c", "core.quotePath=false", *args]
+        forced = next((it for top, it in list(forced_settings.items()) if self.root.is_relative_to(top)), {})
+        options = (word for key, value in forced.items() for word in ("-c", f"{key}={value}"))
+        argv = ["git", "-c", "core.quotePath=false", *options, *args]
         done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
         if done.returncode:
             command = next(arg for arg in args if arg != "-c" and "=" not in arg)

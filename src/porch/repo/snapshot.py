@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from porch.repo.git import Git
+from porch.repo.git import NOT_INTO_SUBMODULES, Git
 
 # No one means to commit these, even where .gitignore forgets them.
 _JUNK = (
@@ -47,7 +47,7 @@ def untracked(git: Git) -> set[str]:
 
 def stage(git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = ()) -> None:
     """Make the index match the files. `leaving` names untracked files; `including`, ignored ones."""
-    paths = (untracked(git) - set(leaving)) | set(git.fields("diff-files", "-z", "--name-only"))
+    paths = (untracked(git) - set(leaving)) | set(git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-only"))
     paths |= {path for path in including if (git.root / path).is_file()}
     if paths:
         listing = b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))

@@ -1,6 +1,7 @@
 """Reads a reviewer's reply, and a builder's answers to it."""
 
 import re
+import textwrap
 from typing import cast
 
 from porch.content import markdown
@@ -14,7 +15,8 @@ _WORD = r"(approved?|comment|request(?:ed)?[ _-]?changes|changes[ _]requested)\b
 _VERDICT = re.compile(rf"(?:final |overall |my )?verdict\s*[:=\u2013\u2014-]?\W{{0,6}}?{_WORD}(.*)", re.IGNORECASE)
 _FINDING = re.compile(
     r"(?:\[(blocking|blocker|critical|major|high|minor|medium|low|nit)\]|(blocking|minor)\s*:)\s*:?\s*"
-    r"(?:([\w./@+-]+\.\w+|[\w./@+-]+(?=:\d))(?::(\d{1,9})(?:-\d+)?)?\s*(?:[:\u2013\u2014-]\s+|\s(?<=\d\s)))?(.+)",
+    r"(?:`?([\w./@+-]+\.\w+|[\w./@+-]+(?=:\d))(?::(\d{1,9})(?:-\d+)?)?`?(?(4):?\s[\s\u2013\u2014-]*|\s*[:\u2013\u2014-]\s+))?"
+    r"(.+)",
     re.IGNORECASE,
 )
 _ANSWER = re.compile(r"(F\d+)\s*[:.)\u2013\u2014-]?\s*(fixed|rebutted|deferred)\b\W*(.*)", re.IGNORECASE)
@@ -23,11 +25,11 @@ _MINOR = ("minor", "medium", "low", "nit")
 
 def read_opinion(model: str, reply: str) -> Opinion:
     """A reply with no verdict of its own did not review anything."""
-    lines = [bare for line in markdown.prose(reply) if (bare := _bare(line))]
-    verdict = _verdict(lines)
+    said = markdown.prose(textwrap.dedent(reply))
+    lines = [bare for line in said if (bare := _bare(line))]
+    verdict = _verdict([bare.replace("`", "") for line in said if line[:4] != "    " and (bare := _bare(line))])
     if verdict is None:
-        said = " ".join(reply.split())[:200]
-        return did_not_run(model, f"no verdict in its reply: {said}" if said else "it said nothing")
+        return did_not_run(model, f"no verdict in its reply: {reply.strip()[:200]}" if lines else "it gave no verdict")
     findings = [finding for line in lines if (finding := _finding(line))][:MAX_FINDINGS]
     summary, confidence = _field("summary", lines), _field("confidence", lines)
     if verdict != "REQUEST_CHANGES":
@@ -66,9 +68,10 @@ def read_answers(reply: str, objections: list[Finding]) -> dict[str, tuple[Dispo
 
 
 def _bare(line: str) -> str:
-    """Less the marks of lists, headings and emphasis."""
-    line = re.sub(r"\*+|`|(?<!\w)_+|_+(?!\w)", "", line[:4000])
-    return re.sub(r"^(?:[\s#+-]|\d+[.)]\s)+", "", line).strip()
+    """Less the marks of lists, headings and emphasis. Code spans stay as they are."""
+    emphasis = r"(`[^`]*`)|\*+(?=\S)|(?<=\S)\*+|(?<!\S)_+(?!\w*_\.\w)|_+(?![\w.])"
+    line = re.sub(r"^(?:[\s#+-]|\*\s|\d+[.)]\s)+", "", line[:4000])
+    return re.sub(emphasis, lambda found: found[1] or "", line).strip()
 
 
 def _verdict(lines: list[str]) -> Verdict | None:
