@@ -26,6 +26,7 @@ COMMANDS = {
     "Decide": {
         "approve": "deciding:approve",
         "reject": "deciding:reject",
+        "serve": "serving:serve",
         "rollback": "deciding:rollback",
         "verify": "deciding:verify",
     },

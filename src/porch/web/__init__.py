@@ -1,0 +1,1 @@
+"""The gate page, `porch serve`. Like the CLI, it only parses, calls and renders."""

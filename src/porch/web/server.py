@@ -1,0 +1,30 @@
+"""Listens on loopback until it is interrupted."""
+
+import logging
+import os
+import socket
+from collections.abc import Callable
+from pathlib import Path
+
+import waitress
+
+from porch.errors import PorchError
+from porch.web.access import LOOPBACK, Door
+from porch.web.actions import Decider
+from porch.web.app import create_app
+
+MAX_REQUEST_BYTES = 16 * 1024 * 1024
+
+
+def serve(root: Path, decider: Decider, port: int, announce: Callable[[str], None]) -> None:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise PorchError(f"Cannot listen on port {port}: {reason}.", "Leave --port out to get a free one.") from None
+    # Its messages quote paths, and a path holds the secret.
+    logging.getLogger("waitress").setLevel(logging.CRITICAL)
+    with listener:
+        door = Door(create_app(root, decider), listener.getsockname()[1])
+        announce(door.address)
+        waitress.serve(door, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES)
