@@ -9,17 +9,14 @@ from pydantic import ValidationError
 
 from porch.architect import memory
 from porch.architect.identity import NAME_VARIABLE, checked_name
-from porch.driver.interactive import converse
+from porch.driver.interactive import as_argument, converse
 from porch.driver.workspace import Workspace
-from porch.errors import PorchError, Refused
+from porch.errors import NotInstalled, PorchError, Refused
 from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.harness.base import Agent, Launch
 from porch.harness.transcript import Conversation
 from porch.locks import locked
-
-MAX_RECAP = 16_000
-"""Characters. The recap is one argument, and the system limits those."""
 
 
 def resolve(workspace: Workspace, command: str | None = None) -> Agent:
@@ -30,6 +27,14 @@ def resolve(workspace: Workspace, command: str | None = None) -> Agent:
             "Set shell.architectHarness to another.",
         )
     return agent
+
+
+def require(agent: Agent, workspace: Workspace) -> None:
+    try:
+        registry.require(agent, workspace.repo.main)
+    except NotInstalled as error:
+        hint = "Install it, or choose another with --architect-cmd or shell.architect."
+        raise NotInstalled(error.message, hint) from None
 
 
 class Architect:
@@ -46,10 +51,7 @@ class Architect:
 
     def start(self) -> int:
         repo = self._workspace.repo
-        try:
-            registry.require(self.agent, repo.main)
-        except PorchError as error:
-            raise type(error)(error.message, "Install it, or choose another with --architect-cmd.") from None
+        require(self.agent, self._workspace)
         with self._alone():
             memory.keep_out_of_git(repo)
             status = converse(self.agent, self._job(), recap=self._recap, keep=self._keep, warn=self._workspace.warn)
@@ -72,15 +74,12 @@ class Architect:
 
     def _recap(self) -> str | None:
         notes = memory.Memory(self._workspace.repo, self._name)
-        if not notes.path.exists():
+        if not notes.path.exists() or not (text := notes.recall()):
             return None
-        text = notes.recall().replace("\0", "")
-        rest = "\n\n(Cut short. `porch memory show` has the rest.)" if len(text) > MAX_RECAP else ""
         return (
             f"You are the architect {self._name}, in a new conversation. Below is your memory, from "
             f"{memory.FOLDER}/{notes.path.name}. Tell me in a few lines where things stand, then wait for me.\n\n"
-            f"{text[:MAX_RECAP]}{rest}"
-        )
+        ) + as_argument(text, "`porch memory show`")
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

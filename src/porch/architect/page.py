@@ -25,15 +25,14 @@ class Entry:
 
 class Page:
     def __init__(self, text: str) -> None:
-        self.text = text.strip("\n")
-        self._lines = self.text.split("\n")
-        self._sections = markdown.sections(self.text)
+        self._lines = text.split("\n")
+        self._sections = markdown.sections(text)
         self._states: list[Section] = []
         self._logs: list[Section] = []
         self._taken: set[int] = set()
         self._state_lines: set[int] = set()
         entries = self._read_sections()
-        entries += self._read_items()
+        entries += self._read_items(text)
         self.entries = _oldest_first(entries)
 
     @property
@@ -41,7 +40,7 @@ class Page:
         return self.part(self._state_lines)
 
     def part(self, lines: range | set[int]) -> str:
-        return "\n".join(self._lines[number] for number in sorted(lines)).strip("\n")
+        return "\n".join(self._lines[number] for number in sorted(lines)).lstrip("\n").rstrip()
 
     def without(self, entries: list[Entry]) -> str:
         gone = {number for entry in entries for number in entry.lines}
@@ -97,13 +96,13 @@ class Page:
                 self._logs.append(section)
         return entries
 
-    def _read_items(self) -> list[Entry]:
+    def _read_items(self, text: str) -> list[Entry]:
         """An item runs to the next one, or to the next heading."""
         in_log = {number for it in self._logs for number in range(it.start, it.end)} - self._taken
         headings = {it.start for it in self._sections}
         days = {
             number: day
-            for number, (line, fence) in enumerate(markdown.scan(self.text))
+            for number, (line, fence) in enumerate(markdown.scan(text))
             if number in in_log and fence is None and not line.startswith(("  ", "\t")) and (day := _day(line))
         }
         stops = sorted({*days, *headings, len(self._lines)})

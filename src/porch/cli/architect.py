@@ -59,7 +59,8 @@ def memory() -> None:
 @click.argument("name", required=False)
 def show(name: str | None) -> None:
     """The banner, the current state and the latest entry."""
-    say(_memory(open_workspace(), name).recall())
+    notes = _memory(open_workspace(), name)
+    say(notes.recall() or f"{notes.path.name} is empty.")
 
 
 @memory.command()

@@ -3,11 +3,13 @@
 from dataclasses import replace
 
 from porch.driver import agents, checking, guard, prompts, turn
-from porch.driver.interactive import converse
+from porch.driver.interactive import as_argument, converse
 from porch.driver.project import Project
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.harness import launcher, registry
+
+_RECAP = "I have joined you. Below is your brief. Do not act on it yet: say where it stands, then wait for me.\n\n"
 
 
 def attach(project: Project) -> None:
@@ -20,10 +22,11 @@ def attach(project: Project) -> None:
         job = agents.job(project, now, "builder", project.private / "attached", turn.conversation(project, now))
 
         def recap() -> str:
-            path = job.folder / "recap.md"
-            write_atomic(path, prompts.opening(project, now))
-            return f"Read {path} for the task, then wait for my instructions."
+            path, brief = job.folder / "recap.md", prompts.opening(project, now)
+            write_atomic(path, brief)
+            return _RECAP + as_argument(brief, str(path))
 
+        project.say("step", f"{agent.name}, in {project.root}. Leave it to come back to porch.")
         guard.protect(project, now)
         try:
             status = converse(
@@ -46,4 +49,5 @@ def dev(project: Project) -> int:
     now = project.now()
     checking.make_runnable(project, now)
     project.say("step", f"{command}, in {project.root}")
-    return checking.shell(project, now).interact(command)
+    status = checking.shell(project, now).interact(command)
+    return status if status >= 0 else 128 - status

@@ -1,7 +1,6 @@
 """Looks at everything that a run needs, and changes nothing."""
 
 import re
-import shutil
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -122,6 +121,9 @@ def _harnesses(config: Config, main: Path) -> list[Finding]:
             return
         roles = ["builder", "reviewer" if able.read_only else "reviewer (not read-only)"]
         roles += ["architect"] if able.interactive else []
+        if config.sandbox.kind == "container":
+            yield Finding(topic, "ok", f"in a container: {', '.join(roles[:2])}")
+            return
         version = registry.version(agent)
         if able.version_args and not version:
             yield Finding(topic, "warning", f"{agent.command[0]} does not give its version", "Reinstall it.")
@@ -146,7 +148,7 @@ def _work(workspace: Workspace) -> Iterator[Finding]:
     yield from _attempt("builder", "error", partial(_builder, workspace, usual))
     if usual:
         yield from _attempt("reviewers", "error", partial(_reviewers, workspace, usual))
-    yield from _attempt("architect", "warning", lambda: [_choice("architect", launch.resolve(workspace), workspace)])
+    yield from _attempt("architect", "warning", partial(_architect, workspace))
     if usual:
         yield from _attempt("checks", "error", partial(_checks, workspace, usual))
     yield Finding("protocols", "ok", ", ".join(protocols))
@@ -154,21 +156,24 @@ def _work(workspace: Workspace) -> Iterator[Finding]:
     yield from _attempt("skills", "warning", partial(_skills, workspace))
 
 
-def _choice(topic: str, agent: Agent, workspace: Workspace) -> Finding:
+def _choice(topic: str, agent: Agent) -> Finding:
     """The user's flags are left out, since they may hold a key."""
-    try:
-        registry.require(agent, workspace.repo.main)
-    except PorchError as error:
-        raise PorchError(error.message, "Install it, or choose another under `shell` in .codev/config.json.") from None
     model = f", model {agent.model}" if agent.model else ""
-    return Finding(
-        topic, "ok", f"{agent.name}{model}, by {shutil.which(agent.command[0]) or agent.command[0]}: {agent.why}"
-    )
+    command = "" if agent.command[0] == agent.name else f", through {agent.command[0]}"
+    return Finding(topic, "ok", f"{agent.name}{model}{command}: {agent.why}")
+
+
+def _architect(workspace: Workspace) -> Iterator[Finding]:
+    agent = launch.resolve(workspace)
+    launch.require(agent, workspace)
+    yield _choice("architect", agent)
 
 
 def _builder(workspace: Workspace, protocol: Protocol | None) -> Iterator[Finding]:
     for name in dict.fromkeys([phase.harness for phase in protocol.phases] if protocol else [None]):
-        yield _choice("builder", registry.resolve("builder", workspace.config, harness=name), workspace)
+        agent = registry.resolve("builder", workspace.config, harness=name)
+        registry.require(agent, workspace.repo.main)
+        yield _choice("builder", agent)
 
 
 def _reviewers(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
@@ -182,7 +187,7 @@ def _reviewers(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
         if who.mode != "agents":
             yield Finding("reviewers", "ok", f"{who.mode}: porch.consultation")
             continue
-        names = who.choose(registry.installed(), builder.name if builder else None)
+        names = who.choose(registry.installed(config), builder.name if builder else None)
         why = "the others that are installed"
         if who.names or set(names) & set(who.preferred):
             why = "porch.consultation" if who.names else f"the protocol {protocol.name} prefers them"
