@@ -1,0 +1,141 @@
+import json
+import shutil
+
+import pytest
+
+from porch.files import BUNDLED
+from tests.support import agents
+
+
+def doctor(bench, status=0, **options):
+    report = bench.porch("doctor", "--json", status=status, **options).json()
+    assert report["ok"] == (status == 0)
+    return report["findings"]
+
+
+def about(findings, topic):
+    return "\n".join(f"{it['level']}: {it['text']} {it['hint']}".strip() for it in findings if it["topic"] == topic)
+
+
+def errors(findings):
+    return [it["topic"] for it in findings if it["level"] == "error"]
+
+
+def program(bench, name, script):
+    (bench.top / "bin" / name).unlink(missing_ok=True)
+    bench.write(f"bin/{name}", f"#!/bin/sh\n{script}\n", bench.top).chmod(0o755)
+
+
+def test_a_sound_repository_passes_and_is_not_changed(bench):
+    def everything():
+        return {path: path.is_file() and path.read_bytes() for path in bench.top.rglob("*")}
+
+    before = everything()
+    findings = doctor(bench, cwd=bench.root / "tests")
+    assert "Ready to run." in bench.porch("doctor").out
+    assert everything() == before
+    assert about(findings, "identity") == "ok: Tester <tester@example.invalid>"
+    assert about(findings, "configuration") == f"ok: {bench.root}/.codev/config.json"
+    assert about(findings, "builder").endswith("shell.builderHarness")
+    assert about(findings, "reviewers") == "ok: script: the builder's own, since no other is installed"
+    assert about(findings, "check tests") == "ok: sh run-tests.sh (configured)"
+    assert about(findings, "architect").startswith("warning: No agent CLI is installed.")
+
+
+def test_the_real_clis_give_their_versions_and_roles(bench, namespace):
+    bench.prefix = namespace.prefix
+    bench.env |= agents.environment(agents.NAMES, bench.home, "http://127.0.0.1:9")
+    bench.configure({"shell": {"builderHarness": None, "builder": "codex"}})
+    findings = doctor(bench, env={"PORCH_ARCHITECT_CMD": "grok"})
+    tested = (BUNDLED / "docs/harnesses.md").read_text()
+    for name in agents.NAMES:
+        level, version, roles = about(findings, f"harness {name}").split(": ")
+        assert (level, roles) == ("ok", "builder, reviewer, architect")
+        assert any(line.startswith(f"| `{name}`") and f"@{version}`" in line for line in tested.splitlines())
+    assert about(findings, "builder") == "ok: codex: shell.builder"
+    assert about(findings, "reviewers") == "ok: claude, gemini: the others that are installed"
+    assert about(findings, "architect") == "ok: grok: PORCH_ARCHITECT_CMD"
+
+
+@pytest.mark.parametrize(
+    ("settings", "topic", "words"),
+    [
+        ({"shell": {"builderHarness": "claude"}}, "builder", "claude is not installed"),
+        ({"shell": {"builderHarness": None, "builder": "bash"}}, "builder", "shell.builderHarness"),
+        ({"porch": {"checks": None}}, "checks", "no way to run"),
+        ({"porch": {"agent": {"timeot": 5}}}, "configuration", "config.json:1"),
+        ({"porch": {"consultation": {"models": ["none", "script"]}}}, "reviewers", "Use it alone"),
+        ({"forge": {"provider": "pigeon"}}, "forge", "pigeon"),
+        ({"artifacts": {"backend": "cli"}}, "configuration", "artifacts.backend"),
+    ],
+)
+def test_an_error_is_what_stops_a_run(bench, settings, topic, words):
+    bench.configure(settings)
+    findings = doctor(bench, 1)
+    assert errors(findings) == [topic]
+    assert words in about(findings, topic)
+    assert words in bench.start(status=1).err
+
+
+def test_a_warning_is_what_does_not(bench):
+    checks = {"tests": {"skip": True}, "lnit": {"command": "true"}}
+    bench.configure({"porch": {"consultation": {"models": ["codex"]}, "checks": checks}})
+    bench.commit({".codev/protocols/ours/protocol.yaml": "name: ours\nphases: 3\n"})
+    program(bench, "grok", "exit 126")
+    findings = doctor(bench)
+    assert "codex is not installed" in about(findings, "reviewers")
+    assert "quorum is 1" in about(findings, "reviewers")
+    assert "protocol.yaml:2" in about(findings, "protocol ours")
+    assert "porch.checks.lnit" in about(findings, "checks")
+    assert about(findings, "check tests").startswith("warning: skipped")
+    assert about(findings, "harness grok").startswith("warning")
+    bench.reach("pr")
+
+
+def test_the_default_protocol_must_load(bench):
+    bench.commit({".codev/protocols/pir/protocol.yaml": "phases: [\n"})
+    assert errors(doctor(bench, 1)) == ["protocol pir"]
+
+
+def test_detected_checks_and_their_missing_tool(bench):
+    bench.configure({"porch": {"checks": None}})
+    bench.commit({"package.json": json.dumps({"scripts": {"test": "node --test", "build": "tsc"}})})
+    findings = doctor(bench, 1)
+    assert about(findings, "check tests") == "ok: npm test (detected)"
+    assert about(findings, "check build") == "ok: npm run build (detected)"
+    assert "need npm" in about(findings, "checks")
+
+
+def test_git_must_be_there_be_recent_and_know_the_user(bench):
+    assert errors(doctor(bench, 1, cwd=bench.home)) == ["repository"]
+    (bench.home / ".gitconfig").unlink()
+    assert errors(doctor(bench, 1)) == ["identity"]
+    for version, failing in (("2.37.9", "git"), ("2.38.0 (Apple Git-1)", "identity"), ("3.0.0", "identity")):
+        program(
+            bench, "git", f'[ "$1" = --version ] && echo "git version {version}" || exec {shutil.which("git")} "$@"'
+        )
+        assert errors(doctor(bench, 1)) == [failing]
+    (bench.top / "bin/git").unlink()
+    assert "git is not installed" in about(doctor(bench, 1), "git")
+
+
+@pytest.mark.parametrize("forge", ["github", "gitea"])
+def test_the_forges_login_is_tried_and_no_token_is_printed(bench, request, forge):
+    site = request.getfixturevalue(forge)
+    bench.use_forge(site)
+    (variable,) = (name for name in site.env if name.endswith("_TOKEN"))
+    findings = doctor(bench)
+    assert about(findings, "forge").startswith(f"ok: {forge}")
+    assert site.env[variable] not in json.dumps(findings)
+    findings = doctor(bench, 1, env={variable: "0" * 40})
+    assert errors(findings) == ["forge"]
+    assert variable in about(findings, "forge")
+    assert "0" * 40 not in json.dumps(findings)
+
+
+def test_a_key_in_a_command_is_not_printed(bench):
+    bench.checks(tests={"command": "API_TOKEN=abcd1234efgh sh run-tests.sh"})
+    ran = bench.porch("doctor", env={"PORCH_ARCHITECT_CMD": "wrapper --api-key wxyz5678abcd"})
+    assert "run-tests.sh" in ran.out
+    assert "wrapper" in ran.out
+    assert "abcd" not in ran.text
