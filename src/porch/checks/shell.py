@@ -3,12 +3,17 @@
 import os
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from porch import process
 from porch.checks import python
 from porch.files import write_atomic
+
+if TYPE_CHECKING:
+    from porch.sandbox.enclosure import Sandbox
 
 LOG_HEAD = LOG_TAIL = 256 * 1024
 
@@ -34,24 +39,27 @@ class Shell:
     variables: Mapping[str, str] = field(default_factory=dict)
     tick: Callable[[], None] = lambda: None
     """Called while a command runs. It may raise to end the command."""
+    sandbox: "Sandbox | None" = None
+    online: bool = False
+    """Whether the commands keep the network where checks have none."""
+    reads: Sequence[Path] = ()
+    exchange: Path | None = None
+    """What a hook may read and write in a sandbox, beyond the checkout."""
 
     def toolchain(self) -> dict[str, str]:
         """Variables that make tools use this checkout's code and packages."""
         return python.variables(self.root, self.main)
 
     def interact(self, command: str) -> int:
-        env = process.environment(PWD=str(self.root), **self.toolchain(), **self.variables)
-        return process.interact(["/bin/sh", "-c", command], cwd=self.root, env=env)
+        with self._placed(["/bin/sh", "-c", command], "", {}, terminal=True) as (argv, env):
+            return process.interact(argv, cwd=self.root, env=env)
 
     def run(
         self, command: str | Sequence[str], *, timeout: float, cwd: str | None = None, log: Path | None = None
     ) -> Ran:
-        from porch.harness.launcher import unprivileged
-
         started = time.monotonic()
         in_time = process.within(timeout)
         output = _Capped()
-        directory = self.root / (cwd or "")
         # With -e, a failure on any line of a command counts, and not only on its last.
         script = ["/bin/sh", "-ec" if "\n" in str(command).strip() else "-c", str(command)]
 
@@ -59,19 +67,48 @@ class Shell:
             self.tick()
             return in_time()
 
-        status = process.supervise(
-            script if isinstance(command, str) else command,
-            cwd=directory,
-            env={"CI": os.environ.get("CI", "true")}
-            | unprivileged(PORCH_ROLE="check", PWD=str(directory), **self.toolchain(), **self.variables),
-            registry=self.registry,
-            output=output.add,
-            keep_going=keep_going,
-        )
+        own = {"CI": os.environ.get("CI", "true"), "PORCH_ROLE": "check"}
+        with self._placed(script if isinstance(command, str) else command, cwd or "", own) as (argv, env):
+            status = process.supervise(
+                argv,
+                cwd=self.root / (cwd or ""),
+                env=env,
+                registry=self.registry,
+                output=output.add,
+                keep_going=keep_going,
+            )
         ran = Ran(status, output.text(), round(time.monotonic() - started, 1))
         if log:
             write_atomic(log, ran.output)
         return ran
+
+    def _placed(
+        self, argv: Sequence[str], cwd: str, own: Mapping[str, str], *, terminal: bool = False
+    ) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
+        from porch.harness.launcher import unprivileged
+
+        variables = {**own, **self.toolchain(), **self.variables}
+        if not self.sandbox:
+            environment = process.environment if terminal else unprivileged
+            return nullcontext((list(argv), environment(PWD=str(self.root / cwd), **variables)))
+        from porch.sandbox.enclosure import Errand
+
+        offline = self.sandbox.setting.offline_checks and not self.online
+        # A person at the terminal wants to reach the dev server.
+        network: Literal["none", "usual", "host"] = "host" if terminal else "none" if offline else "usual"
+        return self.sandbox.enter(
+            Errand(
+                argv,
+                self.root,
+                variables,
+                cwd,
+                None,
+                self.reads,
+                exchange=self.exchange,
+                network=network,
+                terminal=terminal,
+            )
+        )
 
 
 class _Capped:

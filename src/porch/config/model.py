@@ -1,8 +1,8 @@
 """The keys of `.codev/config.json`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 from pydantic.alias_generators import to_camel
 
 
@@ -79,6 +79,33 @@ class HarnessSetting(Section):
     acp: bool = False
     role_args: list[str] = []
     role_env: dict[str, str] = {}
+    version: str = Field(default="latest", pattern=r"^\w[\w.+-]*$")
+
+
+class McpServer(OwnSection):
+    url: str | None = Field(default=None, pattern=r"^https?://")
+    headers: dict[str, str] = {}
+    command: str | None = None
+    args: list[str] = []
+    env: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _one_transport(self) -> Self:
+        remote, local = self.url or self.headers, self.command or self.args or self.env
+        if (remote and local) or not (self.url or self.command):
+            raise ValueError("give either url, with any headers, or command, with any args and env")
+        return self
+
+
+class SandboxSetting(OwnSection):
+    kind: Literal["none", "bwrap", "container"] = "none"
+    env: Names = []
+    read: Names = []
+    offline_checks: bool = False
+    organisation: str | None = None
+    engine: Literal["docker", "podman"] | None = None
+    image: str = Field(default="node:22-bookworm", pattern=r"^\w[\w./:@-]*$")
+    network: str | None = None
 
 
 class ForgeSetting(Section):
@@ -103,4 +130,6 @@ class Config(Section):
     harness: dict[str, HarnessSetting] = {}
     forge: ForgeSetting = Field(default_factory=ForgeSetting)
     worktree: Worktree = Field(default_factory=Worktree)
+    sandbox: SandboxSetting = Field(default_factory=SandboxSetting)
+    mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], McpServer] = {}
     artifacts: dict[str, Any] = {}

@@ -2,18 +2,20 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 from porch.checks.prepare import linked
-from porch.checks.shell import Ran
+from porch.checks.shell import Ran, Shell
 from porch.driver import checking, guard
 from porch.driver.project import Now, Project
 from porch.driver.turn import SUMMARY_FILE
 from porch.files import write_atomic
 from porch.repo import snapshot
-from porch.repo.git import literal
+from porch.repo.git import NOT_INTO_SUBMODULES, Git, GitError, literal
 from porch.status.names import is_record
 
 HOOK_SECONDS = 1800
+_COMMIT = ("commit", "--quiet", "--cleanup=whitespace", "-F")
 
 
 def uncommitted(project: Project, now: Now) -> list[str]:
@@ -38,7 +40,7 @@ def unresolved(project: Project) -> list[str]:
     """Conflicted files that still have their markers."""
     if not project.git.merging():
         return []
-    both = project.git.fields("diff", "-z", "--name-only", "MERGE_HEAD")
+    both = project.git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "MERGE_HEAD")
     files = (project.root / path for path in both)
     marked = (it for it in files if it.is_file() and re.search(rb"(?m)^<{7} HEAD\r?$", it.read_bytes()))
     return [str(path.relative_to(project.root)) for path in marked]
@@ -48,19 +50,40 @@ def commit_work(project: Project, now: Now) -> Ran | None:
     """Returns what git said, if it or a hook refuses."""
     guard.protect(project, now)
     guard.settle(project)
-    message = project.private / "message.txt"
-    write_atomic(message, _message(project, now))
+    message = _message(project, now)
     with project.git.changing() as git, checking.littering(project):
         snapshot.stage(git, leaving=project.litter(), including=[*now.content.paths.values(), *project.records()])
         shell = checking.shell(project, now)
-        shell = replace(shell, variables={**shell.variables, **git.env})
-        ran = shell.run(["git", "commit", "--quiet", "--cleanup=whitespace", "-F", str(message)], timeout=HOOK_SECONDS)
+        if shell.sandbox:
+            ran = _commit_beside_sandbox(project, git, shell, message)
+        else:
+            write_atomic(file := project.private / "message.txt", message)
+            shell = replace(shell, variables={**shell.variables, **git.env})
+            ran = shell.run(["git", *_COMMIT, str(file)], timeout=HOOK_SECONDS)
     guard.settle(project)
     if ran.status != 0:
         return ran
     (project.private / SUMMARY_FILE).unlink(missing_ok=True)
     project.say("good", f"Committed {project.git('log', '-1', '--format=%h %s')}")
     return None
+
+
+def _commit_beside_sandbox(project: Project, git: Git, shell: Shell, message: str) -> Ran:
+    from porch.sandbox import hooks
+
+    def inside(argv: list[str], reads: list[Path], exchange: Path) -> Ran:
+        return replace(shell, online=True, reads=reads, exchange=exchange).run(argv, timeout=HOOK_SECONDS)
+
+    def outside(final: bytes) -> Ran:
+        # With nothing to commit, git would print a status, for which it enters submodules.
+        if not git.merging() and git.attempt("diff-index", "--cached", "--quiet", "HEAD") is not None:
+            return Ran(1, "nothing is left to commit", 0)
+        try:
+            return Ran(0, git(*_COMMIT, "-", stdin=final, timeout=HOOK_SECONDS), 0)
+        except GitError as error:
+            return Ran(1, error.message, 0)
+
+    return hooks.commit(git, project.repo.common, message, inside, outside)
 
 
 def _message(project: Project, now: Now) -> str:

@@ -4,14 +4,16 @@ import importlib.util
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from porch.config.model import HarnessSetting
 from porch.errors import NotInstalled
 from porch.harness import faults
 from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Said, Spent, Started
-from porch.harness.custom import role_injection
+from porch.harness.custom import role_injection, servers_in_file
 from porch.harness.events import action, json_lines
+from porch.harness.servers import Servers
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,9 @@ class AcpAgent:
         argv += [f"--resume={request.resume}"] if request.resume else []
         argv += [f"--model={request.model}"] if request.model else []
         return Launch([*argv, "--", *agent.argv], agent.env)
+
+    def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
+        return servers_in_file(launch, servers, folder)
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:

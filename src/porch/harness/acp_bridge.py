@@ -11,6 +11,7 @@ from typing import Any, cast
 import acp
 from acp import schema
 
+from porch.harness.custom import SERVERS_VARIABLE
 from porch.harness.transcript import MAX_LINE
 
 _READING = ("read", "search", "think")
@@ -62,6 +63,26 @@ class _Client:
         self._kinds[call.tool_call_id] = call.kind or self._kinds.get(call.tool_call_id)
 
 
+def _servers() -> list[Any]:
+    file = os.environ.get(SERVERS_VARIABLE)
+    return [
+        schema.HttpMcpServer(
+            type="http",
+            name=name,
+            url=it["url"],
+            headers=[schema.HttpHeader(name=key, value=value) for key, value in it["headers"].items()],
+        )
+        if "url" in it
+        else schema.McpServerStdio(
+            name=name,
+            command=it["command"],
+            args=it["args"],
+            env=[schema.EnvVariable(name=key, value=value) for key, value in it["env"].items()],
+        )
+        for name, it in (json.loads(Path(file).read_bytes())["mcpServers"] if file else {}).items()
+    ]
+
+
 async def _turn(options: argparse.Namespace, prompt: str) -> None:
     client, cwd = _Client(options.read_only), str(Path.cwd())
     transport = {"stderr": None, "limit": MAX_LINE}
@@ -72,13 +93,13 @@ async def _turn(options: argparse.Namespace, prompt: str) -> None:
         opened: schema.NewSessionResponse | schema.LoadSessionResponse
         if session := options.resume:
             try:
-                opened = await agent.load_session(cwd=cwd, session_id=session, mcp_servers=[])
+                opened = await agent.load_session(cwd=cwd, session_id=session, mcp_servers=_servers())
             except acp.RequestError as error:
                 if error.code == _AUTHENTICATION_REQUIRED:
                     raise
                 return _emit(fault="stale", message=f"the agent cannot load its session: {error}")
         else:
-            opened = await agent.new_session(cwd=cwd, mcp_servers=[])
+            opened = await agent.new_session(cwd=cwd, mcp_servers=_servers())
             session = opened.session_id
         _emit(session=session)
         if options.model:

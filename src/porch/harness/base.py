@@ -1,12 +1,48 @@
 """The plug-in interface: what porch asks of an agent CLI's provider, and what it hears back."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
+from porch.config.model import McpServer, SandboxSetting
+
 Role = Literal["builder", "reviewer", "architect"]
+
+
+@dataclass(frozen=True)
+class Package:
+    """How a CLI gets into an image. `{cpu}` stands for npm's name of the processor."""
+
+    name: str
+    """On npm."""
+    folder: str
+    """A glob under `node_modules` for what goes, whole, to `/opt/HARNESS`."""
+    executable: str
+    """In that folder. One that ends in `.br` is compressed."""
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """What a sandbox must know about a CLI. Paths are relative to the home directory."""
+
+    config: str
+    config_variable: str | None = None
+    """The variable by which a user moves `config`."""
+    logins: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
+    """Globs for the entries of `config` that are not settings: installers, transcripts, caches."""
+    skills: str | None = None
+    commands: str | None = None
+    commands_in_toml: bool = False
+    variables: tuple[str, ...] = ()
+    """Globs for the variables that hold its key and its switches."""
+    package: Package | None = None
+
+    def users_config(self) -> Path:
+        return Path(os.environ.get(self.config_variable or "") or Path.home() / self.config)
 
 
 @dataclass(frozen=True)
@@ -24,6 +60,7 @@ class Capabilities:
     """Where the CLI looks for a project's skills, relative to the project."""
     version_args: tuple[str, ...] = ()
     """Arguments that make the command print its version and do nothing else."""
+    footprint: Footprint | None = None
 
 
 @dataclass(frozen=True)
@@ -42,6 +79,8 @@ class Request:
     resume: str | None = None
     opening: str | None = None
     """The first message of an interactive launch."""
+    sandboxed: bool = False
+    """Whether porch's own sandbox confines the launch, in which the CLI's may not start."""
 
 
 @dataclass(frozen=True)
@@ -146,6 +185,24 @@ class FindsConversation(Protocol):
         """The conversation that this very interactive launch held, and never another's."""
 
 
+@runtime_checkable
+class TakesServers(Protocol):
+    """Optional, for a CLI that can be given MCP servers for one launch."""
+
+    def with_servers(self, launch: Launch, servers: Mapping[str, McpServer], folder: Path) -> Launch: ...
+
+
+@runtime_checkable
+class KeepsServers(Protocol):
+    """Optional, for a CLI that reads MCP servers from a file in its footprint's `config`."""
+
+    @property
+    def servers_file(self) -> str: ...
+
+    def servers_text(self, text: str, servers: Mapping[str, McpServer]) -> str:
+        """The file's new content, given the present one. Empty means no file."""
+
+
 @dataclass(frozen=True)
 class Agent:
     """A harness as the user has chosen to run it."""
@@ -155,6 +212,9 @@ class Agent:
     model: str | None = None
     why: str = ""
     """What selected it, such as `shell.builder`."""
+    servers: Mapping[str, McpServer] = field(default_factory=dict)
+    sandbox: SandboxSetting | None = None
+    """Set if it runs in one, where it must then be installed."""
 
     @property
     def name(self) -> str:

@@ -1,20 +1,49 @@
 """Claude Code."""
 
+import json
 import math
 import uuid
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 from porch.harness import faults, flags
-from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Retrying, Said, Spent, Started
+from porch.harness.base import (
+    Capabilities,
+    Event,
+    Fault,
+    Footprint,
+    Launch,
+    Package,
+    Request,
+    Retrying,
+    Said,
+    Spent,
+    Started,
+)
 from porch.harness.events import action, json_lines
+from porch.harness.servers import Servers, as_json
 
 _BYPASS = ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions")
 _ALLOWED = ("--allowedTools", "--allowed-tools")
 _READING = "Read,Grep,Glob"
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
 _STALE = "No conversation found"
+_FOOTPRINT = Footprint(
+    config=".claude",
+    config_variable="CLAUDE_CONFIG_DIR",
+    logins=(".claude/.credentials.json",),
+    left_out=(
+        *("local", "downloads", "projects", "sessions", "history.jsonl", "file-history", "todos", "tasks", "plans"),
+        *("shell-snapshots", "session-env", "debug", "backups", "*cache*", "statsig", "telemetry", "ide", "worktrees"),
+    ),
+    skills=".claude/skills",
+    commands=".claude/commands",
+    variables=("ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_*"),
+    package=Package("@anthropic-ai/claude-code", "@anthropic-ai/claude-code-linux-{cpu}", "claude"),
+)
 
 
 class Claude:
@@ -28,6 +57,7 @@ class Claude:
         cost=True,
         skills_folder=".claude/skills",
         version_args=("--version",),
+        footprint=_FOOTPRINT,
     )
     login_remedy = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
     markers = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PID", "AI_AGENT")
@@ -64,6 +94,16 @@ class Claude:
         elif request.opening:
             argv += ["--", request.opening]
         return Launch(argv, conversation=conversation)
+
+    def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
+        file = folder / "mcp.json"
+        # Attached values keep these options, which take any number, from swallowing the next word.
+        ours = [f"--mcp-config={file}"]
+        if "-p" in launch.argv:
+            ours += [f"--allowedTools=mcp__{name}" for name in servers]
+        end = launch.argv.index("--") if "--" in launch.argv else len(launch.argv)
+        argv = [*launch.argv[:end], *ours, *launch.argv[end:]]
+        return replace(launch, argv=argv, files={**launch.files, file: json.dumps(as_json(servers))})
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:

@@ -12,14 +12,40 @@ from pathlib import Path
 from typing import Any
 
 from porch.harness import faults, flags
-from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Retrying, Said, Spent, Started
+from porch.harness.base import (
+    Capabilities,
+    Event,
+    Fault,
+    Footprint,
+    Launch,
+    Package,
+    Request,
+    Retrying,
+    Said,
+    Spent,
+    Started,
+)
 from porch.harness.events import action, json_lines
+from porch.harness.servers import Servers, in_toml, toml_value
 
 _SANDBOX = ("--sandbox", "-s")
 _PRESETS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me")
 _APPROVAL = ("--ask-for-approval", "-a")
 _LAUNCH_ID = "PORCH_CODEX_LAUNCH"
 _SHELL = re.compile(r"\S*sh -l?c ")
+_FOOTPRINT = Footprint(
+    config=".codex",
+    config_variable="CODEX_HOME",
+    logins=(".codex/auth.json",),
+    left_out=(
+        *("packages", "sessions", "history.jsonl", "log", "archived_sessions", "session_index.jsonl", "*.sqlite*"),
+        *("shell_snapshots", "tmp", ".tmp", "*cache*", "worktrees"),
+    ),
+    skills=".agents/skills",
+    variables=("OPENAI_*", "CODEX_API_KEY"),
+    # The binary finds ripgrep, bwrap and its other helpers beside itself.
+    package=Package("@openai/codex", "@openai/codex-linux-{cpu}/vendor/*", "bin/codex"),
+)
 
 
 class Codex:
@@ -32,8 +58,10 @@ class Codex:
         tokens=True,
         skills_folder=".agents/skills",
         version_args=("--version",),
+        footprint=_FOOTPRINT,
     )
     login_remedy = "Run `codex login`."
+    servers_file = "config.toml"
     markers = (
         "CODEX_THREAD_ID",
         "CODEX_SESSION_ID",
@@ -51,9 +79,10 @@ class Codex:
         # A login shell resets PATH, which loses the worktree's own tools.
         ours = {"allow_login_shell": "false"}
         env = {}
-        if request.role == "reviewer":
+        if request.role == "reviewer" or (request.sandboxed and request.prompt_file):
+            mode = "danger-full-access" if request.sandboxed else "read-only"
             argv = flags.without(argv, *_PRESETS, values=0)
-            argv = [*flags.without(argv, *_SANDBOX, *_APPROVAL, "--add-dir"), "--sandbox", "read-only"]
+            argv = [*flags.without(argv, *_SANDBOX, *_APPROVAL, "--add-dir"), "--sandbox", mode]
             theirs["approval_policy"] = "never"
         elif request.prompt_file and not flags.has(argv, *_PRESETS):
             ours |= {"approval_policy": "never", "sandbox_workspace_write.network_access": "true"}
@@ -63,7 +92,7 @@ class Codex:
         if not request.prompt_file:
             env[_LAUNCH_ID] = f"porch launch {uuid.uuid4().hex}"
             role.append(f"({env[_LAUNCH_ID]})")
-        ours["developer_instructions"] = _as_toml("\n".join(filter(None, role)))
+        ours["developer_instructions"] = toml_value("\n".join(filter(None, role)))
         if "model" not in theirs:
             argv += flags.default(argv, request.model, "--model", "-m")
         for key, value in (ours | theirs).items():
@@ -79,6 +108,9 @@ class Codex:
             argv = [*flags.without(argv, "--no-daemon", values=0), "--no-daemon", *resume]
             argv += ["--", request.opening] if request.opening else []
         return Launch(argv, env, conversation=request.resume)
+
+    def servers_text(self, text: str, servers: Servers) -> str:
+        return in_toml(text, servers, "http_headers")
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -109,7 +141,7 @@ class Codex:
 
     def find_conversation(self, launch: Launch, environment: Mapping[str, str], since: float) -> str | None:
         """Codex saves a conversation's instructions, and only this launch's carry its random id."""
-        home = Path(environment.get("CODEX_HOME") or Path.home() / ".codex")
+        home = Path(environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex"))
         for path in sorted(home.glob("sessions/*/*/*/rollout-*.jsonl"), reverse=True):
             with suppress(OSError, ValueError, LookupError, TypeError):
                 if path.stat().st_mtime < since:
@@ -121,11 +153,6 @@ class Codex:
                 if head["source"] == "cli" and launch.env[_LAUNCH_ID] in instructions:
                     return str(head["id"])
         return None
-
-
-def _as_toml(text: str) -> str:
-    """JSON's strings are TOML's, but for surrogate pairs and a bare DEL."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def _as_text(value: str) -> str:

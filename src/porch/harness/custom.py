@@ -1,11 +1,16 @@
 """Any command as a harness: the prompt on stdin, the reply on stdout, exit 0 when the turn ends."""
 
+import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from porch.config.model import HarnessSetting
 from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Said
+from porch.harness.servers import Servers, as_json
+
+SERVERS_VARIABLE = "PORCH_MCP_FILE"
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,20 @@ class Custom:
     def launch(self, request: Request) -> Launch:
         return role_injection(self.setting, request)
 
+    def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
+        return servers_in_file(launch, servers, folder)
+
     def read(self, line: str) -> Iterable[Event]:
         return [Said(line + "\n", partial=True)]
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         return None
+
+
+def servers_in_file(launch: Launch, servers: Servers, folder: Path) -> Launch:
+    file = folder / "mcp.json"
+    files = {**launch.files, file: json.dumps(as_json(servers))}
+    return replace(launch, env={**launch.env, SERVERS_VARIABLE: str(file)}, files=files)
 
 
 def role_injection(setting: HarnessSetting, request: Request) -> Launch:

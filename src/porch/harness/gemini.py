@@ -7,8 +7,21 @@ from collections.abc import Iterator
 from typing import Any
 
 from porch.harness import faults, flags
-from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Retrying, Said, Spent, Started
+from porch.harness.base import (
+    Capabilities,
+    Event,
+    Fault,
+    Footprint,
+    Launch,
+    Package,
+    Request,
+    Retrying,
+    Said,
+    Spent,
+    Started,
+)
 from porch.harness.events import action, json_lines
+from porch.harness.servers import Servers, as_json
 
 _CONTEXT_NAMES = ["AGENTS.md", "GEMINI.md"]
 _YOLO = ("--yolo", "-y")
@@ -25,6 +38,16 @@ decision = "allow"
 priority = 999
 """
 _EXIT_AUTHENTICATION = 41
+_FOOTPRINT = Footprint(
+    config=".gemini",
+    logins=(".gemini/oauth_creds.json", ".gemini/google_accounts.json"),
+    left_out=("tmp", "history", "projects.json*", "antigravity*"),
+    skills=".gemini/skills",
+    commands=".gemini/commands",
+    commands_in_toml=True,
+    variables=("GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GE*", "GOOGLE_CLOUD_*"),
+    package=Package("@google/gemini-cli", "../node_modules", "@google/gemini-cli/bundle/gemini.js"),
+)
 
 
 class Gemini:
@@ -38,9 +61,12 @@ class Gemini:
         context_files={".gemini/settings.json": json.dumps({"context": {"fileName": _CONTEXT_NAMES}}) + "\n"},
         skills_folder=".agents/skills",
         version_args=("--version",),
+        footprint=_FOOTPRINT,
     )
     login_remedy = "Run `gemini` and sign in with /auth, or set GEMINI_API_KEY."
     markers = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL")
+    # An extension is a file of porch's own, and yields to a server of the same name in the user's settings.
+    servers_file = "extensions/porch/gemini-extension.json"
 
     def launch(self, request: Request) -> Launch:
         argv, env, files = list(request.command), {}, {}
@@ -66,6 +92,9 @@ class Gemini:
             argv += ["--include-directories", str(request.folder / "role")]
             argv += [f"--prompt-interactive={request.opening}"] if request.opening else []
         return Launch(argv, env, files, conversation)
+
+    def servers_text(self, text: str, servers: Servers) -> str:
+        return json.dumps({"name": "porch", "version": "1.0.0", **as_json(servers)}) if servers else ""
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:

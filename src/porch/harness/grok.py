@@ -5,11 +5,22 @@ from collections.abc import Iterator
 from typing import Any
 
 from porch.harness import faults, flags
-from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Said, Spent, Started
+from porch.harness.base import Capabilities, Event, Fault, Footprint, Launch, Package, Request, Said, Spent, Started
 from porch.harness.events import action, json_lines
+from porch.harness.servers import Servers, in_toml
 
 _APPROVE = ("--always-approve", "--yolo")
 _TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_FOOTPRINT = Footprint(
+    config=".grok",
+    config_variable="GROK_HOME",
+    logins=(".grok/auth.json",),
+    left_out=("bin", "downloads", "bundled", "docs", "sessions", "memory*", "logs", "debug", "worktrees*", "leader*"),
+    skills=".grok/skills",
+    commands=".grok/commands",
+    variables=("XAI_*", "GROK_*"),
+    package=Package("@xai-official/grok", "@xai-official/grok-linux-{cpu}", "bin/grok.br"),
+)
 
 
 class Grok:
@@ -22,9 +33,11 @@ class Grok:
         tokens=True,
         skills_folder=".agents/skills",
         version_args=("--version",),
+        footprint=_FOOTPRINT,
     )
     login_remedy = "Run `grok login`, or set XAI_API_KEY."
     markers = ("GROK_AGENT", "GROK_SESSION_ID", "GROK_FOLDER_TRUST")
+    servers_file = "config.toml"
 
     def launch(self, request: Request) -> Launch:
         argv, rules = flags.take(flags.without(request.command, "--continue", "-c", values=0), "--rules")
@@ -51,6 +64,9 @@ class Grok:
         elif request.opening:
             argv += ["--", request.opening]
         return Launch(argv, env, conversation=conversation)
+
+    def servers_text(self, text: str, servers: Servers) -> str:
+        return in_toml(text, servers, "headers")
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:

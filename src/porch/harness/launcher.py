@@ -5,21 +5,27 @@ import re
 import shutil
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from porch import process
 from porch.config.model import AgentLimits
 from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
-from porch.harness.base import Agent, Event, Fault, FindsConversation, Launch, Request, Role
+from porch.harness.base import Agent, Event, Fault, FindsConversation, KeepsServers, Launch, Request, Role, TakesServers
 from porch.harness.registry import inherited_markers
 from porch.harness.transcript import Conversation, Reply, Transcript
+
+if TYPE_CHECKING:
+    from porch.sandbox.enclosure import Sandbox
 
 # The agent writes to files, and this wrapper notes its exit status. So a turn that ends while porch
 # is dead is still a finished turn, and is not paid for twice.
 _WRAPPER = '"$@" <"$0/prompt.md" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
+# Through a pipe, since a file on standard input can be reopened for writing from inside a sandbox.
+_PIPING_WRAPPER = 'command -p cat "$0/prompt.md" | "$@" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
 _FORGE_TOKENS = (
     "GH_TOKEN",
     "GITHUB_TOKEN",
@@ -42,6 +48,9 @@ class Job:
     conversation: Conversation | None = None
     opening: str | None = None
     """The first message of an interactive launch, such as a recap."""
+    sandbox: "Sandbox | None" = None
+    reads: tuple[Path, ...] = ()
+    """Files outside `folder` that the prompt may name."""
 
 
 class Ended(NamedTuple):
@@ -51,7 +60,7 @@ class Ended(NamedTuple):
 
 def unprivileged(**additions: str) -> dict[str, str]:
     """The environment for an unattended agent, or for code that one may have written."""
-    return _without({*_FORGE_TOKENS, "SSH_AUTH_SOCK", *inherited_markers()}, additions)
+    return _without({*_FORGE_TOKENS, "SSH_AUTH_SOCK", "PORCH_MCP_FILE", *inherited_markers()}, additions)
 
 
 def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
@@ -62,7 +71,7 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
     request = Request(
         role=job.role,
         command=agent.command,
-        cwd=job.cwd,
+        cwd=job.sandbox.inside(job.cwd) if job.sandbox else job.cwd,
         folder=job.folder,
         role_file=job.folder / "role.md",
         role_text=role_text,
@@ -70,8 +79,11 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
         model=agent.model,
         resume=resume.id if resume else None,
         opening=job.opening,
+        sandboxed=job.sandbox is not None,
     )
     launch = agent.harness.launch(request)
+    if job.role != "reviewer":
+        launch = _with_servers(agent, launch, job.folder)
     files = {request.role_file: role_text, **launch.files}
     if request.prompt_file:
         needs_role = agent.harness.capabilities.role == "prompt" and not resume
@@ -133,14 +145,15 @@ def run_turn(
             return Fault("timeout", f"no output for {limits.idle_timeout:g} s (porch.agent.idleTimeout)")
         return transcript.fault
 
-    process.supervise(
-        ["/bin/sh", "-c", _WRAPPER, str(job.folder), *launch.argv],
-        cwd=job.cwd,
-        env=unprivileged(**launch.env) | {"PWD": str(job.cwd)},
-        registry=registry,
-        output=lambda _: None,
-        keep_going=lambda: reason_to_stop() is None,
-    )
+    with _placed(agent, job, launch, terminal=False) as (argv, env):
+        process.supervise(
+            ["/bin/sh", "-c", _PIPING_WRAPPER if job.sandbox else _WRAPPER, str(job.folder), *argv],
+            cwd=job.cwd,
+            env=env,
+            registry=registry,
+            output=lambda _: None,
+            keep_going=lambda: reason_to_stop() is None,
+        )
     stop = reason_to_stop() or Fault("crash", f"{agent.name} was killed")
     return finished(agent, job) or transcript.reply(stop)
 
@@ -151,16 +164,69 @@ def run_interactive(agent: Agent, job: Job) -> Ended:
         raise PorchError(f"The harness {agent.name} has no interactive mode.", "Choose another harness.")
     launch = prepare(agent, job)
     _write_files(launch, job)
-    env = _without(inherited_markers(), launch.env) if job.role == "architect" else unprivileged(**launch.env)
-    env["PWD"] = str(job.cwd)
     since = time.time()
-    status = process.interact(launch.argv, cwd=job.cwd, env=env)
+    with _placed(agent, job, launch, terminal=True) as (argv, env):
+        status = process.interact(argv, cwd=job.cwd, env=env)
+    if job.sandbox:
+        env = {"HOME": str(job.sandbox.home(agent))}
     resumed, found = resumable(agent, job), launch.conversation
     if isinstance(agent.harness, FindsConversation):
         found = agent.harness.find_conversation(launch, env, since) or found
     if not found or (resumed and resumed.id == found):
         return Ended(status, resumed)
     return Ended(status, Conversation(id=found, harness=agent.name, cwd=job.cwd))
+
+
+def bare(agent: Agent, arguments: list[str], folder: Path) -> Launch:
+    """The CLI as a person would start it, with no role."""
+    launch = _with_servers(agent, Launch(list(agent.command)), folder)
+    return replace(launch, argv=[*launch.argv, *arguments])
+
+
+def _with_servers(agent: Agent, launch: Launch, folder: Path) -> Launch:
+    if agent.servers and isinstance(agent.harness, TakesServers):
+        return agent.harness.with_servers(launch, agent.servers, folder)
+    return launch
+
+
+def _placed(
+    agent: Agent, job: Job, launch: Launch, *, terminal: bool
+) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
+    """The command line and the environment that start the launch where it belongs."""
+    if job.sandbox:
+        reads = (job.folder, *job.reads)
+        return job.sandbox.for_agent(agent, launch, job.cwd, reads, writes=job.role != "reviewer", terminal=terminal)
+    _keep_servers(agent)
+    env = _without(inherited_markers(), launch.env) if job.role == "architect" else unprivileged(**launch.env)
+    return nullcontext((launch.argv, env | {"PWD": str(job.cwd)}))
+
+
+def _keep_servers(agent: Agent) -> None:
+    """Bring the MCP servers in the user's own configuration of this CLI up to date."""
+    footprint = agent.harness.capabilities.footprint
+    if not footprint or not isinstance(agent.harness, KeepsServers):
+        return
+    path = (footprint.users_config() / agent.harness.servers_file).resolve()
+    old = path.read_bytes() if path.is_file() else b""
+    if (new := updated_servers(agent, old, path)) == old:
+        return
+    if new:
+        write_atomic(path, new, mode=path.stat().st_mode if old else 0o600)
+    else:
+        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
+
+
+def updated_servers(agent: Agent, content: bytes, source: Path) -> bytes:
+    """The content of the file in which the harness keeps its MCP servers, with the agent's in it."""
+    assert isinstance(agent.harness, KeepsServers)
+    try:
+        text = agent.harness.servers_text(content.decode(errors="surrogateescape"), agent.servers)
+    except (ValueError, TypeError) as error:
+        hint = "Correct it. Your own servers must be `[mcp_servers.NAME]` tables."
+        raise PorchError(f"porch cannot add its MCP servers to {source}: {error}.", hint) from None
+    return text.encode(errors="surrogateescape")
 
 
 def _without(hidden: set[str], additions: Mapping[str, str]) -> dict[str, str]:

@@ -4,16 +4,40 @@ import json
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from porch.errors import PorchError
 from porch.harness import faults, flags
-from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Retrying, Said, Spent, Started
+from porch.harness.base import (
+    Capabilities,
+    Event,
+    Fault,
+    Footprint,
+    Launch,
+    Package,
+    Request,
+    Retrying,
+    Said,
+    Spent,
+    Started,
+)
 from porch.harness.events import action, json_lines
+from porch.harness.servers import Servers
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 _FAILED_CALL = re.compile(r'message="stream error".* small=false .*?error\.error\S*?=(.*)')
 _READING = ("read", "grep", "glob", "list", "external_directory")
+_FOOTPRINT = Footprint(
+    config=".config/opencode",
+    logins=(".local/share/opencode/auth.json",),
+    left_out=("node_modules", "bun.lock", "package-lock.json"),
+    skills=".config/opencode/skills",
+    commands=".config/opencode/commands",
+    variables=("OPENCODE_DISABLE_*", "OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
+    package=Package("opencode-ai", "opencode-linux-{cpu}", "bin/opencode"),
+)
 
 
 class OpenCode:
@@ -27,6 +51,7 @@ class OpenCode:
         cost=True,
         skills_folder=".agents/skills",
         version_args=("--version",),
+        footprint=_FOOTPRINT,
     )
     login_remedy = "Run `opencode auth login`."
     markers = ("OPENCODE", "OPENCODE_PID", "AGENT")
@@ -59,6 +84,17 @@ class OpenCode:
         elif request.opening:
             argv.append(f"--prompt={request.opening}")
         return Launch(argv, {_CONFIG: json.dumps(config)}, conversation=request.resume)
+
+    def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
+        config = json.loads(launch.env.get(_CONFIG, "{}"))
+        ours = {
+            name: {"type": "remote", "url": it.url, "headers": it.headers}
+            if it.url
+            else {"type": "local", "command": [it.command, *it.args], "environment": it.env}
+            for name, it in servers.items()
+        }
+        config["mcp"] = ours | config.get("mcp", {})
+        return replace(launch, env={**launch.env, _CONFIG: json.dumps(config)})
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from porch import process
 from porch.config import Config
-from porch.config.model import Command, HarnessSetting
+from porch.config.model import Command, HarnessSetting, SandboxSetting
 from porch.errors import NotInstalled, PorchError
 from porch.harness.acp_agent import AcpAgent
 from porch.harness.base import Agent, Harness, Role
@@ -50,8 +50,12 @@ def known() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *_plug_ins()]))
 
 
-def installed() -> list[str]:
-    """The known harnesses that are on the PATH, in order of preference."""
+def installed(config: Config | None = None) -> list[str]:
+    """The known harnesses that are on the PATH, in order of preference; or, if `config` says so, in an image."""
+    if config and config.sandbox.kind == "container":
+        from porch.sandbox.container import Container
+
+        return Container(config.sandbox).built(list(BUILT_IN))
     return [name for name in known() if shutil.which(name)]
 
 
@@ -65,7 +69,8 @@ def named(name: str, config: Config, why: str = "") -> Agent:
     command = setting.command or (_custom(name, config) and next(selected, None))
     if not command and _custom(name, config):
         raise PorchError(f"The harness {name!r} has no command.", f"Set harness.{name}.command.")
-    return Agent(harness, _argv(command or [name], f"harness.{name}.command"), setting.model, why)
+    argv = _argv(command or [name], f"harness.{name}.command")
+    return Agent(harness, argv, setting.model, why, config.mcp, _sandbox("builder", config))
 
 
 def resolve(
@@ -97,20 +102,26 @@ def resolve(
             f"Set shell.{key}Harness to one of {', '.join(known())}, or to a name defined under `harness`.",
         )
     else:
-        name, why = _first_installed(key), "the first one installed"
+        name, why = _first_installed(key, config), "the first one installed"
     if argv and name == usual:
         why = why if why == source else f"{why}, with the command from {source}"
         setting = config.harness.get(name, HarnessSetting())
-        agent = Agent(_harness(name, config), argv, setting.model, why)
+        agent = Agent(_harness(name, config), argv, setting.model, why, config.mcp)
     else:
         agent = named(name, config, why)
     role_model = config.shell.architect_model if key == "architect" else config.shell.builder_model
     # The role's model is one of its usual harness's, and means nothing to another vendor's CLI.
-    return replace(agent, model=model or (role_model if usual in (None, name) else None) or agent.model)
+    model = model or (role_model if usual in (None, name) else None) or agent.model
+    return replace(agent, model=model, sandbox=_sandbox(key, config))
 
 
 def require(agent: Agent, cwd: Path | None = None) -> None:
     """Raise unless the agent can be started. A relative path in its command is taken from `cwd`."""
+    if agent.sandbox and agent.sandbox.kind == "container":
+        from porch.sandbox.container import Container
+
+        Container(agent.sandbox).require(agent)
+        return
     executable = agent.command[0]
     if not shutil.which(cwd / executable if cwd and os.sep in executable else executable):
         raise NotInstalled(
@@ -130,6 +141,10 @@ def version(agent: Agent) -> str | None:
         return None
     number = re.search(rb"\d+(\.\d+)+[\w.+-]*", answer.stdout)
     return number[0].decode() if number and answer.returncode == 0 else None
+
+
+def _sandbox(key: str, config: Config) -> SandboxSetting | None:
+    return config.sandbox if key != "architect" and config.sandbox.kind != "none" else None
 
 
 def _choice(key: str, config: Config) -> tuple[Command | None, str | None]:
@@ -158,7 +173,12 @@ def _detect(argv: tuple[str, ...], config: Config) -> str | None:
     return None
 
 
-def _first_installed(key: str) -> str:
+def _first_installed(key: str, config: Config) -> str:
+    if key != "architect" and config.sandbox.kind == "container":
+        if built := installed(config):
+            return built[0]
+        hint = f"Run `porch container build HARNESS` with one of {', '.join(BUILT_IN)}."
+        raise NotInstalled("No harness has a container image.", hint)
     if name := next(filter(shutil.which, BUILT_IN), None) or next(iter(installed()), None):
         return name
     raise NotInstalled("No agent CLI is installed.", f"Install one of {', '.join(known())}, or set shell.{key}Harness.")
