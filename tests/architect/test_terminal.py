@@ -107,10 +107,7 @@ def test_attach_shows_the_builders_history_and_a_lost_one_starts_afresh_once(ben
     assert "Answer 42" in model.prompts[2]
 
 
-DROPPED = pytest.mark.xfail(strict=True, reason="a first turn that is cut short after only tool calls is not kept")
-
-
-@pytest.mark.parametrize("earlier", [[["No plan yet."]], pytest.param([], marks=DROPPED)], ids=["later", "first"])
+@pytest.mark.parametrize("earlier", [[["No plan yet."]], []], ids=["later", "first"])
 def test_attach_takes_over_in_mid_turn_and_the_run_goes_on(bench, real, terminal, earlier):
     model = real("claude")
     bench.configure({"shell": {"builderHarness": "claude"}})

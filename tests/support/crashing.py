@@ -32,7 +32,10 @@ def _attempt(command, killed):
 
     def boundary(name):
         records = Path().glob(".git/porch/projects/1/copy/codev/projects/*/status.yaml")
-        progress = [(text.count("event:"), text.count("outcome:")) for text in map(Path.read_text, records)]
+        progress = [
+            (text.count("event:") - text.count("event: turn"), text.count("outcome:"))
+            for text in map(Path.read_text, records)
+        ]
         key = f"{command[:3]} {progress} {name}"
         if key not in killed.read_text().splitlines():
             with killed.open("a") as file:

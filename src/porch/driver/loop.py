@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from porch.driver import agents, checking, committing, followup, guard, publishing, reviewing, turn
+from porch.driver import agents, checking, committing, followup, guard, notify, publishing, reviewing, turn
 from porch.driver.project import Now, Project
 from porch.driver.prompts import FAILURE_FILE
 from porch.engine import events
@@ -192,4 +192,5 @@ class Driver:
             publishing.refresh(project)
             with suppress(PorchError):
                 followup.post_reply(project)
+        notify.announce(project)
         return need

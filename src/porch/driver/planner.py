@@ -1,6 +1,6 @@
 """Planner mode: someone else does the work, and tells porch. The same machine decides."""
 
-from porch.driver import checking, guard, reviewing
+from porch.driver import checking, guard, notify, reviewing
 from porch.driver.project import Now, Project
 from porch.engine import events
 from porch.engine.steps import Need, next_step
@@ -38,6 +38,7 @@ def look_ahead(project: Project) -> tuple[Now, Need | None]:
     finally:
         if now.status is not start:
             project.save()
+            notify.announce(project)
 
 
 def done(project: Project, *, asking: bool = False) -> Now:
@@ -72,6 +73,7 @@ def done(project: Project, *, asking: bool = False) -> Now:
         return now
     finally:
         project.save() if now.status is not first else project.commit_record()
+        notify.announce(project)
 
 
 def record_pull(project: Project, number: int, branch: str) -> None:

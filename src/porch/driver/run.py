@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from porch import process
-from porch.driver import agents, checking, guard, start
+from porch.driver import agents, checking, guard, notify, start
 from porch.driver.loop import Driver
 from porch.driver.project import Project, Stopped
 from porch.driver.workspace import Workspace
@@ -73,6 +73,8 @@ def run(project: Project, order: Order, attend: Attendant) -> Need:
             # An unsettled turn keeps the guard up, and so does a stop in the middle of anything.
             if not isinstance(error, Stopped) and not (project.private / "turn.json").exists():
                 guard.release(project)
+            if not isinstance(error, Stopped):
+                notify.announce_failure(project, error)
             raise
 
 

@@ -16,8 +16,10 @@ from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.harness.base import Agent, Fault
 from porch.harness.transcript import Conversation, Reply
+from porch.repo import snapshot
 from porch.review.verdict import read_answers
 from porch.status.model import Feedback, Usage
+from porch.status.names import is_record
 
 SUMMARY_FILE = "summary.txt"
 UNKNOWN_RESET = timedelta(minutes=30)
@@ -46,17 +48,29 @@ class Kept(BaseModel):
 
     visit: int
     conversation: Conversation
+    briefed: bool
+    """Whether a turn has ended in it. A CLI may forget a turn that was cut short, and the task with it."""
 
 
 def conversation(project: Project, position: Position) -> Conversation | None:
+    kept = _kept(project, position.status.visit)
+    return kept.conversation if kept else None
+
+
+def keep(project: Project, visit: int, held: Conversation | None, *, briefed: bool = True) -> None:
+    path = project.private / "conversation.json"
+    earlier = _kept(project, visit)
+    if not held:
+        path.unlink(missing_ok=True)
+        return
+    briefed |= bool(earlier and earlier.briefed and earlier.conversation.id == held.id)
+    write_atomic(path, Kept(visit=visit, conversation=held, briefed=briefed).model_dump_json())
+
+
+def _kept(project: Project, visit: int) -> Kept | None:
     path = project.private / "conversation.json"
     kept = Kept.model_validate_json(path.read_bytes()) if path.exists() else None
-    return kept.conversation if kept and kept.visit == position.status.visit else None
-
-
-def keep(project: Project, visit: int, held: Conversation | None) -> None:
-    path = project.private / "conversation.json"
-    write_atomic(path, Kept(visit=visit, conversation=held).model_dump_json()) if held else path.unlink(missing_ok=True)
+    return kept if kept and kept.visit == visit else None
 
 
 def take_turn(project: Project, now: Now, choice: agents.Choice) -> None:
@@ -90,7 +104,7 @@ def recover(project: Project, choice: agents.Choice) -> None:
     if not path.exists():
         return
     launched, now = Launched.model_validate_json(path.read_bytes()), project.now()
-    if launched.number == now.status.turns + 1:
+    if launched.number == now.status.turns + 1 and (project.private / "turn/stdout").exists():
         with suppress(PorchError):
             choice = choice if agents.builder(project, now, choice).name == launched.harness else agents.Choice()
         agent = agents.builder(project, now, choice)
@@ -109,7 +123,8 @@ def _launch(project: Project, now: Now, agent: Agent) -> tuple[Launched, Reply, 
     held = conversation(project, now)
     job = agents.job(project, now, "builder", project.private / "turn", held)
     resumed = launcher.resumable(agent, job)
-    prompt = (prompts.continuation if resumed else prompts.opening)(project, now)
+    kept = _kept(project, now.status.visit)
+    prompt = (prompts.continuation if resumed and kept and kept.briefed else prompts.opening)(project, now)
     status = now.status
     launched = Launched(
         number=status.turns + 1,
@@ -121,6 +136,8 @@ def _launch(project: Project, now: Now, agent: Agent) -> tuple[Launched, Reply, 
     )
     guard.protect(project, now)
     launcher.clear(job)
+    if all(is_record(it.path) for it in snapshot.changes(project.git, "HEAD", now.content.snapshot)):
+        (project.private / SUMMARY_FILE).unlink(missing_ok=True)  # Its commit is made.
     write_atomic(project.private / "turn.json", launched.model_dump_json())
     project.say("step", f"{agent.name} {'goes on' if resumed or status.feedback else 'starts'}: {now.phase.title}")
 
@@ -134,13 +151,7 @@ def _settle(project: Project, agent: Agent, launched: Launched, reply: Reply, us
     project.forget_request("interrupt")
     guard.settle(project)
     fault = reply.fault
-    # A conversation that no model answered may not hold the prompt, so it is not one to go on with.
-    heard = not fault or reply.tokens or reply.text or launched.conversation
-    keep(
-        project,
-        launched.visit,
-        reply.conversation if heard and not (fault and fault.kind == "stale") else None,
-    )
+    keep(project, launched.visit, None if fault and fault.kind == "stale" else reply.conversation, briefed=not fault)
     now = project.now()
     ended = events.TurnEnded(agent.name, usage, [] if fault else launched.told)
     outcome: list[events.Event] = []

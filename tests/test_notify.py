@@ -1,0 +1,68 @@
+"""Notices to a person."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tests.support.bench import FIX
+
+
+def test_a_command_hears_of_each_block_gate_and_end_once(bench):
+    bench.configure({"porch": {"notify": "cat >> $HOME/notices"}})
+    bench.script("implement", "echo '<signal>BLOCKED:which?</signal>'", FIX)
+
+    bench.start("air", status=1)
+    for _ in range(2):
+        bench.porch("run", 1)
+    bench.approve()
+    for _ in range(2):
+        bench.porch("run", 1)
+
+    notices = [json.loads(line) for line in (bench.home / "notices").read_text().splitlines()]
+    assert [(it["event"], it["gate"]) for it in notices] == [("blocked", None), ("gate", "pr"), ("finished", None)]
+    assert notices[0]["text"] == "repo: AIR 1 (Answer 42) is blocked: which?"
+
+
+def test_a_run_that_ends_in_an_error_says_so(bench):
+    bench.configure({"porch": {"notify": ["tee", "notice"]}, "worktree": {"postSpawn": "false"}})
+
+    bench.start(status=1)
+
+    assert json.loads((bench.root / "notice").read_text())["event"] == "failed"
+
+
+def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is_made_up_later(bench):
+    received = []
+
+    class Hook(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            self.send_response(200 if received[1:] else 500)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Hook) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+        try:
+            bench.configure({"porch": {"notify": f"http://127.0.0.1:{server.server_port}/secret-path"}})
+            first = bench.porch("run", 1, "--task", "Ping <!channel>")
+            for _ in range(2):
+                bench.porch("run", 1)
+        finally:
+            server.shutdown()
+
+    assert "answered 500" in first.err
+    assert "secret-path" not in first.text
+    assert [it["text"] for it in received] == ["repo: PIR 1 (Ping &lt;!channel&gt;) is waiting at plan-approval"] * 2
+
+
+@pytest.mark.parametrize("target", ["exit 3", ["no-such-program"], "http://"])
+def test_a_failed_notice_never_stops_a_run(bench, target):
+    bench.configure({"porch": {"notify": target}})
+
+    assert "porch.notify failed" in bench.start().err
+    assert bench.where() == ("plan", "waiting")
