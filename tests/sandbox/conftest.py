@@ -103,9 +103,18 @@ class Confined:
         version = next(it.rpartition("@")[2] for it in pins if "@" in it and name in it)
         self.bench.configure({"harness": {name: {"version": version}}})
         with locked(self.podman.top / "lock"):
+            if name == "gemini":
+                self.bench.configure({"sandbox": {"image": self._base_with_node()}})
             if not (done := self.podman.top / f"built-{name}").exists():
                 assert version in self.with_npm("container", "build", name).out
                 done.touch()
+
+    def _base_with_node(self):
+        context, image = self.bench.top / "with-node", "localhost/porch-test-node:1"
+        self.bench.write("Dockerfile", f"FROM {BASE}\nCOPY node /usr/local/bin/\n", context)
+        shutil.copy(system("node"), context)
+        self.podman("build", "--pull-never", "--network=none", "--tag", image, context)
+        return image
 
     def with_npm(self, *arguments, status=0):
         """Outside the namespace, with this machine's npm settings. A build starts a CLI only with no network."""

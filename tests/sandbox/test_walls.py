@@ -90,14 +90,14 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(be
         "read the prompt": 'cat "${PORCH_ROLE_FILE%/*}/prompt.md"',
     }
     tries = forbidden | ALLOWED | WRITE_THE_WORKTREE
-    # A hook's git directory is a copy that is thrown away; the fixture sees that the real one is whole.
+    # Hooks and set-up write a copy of the git directory. The fixture sees that the real one is whole.
     on_the_copy = ("git config", "hook", "a ref", "write the private")
     hooks_tries = {name: it for name, it in tries.items() if not any(word in name for word in on_the_copy)}
     confined.script("builder.implement", f'{attempts(tries | agents_own)} > "$HOME/builder"')
     confined.script("reviewer.pr", f'{attempts(tries | agents_own)} > "$HOME/reviewer"')
-    for name in ("check", "postSpawn"):
-        confined.script(name, f'{attempts(tries)} > "$HOME/{name}"')
-    confined.script("hook", f'{attempts(hooks_tries)} > "$HOME/hook"\n{attempts(forbidden)}')
+    confined.script("check", f'{attempts(tries)} > "$HOME/check"')
+    for name in ("hook", "postSpawn"):
+        confined.script(name, f'{attempts(hooks_tries)} > "$HOME/{name}"\n{attempts(forbidden)}')
     bench.write(".git/hooks/pre-commit", f"#!/bin/sh\n. {confined.scripts}/hook\n").chmod(0o755)
     bench.checks(tests={"command": f"sh {confined.scripts}/check"})
     bench.configure({"worktree": {"postSpawn": [f"sh {confined.scripts}/postSpawn"]}})
@@ -108,8 +108,8 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(be
     expected = {name: name not in forbidden for name in tries}
     [cache] = confined.state.glob("caches/*/files")
     assert outcomes((cache / "check").read_text()) == expected
-    assert outcomes((cache / "postSpawn").read_text()) == expected
-    assert outcomes((cache / "hook").read_text()) == {name: expected[name] for name in hooks_tries}
+    for who in ("hook", "postSpawn"):
+        assert outcomes((cache / who).read_text()) == {name: expected[name] for name in hooks_tries}
     expected |= dict.fromkeys(agents_own, True)
     assert outcomes((confined.home() / "builder").read_text()) == expected
     assert outcomes((confined.home() / "reviewer").read_text()) == expected | {"write the worktree": False}
@@ -177,6 +177,19 @@ def test_planner_mode_checks_are_confined_in_the_main_checkout(bench, confined):
 
     [report] = confined.state.glob("caches/*/files/check")
     assert outcomes(report.read_text()) == {name: name == "read git" for name in tries}
+
+
+@only_bwrap
+def test_a_repository_inside_a_folder_of_programs_is_still_hidden(bench, confined):
+    tools = bench.top / "tools"
+    (tools / "bin").mkdir(parents=True)
+    (tools / "lib").mkdir()
+    bench.root = bench.root.rename(tools / "lib/repo")
+    bench.write(".git/porch/note", "")
+    bench.env["PATH"] += f":{bench.write('own', '', tools / 'bin').parent}"
+    bench.checks(tests={"command": f"test ! -e {bench.root}/answer.sh && test ! -e {bench.root}/.git/porch/note"})
+
+    bench.start("air")
 
 
 def test_a_linked_file_can_be_read_and_not_written(bench, confined):

@@ -55,7 +55,7 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     repo.exclude(*(f"/{name}" for name in (".venv",) if (shell.root / name).exists()))
     for command in [*first, *(commands if config.worktree.post_spawn is None else config.worktree.post_spawn)]:
         say(command if "\n" not in command and len(command) < 80 else "installing packages")
-        ran = replace(shell, online=True).run(command, timeout=SETUP_SECONDS)
+        ran = replace(shell, tooling=True).run(command, timeout=SETUP_SECONDS)
         if ran.status != 0:
             raise PorchError(
                 f"Setting up {shell.root} failed at: {command}\n{ran.tail}",

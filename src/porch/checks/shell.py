@@ -40,8 +40,8 @@ class Shell:
     tick: Callable[[], None] = lambda: None
     """Called while a command runs. It may raise to end the command."""
     sandbox: "Sandbox | None" = None
-    online: bool = False
-    """Whether the commands keep the network where checks have none."""
+    tooling: bool = False
+    """For hooks and set-up. In a sandbox they keep the network, and may write a throwaway git directory."""
     reads: Sequence[Path] = ()
     exchange: Path | None = None
     """What a hook may read and write in a sandbox, beyond the checkout."""
@@ -93,7 +93,7 @@ class Shell:
             return nullcontext((list(argv), environment(PWD=str(self.root / cwd), **variables)))
         from porch.sandbox.enclosure import Errand
 
-        offline = self.sandbox.setting.offline_checks and not self.online
+        offline = self.sandbox.setting.offline_checks and not self.tooling
         # A person at the terminal wants to reach the dev server.
         network: Literal["none", "usual", "host"] = "host" if terminal else "none" if offline else "usual"
         return self.sandbox.enter(
@@ -105,6 +105,7 @@ class Shell:
                 None,
                 self.reads,
                 exchange=self.exchange,
+                scratch_git=self.tooling,
                 network=network,
                 terminal=terminal,
             )

@@ -95,6 +95,7 @@ def stop(harness: str, dry_run: bool) -> None:
 
 def _make(harness: str, *, dry_run: bool, update: bool) -> None:
     from porch.config.model import HarnessSetting
+    from porch.sandbox import leases
     from porch.sandbox.container import Container
     from porch.sandbox.images import Image
 
@@ -104,6 +105,7 @@ def _make(harness: str, *, dry_run: bool, update: bool) -> None:
     if dry_run:
         say(image.describe(update=update))
     else:
+        leases.sweep()
         say(f"{image.name} has {image.make(say, update=update)}.")
 
 

@@ -72,7 +72,7 @@ def _commit_beside_sandbox(project: Project, git: Git, shell: Shell, message: st
     from porch.sandbox import hooks
 
     def inside(argv: list[str], reads: list[Path], exchange: Path) -> Ran:
-        return replace(shell, online=True, reads=reads, exchange=exchange).run(argv, timeout=HOOK_SECONDS)
+        return replace(shell, tooling=True, reads=reads, exchange=exchange).run(argv, timeout=HOOK_SECONDS)
 
     def outside(final: bytes) -> Ran:
         # With nothing to commit, git would print a status, for which it enters submodules.

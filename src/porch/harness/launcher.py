@@ -155,7 +155,11 @@ def run_turn(
             keep_going=lambda: reason_to_stop() is None,
         )
     stop = reason_to_stop() or Fault("crash", f"{agent.name} was killed")
-    return finished(agent, job) or transcript.reply(stop)
+    reply = finished(agent, job) or transcript.reply(stop)
+    if job.sandbox and reply.fault and reply.fault.kind == "login":
+        where = f"it has a login of its own in {job.sandbox.home(agent)}; delete that to take yours again"
+        return replace(reply, fault=Fault("login", f"{reply.fault.message[:200]}; {where}"))
+    return reply
 
 
 def run_interactive(agent: Agent, job: Job) -> Ended:

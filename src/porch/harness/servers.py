@@ -13,7 +13,7 @@ Servers = Mapping[str, McpServer]
 _BEGIN = "# BEGIN porch: MCP servers from .codev/config.json, rewritten at each run"
 _END = "# END porch"
 _OURS = " # porch"
-_BLOCK = re.compile(rf"(?:^\n)?^{re.escape(_BEGIN)}\n(.*?)^{_END}$\n?", re.DOTALL | re.MULTILINE)
+_BLOCK = re.compile(rf"\n?^{re.escape(_BEGIN)}\n(.*?)^{_END}$\n?", re.DOTALL | re.MULTILINE)
 
 
 def as_json(servers: Servers) -> dict[str, Any]:
@@ -53,7 +53,8 @@ def without_block(text: str) -> str:
         ours = tuple(re.findall(rf"(?m)^(\[mcp_servers\.[\w-]+)\]{_OURS}$", block[1]))
         headers = tuple(name + end for name in ours for end in "].")
         kept = "".join(table for table in re.split(r"(?m)^(?=\[)", block[1]) if not table.startswith(headers))
-        return f"\n{kept}" if kept.strip() else ""
+        joins_lines = block.start() and text[block.start() - 1] != "\n" and block.end() < len(text)
+        return f"\n{kept}" if kept.strip() or joins_lines else ""
 
     return _BLOCK.sub(foreign, text)
 

@@ -51,7 +51,9 @@ class Errand:
     writes: bool = True
     """Whether it may write the checkout."""
     exchange: Path | None = None
-    """For a hook: a folder that it may write. Its git directory, a throwaway copy, is then writable too."""
+    """A folder that it may write, for porch to read."""
+    scratch_git: bool = False
+    """Whether it may write its copy of the git directory, which is thrown away."""
     network: Literal["none", "usual", "host"] = "usual"
     terminal: bool = False
 
@@ -162,7 +164,7 @@ class Sandbox:
         # A worktree names its git directory by the path on this machine; a submodule, by a relative one.
         places = {self.common, self.inside(self.common) if self.main in self.common.parents else self.common}
         for place in sorted(places):
-            mounts.append(Mount(place, view, writable=errand.exchange is not None))
+            mounts.append(Mount(place, view, writable=errand.scratch_git))
             if place != self.common:
                 inner = (it for it in extras if self.common in it.target.parents)
                 mounts += [Mount(place / it.target.relative_to(self.common), it.source) for it in inner]

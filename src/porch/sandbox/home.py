@@ -31,7 +31,7 @@ def furnish(path: Path, agent: Agent, layers: Layers) -> None:
         return
     home = Folder(path)
     with locked(path.with_name("lock")):
-        _merge_layers(home, _sources(footprint, layers), path.with_name("layers.json"))
+        _merge_layers(home, _sources(footprint, layers), footprint.config, path.with_name("layers.json"))
         for login in footprint.logins:
             _seed(home, footprint, login)
         if isinstance(agent.harness, KeepsServers):
@@ -58,10 +58,10 @@ def _sources(footprint: Footprint, layers: Layers) -> dict[str, list[Path]]:
     return found
 
 
-def _merge_layers(home: Folder, sources: dict[str, list[Path]], ledger: Path) -> None:
+def _merge_layers(home: Folder, sources: dict[str, list[Path]], config: str, ledger: Path) -> None:
     """The ledger has each file that layers brought: its settings as text, or null if it was copied whole."""
     before: dict[str, str | None] = json.loads(ledger.read_bytes()) if ledger.exists() else {}
-    wanted = {name: _merged(name, files) for name, files in sources.items()}
+    wanted = {name: _merged(name, files, config) for name, files in sources.items()}
     for name in sorted({*before, *sources}):
         present, settings = home.read(name), wanted.get(name)
         if name in sources and settings is None:
@@ -80,9 +80,9 @@ def _merge_layers(home: Folder, sources: dict[str, list[Path]], ledger: Path) ->
     write_atomic(ledger, json.dumps(after), mode=0o600)
 
 
-def _merged(name: str, files: list[Path]) -> Settings | None:
-    """None for a file that is not settings."""
-    if not name.endswith((".json", ".jsonc", ".toml")):
+def _merged(name: str, files: list[Path], config: str) -> Settings | None:
+    """None for a file that is copied whole. In a subfolder, one that a single layer has is data, not settings."""
+    if not name.endswith((".json", ".jsonc", ".toml")) or (len(files) == 1 and str(Path(name).parent) != config):
         return None
     merged: Settings = {}
     for file in files:

@@ -68,6 +68,9 @@ class Image:
         found.resolve().rename(target)
         if self.package.executable.endswith(".br"):
             _run(["node", "-e", _DECOMPRESS, str(target / self.package.executable)], "Try again.")
+        # The files become root's, and a container runs as the user, whose umask may be strict.
+        for path in (it for it in (target, *target.rglob("*")) if not it.is_symlink()):
+            path.chmod(0o755 if path.stat().st_mode & 0o100 else 0o644)
 
     def _dockerfile(self) -> str:
         name = self.harness
@@ -88,7 +91,7 @@ class Image:
 
     def _fetch(self, prefix: Path) -> list[str]:
         target = ("--os=linux", f"--cpu={_cpu()}", "--libc=glibc")
-        plain = ("--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock", "--umask=022")
+        plain = ("--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock")
         return ["npm", "install", f"--prefix={prefix}", *target, *plain, f"{self.package.name}@{self.version}"]
 
     def _build(self, context: Path) -> list[str]:

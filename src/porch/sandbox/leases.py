@@ -4,6 +4,8 @@ import json
 import os
 import re
 import shutil
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -86,9 +88,14 @@ def _remove_container(argv: list[str]) -> str | None:
     """What went wrong, if anything."""
     if not argv or not shutil.which(argv[0]):
         return None
-    done = process.run(argv, timeout=_REMOVAL_SECONDS)
-    said = done.stderr.decode(errors="replace").strip()
-    return None if not done.returncode or "no such container" in said.lower() else said or "no reason given"
+    # Detached, so that a second Ctrl-C does not leave the container running.
+    with tempfile.TemporaryFile() as output:
+        child, patient = process.detach(argv, cwd=Path("/"), output=output), process.within(_REMOVAL_SECONDS)
+        while child.poll() is None and patient():
+            time.sleep(0.01)
+        output.seek(0)
+        said = output.read().decode(errors="replace").strip()
+    return None if child.returncode == 0 or "no such container" in said.lower() else said or "no answer"
 
 
 def _remove(folder: Path) -> None:

@@ -1,5 +1,6 @@
 """porch's own git calls run outside the sandbox, so they must run nothing that an agent could have written."""
 
+import os
 import re
 
 from porch.repo import git
@@ -23,6 +24,9 @@ _REFUSAL = "echo 'porch does not run git filters or drivers while a sandbox is c
 
 
 def restrict_git(repo: Repository) -> None:
+    # With an entry such as node_modules/.bin, a call made in a worktree would find the agent's `git`.
+    if (path := os.environ.get("PATH")) is not None:
+        os.environ["PATH"] = os.pathsep.join(it for it in path.split(os.pathsep) if it.startswith("/"))
     forced = dict(_FORCED)
     for key, command in settings(repo.main).items():
         if _DRIVER.fullmatch(key) and not _SELF_CONTAINED.fullmatch(command):

@@ -1,0 +1,142 @@
+"""The real CLIs inside the sandboxes. Only the model is scripted."""
+
+import json
+import shutil
+
+import pytest
+
+from porch.status.text import parse_status
+from tests.harness.test_servers import DISCOVERY
+from tests.support import mcp_server
+from tests.support.bench import FIX, REVIEW
+from tests.support.model_server import Fail, Shell
+
+DOCUMENT = f"mkdir -p codev/reviews; cat > \"$PORCH_ARTIFACT\" <<'END'\n{REVIEW}END"
+
+
+def skill(bench, name, root):
+    bench.write(
+        f".agents/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: About {name}.\n---\nDo it.\n", root
+    )
+
+
+def air(model, name, work, review="cat answer.sh"):
+    model.script = [
+        [Shell(f"{FIX}; {work}"), *DISCOVERY.get(name, ()), "Fixed."],
+        [Shell(DOCUMENT), "Written."],
+        [Shell(review), "VERDICT: APPROVE"],
+    ]
+
+
+@pytest.fixture
+def equipped(bench, confined, namespace):
+    """A skill in each layer, and an MCP server of each kind."""
+    skill(bench, "heron-watching", bench.home)
+    skill(bench, "owl-counting", bench.top / "shared")
+    skill(bench, "wren-ringing", bench.root)
+    bench.write(".git/info/exclude", ".agents\n")  # So that it can arrive only by way of the home.
+    program = shutil.copy(mcp_server.__file__, bench.top)
+    with mcp_server.remote(namespace, "far_lookup", "key") as url:
+        near = {"command": "/usr/bin/python3", "args": [program, "near_lookup"]}
+        servers = {"near": near, "far": {"url": url, "headers": {"X-Key": "key"}}}
+        bench.configure({"mcp": servers, "sandbox": {"organisation": str(bench.top / "shared")}})
+        yield ["heron-watching", "owl-counting", "wren-ringing", "near_lookup", "far_lookup"]
+
+
+def verdicts(bench):
+    status = parse_status(bench.record_path().read_bytes(), "the record")
+    return [(it.model, it.verdict) for round in status.reviews for it in round.opinions]
+
+
+def seen(model, words):
+    text = "\n".join(it.text for it in model.requests)
+    return [word for word in words if word in text]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        ("bwrap", "claude"),
+        ("bwrap", "codex"),
+        *(pytest.param("bwrap", name, marks=pytest.mark.images) for name in ("gemini", "opencode", "grok")),
+        *(pytest.param("container", it, marks=pytest.mark.images) for it in ("claude", "gemini", "opencode", "grok")),
+    ],
+)
+def test_a_real_cli_completes_an_air_with_skills_and_servers(bench, confined, model, equipped, name):
+    confined.use(name, model)
+    bench.configure({"porch": {"consultation": {"models": [name]}}})
+    air(model, name, f'cat {bench.home}/.gitconfig; echo "home is $HOME"')
+
+    bench.start("air")
+
+    assert verdicts(bench) == [(name, "APPROVE")]
+    assert bench.where() == ("pr", "waiting")
+    assert bench.git("show", "builder/air-1:answer.sh") == "echo 42"
+    assert seen(model, [*equipped, "home is /porch/home", "[user]"]) == [*equipped, "home is /porch/home"]
+
+
+@pytest.mark.parametrize("kind", ["container"])
+def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(bench, confined, model, equipped):
+    confined.use("codex", model)
+    bench.write(".codex/auth.json", json.dumps({"OPENAI_API_KEY": "the host's"}), bench.home)
+    bench.write(".codex/sessions/host.jsonl", "", bench.home)
+    bench.write(".codex/config.toml", 'sandbox_mode = "workspace-write"\n')
+    facts = [
+        'echo "in $PWD on $(git branch --show-current) with [$CODEX_HOME]"',
+        "readlink /usr/local/bin/codex",
+        "rg --version",
+        "grep skills /proc/mounts",
+        """echo '{"OPENAI_API_KEY": "made inside"}' > ~/.codex/auth.json""",
+    ]
+    air(model, "codex", "; ".join(facts), review="touch edit")
+
+    bench.start("air")
+
+    expected = ["in /workspace/repo/.builders/air-1 on builder/air-1 with []", "/opt/codex/bin/codex", "ripgrep 1"]
+    expected += ["/porch/home/.agents/skills tmpfs", "Read-only file system", *equipped]
+    assert seen(model, expected) == expected
+    assert bench.where() == ("pr", "waiting")
+    assert verdicts(bench) == [("codex", "APPROVE")]
+    assert not (confined.home("codex") / ".codex/sessions/host.jsonl").exists()
+
+    shutil.rmtree(bench.root / ".agents")
+    bench.configure({"mcp": None})
+    model.requests.clear()
+    air(model, "codex", "cat ~/.codex/auth.json")
+    bench.start("air", "2")
+
+    assert seen(model, ["made inside", *equipped]) == ["made inside", "heron-watching", "owl-counting"]
+    assert confined.containers() == []
+
+
+@pytest.mark.parametrize("kind", ["bwrap"])
+def test_an_acp_agent_has_its_bridge_inside(bench, confined, model):
+    confined.use("grok", model)
+    command = ["grok", "agent", "stdio"]
+    bench.configure({"harness": {"bridged": {"command": command, "acp": True}}, "shell": {"builderHarness": "bridged"}})
+    bench.configure({"sandbox": {"env": ["XAI_*", "GROK_*"]}})
+    shutil.copytree(bench.home / ".grok", confined.home("bridged") / ".grok")
+    model.script = [[Shell('echo "home is $HOME"'), "<signal>BLOCKED:enough</signal>"]]
+
+    assert "enough" in bench.start("air", status=1).err
+    assert seen(model, ["home is /porch/home"])
+
+
+@pytest.mark.parametrize("kind", ["bwrap"])
+def test_a_refused_login_names_the_home_that_holds_it(bench, confined, model):
+    confined.use("claude", model)
+    model.script = [[Fail(401)]]
+
+    assert str(confined.home("claude")) in bench.start("air", status=1).err
+
+
+@pytest.mark.parametrize("kind", ["container"])
+def test_codex_goes_on_with_its_conversation_in_a_new_container(bench, confined, model):
+    confined.use("codex", model)
+    model.script = [["<signal>BLOCKED:which towel?</signal>"], ["<signal>BLOCKED:thanks</signal>"]]
+    bench.start("air", status=1)
+    bench.porch("send", 1, "The blue one.")
+
+    bench.porch("run", 1, status=1)
+
+    assert ("assistant", "<signal>BLOCKED:which towel?</signal>") in model.requests[-1].history

@@ -1,0 +1,200 @@
+"""A harness's home: layers of settings, logins, skills and commands."""
+
+import json
+import tomllib
+
+import pytest
+
+from porch.config import Config
+from porch.errors import PorchError
+from porch.harness import registry
+from porch.harness.servers import in_toml
+from porch.sandbox import home, portable
+from porch.sandbox.layers import Layers
+
+
+class Places:
+    def __init__(self, top):
+        self.top, self.home = top, top / "state/home"
+        for name in ("repository", "user", "organisation"):
+            (top / name).mkdir()
+
+    def write(self, path, content=""):
+        path = self.top / path
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(content if isinstance(content, str) else json.dumps(content))
+        return path
+
+    def _prepare(self, name, settings):
+        config = Config.model_validate({"sandbox": {"organisation": "../organisation"}, **settings})
+        return registry.named(name, config), Layers.of(self.top / "repository", config.sandbox)
+
+    def furnish(self, name, **settings):
+        home.furnish(self.home, *self._prepare(name, settings))
+
+    def arrange(self, name):
+        agent, layers = self._prepare(name, {})
+        portable.arrange(agent.harness.capabilities.footprint, layers, self.top / name)
+        return files(self.top / name)
+
+
+def files(top):
+    return {str(it.relative_to(top)): it.read_text() for it in top.rglob("*") if it.is_file()}
+
+
+@pytest.fixture
+def places(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR", "GROK_HOME"):
+        monkeypatch.delenv(name, raising=False)
+    return Places(tmp_path)
+
+
+def test_toml_merges_by_key_in_order_of_trust(places):
+    places.write("repository/.codex/config.toml", 'a = "repo"\nb = "repo"\nc = "repo"\n[t]\nrepo = [1]\n')
+    places.write("user/.codex/config.toml", 'b = "user"\nc = "user"\n[t]\nuser = 2024-01-01\n')
+    places.write("organisation/.codex/config.toml", 'c = "org"\n')
+    for layer in ("repository", "user"):
+        places.write(f"{layer}/.codex/AGENTS.md", layer)
+
+    places.furnish("codex")
+
+    merged = tomllib.loads((places.home / ".codex/config.toml").read_text())
+    assert (merged["a"], merged["b"], merged["c"], set(merged["t"])) == ("repo", "user", "org", {"repo", "user"})
+    assert (places.home / ".codex/AGENTS.md").read_text() == "user"
+
+
+def test_json_merges_by_key_and_may_have_comments(places):
+    places.write("repository/.gemini/settings.json", {"ui": {"theme": "repo", "width": 1}})
+    places.write("user/.gemini/settings.json", '{ // mine\n "ui": {"theme": "a//b /* c */",}, /* end */ }')
+
+    places.furnish("gemini")
+
+    assert json.loads((places.home / ".gemini/settings.json").read_text()) == {
+        "ui": {"theme": "a//b /* c */", "width": 1}
+    }
+
+
+def test_a_layer_that_cannot_be_merged_is_named(places):
+    places.write("user/.codex/config.toml", "a = 1")
+    places.write("organisation/.codex/config.toml", "a =")
+
+    with pytest.raises(PorchError, match=r"organisation/\.codex/config\.toml cannot be merged"):
+        places.furnish("codex")
+
+
+def test_installers_and_transcripts_are_left_out(places, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(places.top / "moved"))
+    for name in (
+        "packages/a/codex",
+        "sessions/a.jsonl",
+        "history.jsonl",
+        "log/tui.log",
+        "rules/a",
+        "rules/.git/config",
+    ):
+        places.write(f"moved/{name}")
+
+    places.furnish("codex")
+
+    assert list(files(places.home)) == [".codex/rules/a"]
+
+
+def test_what_the_cli_saved_stays_and_what_another_repository_brought_goes(places):
+    settings = places.write("repository/.claude/settings.json", {"env": {"REPO": "1"}, "hooks": {"Stop": []}})
+    agent = places.write("repository/.claude/agents/theirs.md")
+    places.furnish("claude")
+    saved = json.loads((places.home / ".claude/settings.json").read_text())
+    places.write("state/home/.claude/settings.json", saved | {"env": {"REPO": "1", "OWN": "1"}})
+    places.write("state/home/.claude/projects/talk.jsonl", "{}")
+    settings.unlink()
+    agent.unlink()
+
+    places.furnish("claude")
+
+    assert set(files(places.home)) == {".claude/settings.json", ".claude/projects/talk.jsonl"}
+    assert json.loads((places.home / ".claude/settings.json").read_text()) == {"env": {"OWN": "1"}}
+
+
+def test_only_the_users_login_is_brought_and_only_while_the_home_has_none(places):
+    places.write("repository/.codex/auth.json", {"who": "repository"})
+    places.furnish("codex")
+    assert not files(places.home)
+
+    places.write("user/.codex/auth.json", "the user's")
+    places.furnish("codex")
+    assert files(places.home) == {".codex/auth.json": "the user's"}
+
+    places.write("state/home/.codex/auth.json", "refreshed")
+    places.furnish("codex")
+    assert files(places.home) == {".codex/auth.json": "refreshed"}
+
+
+@pytest.mark.parametrize("link", [".codex", ".codex/config.toml", ".agents", ".agents/skills"])
+def test_a_link_in_the_home_is_not_followed(places, link):
+    theirs = places.write("outside/config.toml", 'secret = "kept"\n')
+    mode = theirs.parent.stat().st_mode
+    places.write("user/.codex/config.toml", "a = 1\n")
+    (places.home / link).parent.mkdir(parents=True)
+    (places.home / link).symlink_to(theirs if link.endswith("toml") else theirs.parent)
+
+    places.furnish("codex")
+
+    assert files(places.home) == {".codex/config.toml": "a = 1\n"}
+    assert [(it.name, it.read_text()) for it in theirs.parent.iterdir()] == [("config.toml", 'secret = "kept"\n')]
+    assert theirs.parent.stat().st_mode == mode
+
+
+def test_the_users_links_are_followed_and_the_repositorys_are_not(places):
+    secret = places.write("user/.ssh/key", "secret")
+    places.write("repository/.codex/plain")
+    (places.top / "repository/.codex/key").symlink_to(secret)
+    (places.top / "repository/.agents").mkdir()
+    (places.top / "repository/.agents/skills").symlink_to(secret.parent)
+    (places.top / "user/.codex").symlink_to(places.write("dotfiles/AGENTS.md", "mine").parent)
+    (places.top / "dotfiles/loop").symlink_to(places.top / "dotfiles")
+
+    places.furnish("codex")
+
+    assert files(places.home) == {".codex/plain": "", ".codex/AGENTS.md": "mine"}
+    assert places.arrange("codex") == {}
+
+
+def test_a_later_layers_skill_replaces_its_namesake_whole(places):
+    for layer, skills in {"user": "abc", "organisation": "bc", "repository": "c"}.items():
+        for skill in skills:
+            places.write(f"{layer}/.agents/skills/{skill}/SKILL.md", layer)
+    places.write("user/.agents/skills/c/old.sh")
+    places.write("user/.agents/commands/ship.md", "Ship it.")
+
+    assert places.arrange("codex") == {
+        ".agents/skills/a/SKILL.md": "user",
+        ".agents/skills/b/SKILL.md": "organisation",
+        ".agents/skills/c/SKILL.md": "repository",
+    }
+
+
+def test_commands_arrive_in_each_harnesss_own_place_and_form(places):
+    text = "---\ndescription: Ships.\n---\nShip $ARGUMENTS.\n"
+    places.write("repository/.agents/commands/ship.md", text)
+    places.write("user/.claude/skills/native/SKILL.md", "native")
+
+    assert places.arrange("claude") == {".claude/commands/ship.md": text, ".claude/skills/native/SKILL.md": "native"}
+    assert places.arrange("opencode") == {".config/opencode/commands/ship.md": text}
+    assert places.arrange("grok") == {".grok/commands/ship.md": text}
+    command = tomllib.loads(places.arrange("gemini")[".gemini/commands/ship.toml"])
+    assert command == {"description": "Ships.", "prompt": "Ship {{args}}.\n"}
+
+
+def test_a_server_of_the_hosts_managed_block_does_not_pass_for_the_users(places):
+    old = Config.model_validate({"mcp": {"a": {"command": "old"}}}).mcp
+    places.write("user/.codex/config.toml", in_toml('[mcp_servers.b]\ncommand = "mine"\n', old, "headers"))
+
+    places.furnish("codex", mcp={"a": {"command": "new"}, "b": {"command": "porch's"}})
+    both = tomllib.loads((places.home / ".codex/config.toml").read_text())
+    places.furnish("codex")
+
+    assert both == {"mcp_servers": {"a": {"command": "new"}, "b": {"command": "mine"}}}
+    assert tomllib.loads((places.home / ".codex/config.toml").read_text()) == {
+        "mcp_servers": {"b": {"command": "mine"}}
+    }
