@@ -2,7 +2,6 @@
 
 import io
 import re
-from functools import lru_cache
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -16,17 +15,18 @@ from porch.status.model import Status
 _ALWAYS = list(Status.model_fields)[: list(Status.model_fields).index("updated_at") + 1]
 _PLAIN = re.compile(r"(?!(?i:yes|no|on|off|y|n)$)[A-Za-z][\w ./-]*")
 _BOM = "\ufeff".encode()
+_latest: dict[str, tuple[bytes, Status]] = {}
+"""By source. A waiting run and the page read the same records over and over."""
 
 
 def parse_status(data: bytes, source: object) -> Status:
     """Shared between callers: copy it before changing it."""
-    return _parse(data, str(source))
-
-
-@lru_cache(maxsize=8)
-def _parse(data: bytes, source: str) -> Status:
-    text = decode(data, source)
-    return validate(Status, parse_yaml(text, source), source, text)
+    name = str(source)
+    known = _latest.get(name)
+    if not known or known[0] != data:
+        text = decode(data, name)
+        known = _latest[name] = data, validate(Status, parse_yaml(text, name), name, text)
+    return known[1]
 
 
 def render_status(status: Status, previous: bytes | None = None) -> bytes:
