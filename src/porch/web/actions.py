@@ -33,7 +33,7 @@ def act(project: Project, action: str, shown: Shown, draft: Draft, decider: Deci
         case "reject":
             decisions.reject(project, shown.gate, draft.message, shown.digest)
         case "recheck":
-            decisions.prepare_approval(project, shown.gate, will_show=True)
+            decisions.prepare_approval(project, shown.gate, will_show=_is_current(project, shown))
         case "send":
             if shown.digest != question_digest(project.load()):
                 raise Refused("The project has moved on since it was shown to you, so nothing is sent.", "Look again.")
@@ -47,8 +47,12 @@ def _approve(project: Project, shown: Shown, draft: Draft, decider: Decider, *, 
         raise Refused(
             "An approval does not carry line comments, so nothing is decided.", "Request changes, or remove them."
         )
-    # An edit is taken as the person's own only if it is the one that they saw.
-    if as_edited and shown.digest == project.now().judged():
+    if as_edited and _is_current(project, shown):
         decisions.prepare_approval(project, shown.gate, as_edited=True)
     comment = draft.text.strip() or None
     decisions.approve(project, shown.gate, shown.digest, channel=decider.channel, comment=comment, key=decider.key)
+
+
+def _is_current(project: Project, shown: Shown) -> bool:
+    """An edit to a document is recorded as the person's own only if it is the one that they saw."""
+    return shown.digest == project.now().judged()

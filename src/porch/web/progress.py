@@ -1,6 +1,7 @@
 """How far a project has come, what that took, and what comes next. Read from its record and its log."""
 
 import os
+import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
@@ -15,6 +16,7 @@ from porch.web.text import uncoloured
 
 LOG_BYTES = 64 * 1024
 
+_STAMP = re.compile(r"(?m)^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) ")
 _WAIT_BEGINS = ("asked", "blocked")
 _WAIT_GOES_ON = ("sent", "amended", "incident", "pull-request", "repinned", "skipped")
 
@@ -37,7 +39,8 @@ def stages(position: Position) -> list[Stage]:
     found = []
     for phase in position.protocol.phases:
         here = phase == position.phase
-        done = phase in passed or (here and (status.finished or position.step in ("gate", "approved")))
+        at_own_gate = position.step in ("gate", "approved") and position.gate_name == phase.gate
+        done = phase in passed or (here and (status.finished or at_own_gate))
         name = (here and status.waiting_gate()) or phase.gate
         found.append(
             Stage(
@@ -72,14 +75,17 @@ def question_digest(status: Status) -> str:
     return digest([(status.blocked or "").encode(errors="replace")])
 
 
-def log_tail(project: Project) -> str:
+def log_tail(project: Project) -> list[tuple[str, str]]:
+    """The latest entries, as time and text. One that is cut has no time."""
     try:
         with (project.private / "log.txt").open("rb") as file:
             skipped = file.seek(max(os.fstat(file.fileno()).st_size - LOG_BYTES, 0))
             text = uncoloured(file.read(LOG_BYTES).decode(errors="replace"))
     except FileNotFoundError:
-        return ""
-    return f"(for earlier lines: porch log {project.id})\n…{text}" if skipped else text
+        return []
+    cut, *entries = _STAMP.split(text)
+    lead = [("", f"(for earlier lines: porch log {project.id})\n…{cut}")] if skipped else []
+    return [*lead, *zip(entries[::2], entries[1::2], strict=True)]
 
 
 def _milliseconds(status: Status) -> tuple[Counter[str], Counter[str]]:

@@ -27,7 +27,7 @@ def visible(text: str) -> str:
 
 def marked(text: str) -> Markup:
     """For an element's content: escaped, with the code points standing out."""
-    return Markup(_CODE_POINT.sub(r'<mark class="unseen">\g<0></mark>', escape(visible(text))))
+    return Markup(_CODE_POINT.sub(r'<mark class="unseen">\g<0></mark>', str(escape(visible(text)))))
 
 
 def uncoloured(output: str) -> str:

@@ -41,7 +41,7 @@ class View:
     def version(self) -> str:
         """Differs when the page would ask something else of its reader."""
         if self.now:
-            facts = [self.now.gate_name, self.now.gate.requested_at, self.now.judged(), self.now.complete]
+            facts = [self.now.gate_name, self.now.judged(), self.now.complete, len(self.status.log)]
         else:
             facts = [self.standing.state, self.question, self.next_command]
         return digest([repr(facts).encode()])

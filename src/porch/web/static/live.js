@@ -2,6 +2,8 @@
 
 import { hasTyping } from "./comments.js";
 
+const CLOCK = new Intl.DateTimeFormat([], { timeStyle: "medium", hourCycle: "h23" });
+const DAY = new Intl.DateTimeFormat([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 const main = document.querySelector("main[data-poll]");
 const byId = (id) => document.getElementById(id);
 const received = new Map();
@@ -9,7 +11,8 @@ const received = new Map();
 function replace(fresh) {
   const region = byId(fresh.id);
   const html = fresh.innerHTML;
-  if (html === received.get(fresh.id) || getSelection().containsNode(region, true) && !getSelection().isCollapsed) return;
+  const selecting = !getSelection().isCollapsed && getSelection().containsNode(region, true);
+  if (selecting || html === received.get(fresh.id)) return;
   received.set(fresh.id, html);
   const focused = region.contains(document.activeElement) && document.activeElement.id;
   const atEnd = region.scrollHeight - region.scrollTop - region.clientHeight < 24;
@@ -20,10 +23,9 @@ function replace(fresh) {
 }
 
 function localTimes(within) {
-  const format = new Intl.DateTimeFormat([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
   for (const time of within.querySelectorAll("time")) {
     const date = new Date(time.dateTime);
-    if (!isNaN(date)) time.textContent = format.format(date);
+    if (!isNaN(date)) time.textContent = (time.closest("#log") ? CLOCK : DAY).format(date);
   }
 }
 
