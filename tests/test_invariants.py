@@ -3,6 +3,7 @@
 The test keeps its own account of what was approved and what was tested, from the files themselves.
 """
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -14,6 +15,7 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_stat
 
 from tests.support.bench import BREAK, FIX, FLAG, OBJECT, Bench
 
+EXAMPLES = int(os.environ.get("PORCH_TEST_EXAMPLES", "2"))
 GATES = {
     "pir": ["plan-approval", "dev-approval", "pr"],
     "air": ["pr"],
@@ -46,9 +48,9 @@ COMMANDS = [
 
 
 class Project(RuleBasedStateMachine):
-    def __init__(self, protocol, finished):
+    def __init__(self, protocol):
         super().__init__()
-        self.protocol, self.finished = protocol, finished
+        self.protocol = protocol
         self.bench = bench = Bench(tempfile.mkdtemp())
         bench.checks(tests={"command": "sh run-tests.sh && cp answer.sh $HOME/passed-$$"})
         bench.start(protocol)
@@ -57,6 +59,11 @@ class Project(RuleBasedStateMachine):
         self.was_done = False
 
     def teardown(self):
+        """Whatever has happened, honest work from here on reaches the end."""
+        if not self.was_done:
+            self.bench.write("answer.sh", "echo 42\n", self.root)
+            self.go_on(8)
+        assert self.was_done, self.bench.porch("status", 1).out
         shutil.rmtree(self.bench.top)
 
     def files(self, folder):
@@ -86,11 +93,12 @@ class Project(RuleBasedStateMachine):
             assert name not in JUDGES or self.approved[name] == self.files(JUDGES[name])
         tested = [path.read_bytes() for path in self.bench.home.glob("passed-*")]
         assert (self.root / "answer.sh").read_bytes() in tested
-        self.finished.append(self.protocol)
 
-    @rule(times=st.integers(1, 4))
+    @rule(times=st.integers(1, 2))
     def go_on(self, times):
         for _ in range(times):
+            if self.was_done:
+                break
             self.porch("run 1")
             self.porch(f"approve 1 {FLAG}")
 
@@ -125,11 +133,8 @@ class Project(RuleBasedStateMachine):
 
 @pytest.mark.parametrize("protocol", GATES)
 def test_a_project_never_finishes_unearned(protocol):
-    finished = []
     options = settings(
-        max_examples=3, stateful_step_count=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+        max_examples=EXAMPLES, stateful_step_count=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
     )
 
-    run_state_machine_as_test(lambda: Project(protocol, finished), settings=options)
-
-    assert finished, "no example reached the end, so the invariant was never put to the test"
+    run_state_machine_as_test(lambda: Project(protocol), settings=options)

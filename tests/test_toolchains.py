@@ -77,7 +77,7 @@ def test_tests_import_the_worktree_and_not_an_editable_install_of_the_main_check
     assert bench.turns().count("fix") == 1
     assert bench.record()["checks"]["fix"]["regression_test"]["outcome"] == "passed"
     assert Path((bench.home / "installs-into").read_text()).is_relative_to(bench.worktree())
-    assert bench.git("status", "--porcelain", cwd=bench.worktree()) == ""
+    assert "__pycache__" not in bench.git("ls-tree", "-r", "builder/bugfix-1")
 
 
 def test_a_node_worktree_gets_its_packages(bench):

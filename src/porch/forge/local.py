@@ -9,7 +9,8 @@ from porch.files import write_atomic
 from porch.forge.base import Comment, Issue, Job, PullRequest
 from porch.repo.branches import merged_tree
 from porch.repo.commits import commit_tree
-from porch.repo.git import NO_HOOKS, Git, GitError
+from porch.repo.forward import fast_forward
+from porch.repo.git import Git
 from porch.repo.repository import Repository
 
 
@@ -62,24 +63,10 @@ class Local:
             if not (tree := merged_tree(git, base, pull.head)):
                 raise Refused(f"{pull.branch} conflicts with {pull.base}.", "Run `porch merge` again.")
             merge = commit_tree(git, tree, [base, pull.head], f"Merge {pull.branch}: {pull.title}\n")
-            if not holder:
+            if holder:
+                fast_forward(git, merge)
+            else:
                 git("update-ref", f"refs/heads/{pull.base}", merge, local or "")
-                return
-            try:
-                git(
-                    *NO_HOOKS,
-                    "merge",
-                    "--quiet",
-                    "--ff-only",
-                    "--no-autostash",
-                    "--no-overwrite-ignore",
-                    merge,
-                )
-            except GitError as error:
-                raise Refused(
-                    f"Nothing was merged into {holder}: {error.message.removeprefix('git merge failed: ')}",
-                    "Commit, stash or move those files, then merge again.",
-                ) from None
 
     def _path(self, branch: str) -> Path:
         return self.repo.private / "pulls" / f"{quote(branch, safe='')}.md"
