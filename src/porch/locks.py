@@ -8,11 +8,11 @@ from typing import TextIO
 
 
 @contextmanager
-def locked(path: Path, *, wait: bool = True) -> Iterator[TextIO]:
-    """Hold `path` exclusively. Without `wait`, raise BlockingIOError if someone else does."""
+def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[TextIO]:
+    """Hold `path`, alone unless `shared`. Without `wait`, raise BlockingIOError if someone else does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+") as file:
-        fcntl.flock(file, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
         yield file
 
 

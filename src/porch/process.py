@@ -49,6 +49,8 @@ def run(
             raise PorchError(f"{argv[0]} did not answer within {timeout:g} s.", "Try again.") from None
         finally:
             child.terminate()
+    if child.returncode == -signal.SIGINT:
+        raise KeyboardInterrupt  # Ctrl-C reaches the tool too, and no thread may take that for its answer.
     return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
 
 

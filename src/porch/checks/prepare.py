@@ -35,6 +35,8 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     _link(repo, config, shell.root)
     if (shell.root / ".gitmodules").is_file() and (not shell.sandbox or _may_fetch_submodules(repo, git, say)):
         say("git submodule update --init --recursive")
+        with repo.git.changing():  # This part writes the configuration that all worktrees share.
+            git("submodule", "--quiet", "init")
         git("submodule", "update", "--quiet", "--init", "--recursive", timeout=SETUP_SECONDS)
     ecosystems = detect(shell.root)
     commands = [it.setup for it in ecosystems if it.setup]

@@ -12,10 +12,13 @@ from porch.cli.output import at_terminal, open_workspace, say
 if TYPE_CHECKING:
     from porch.driver.project import Project
     from porch.driver.run import Order
+    from porch.driver.workspace import Workspace
+
+DEFAULT_JOBS = 4
 
 
 @click.command()
-@click.argument("targets", nargs=-1, metavar="[ID | TASK]", shell_complete=complete_id)
+@click.argument("targets", nargs=-1, metavar="[ID... | TASK]", shell_complete=complete_id)
 @click.option("--protocol", "-p", metavar="P", help="pir (the default), air, bugfix, spir, aspir or your own.")
 @click.option("--task", metavar="TEXT", help="What to do, instead of reading issue ID. - reads standard input.")
 @click.option("--task-file", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The task, in a file.")
@@ -25,6 +28,8 @@ if TYPE_CHECKING:
 @click.option("--wait", is_flag=True, help="Stay at each gate until someone decides.")
 @click.option("--detach", is_flag=True, help="Run in the background, waiting at gates.")
 @click.option("--budget", type=click.FloatRange(0, min_open=True), metavar="USD", help="Cap the project's cost.")
+@click.option("--label", metavar="L", help="Run every open issue that has this label.")
+@click.option("--jobs", "-j", type=click.IntRange(1), default=DEFAULT_JOBS, metavar="N", help="Projects at a time (4).")
 def run(
     targets: tuple[str, ...],
     protocol: str | None,
@@ -36,12 +41,15 @@ def run(
     wait: bool,
     detach: bool,
     budget: float | None,
+    label: str | None,
+    jobs: int,
 ) -> int:
-    """Start or continue a project, with agents that porch launches.
+    """Start or continue projects, with agents that porch launches.
 
     \b
     porch run "Add a --verbose flag"    a task in your own words
     porch run 42                        issue 42, or project 42 if there is one
+    porch run 41 42 43 --jobs 2         several, side by side
     """
     from porch.cli import attending
     from porch.driver import run as driving
@@ -50,11 +58,18 @@ def run(
 
     if task is not None and task_file:
         raise click.UsageError("Give --task or --task-file, not both.")
-    if len(targets) > 1:
-        raise click.UsageError('Give one project. Put a task in quotes: porch run "do this".')
+    several = len(targets) > 1 or label is not None
+    if several and (task is not None or task_file):
+        raise click.UsageError("A task is for one project. Give one id, and no --label.")
     words = read_text(task_file) if task_file else task and text_or_stdin(task)
     order = driving.Order(protocol, words, base, budget, Choice(harness, builder_cmd))
-    project = driving.find_or_start(open_workspace(changing="run", running=True), next(iter(targets), None), order)
+    workspace = open_workspace(changing="run", running=True)
+    if several:
+        if not (ids := _ids(workspace, targets, label)):
+            say(f"No open issue has the label {label!r}.")
+            return 0
+        return _detach_several(workspace, ids, order, jobs) if detach else _several(workspace, ids, order, jobs, wait)
+    project = driving.find_or_start(workspace, next(iter(targets), None), order)
     status = project.found.status
     say(f"{status.protocol.upper()} {project.id}: {status.subject or status.title}", bold=True)
     if project.has_worktree:
@@ -66,6 +81,62 @@ def run(
     return attending.conclude(project.reread(), need)
 
 
+def _ids(workspace: "Workspace", targets: tuple[str, ...], label: str | None) -> list[str]:
+    """Each names an issue or a project that exists, so that loose words start nothing."""
+    from porch.driver import start
+    from porch.errors import PorchError
+    from porch.status.names import canonical, is_id
+
+    def is_known(id: str) -> bool:
+        try:
+            return is_id(id) and (id.isdigit() or bool(start.existing(workspace, id)))
+        except PorchError:
+            return True  # A damaged record fails alone, when its turn comes.
+
+    ids = [target.removeprefix("#") for target in targets]
+    if loose := [id for id in ids if not is_known(id)]:
+        raise click.UsageError(f'{loose[0]!r} is no issue or project. Put a task in quotes: porch run "do this".')
+    if label is not None and not label.strip():
+        raise click.UsageError("The label is empty.")
+    ids += map(str, workspace.forge.issues(label) if label else [])
+    return list({canonical(id): id for id in ids}.values())
+
+
+def _several(workspace: "Workspace", ids: list[str], order: "Order", jobs: int, wait: bool) -> int:
+    from porch.cli import board
+    from porch.fleet.local import Fleet, Row
+
+    rows = [Row(id) for id in ids]
+    try:
+        with (board.table if sys.stdout.isatty() else board.lines)(rows) as tell:
+            Fleet(workspace.repo.here, rows, order, jobs, wait, tell).run()
+    finally:
+        board.sum_up(rows)
+    return int(any(row.went_wrong for row in rows))
+
+
+def _detach_several(workspace: "Workspace", ids: list[str], order: "Order", jobs: int) -> int:
+    import tempfile
+
+    from porch import process
+
+    options = _options(order) | {"--jobs": jobs, "--protocol": order.protocol, "--base": order.base}
+    workspace.repo.private.mkdir(exist_ok=True)
+    with tempfile.NamedTemporaryFile(prefix="run-", suffix=".txt", dir=workspace.repo.private, delete=False) as output:
+        child = process.detach(_waiting_run(ids, options), cwd=workspace.repo.main, output=output)
+    say(f"Running in the background, as process {child.pid}. See `porch list`, and its output in {output.name}")
+    return 0
+
+
+def _options(order: "Order") -> dict[str, object]:
+    return {"--harness": order.choice.harness, "--builder-cmd": order.choice.command, "--budget": order.budget_usd}
+
+
+def _waiting_run(ids: list[str], options: dict[str, object]) -> list[str]:
+    flags = [f"{flag}={value}" for flag, value in options.items() if value]
+    return [sys.executable, "-P", "-m", "porch", "run", *ids, "--wait", *flags]
+
+
 def _detach(project: "Project", order: "Order") -> int:
     from porch import process
     from porch.driver import guard
@@ -73,16 +144,9 @@ def _detach(project: "Project", order: "Order") -> int:
 
     with guard.exclusively(project):
         pass  # Refuses here, in front of the person, if the project is already being run.
-    options = {
-        "--harness": order.choice.harness,
-        "--builder-cmd": order.choice.command,
-        "--budget": order.budget_usd,
-    }
-    argv = [sys.executable, "-P", "-m", "porch", "run", project.id, "--wait"]
-    argv += [f"{flag}={value}" for flag, value in options.items() if value]
     path = project.private / "detached.txt"
     with path.open("wb") as output:
-        child = process.detach(argv, cwd=project.repo.main, output=output)
+        child = process.detach(_waiting_run([project.id], _options(order)), cwd=project.repo.main, output=output)
     while child.poll() is None and not project.running:
         process.pause(0.02)
     if child.poll():

@@ -58,6 +58,7 @@ class Consultation(Reviewers):
 
 class PorchSection(Section):
     checks: dict[str, CheckSetting] = {}
+    check_jobs: PositiveInt | None = None
     agent: AgentLimits = Field(default_factory=AgentLimits)
     budget: Budget = Field(default_factory=Budget)
     consultation: Consultation = Field(default_factory=Consultation)

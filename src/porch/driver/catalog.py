@@ -46,7 +46,7 @@ def find(workspace: Workspace, id: str | None) -> Found:
     broken: dict[str, PorchError] = {}
     copies = [it for it in _in_checkouts(workspace, wanted, broken) if canonical(it.status.id) == canonical(id)]
     if not broken and not any(it.owned for it in copies):
-        on_branches = _on_branches(workspace, wanted, broken)
+        on_branches = _on_branches(workspace, wanted, broken, id)
         copies += [it for it in on_branches if canonical(it.status.id) == canonical(id)]
     sound = [it for it in copies if it.directory not in broken]
     if sound:
@@ -171,10 +171,11 @@ def _named_after(builder: str, folder: str) -> bool:
     return any(names_project(builder, "-".join(words[:count])) for count in range(1, len(words) + 1))
 
 
-def _on_branches(workspace: Workspace, wanted: Wanted, broken: dict[str, PorchError]) -> Iterator[Found]:
+def _on_branches(workspace: Workspace, wanted: Wanted, broken: dict[str, PorchError], id: str = "") -> Iterator[Found]:
     """Copies that no checkout has: on a project's branch, or on a base branch that has moved on."""
     repo = workspace.repo
     own = repo.refs("refs/heads/builder", "refs/remotes/*/builder/*")
+    own = [ref for ref in own if not id or id.lstrip("0") in ref.rpartition("/")[2]]
     bases = [ref for name in {repo.default_base(), repo.git.branch()} if name for ref in repo.base_refs(name)]
     for ref in [*own, *bases]:
         changed = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", "HEAD", ref, "--", PROJECTS)

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from porch import process
 from porch.checks.detect import detect
@@ -11,6 +11,7 @@ from porch.checks.prepare import prepare
 from porch.checks.runner import NO_TEST_COMMAND, Report, Runner, command_of
 from porch.checks.shell import Shell
 from porch.driver.project import Now, Project
+from porch.driver.slots import Slot
 from porch.driver.workspace import Workspace
 from porch.engine import events
 from porch.engine.situation import Due
@@ -69,7 +70,10 @@ def make_runnable(project: Project, now: Now) -> None:
 def run_checks(
     project: Project, now: Now, checks: list[Due], *, fresh: bool = False, remember: bool = True
 ) -> list[Report]:
+    slot = Slot(project)
+
     def starting(due: Due, command: str) -> None:
+        slot.take()
         project.say("step", f"{due.name}: {command.strip()}")
 
     def finished(report: Report) -> None:
@@ -90,7 +94,7 @@ def run_checks(
         now, now.content, project.config, shell(project, now), project.private,
         lambda: pull_request(project, now), starting, finished, fresh, remember,
     )  # fmt: skip
-    with littering(project):
+    with closing(slot), littering(project):
         return runner.run(checks)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
 
+from porch import process
 from porch.content.measured import Measured, usual_paths
 from porch.driver import catalog
 from porch.driver.workspace import Notice, Tone, Workspace
@@ -274,6 +275,8 @@ class Project:
         (self.private / request).unlink(missing_ok=True)
 
     def heed_stop(self) -> None:
+        if process.stopping.is_set():
+            raise KeyboardInterrupt
         if self.is_asked_to("stop") and self.running:
             raise Stopped(f"Project {self.id} was stopped.", f"Go on with `porch run {self.id}`.")
 

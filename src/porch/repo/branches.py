@@ -2,10 +2,13 @@
 
 import re
 import shutil
+from contextlib import AbstractContextManager
 from pathlib import Path
+from urllib.parse import quote
 
 from porch.errors import PorchError
 from porch.files import write_atomic
+from porch.locks import locked
 from porch.repo.git import NETWORK_SECONDS, NO_HOOKS, Git, GitError
 from porch.repo.repository import BUILDERS, Repository
 
@@ -13,7 +16,7 @@ from porch.repo.repository import BUILDERS, Repository
 def add_worktree(repo: Repository, root: Path, *what: str) -> None:
     """`git worktree add`, which can be repeated after a kill."""
     repo.exclude(f"/{BUILDERS}/", "*.porch-tmp")
-    with repo.git.changing() as git:
+    with repo.git.changing() as git, _worktrees(repo):
         if is_half_made(repo, root):
             _discard(repo, root)
         elif root.exists() and any(root.iterdir()):
@@ -31,7 +34,7 @@ def is_half_made(repo: Repository, root: Path) -> bool:
 
 def remove_worktree(repo: Repository, root: Path) -> None:
     """The caller has seen to it that nothing in it is wanted."""
-    with repo.git.changing():
+    with repo.git.changing(), _worktrees(repo):
         write_atomic(_making(repo, root), "")
         _discard(repo, root)
         _making(repo, root).unlink()
@@ -40,14 +43,16 @@ def remove_worktree(repo: Repository, root: Path) -> None:
 def fetch(repo: Repository, remote: str, branch: str) -> bool:
     """Says whether the remote has the branch."""
     refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+    turn = repo.private / "fetching" / quote(branch, safe="")[-200:]
     for last in (False, False, True):
         try:
-            repo.git("fetch", "--quiet", "--no-write-fetch-head", remote, refspec, timeout=NETWORK_SECONDS)
+            with locked(turn), _worktrees(repo, shared=True):
+                repo.git("fetch", "--quiet", "--no-write-fetch-head", remote, refspec, timeout=NETWORK_SECONDS)
             break
         except GitError as error:
             if "couldn't find remote ref" in error.message:
                 return False
-            if last or "cannot lock ref" not in error.message:  # Another project is fetching the same base.
+            if last or "cannot lock ref" not in error.message:  # The user may be fetching too.
                 raise _without_credentials(error) from None
     return True
 
@@ -100,6 +105,11 @@ def merged_tree(git: Git, one: str, other: str) -> str | None:
         if not re.search(r"failed: [0-9a-f]{40}", error.message):
             raise PorchError(error.message, "porch needs git 2.38 or later.") from None
         return None
+
+
+def _worktrees(repo: Repository, *, shared: bool = False) -> AbstractContextManager[object]:
+    """A fetch reads every worktree's HEAD, and fails on one that is half there."""
+    return locked(repo.private / "worktrees.lock", shared=shared)
 
 
 def _making(repo: Repository, root: Path) -> Path:

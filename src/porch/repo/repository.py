@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -39,12 +40,16 @@ class Repository:
     def checkouts(self) -> list[Checkout]:
         """The main checkout first."""
         found = [Checkout(self.main, self.git.branch())]
-        for block in self.git("worktree", "list", "--porcelain").split("\n\n")[1:]:
-            keys = dict(line.partition(" ")[::2] for line in block.split("\n"))
-            root = Path(keys["worktree"])
-            scratch = root.parent.name == BUILDERS and root.name.startswith(".")
-            if root != self.main and (root / ".git").exists() and not scratch:
-                found.append(Checkout(root, keys.get("branch", "").removeprefix("refs/heads/") or None))
+        # `git worktree list` fails while another worktree is being added or removed.
+        for entry in sorted(self.common.glob("worktrees/*")):
+            with suppress(FileNotFoundError, NotADirectoryError):
+                pointer = Path(os.path.normpath(entry / os.fsdecode((entry / "gitdir").read_bytes()).rstrip("\n")))
+                root, head = pointer.parent, (entry / "HEAD").read_text().strip()
+                scratch = root.parent.name == BUILDERS and root.name.startswith(".")
+                if root != self.main and pointer.name == ".git" and pointer.exists() and not scratch:
+                    if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
+                        head = f"ref: {Git(entry).attempt('symbolic-ref', '--quiet', 'HEAD')}"
+                    found.append(Checkout(root, head.partition("ref: refs/heads/")[2] or None))
         return found
 
     @cached_property

@@ -1,0 +1,22 @@
+"""Many projects for one bench, without a forge to read issues from."""
+
+import contextlib
+import os
+from unittest import mock
+
+from porch.driver import run
+from porch.driver.workspace import Workspace
+
+
+def prepare(bench, count, protocol="air"):
+    """Start projects 1 to `count` and launch no agent. Each loses its worktree, so that the run makes it."""
+    ids = [str(number) for number in range(1, count + 1)]
+    with mock.patch.dict(os.environ, bench.env, clear=True), contextlib.chdir(bench.root):
+        for id in ids:
+            project = run.find_or_start(Workspace(bench.root), id, run.Order(protocol, f"Answer 42, take {id}"))
+            bench.git("worktree", "remove", project.root)
+    return ids
+
+
+def states(bench):
+    return {it["id"]: it["state"] for it in bench.porch("list", "--json").json()}
