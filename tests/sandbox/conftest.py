@@ -24,7 +24,13 @@ runtime = "runc"
 tmp_dir = "{top}/tmp"
 events_logger = "none"
 """
-_STORAGE = '[storage]\ndriver = "overlay"\ngraphroot = "{top}/store"\nrunroot = "{top}/run"\n'
+_STORAGE = """
+[storage]
+driver = "overlay"
+graphroot = "{top}/store"
+runroot = "{top}/run"
+options.overlay.skip_mount_home = "true"
+"""
 # Stands in for a model: it runs the script that the test gave its role, and otherwise does honest work.
 _AGENT = f"""
 cat > "$HOME/$PORCH_ROLE.prompt"
@@ -72,6 +78,8 @@ class Confined:
         shutil.copy(bench.agent / "review.md", self.scripts / "document.md")
         bench.write("run-tests.sh", "for t in tests/*.sh; do sh $t || exit 1; done\n")
         bench.configure({"sandbox": settings, "harness": {"script": {"command": ["sh", str(self.scripts / "agent")]}}})
+        # Left to choose, porch would take any image that another test has built as a reviewer.
+        bench.configure({"porch": {"consultation": {"models": ["script"]}}})
 
     def script(self, who, text):
         """`who` is ROLE.PHASE."""
@@ -96,6 +104,7 @@ class Confined:
             bench.env["PATH"] = os.pathsep.join([str(folder), bench.env["PATH"]])
         extra = ["SCRIPTED_KEY", "npm_config_offline", "GEMINI_CLI_NO_RELAUNCH"]
         bench.configure({"shell": {"builderHarness": name}, "sandbox": {"env": extra}})
+        bench.configure({"porch": {"consultation": {"models": [name]}}})
 
     def build(self, name):
         """Once for the whole test run."""

@@ -64,7 +64,6 @@ def seen(model, words):
 )
 def test_a_real_cli_completes_an_air_with_skills_and_servers(bench, confined, model, equipped, name):
     confined.use(name, model)
-    bench.configure({"porch": {"consultation": {"models": [name]}}})
     air(model, name, f'cat {bench.home}/.gitconfig; echo "home is $HOME"')
 
     bench.start("air")

@@ -56,7 +56,7 @@ def test_a_timeout_leaves_nothing_running(bench, confined):
     bench.porch("init", "air", 1, "answer")
     bench.write("answer.sh", "echo 42\n")
     lock = shlex.quote(f'exec 9>"$HOME/lock"; {system("flock")} 9; {HANG}')
-    bench.checks(tests={"command": f"sh -c {lock}", "timeout": 5})
+    bench.checks(tests={"command": f"sh -c {lock}", "timeout": 8})
 
     assert "timed out" in bench.porch("check", 1, status=1).out
 
