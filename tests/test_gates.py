@@ -351,3 +351,13 @@ def test_a_waiting_run_goes_on_after_each_decision(bench):
     assert run.wait(60) == 0, run.stdout.read()
     assert bench.turns() == ["plan", "plan", "implement", "review", "reviewer"]
     bench.porch("audit", 1)
+
+
+def test_nothing_is_hidden_from_the_approver(bench):
+    bench.script("implement", f"{FIX}; printf 'rm x\\0' > run.sh; echo '# ad\u200bmin \u202e \U000e0041' >> answer.sh")
+    bench.reach("dev-approval")
+
+    shown = bench.porch("show", 1).out
+
+    assert "# ad⟦U+200B⟧min ⟦U+202E⟧ ⟦U+E0041⟧" in shown
+    assert "their content is not shown: run.sh" in shown

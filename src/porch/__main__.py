@@ -1,17 +1,25 @@
-"""The `porch` command."""
+"""The `porch` command. What is polled is answered here if it can be, before the slow imports."""
 
+import gc
 import sys
+
+from porch import __version__
+from porch.cli.answers import Memo
 
 
 def main() -> None:
-    if sys.argv[1:] in (["--version"], ["-v"]):
-        from porch import __version__
-
-        print(__version__)
+    arguments = sys.argv[1:]
+    memo = Memo.of(arguments)
+    if answer := __version__ if arguments in (["--version"], ["-v"]) else memo and memo.recall():
+        print(answer)
         return
+    # Imports make many objects and little garbage, and looking for it takes a tenth of a command's time.
+    gc.set_threshold(30_000)
     from porch.cli.main import run
 
-    sys.exit(run(sys.argv[1:]))
+    status = run(arguments, memo)
+    gc.freeze()
+    sys.exit(status)
 
 
 if __name__ == "__main__":

@@ -158,6 +158,9 @@ def _refuse_conflict(text: str, source: object) -> None:
 
 def _refuse_oversized(text: str, source: object) -> None:
     """Measure the document with its aliases expanded, before anything expands them."""
+    brackets = text.count("[") + text.count("{")
+    if len(text) < MAX_VALUES and brackets < MAX_DEPTH // 4 and not re.search(r"\*|\?\s|-\s+-\s| {12}", text):
+        return  # No alias, and no way to nest deeply. Most records end here, and are parsed only once.
     sizes: dict[str, int] = {}
     open_collections: list[tuple[str, int]] = []
     total = 0

@@ -225,7 +225,7 @@ def _end_tree(mark: str, group: int | None) -> None:
             if not members:
                 return
             # Leaders go first, so that no wrapper lives to report its child's death as an ending.
-            for pid in sorted(set(members) - told, key=lambda pid: pid not in groups):
+            for pid in sorted(set(members) - told, key=lambda pid: (pid not in groups, pid)):
                 with suppress(OSError):
                     os.kill(pid, number)
             told.update(members)

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from porch.visible import visible
 from porch.web import diff
 from porch.web.markdown import render
-from porch.web.text import visible
 from tests.web.site import words
 
 

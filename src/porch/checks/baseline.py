@@ -1,7 +1,7 @@
 """Runs a command on the base code, in a scratch worktree, to see what the change really did."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from porch.config import Config
 from porch.content import markdown
 from porch.content.measured import Measured
 from porch.errors import PorchError
+from porch.files import write_atomic
 from porch.locks import locked
 from porch.protocol.model import Check
 from porch.repo import branches
@@ -30,20 +31,19 @@ class Baseline:
     shell: Shell
     private: Path
 
-    def status(self, commands: list[Check]) -> int | None:
+    def status(self, commands: list[Check], shell: Shell | None = None) -> int | None:
         """How these commands end on the base alone. None if that cannot be told."""
         memo = self.private / "baseline" / "-".join([self.content.fork, *(it.rule for it in commands)])
-        if not memo.exists():
-            try:
-                with self._checkout() as shell:
-                    status = _run_all(shell, commands).status
-            except PorchError:
-                return None
-            if status is None or status in (126, 127):
-                return status
-            memo.parent.mkdir(parents=True, exist_ok=True)
-            memo.write_text(str(status))
-        return int(text) if (text := memo.read_text()) else None
+        if memo.exists():
+            return int(memo.read_text())
+        try:
+            with nullcontext(shell) if shell else self._checkout() as ready:
+                status = _run_all(ready, commands).status
+        except PorchError:
+            return None
+        if status not in (None, 126, 127):
+            write_atomic(memo, str(status))
+        return status
 
     def regression(self, commands: list[Check]) -> tuple[Outcome, str]:
         """Whether the change's tests fail without the rest of it. The caller has seen them pass with it."""
@@ -57,6 +57,7 @@ class Baseline:
             return excuse or ("failed", f"no test was added. {self._advice()}")
         try:
             with self._checkout() as shell:
+                alone = self.status(commands, shell)
                 git = Git(shell.root)
                 git(*NO_HOOKS, "checkout", content.snapshot, "--", *map(literal, tests))
                 ran = _run_all(shell, commands)
@@ -65,7 +66,7 @@ class Baseline:
         names = ", ".join(tests[:5]) + (" and others" if tests[5:] else "")
         if ran.status == 0:
             return excuse or ("failed", f"the tests in {names} pass without the fix. {self._advice()}")
-        if self.status(commands) != 0:
+        if alone != 0:
             return "not proven", "the tests already fail on the base, without the new ones"
         how = "hang" if ran.status is None else "fail"
         return "passed", f"with {names}, the tests {how} on the base code and pass with the fix"

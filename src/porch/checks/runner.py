@@ -76,8 +76,8 @@ class Runner:
 
     def run(self, checks: list[Due]) -> list[Report]:
         reports: list[Report] = []
-        # The regression proof builds on passing tests, wherever the protocol lists it.
-        ordered = sorted(checks, key=lambda due: due.kind == "regression")
+        # What only reads goes first, since it is instant. The regression proof builds on passing tests.
+        ordered = sorted(checks, key=lambda due: {"command": 1, "pull_request": 1, "regression": 2}.get(due.kind, 0))
         for parallel, neighbours in groupby(ordered, key=lambda due: due.check.parallel):
             for batch in [list(neighbours)] if parallel else [[due] for due in neighbours]:
                 with ThreadPoolExecutor() as pool:

@@ -74,7 +74,7 @@ def _take_edit(project: Project) -> None:
     """The person at the prompt has edited the document: it is shown again, and needs no second review."""
     now = project.now()
     if now.doubt and now.doubt[0] == now.phase and now.step == "gate" and now.protocol.judges_document(now.phase):
-        project.apply(events.Amended(project.repo.identity()), seen=now)
+        project.apply(events.Amended(), seen=now)
 
 
 def conclude(project: Project, need: Need) -> int:

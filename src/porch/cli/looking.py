@@ -23,8 +23,12 @@ def status(id: str | None, as_json: bool) -> None:
     from porch.driver import overview
     from porch.driver.project import Project
 
-    standing = overview.standing(Project.read(open_workspace(json=as_json), id))
-    emit(overview.as_json(standing)) if as_json else _describe(standing)
+    standing = overview.standing(Project.current(open_workspace(json=as_json), id))
+    if as_json:
+        answer = overview.as_json(standing)
+        emit(answer, lasting=not answer["unacknowledged_refreshes"])  # Those age with the clock.
+    else:
+        _describe(standing)
 
 
 @click.command("list")
@@ -33,7 +37,7 @@ def list_projects(as_json: bool) -> int:
     """Every project."""
     from porch.driver import overview
 
-    listed, errors = overview.standings(open_workspace(json=as_json))
+    listed, errors = overview.standings(open_workspace(json=as_json), fetch=True)
     listed.sort(key=lambda it: (it.state not in ("finished", "abandoned"), it.status.updated_at or ""))
     if as_json:
         emit([overview.as_json(it) for it in listed])
@@ -62,10 +66,10 @@ def pending(as_json: bool) -> int:
     """The gates that wait for a person, oldest first."""
     from porch.driver import overview
 
-    listed, errors = overview.standings(open_workspace(json=as_json))
+    listed, errors = overview.standings(open_workspace(json=as_json), only_asking=True)
     gates = overview.pending(listed)
     if as_json:
-        emit(gates)
+        emit(gates, lasting=not errors)
     elif gates:
         ages = [duration(overview.milliseconds_since(it["requested_at"]) / 1000) for it in gates]
         rows = [(it["id"], it["gate"], age, it["title"]) for it, age in zip(gates, ages, strict=True)]
@@ -84,7 +88,7 @@ def show(id: str | None) -> None:
     from porch.cli import gate
     from porch.driver.project import Project
 
-    project = Project.read(open_workspace(), id)
+    project = Project.current(open_workspace(), id)
     gate.show(project, project.now())
 
 
@@ -96,9 +100,9 @@ def log(id: str | None, follow: bool) -> None:
     from porch import process
     from porch.driver.project import Project
 
-    project = Project.read(open_workspace(), id)
+    project = Project.current(open_workspace(), id)
     path, offset = project.private / "log.txt", 0
-    if not path.exists() and not (follow and project.running):
+    if (project.found.status.temporal or not path.exists()) and not (follow and project.running):
         for moment in project.found.status.log:
             say(timeline_line(moment))
         return

@@ -9,11 +9,12 @@ from typing import NoReturn
 import click
 
 from porch import __version__
+from porch.cli.answers import Memo
 from porch.cli.output import complain
 from porch.errors import PorchError
 
 COMMANDS = {
-    "Run": {"run": "running:run", "demo": "demo:demo"},
+    "Run": {"run": "running:run", "worker": "working:worker", "demo": "demo:demo"},
     "Look": {
         "status": "looking:status",
         "list": "looking:list_projects",
@@ -86,12 +87,12 @@ def porch(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def run(arguments: list[str]) -> int:
+def run(arguments: list[str], memo: Memo | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
     try:
-        return porch.main(arguments, "porch", standalone_mode=False) or 0
+        return porch.main(arguments, "porch", standalone_mode=False, obj=memo) or 0
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import sys
 import time
 from pathlib import Path
@@ -11,13 +10,13 @@ from typing import TYPE_CHECKING
 import click
 
 from porch.errors import PorchError
+from porch.visible import uncoloured, visible
 
 if TYPE_CHECKING:
+    from porch.driver.project import Project
     from porch.driver.workspace import Notice, Workspace
     from porch.status.model import Usage
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _TONES = {
     "step": ("»", "cyan"),
     "action": (" ", None),
@@ -28,8 +27,7 @@ _TONES = {
 
 
 def clean(text: str) -> str:
-    """Colours are dropped. Any other control character is shown as a mark, so nothing is hidden."""
-    return _CONTROL.sub("\ufffd", _COLOUR.sub("", text).replace("\r\n", "\n"))
+    return visible(uncoloured(text))
 
 
 def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False) -> None:
@@ -42,8 +40,11 @@ def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: b
     )
 
 
-def emit(data: object, *, indent: int | None = None) -> None:
-    click.echo(json.dumps(data, indent=indent, separators=None if indent else (",", ":")))
+def emit(data: object, *, indent: int | None = None, lasting: bool = False) -> None:
+    """A `lasting` answer holds until a file changes, and so may be given again without the work."""
+    click.echo(text := json.dumps(data, indent=indent, separators=None if indent else (",", ":")))
+    if lasting and (memo := click.get_current_context().obj):
+        memo.keep(text)
 
 
 def complain(error: PorchError) -> None:
@@ -97,6 +98,15 @@ class Printer:
             lead = click.style(clean(f"[{' · '.join(filter(None, facts))}] "), dim=True)
         line = lead + click.style(clean(f"{mark} {notice.text}"), fg=colour)
         click.echo(line, err=self._err or not notice.project, color=False if os.environ.get("NO_COLOR") else None)
+
+
+def handed_on(project: "Project") -> bool:
+    """After a decision: tell the workers, if the project is theirs."""
+    if project.found.status.temporal:
+        from porch.cli import working
+
+        working.wake(project)
+    return project.found.status.temporal
 
 
 def open_workspace(*, changing: str | None = None, running: bool = False, json: bool = False) -> "Workspace":

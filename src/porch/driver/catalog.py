@@ -11,8 +11,9 @@ from porch.errors import PorchError
 from porch.files import MAX_BYTES
 from porch.repo.branches import is_half_made
 from porch.repo.repository import BUILDERS, Checkout
+from porch.status.index import Index
 from porch.status.model import Status
-from porch.status.names import PROJECTS, STATUS_FILE, canonical, may_belong_to, names_project
+from porch.status.names import PROJECTS, STATUS_FILE, builder_name, canonical, may_belong_to, names_project
 from porch.status.store import Store, read_guard
 from porch.status.text import parse_status
 
@@ -46,7 +47,7 @@ def find(workspace: Workspace, id: str | None) -> Found:
     broken: dict[str, PorchError] = {}
     copies = [it for it in _in_checkouts(workspace, wanted, broken) if canonical(it.status.id) == canonical(id)]
     if not broken and not any(it.owned for it in copies):
-        on_branches = _on_branches(workspace, wanted, broken, id)
+        on_branches = _on_branches(workspace, wanted, broken, lambda branch: id.lstrip("0") in branch)
         copies += [it for it in on_branches if canonical(it.status.id) == canonical(id)]
     sound = [it for it in copies if it.directory not in broken]
     if sound:
@@ -61,10 +62,17 @@ def everything(workspace: Workspace) -> tuple[list[Found], list[PorchError]]:
     """Every project, and what is wrong with those that cannot be read."""
     broken: dict[str, PorchError] = {}
     copies: dict[str, list[Found]] = {}
-    for copy in _in_checkouts(workspace, lambda _: True, broken):
+    index = Index(workspace.repo.private)
+    for copy in _in_checkouts(workspace, lambda _: True, broken, index.parse):
         copies.setdefault(copy.directory, []).append(copy)
-    settled = {name for name, found in copies.items() if any(it.owned or it.status.finished for it in found)}
-    for copy in _on_branches(workspace, lambda name: f"{PROJECTS}/{name}" not in settled, broken):
+    index.save()
+    settled = {it.directory: it.status for them in copies.values() for it in them if it.owned or it.status.finished}
+    spared = {it.branch or f"builder/{builder_name(it.protocol, it.id)}" for it in settled.values()}
+
+    def unsettled(name: str) -> bool:
+        return f"{PROJECTS}/{name}" not in settled
+
+    for copy in _on_branches(workspace, unsettled, broken, lambda branch: f"builder/{branch}" not in spared):
         copies.setdefault(copy.directory, []).append(copy)
     for private in workspace.repo.private.glob("projects/*"):
         if guarded := _guarded(private):
@@ -133,8 +141,12 @@ def _truest(workspace: Workspace, copies: list[Found]) -> Found:
     return max(copies, key=rank)
 
 
-def _in_checkouts(workspace: Workspace, wanted: Wanted, broken: dict[str, PorchError]) -> Iterator[Found]:
-    parsed: dict[bytes, Status] = {}
+def _in_checkouts(
+    workspace: Workspace,
+    wanted: Wanted,
+    broken: dict[str, PorchError],
+    parse: Callable[[bytes, str], Status] = parse_status,
+) -> Iterator[Found]:
     main = workspace.repo.main
     for checkout in workspace.repo.checkouts():
         if is_half_made(workspace.repo, checkout.root) or not (checkout.root / PROJECTS).is_dir():
@@ -144,7 +156,7 @@ def _in_checkouts(workspace: Workspace, wanted: Wanted, broken: dict[str, PorchE
             try:
                 with open(path, "rb") as file:  # noqa: PTH123
                     data = file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES + 1))
-                status = parsed[data] = parsed.get(data) or parse_status(data, path)
+                status = parse(data, path)
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except PorchError as error:
@@ -171,11 +183,11 @@ def _named_after(builder: str, folder: str) -> bool:
     return any(names_project(builder, "-".join(words[:count])) for count in range(1, len(words) + 1))
 
 
-def _on_branches(workspace: Workspace, wanted: Wanted, broken: dict[str, PorchError], id: str = "") -> Iterator[Found]:
+def _on_branches(workspace: Workspace, wanted: Wanted, broken: dict[str, PorchError], worth: Wanted) -> Iterator[Found]:
     """Copies that no checkout has: on a project's branch, or on a base branch that has moved on."""
     repo = workspace.repo
     own = repo.refs("refs/heads/builder", "refs/remotes/*/builder/*")
-    own = [ref for ref in own if not id or id.lstrip("0") in ref.rpartition("/")[2]]
+    own = [ref for ref in own if worth(ref.rpartition("/")[2])]
     bases = [ref for name in {repo.default_base(), repo.git.branch()} if name for ref in repo.base_refs(name)]
     for ref in [*own, *bases]:
         changed = ("diff-tree", "-r", "-z", "--name-only", "--diff-filter=AM", "HEAD", ref, "--", PROJECTS)

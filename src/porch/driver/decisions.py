@@ -1,6 +1,9 @@
 """A person's decisions. The terminal and every other channel come through here."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 
 from porch import process
 from porch.content import signatures
@@ -10,6 +13,26 @@ from porch.engine import events
 from porch.errors import PorchError, Refused, suggestion
 
 MAX_COMMENT = 50_000
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _pushed_or_void(
+    decide: Callable[Concatenate[Project, Arguments], Result],
+) -> Callable[Concatenate[Project, Arguments], Result]:
+    """On Temporal, a decision that the remote does not have was never made."""
+
+    @wraps(decide)
+    def decision(project: Project, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if not (project.found.status.temporal and project.has_worktree):
+            return decide(project, *args, **kwargs)
+        from porch.driver import shared
+
+        with shared.deciding(project):
+            return decide(project, *args, **kwargs)
+
+    return decision
 
 
 def gate_to_decide(project: Project, name: str | None) -> Now:
@@ -34,6 +57,7 @@ def gate_to_decide(project: Project, name: str | None) -> Now:
     )
 
 
+@_pushed_or_void
 def already_approved(project: Project, name: str | None) -> str | None:
     """Repeating an approval only finishes what a kill may have cut short."""
     guard.quieten(project, needed=False)
@@ -67,6 +91,7 @@ def bring_up_to_date(project: Project) -> Now:
     return project.now()
 
 
+@_pushed_or_void
 def prepare_approval(project: Project, name: str | None, *, as_edited: bool = False, will_show: bool = False) -> Now:
     """The project with its evidence current. Unless it will be shown, changed content is refused."""
     position = project.position()
@@ -79,7 +104,7 @@ def prepare_approval(project: Project, name: str | None, *, as_edited: bool = Fa
         return now
     gate, doubt = now.gate_name, now.doubt
     if (as_edited or will_show) and doubt and doubt[0] == now.phase and now.protocol.judges_document(now.phase):
-        project.apply(events.Amended(project.repo.identity()), seen=now)
+        project.apply(events.Amended(), seen=now)
         doubt = None
     now = bring_up_to_date(project)
     why = f"{doubt[1][0].upper()}{doubt[1][1:]}" if doubt else "The checks no longer pass"
@@ -93,6 +118,7 @@ def prepare_approval(project: Project, name: str | None, *, as_edited: bool = Fa
     return now
 
 
+@_pushed_or_void
 def approve(
     project: Project,
     gate: str,
@@ -120,10 +146,11 @@ def approve(
     return now
 
 
+@_pushed_or_void
 def reject(project: Project, gate: str | None, comment: str, digest: str | None = None) -> str:
     by = project.repo.identity()
     now = gate_to_decide(project, gate)
-    if digest:
+    if digest is not None:
         _require_same(now, digest)
     if now.phase.after_merge:
         raise Refused("The work is merged, so there is nothing to rework here.", "Start a new project for the fix.")
@@ -132,6 +159,7 @@ def reject(project: Project, gate: str | None, comment: str, digest: str | None 
     return now.gate_name
 
 
+@_pushed_or_void
 def roll_back(project: Project, phase: str) -> None:
     by = project.repo.identity()
     guard.quieten(project, needed=False)
@@ -151,6 +179,7 @@ def roll_back(project: Project, phase: str) -> None:
     project.save(f"rollback {now.status.phase} → {phase}")
 
 
+@_pushed_or_void
 def skip_verification(project: Project, reason: str) -> str:
     """Skips the work, not the person's decision."""
     guard.quieten(project)
@@ -168,6 +197,7 @@ def skip_verification(project: Project, reason: str) -> str:
     return now.gate_name
 
 
+@_pushed_or_void
 def send(project: Project, text: str, *, interrupt: bool = False) -> Now:
     by = project.repo.identity()
     guard.quieten(project, needed=False)

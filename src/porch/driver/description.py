@@ -73,7 +73,8 @@ def _repository_part(project: Project, ours: str, documents: list[str]) -> str:
             del lines[it.start : it.end]
         elif answer and answer.body:
             lines[it.start + 1 : it.end] = ["", prose(answer.body), ""]
-    return "\n".join(lines).strip()
+    unfilled = re.compile(r"(?i)\s*([-*]|(fixes|closes|resolves):? #)\s*")
+    return "\n".join(line for line in lines if not unfilled.fullmatch(line)).strip()
 
 
 def _warnings(project: Project, now: Now) -> str:

@@ -50,7 +50,7 @@ def dossier(project: Project, now: Now) -> Dossier:
     return Dossier(
         gate=now.gate_name if waiting else None,
         digest=now.judged(),
-        edited=waiting and now.gate.digest not in (None, now.judged()),
+        edited=waiting and _asked(now) not in (None, now.judged()),
         document_path=content.paths.get(phase.id),
         document=content.text(phase),
         stat="" if on_document else content.diff("--stat=100"),
@@ -85,6 +85,9 @@ def warnings(project: Project, now: Now) -> list[str]:
         code = [it.path for it in content.files if content.is_code(it.path)]
         if code:
             found.append(f"this gate judges only the document, but code has changed too: {_few(code)}")
+    rows = (it.split("\t", 2) for it in content.diff("--numstat", "-z", "--no-renames").split("\0")[:-1])
+    if binary := [path for added, _, path in rows if added == "-"]:
+        found.append(f"git takes these for binary, so their content is not shown: {_few(binary)}")
     if reason := status.context.get("verify_skip_reason"):
         found.append(f"verification was skipped: {reason}")
     found += [str(it.text) for it in status.log if it.event == "incident"]
@@ -107,7 +110,7 @@ def _local_warnings(project: Project, now: Now) -> list[str]:
 def _differences(project: Project, now: Now) -> list[Difference]:
     status, content, name = now.status, now.content, now.gate_name
     on_document = now.protocol.judges_document(now.phase)
-    earlier: list[tuple[str, str | None]] = [("the gate was asked", now.gate.digest)] if now.gate.waiting else []
+    earlier: list[tuple[str, str | None]] = [("the gate was asked", _asked(now))] if now.gate.waiting else []
     if decided := status.latest("rejected", "approved", gate=name):
         earlier.append((f"{name} was {decided.event}", decided.digest))
     elif asked := [it for it in status.log if it.event == "asked" and it.gate == name][-2:-1]:
@@ -130,6 +133,12 @@ def _differences(project: Project, now: Now) -> list[Difference]:
         if paths:
             found.append(Difference(since, content.diff(since=tree, only=paths)))
     return found
+
+
+def _asked(now: Now) -> str | None:
+    """The digest that the gate was asked about, before any edit at the gate."""
+    moment = now.status.latest("asked", gate=now.gate_name)
+    return moment.digest if moment and moment.at == now.gate.requested_at else now.gate.digest
 
 
 def _few(paths: list[str]) -> str:

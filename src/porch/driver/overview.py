@@ -40,13 +40,15 @@ def standing(project: Project) -> Standing:
     running = project.running
     if gate and not (running and project.store.guard):
         return Standing(project, "waiting", f"{gate} waits for a person")
-    return Standing(project, "running" if running else "ready")
+    return Standing(project, "running" if running else "ready", "handed to Temporal" if status.temporal else None)
 
 
-def standings(workspace: Workspace) -> tuple[list[Standing], list[PorchError]]:
+def standings(workspace: Workspace, *, only_asking: bool = False) -> tuple[list[Standing], list[PorchError]]:
     found, errors = catalog.everything(workspace)
     listed = []
     for it in found:
+        if only_asking and not it.status.waiting_gate():
+            continue
         try:
             listed.append(standing(Project(workspace, it)))
         except PorchError as error:

@@ -20,7 +20,7 @@ _TICKED = re.compile(r"^(\s*[-*] )\[[xX]\]")
 def inline(text: str) -> str:
     """An agent's words on one line, unable to hide what follows, load an image, ping or close anything."""
     pieces = _CODE.split(" ".join(text.split()))
-    return "".join(it.replace("<!--", "<!\u200b--") if index % 2 else _defused(it) for index, it in enumerate(pieces))
+    return "".join(it.replace("<!--", "<! --") if index % 2 else _defused(it) for index, it in enumerate(pieces))
 
 
 def prose(text: str) -> str:
@@ -31,12 +31,12 @@ def prose(text: str) -> str:
             indent = line[: len(line) - len(line.lstrip())]
             line = indent + re.sub(r"^#{1,3}(?=\s|$)", "####", inline(line))
             line = re.sub(r"^( {0,3})(=+|-+)$", r"\n\1---", line)
-        lines[index] = line.replace("<!-- porch", "<!--\u200b porch")
+        lines[index] = line.replace("<!-- porch", "<! -- porch")
     return _closed("\n".join(lines).strip("\n"))
 
 
 def code(text: str) -> str:
-    text = " ".join(text.split()).replace("<!--", "<!\u200b--")
+    text = " ".join(text.split()).replace("<!--", "<! --")
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
@@ -93,8 +93,8 @@ def _closed(text: str) -> str:
 
 
 def _defused(text: str) -> str:
-    text = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", text).replace("![", "!\u200b[")
-    return _CLOSES.sub("\\1\\2issue ", re.sub(r"(?<![\w/])@(?=\w)", "@\u200b", text))
+    text = re.sub(r"<(?=[A-Za-z/!?])", "&lt;", text).replace("![", "!&#91;")
+    return _CLOSES.sub("\\1\\2issue ", re.sub(r"(?<![\w/])@(?=\w)", "@&#8203;", text))
 
 
 def _shortened(part: str, most: int) -> str:

@@ -226,7 +226,7 @@ class Move:
     def on_amended(self) -> None:
         name, digest = self.before.gate_name, self.before.judged()
         self.status.gates[name].digest = digest
-        self._log("amended", gate=name, digest=digest, by=self.event.by)
+        self._log("amended", gate=name, digest=digest)
 
     def on_rejected(self) -> None:
         event, status = self.event, self.status
@@ -273,6 +273,8 @@ class Move:
     def on_configured(self) -> None:
         self.status.harness = self.event.harness or self.status.harness
         self.status.budget_usd = self.event.budget_usd or self.status.budget_usd
+        if self.event.temporal is not None:
+            self.status.temporal = self.event.temporal
 
     def on_spent(self) -> None:
         phase = self.before.phase.id

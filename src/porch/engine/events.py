@@ -103,9 +103,7 @@ class Approved(Event):
 
 @dataclass(frozen=True)
 class Amended(Event):
-    """The person at a document's gate has edited the document, and the gate is now about their version."""
-
-    by: str
+    """The document was edited at its gate, and the person there takes up that version."""
 
 
 @dataclass(frozen=True)
@@ -158,6 +156,7 @@ class Blocked(Event):
 class Configured(Event):
     harness: str | None
     budget_usd: float | None
+    temporal: bool | None = None
 
 
 @dataclass(frozen=True)

@@ -186,6 +186,7 @@ class Status(Entry):
     start: str | None = None
     harness: str | None = None
     budget_usd: float | None = None
+    temporal: bool = False
     turns: int = 0
     attempts: int = 0
     blocked: str | None = None

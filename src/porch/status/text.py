@@ -33,14 +33,36 @@ def render_status(status: Status, previous: bytes | None = None) -> bytes:
     """`previous`, with what differs in `status` changed."""
     if previous is None:
         return _dump(_node(_plain(status))).encode()
-    document = _yaml().load(decode(previous, "the record"))
+    text, new = decode(previous, "the record"), _plain(status)
     old = _plain(parse_status(previous, "the record"))
-    if not isinstance(document["id"], str):
-        document["id"] = _node(old["id"])  # Codev reads an unquoted id as a number, and fails.
-    text = _dump(_patch(document, old, _plain(status)))
+    if not re.search(r"""(?m)^id: ["'A-Za-z]""", text):
+        old["id"] = None  # Codev reads an unquoted id as a number, and fails, so it is written again.
+    # Keeping comments is slow, so only the keys that change go through it, where each stands on its own.
+    blocks = re.split(r"(?m)^(?=[A-Za-z_]\w*:\s)", text.removesuffix("\n") + "\n")
+    keys = [block.partition(":")[0] for block in blocks[1:]]
+    if keys != list(parse_yaml(text, "the record")) or re.search(r"(?m)^[.-]{3}|[:-] [&*]\w", text):
+        text = _rewritten(text, old, new)
+    else:
+        by_key = dict(zip(keys, blocks[1:], strict=True))
+        for key in (it for it in {**old, **new} if old.get(it, ...) != new.get(it, ...)):
+            before, after = ({key: it[key]} if key in it else {} for it in (old, new))
+            by_key[key] = _rewritten(by_key.get(key, ""), before, after)
+        text = blocks[0] + "".join(by_key.values())
     if b"\r\n" in previous:
         text = text.replace("\n", "\r\n")
     return (_BOM if previous.startswith(_BOM) else b"") + text.encode()
+
+
+def _rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    if not new:
+        return "".join(line for line in text.splitlines(keepends=True) if line.startswith("#"))
+    if not text:
+        return _dump(_node(new))
+    earlier = old.get("log", [])
+    if list(new) == ["log"] and earlier and new["log"][: len(earlier)] == earlier and text.startswith("log:\n  - "):
+        return text + _dump(_node({"log": new["log"][len(earlier) :]})).removeprefix("log:\n")
+    document = _yaml().load(text)
+    return _dump(_patch(document, old or dict.fromkeys(new, ...), new))
 
 
 def _plain(status: Status) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from porch.driver.project import Project
 from porch.driver.workspace import Workspace
 from porch.errors import PorchError
 from porch.review import wording
+from porch.visible import uncoloured, visible
 from porch.web import diff, inbox, markdown, text
 from porch.web.actions import Decider, Shown, act
 from porch.web.draft import Draft
@@ -79,13 +80,13 @@ def _prepare_templates(app: Flask, root: Path) -> None:
         files=diff.parse,
         markdown=markdown.render,
         marked=text.marked,
-        uncoloured=text.uncoloured,
+        uncoloured=uncoloured,
     )
 
 
 def _visible(value: object) -> object:
     """Applied to all that a template prints, so that no template can forget it."""
-    return value if isinstance(value, Markup) else text.visible(str(value))
+    return value if isinstance(value, Markup) else visible(str(value))
 
 
 def _age(stamp: str | None) -> str:

@@ -13,8 +13,9 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
+from porch.visible import visible
 from porch.web import code
-from porch.web.text import marked, visible
+from porch.web.text import marked
 
 MAX_COLUMNS = 8
 

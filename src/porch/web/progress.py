@@ -12,7 +12,7 @@ from porch.engine.situation import Position
 from porch.protocol.model import Phase
 from porch.repo.snapshot import digest
 from porch.status.model import Gate, Status, Usage
-from porch.web.text import uncoloured
+from porch.visible import uncoloured
 
 LOG_BYTES = 64 * 1024
 
