@@ -192,6 +192,17 @@ def test_a_repository_inside_a_folder_of_programs_is_still_hidden(bench, confine
     bench.start("air")
 
 
+@only_bwrap
+def test_the_dev_command_is_confined_too(bench, confined):
+    bench.start("air")
+    bench.configure({"worktree": {"devCommand": f"sh answer.sh; cat {bench.home}/.gitconfig"}})
+
+    ran = bench.porch("dev", 1, status=1)
+
+    assert "42" in ran.out.split()
+    assert "Tester" not in ran.text
+
+
 def test_a_linked_file_can_be_read_and_not_written(bench, confined):
     bench.configure({"worktree": {"symlinks": [".env"]}})
     bench.write(".env", "PORT=1\n")

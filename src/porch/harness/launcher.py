@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _WRAPPER = '"$@" <"$0/prompt.md" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
 # Through a pipe, since a file on standard input can be reopened for writing from inside a sandbox.
 _PIPING_WRAPPER = 'command -p cat "$0/prompt.md" | "$@" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
+_OTHER_KEYS = ("SSH_AUTH_SOCK", "TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TEMPORAL_CODEC_AUTH")
 _FORGE_TOKENS = (
     "GH_TOKEN",
     "GITHUB_TOKEN",
@@ -60,7 +61,7 @@ class Ended(NamedTuple):
 
 def unprivileged(**additions: str) -> dict[str, str]:
     """The environment for an unattended agent, or for code that one may have written."""
-    return _without({*_FORGE_TOKENS, "SSH_AUTH_SOCK", "PORCH_MCP_FILE", *inherited_markers()}, additions)
+    return _without({*_FORGE_TOKENS, *_OTHER_KEYS, "PORCH_MCP_FILE", *inherited_markers()}, additions)
 
 
 def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
@@ -157,7 +158,7 @@ def run_turn(
     stop = reason_to_stop() or Fault("crash", f"{agent.name} was killed")
     reply = finished(agent, job) or transcript.reply(stop)
     if job.sandbox and reply.fault and reply.fault.kind == "login":
-        where = f"it has a login of its own in {job.sandbox.home(agent)}; delete that to take yours again"
+        where = f"its home is {job.sandbox.home(agent)}, which takes your login only while it has no login file"
         return replace(reply, fault=Fault("login", f"{reply.fault.message[:200]}; {where}"))
     return reply
 
