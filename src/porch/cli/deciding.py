@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from porch.cli.arguments import gate_name, project_id, text_or_stdin
-from porch.cli.output import at_terminal, open_workspace, say
+from porch.cli.output import at_terminal, handed_on, open_workspace, say
 from porch.errors import Refused
 
 FLAG = "--a-human-explicitly-approved-this"
@@ -39,9 +39,10 @@ def approve(id: str, gate: str | None, message: str | None, key: Path | None, as
     channel = showing.channel("flag" if explicit else "terminal")
     after = decisions.approve(project, now.gate_name, now.judged(), channel=channel, comment=message, key=key)
     say(f"Approved {now.gate_name}.", "green")
+    handed_on(project)
     if after.status.finished or after.protocol.delivers(after.phase):
         say("" if project.on_base else f"To merge it: porch merge {project.id}")
-    elif not project.running:
+    elif not project.running and not after.status.temporal:
         say(f"To go on: porch {'run' if after.status.turns else 'next'} {project.id}")
     return 0
 
@@ -57,7 +58,9 @@ def reject(id: str, gate: str | None, message: str) -> None:
 
     project = Project.open(open_workspace(changing="reject"), id)
     name = decisions.reject(project, gate, text_or_stdin(message))
-    say(f"Rejected {name}." + ("" if project.running else f" To have it reworked: porch run {project.id}"))
+    attended = project.running or project.found.status.temporal
+    say(f"Rejected {name}." + ("" if attended else f" To have it reworked: porch run {project.id}"))
+    handed_on(project)
 
 
 @click.command()
@@ -71,6 +74,7 @@ def rollback(id: str, phase: str) -> None:
     project = Project.open(open_workspace(changing="rollback"), id)
     decisions.roll_back(project, phase)
     say(f"Project {project.id} is back in {phase}. Its gates from there on will be asked again.")
+    handed_on(project)
 
 
 @click.command()

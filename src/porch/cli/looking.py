@@ -26,7 +26,8 @@ def status(id: str | None, as_json: bool) -> None:
     standing = overview.standing(Project.current(open_workspace(json=as_json), id))
     if as_json:
         answer = overview.as_json(standing)
-        emit(answer, lasting=not answer["unacknowledged_refreshes"])  # Those age with the clock.
+        ages = answer["unacknowledged_refreshes"]  # Those change with the clock.
+        emit(answer, lasting=not ages and not standing.project.workspace.asked_remote)
     else:
         _describe(standing)
 
@@ -66,10 +67,11 @@ def pending(as_json: bool) -> int:
     """The gates that wait for a person, oldest first."""
     from porch.driver import overview
 
-    listed, errors = overview.standings(open_workspace(json=as_json), only_asking=True)
+    workspace = open_workspace(json=as_json)
+    listed, errors = overview.standings(workspace, only_asking=True, fetch=True)
     gates = overview.pending(listed)
     if as_json:
-        emit(gates, lasting=not errors)
+        emit(gates, lasting=not errors and not workspace.asked_remote)
     elif gates:
         ages = [duration(overview.milliseconds_since(it["requested_at"]) / 1000) for it in gates]
         rows = [(it["id"], it["gate"], age, it["title"]) for it, age in zip(gates, ages, strict=True)]

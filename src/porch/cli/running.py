@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from porch.driver.project import Project
     from porch.driver.run import Order
     from porch.driver.workspace import Workspace
+    from porch.fleet.server import Server
 
 DEFAULT_JOBS = 4
 
@@ -30,6 +31,13 @@ DEFAULT_JOBS = 4
 @click.option("--budget", type=click.FloatRange(0, min_open=True), metavar="USD", help="Cap the project's cost.")
 @click.option("--label", metavar="L", help="Run every open issue that has this label.")
 @click.option("--jobs", "-j", type=click.IntRange(1), default=DEFAULT_JOBS, metavar="N", help="Projects at a time (4).")
+@click.option(
+    "--temporal",
+    is_flag=False,
+    flag_value="",
+    metavar="[ADDRESS]",
+    help="Hand the work to `porch worker`s. off takes a project back.",
+)
 def run(
     targets: tuple[str, ...],
     protocol: str | None,
@@ -43,6 +51,7 @@ def run(
     budget: float | None,
     label: str | None,
     jobs: int,
+    temporal: str | None,
 ) -> int:
     """Start or continue projects, with agents that porch launches.
 
@@ -64,12 +73,21 @@ def run(
     words = read_text(task_file) if task_file else task and text_or_stdin(task)
     order = driving.Order(protocol, words, base, budget, Choice(harness, builder_cmd))
     workspace = open_workspace(changing="run", running=True)
+    server = None if temporal in (None, "off") else _reach(workspace, temporal)
+    ids = _ids(workspace, targets, label) if several else []
+    if several and not ids:
+        say(f"No open issue has the label {label!r}.")
+        return 0
+    target = next(iter(targets), None)
+    if server:
+        return _submit(server, [*ids] or [target], order, wait)
+    if temporal == "off":
+        _take_back(workspace, [*ids] or [target])
     if several:
-        if not (ids := _ids(workspace, targets, label)):
-            say(f"No open issue has the label {label!r}.")
-            return 0
         return _detach_several(workspace, ids, order, jobs) if detach else _several(workspace, ids, order, jobs, wait)
-    project = driving.find_or_start(workspace, next(iter(targets), None), order)
+    project = driving.find_or_start(workspace, target, order)
+    if project.found.status.temporal and _goes_on(project := project.current(workspace, project.id)):
+        return _submit(_reach(workspace, None), [project.id], order, wait)
     status = project.found.status
     say(f"{status.protocol.upper()} {project.id}: {status.subject or status.title}", bold=True)
     if project.has_worktree:
@@ -79,6 +97,39 @@ def run(
     attend = attending.ask if at_terminal() else attending.stay if wait else attending.leave
     need = driving.run(project, order, attend)
     return attending.conclude(project.reread(), need)
+
+
+def _goes_on(project: "Project") -> bool:
+    from porch.fleet import handover
+
+    return project.found.status.temporal and not handover.is_over(project)
+
+
+def _reach(workspace: "Workspace", address: str | None) -> "Server":
+    """Before anything is made: the server answers, and projects that other clones started are known here."""
+    from porch.cli import working
+    from porch.driver import shared
+
+    server = working.server_for(workspace, address)
+    server.require()
+    shared.fetch_all(workspace, [])
+    return server
+
+
+def _submit(server: "Server", targets: list[str | None], order: "Order", wait: bool) -> int:
+    from porch.cli import working
+
+    return working.submit(server, targets, order, wait=wait)
+
+
+def _take_back(workspace: "Workspace", targets: list[str | None]) -> None:
+    from porch.driver.project import Project
+    from porch.fleet import handover
+
+    for target in targets:
+        project = Project.current(workspace, target and target.removeprefix("#"))
+        if project.found.status.temporal and project.found.owned:
+            handover.take_back(project)
 
 
 def _ids(workspace: "Workspace", targets: tuple[str, ...], label: str | None) -> list[str]:

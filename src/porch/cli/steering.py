@@ -3,7 +3,7 @@
 import click
 
 from porch.cli.arguments import project_id, text_or_stdin
-from porch.cli.output import at_terminal, open_workspace, say
+from porch.cli.output import at_terminal, handed_on, open_workspace, say
 from porch.errors import PorchError
 
 
@@ -20,6 +20,8 @@ def send(id: str, text: str, interrupt: bool) -> None:
     now = decisions.send(project, text_or_stdin(text), interrupt=interrupt)
     if now.step == "gate":
         say(f"Kept for the builder's next turn. {now.gate_name} still waits; `porch reject` asks for a rework.")
+    elif handed_on(project):
+        say("A turn that is under way starts again, with this.")
     elif project.running:
         say("Sent." if interrupt else "Sent. The builder hears it when its turn ends.")
     else:
@@ -38,6 +40,8 @@ def attach(id: str | None) -> int:
     project = Project.open(open_workspace(changing="attach", running=True), id)
     if not at_terminal():
         raise PorchError("`porch attach` needs a terminal.", f"To steer without one: porch send {project.id} TEXT")
+    if project.found.status.temporal:
+        raise PorchError("The conversation is on a worker.", f"Bring it here: porch run {project.id} --temporal off")
     was_running = decisions.stop(project)
     attaching.attach(project)
     if not was_running:
@@ -53,8 +57,13 @@ def stop(id: str | None) -> None:
     from porch.driver import decisions
     from porch.driver.project import Project
 
-    project = Project.read(open_workspace(changing="stop"), id)
-    stopped = decisions.stop(project)
+    project = Project.current(open_workspace(changing="stop"), id)
+    stopped = False
+    if project.found.status.temporal:
+        from porch.cli import working
+
+        stopped = working.server_for(project.workspace).stop(project)
+    stopped |= decisions.stop(project)
     say(f"Stopped. To go on: porch run {project.id}" if stopped else f"Project {project.id} is not running.")
 
 

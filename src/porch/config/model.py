@@ -46,6 +46,11 @@ class Budget(OwnSection):
     tokens: PositiveInt | None = None
 
 
+class TemporalTimes(OwnSection):
+    heartbeat: float = Field(default=60, ge=1)
+    poll: float = Field(default=60, ge=1)
+
+
 class Reviewers(Section):
     models: Names | None = None
     models_by_type: dict[str, Names] = {}
@@ -63,6 +68,7 @@ class PorchSection(Section):
     budget: Budget = Field(default_factory=Budget)
     consultation: Consultation = Field(default_factory=Consultation)
     notify: Command | None = None
+    temporal: TemporalTimes = Field(default_factory=TemporalTimes)
 
 
 class Shell(Section):

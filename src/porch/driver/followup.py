@@ -9,6 +9,7 @@ from porch.driver.project import Now, Project
 from porch.forge.base import Job, PullRequest
 from porch.repo import branches, snapshot
 from porch.repo.git import NO_HOOKS
+from porch.repo.lease import read_lease
 from porch.status.names import is_record
 
 _OURS = "<!-- porch:reply -->"
@@ -22,6 +23,8 @@ def sync(project: Project) -> None:
         return
     if project.base:
         branches.fetch(repo, project.workspace.base_remote or repo.push_remote, project.base)
+    if read_lease(project.git):
+        return  # Opening the project has made it level.
     if branches.fetch(repo, repo.push_remote, branch):
         branches.catch_up(project.git, repo.push_remote, branch)
     else:

@@ -43,8 +43,16 @@ def standing(project: Project) -> Standing:
     return Standing(project, "running" if running else "ready", "handed to Temporal" if status.temporal else None)
 
 
-def standings(workspace: Workspace, *, only_asking: bool = False) -> tuple[list[Standing], list[PorchError]]:
+def standings(
+    workspace: Workspace, *, only_asking: bool = False, fetch: bool = False
+) -> tuple[list[Standing], list[PorchError]]:
+    """With `fetch`, the remote is asked first where projects run on Temporal."""
     found, errors = catalog.everything(workspace)
+    if fetch and any(it.status.temporal for it in found):
+        from porch.driver import shared
+
+        shared.fetch_all(workspace, found)
+        found, errors = catalog.everything(workspace)
     listed = []
     for it in found:
         if only_asking and not it.status.waiting_gate():

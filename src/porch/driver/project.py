@@ -21,6 +21,7 @@ from porch.protocol.settings import configured
 from porch.repo import branches, snapshot
 from porch.repo.commits import commit_paths
 from porch.repo.git import Git, literal
+from porch.repo.lease import read_lease
 from porch.repo.repository import BUILDERS
 from porch.status.model import Status, Usage, now
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, builder_name, is_record
@@ -55,9 +56,39 @@ class Project:
         return cls(workspace, catalog.find(workspace, id))
 
     @classmethod
+    def current(cls, workspace: Workspace, id: str | None) -> "Project":
+        """For reading. Where projects run on Temporal, the remote is asked first."""
+        try:
+            project = cls.read(workspace, id)
+            if not (project.found.status.temporal and project.found.owned):
+                return project
+            known = [project.found]
+        except catalog.UnknownProject:
+            if not (known := [it for it in catalog.everything(workspace)[0] if it.status.temporal]):
+                raise
+        from porch.driver import shared
+
+        shared.fetch_all(workspace, known)
+        return cls.read(workspace, id)
+
+    @classmethod
     def open(cls, workspace: Workspace, id: str | None) -> "Project":
-        """For changing. A project that is only on its branch gets its worktree back."""
-        project = cls.read(workspace, id)
+        """For changing. A project on Temporal is first made level with the remote, which must be in reach."""
+        try:
+            project = cls.read(workspace, id)
+        except catalog.UnknownProject:
+            project = cls.current(workspace, id)
+        if not (project.found.status.temporal and project.found.owned):
+            return project.checked_out()
+        from porch.driver import shared
+
+        shared.fetch(project)
+        shared.level_if_idle(project.reread().checked_out())
+        return project.reread()
+
+    def checked_out(self) -> "Project":
+        """A project that is only on its branch gets its worktree back."""
+        project, workspace = self, self.workspace
         found, branch = project.found, project.branch
         if found.root:
             return project
@@ -69,7 +100,7 @@ class Project:
         branches.add_worktree(workspace.repo, root, *([branch] if local else ["-b", branch, str(found.ref)]))
         if found.ref != f"refs/heads/{branch}" and workspace.repo.push_remote:
             branches.catch_up(Git(root), workspace.repo.push_remote, branch)
-        return cls.read(workspace, project.id)
+        return project.reread()
 
     def reread(self) -> "Project":
         return self.read(self.workspace, self.id)
@@ -226,12 +257,17 @@ class Project:
                 commit_paths(self.git, [*self.records(), *(also or [])], " ".join(message.split())[:200])
 
     def push(self) -> None:
-        """Never the base branch. A failure is only a warning, since the next push carries the same commits."""
+        """Never the base branch. Off Temporal a failure is only a warning, since the next push makes it up."""
         remote, branch = self.repo.push_remote, self.branch
         if remote and branch and not self.on_base and not self.store.guard:
             try:
                 branches.push(self.git, remote, branch)
             except PorchError as error:
+                if lease := read_lease(self.git):
+                    from porch.driver import shared
+
+                    shared.withdraw(self, lease)
+                    raise type(error)(f"Nothing is recorded, since the push failed. {error}", "Try again.") from None
                 self.workspace.warn(f"{branch} is not pushed; porch will try again later. {error.message}")
 
     def save(self, subject: str | None = None, also: list[str] | None = None) -> None:

@@ -33,6 +33,8 @@ class Order:
     base: str | None = None
     budget_usd: float | None = None
     choice: agents.Choice = field(default_factory=agents.Choice)
+    elsewhere: bool = False
+    """Workers will run it, so this machine needs neither agents nor tools."""
 
 
 def find_or_start(workspace: Workspace, target: str | None, order: Order) -> Project:
@@ -49,7 +51,8 @@ def find_or_start(workspace: Workspace, target: str | None, order: Order) -> Pro
     if not id or start.existing(workspace, id) or not (task or id.isdigit()):
         return _existing(workspace, id, order, task)
     protocol = workspace.library.load(order.protocol or DEFAULT_PROTOCOL)
-    _require_means(workspace, protocol, order.choice)
+    if not order.elsewhere:
+        _require_means(workspace, protocol, order.choice)
     return start.start(workspace, protocol, id, task or start.task_from_issue(workspace, id), order.base)
 
 
@@ -59,11 +62,15 @@ def run(project: Project, order: Order, attend: Attendant) -> Need:
         return Need.NOTHING
     project = Project.open(project.workspace, project.id)
     driver = Driver(project, order.choice)
+    if project.found.status.temporal and project.merged_for_good(project.position()):
+        return Need.NOTHING
+    _refuse_temporal(project)
     with guard.exclusively(project):
         try:
             if (order.choice.harness or order.budget_usd) and not status.finished:
                 project.apply(events.Configured(order.choice.harness, order.budget_usd))
             driver.resume()
+            _refuse_temporal(project)  # Another clone may have handed it over.
             while True:
                 need = driver.drive()
                 project.forget_request("recheck")
@@ -102,6 +109,12 @@ def wait(driver: Driver, need: Need, answered: Callable[[], bool] = lambda: Fals
     return False
 
 
+def _refuse_temporal(project: Project) -> None:
+    if project.load().temporal:
+        hint = f"Go on with `porch run {project.id}`; add `--temporal off` to run it on this machine."
+        raise Refused(f"Project {project.id} runs on Temporal.", hint)
+
+
 def _is_history(project: Project) -> bool:
     """Whether this is a finished project that is only a copy in some checkout."""
     return project.found.status.finished and not project.found.owned
@@ -125,6 +138,8 @@ def _existing(workspace: Workspace, id: str | None, order: Order, task: start.Ta
         project = Project.open(workspace, project.id)
         with guard.exclusively(project):
             start.change_protocol(project, order.protocol)
+    if order.elsewhere or status.temporal:
+        return Project.read(workspace, project.id)
     if order.choice.harness or order.choice.command:
         _require_means(workspace, protocol, order.choice)
     else:

@@ -37,6 +37,7 @@ class Workspace:
         self.repo = Repository(directory)
         self.config = load_config(self.repo.main)
         self.tell = tell
+        self.asked_remote = False
         if self.config.sandbox.kind != "none":
             from porch.sandbox import leases, outside
 

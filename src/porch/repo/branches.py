@@ -2,7 +2,8 @@
 
 import re
 import shutil
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
@@ -10,6 +11,7 @@ from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.repo.git import NETWORK_SECONDS, NO_HOOKS, Git, GitError
+from porch.repo.lease import Lease, Overtaken, read_lease
 from porch.repo.repository import BUILDERS, Repository
 
 
@@ -41,13 +43,14 @@ def remove_worktree(repo: Repository, root: Path) -> None:
 
 
 def fetch(repo: Repository, remote: str, branch: str) -> bool:
-    """Says whether the remote has the branch."""
+    """Says whether the remote has the branch. With a pattern, the copies of deleted branches are dropped."""
     refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
+    prune = ["--prune", "--no-prune-tags"] if "*" in branch else []
     turn = repo.private / "fetching" / quote(branch, safe="")[-200:]
     for last in (False, False, True):
         try:
             with locked(turn), _worktrees(repo, shared=True):
-                repo.git("fetch", "--quiet", "--no-write-fetch-head", remote, refspec, timeout=NETWORK_SECONDS)
+                repo.git("fetch", "--quiet", "--no-write-fetch-head", *prune, remote, refspec, timeout=NETWORK_SECONDS)
             break
         except GitError as error:
             if "couldn't find remote ref" in error.message:
@@ -59,6 +62,9 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
 
 def push(git: Git, remote: str, branch: str) -> None:
     """May replace commits that were rebased here, but never ones that this clone has not had."""
+    if held := read_lease(git):
+        _push_exactly(git, remote, branch, held)
+        return
     if git.commit_of(f"refs/remotes/{remote}/{branch}") == git.commit_of(f"refs/heads/{branch}"):
         return
     lease = (f"--force-with-lease={branch}", "--force-if-includes")
@@ -74,6 +80,15 @@ def push(git: Git, remote: str, branch: str) -> None:
             )
     except GitError as error:
         raise _without_credentials(error) from None
+
+
+def remote_tip(git: Git, remote: str, branch: str) -> str:
+    """Empty if the remote has no such branch."""
+    try:
+        listed = git("ls-remote", remote, f"refs/heads/{branch}", timeout=NETWORK_SECONDS)
+    except GitError as error:
+        raise _without_credentials(error) from None
+    return listed.partition("\t")[0]
 
 
 def catch_up(git: Git, remote: str, branch: str) -> None:
@@ -107,6 +122,26 @@ def merged_tree(git: Git, one: str, other: str) -> str | None:
         return None
 
 
+def _push_exactly(git: Git, remote: str, branch: str, lease: Lease) -> None:
+    """Asks the remote even with nothing new to send, so that whoever is overtaken stops here."""
+    head, expected = git("rev-parse", f"refs/heads/{branch}"), "" if lease.gone else lease.commit
+    if lease.gone and head == lease.commit:
+        return
+    try:
+        with git.changing() as changing:
+            exactly = f"--force-with-lease=refs/heads/{branch}:{expected}"
+            changing("push", "--quiet", exactly, remote, f"{head}:refs/heads/{branch}", timeout=NETWORK_SECONDS)
+    except PorchError as error:
+        tip = expected
+        with suppress(PorchError):
+            tip = remote_tip(git, remote, branch)
+        if tip == expected:
+            raise _without_credentials(error) from None
+        if tip != head:  # Otherwise only the answer was lost.
+            raise Overtaken(f"{remote}/{branch} has moved on.") from None
+    replace(lease, commit=head, gone=False).write(git)
+
+
 def _worktrees(repo: Repository, *, shared: bool = False) -> AbstractContextManager[object]:
     """A fetch reads every worktree's HEAD, and fails on one that is half there."""
     return locked(repo.private / "worktrees.lock", shared=shared)
@@ -125,5 +160,5 @@ def _discard(repo: Repository, root: Path) -> None:
             shutil.rmtree(entry)
 
 
-def _without_credentials(error: GitError) -> GitError:
+def _without_credentials(error: PorchError) -> GitError:
     return GitError(re.sub(r"//[^/@\s]+@", "//", error.message))
