@@ -1,0 +1,83 @@
+"""The manual is true: its examples run, its diagrams are the machine's, and it names real things."""
+
+import json
+import re
+import subprocess
+from pathlib import Path
+from pkgutil import resolve_name
+
+import click
+import pytest
+
+from porch.cli.main import COMMANDS
+from porch.config import Config
+from porch.protocol.model import BUILT_IN, Check, Phase, Protocol
+from porch.protocol.template import PR_VARIABLES, PROMPT_VARIABLES
+from porch.status.model import Status
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "codev/resources/arch.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLE = re.compile(r"<!-- (run|file|graph):? ?(\S*) -->\n```\w*\n(.*?)```", re.DOTALL)
+PLACES = {name: place for group in COMMANDS.values() for name, place in group.items()}
+
+
+@pytest.mark.parametrize("page", [it for it in PAGES if EXAMPLE.search(it.read_text())], ids=lambda it: it.name)
+def test_the_examples_work(bench, page):
+    for kind, name, text in EXAMPLE.findall(page.read_text()):
+        if kind == "graph":
+            assert bench.porch("protocol", "graph", name).out == text
+        elif name == ".codev/config.json":
+            bench.configure(json.loads(text))
+            bench.start("air")
+        elif kind == "file":
+            bench.write(name, text)
+        else:
+            done = subprocess.run(["sh", "-exc", text], cwd=bench.root, env=bench.env, capture_output=True, text=True)
+            assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+def test_commands_flags_and_links_exist(page):
+    text = page.read_text()
+    for name, rest in re.findall(r"(?:`|^)porch ([a-z]+)([^`\n|&#]*)", "\n".join(_code(text)), re.MULTILINE):
+        command = resolve_name(f"porch.cli.{PLACES[name]}")
+        commands = [command, *command.commands.values()] if isinstance(command, click.Group) else [command]
+        flags = {flag for it in commands for parameter in it.params for flag in parameter.opts}
+        assert set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*"| -- .*', "", rest))) <= flags, f"{name}{rest}"
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+
+
+def _code(text):
+    return re.findall(r"```sh\n(.*?)```", text, re.DOTALL) + re.findall(r"`porch [^`]*`", text)
+
+
+def _settings():
+    for name, field in Config.model_fields.items():
+        inner = getattr(field.annotation, "model_fields", {}) if name != "sandbox" else {}
+        yield from (f"{name}.{it.alias}" for it in inner.values()) if inner else [name]
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("record.md", Status.model_fields),
+        ("checks.md", BUILT_IN),
+        ("configuration.md", list(_settings())),
+        ("protocols.md", [*Protocol.model_fields, *Phase.model_fields, *Check.model_fields]),
+        ("protocols.md", [*PROMPT_VARIABLES, *PR_VARIABLES]),
+    ],
+)
+def test_every_key_is_documented(page, names):
+    text = (ROOT / "docs" / page).read_text()
+
+    assert [name for name in names if not re.search(rf"`{name}\b", text)] == []
+
+
+def test_every_command_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+
+    assert [name for name in PLACES if not re.search(rf"(porch|make) {name}\b|`{name}`", text)] == []
