@@ -43,7 +43,10 @@ def test_commands_flags_and_links_exist(page):
         command = resolve_name(f"porch.cli.{PLACES[name]}")
         commands = [command, *command.commands.values()] if isinstance(command, click.Group) else [command]
         flags = {flag for it in commands for parameter in it.params for flag in parameter.opts}
-        assert set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*"| -- .*', "", rest))) <= flags, f"{name}{rest}"
+        passed_on = name == "container" and rest.startswith(" run")
+        assert passed_on or set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*"| -- .*', "", rest))) <= flags, (
+            f"{name}{rest}"
+        )
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / path if path else page
         assert target.exists()

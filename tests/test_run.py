@@ -241,3 +241,13 @@ def test_a_phase_can_have_a_harness_of_its_own(bench):
 
     assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == ["other", "script"]
     assert json.dumps(bench.record()).count(str(bench.top)) == 0
+
+
+def test_any_kind_of_change_to_the_files_is_committed(bench):
+    bench.commit({"folder/a": "", "file": "", "becomes-link/a": "", "gone": "", "script": ""})
+    edits = "rm -r folder file becomes-link gone; touch folder 'new\nline é*'; mkdir file; touch file/a"
+    bench.script("implement", f"{edits}; ln -s tests becomes-link; chmod +x script")
+
+    bench.reach("pr", "air")
+
+    assert bench.git("status", "--porcelain", cwd=bench.worktree()) == ""

@@ -109,7 +109,7 @@ def supervise(
                             child.wait(POLL_SECONDS)
                 return child.returncode
             finally:
-                _end_tree(mark, child.pid)
+                end_tree(mark, child.pid)
                 deadline = time.monotonic() + GRACE_SECONDS
                 while time.monotonic() < deadline and _forward(child.stdout, output, 0):
                     pass
@@ -126,13 +126,18 @@ def pause(seconds: float) -> None:
         raise KeyboardInterrupt
 
 
-@contextmanager
-def marked(registry: Path) -> Iterator[str]:
+def new_mark() -> str:
     """A variable name to put in a child's environment.
 
     Descendants inherit it even when they leave the process group, and unlike a pid it is never reused.
     """
-    mark = f"PORCH_TREE_{os.urandom(8).hex()}"
+    return f"PORCH_TREE_{os.urandom(8).hex()}"
+
+
+@contextmanager
+def marked(registry: Path) -> Iterator[str]:
+    """A mark that is on file while it is in use."""
+    mark = new_mark()
     with locked(registry / f"{mark}.new"):
         (registry / f"{mark}.new").rename(registry / mark)
         try:
@@ -145,7 +150,7 @@ def end_orphans(registry: Path) -> bool:
     """End every tree whose porch has died. Says whether there was one."""
     orphans = [path for path in registry.glob("PORCH_TREE_" + "?" * 16) if not is_held(path)]
     for path in orphans:
-        _end_tree(path.name, None)
+        end_tree(path.name)
         path.unlink(missing_ok=True)
     return bool(orphans)
 
@@ -215,7 +220,7 @@ def _members(mark: str, groups: set[int]) -> list[int]:
     return found
 
 
-def _end_tree(mark: str, group: int | None) -> None:
+def end_tree(mark: str, group: int | None = None) -> None:
     groups = {group} if group else set()
     for number in (signal.SIGTERM, signal.SIGKILL):
         patient = within(GRACE_SECONDS)

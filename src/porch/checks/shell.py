@@ -52,7 +52,11 @@ class Shell:
 
     def interact(self, command: str) -> int:
         with self._placed(["/bin/sh", "-c", command], "", {}, terminal=True) as (argv, env):
-            return process.interact(argv, cwd=self.root, env=env)
+            mark = process.new_mark()
+            try:
+                return process.interact(argv, cwd=self.root, env=env | {mark: "1"})
+            finally:
+                process.end_tree(mark)
 
     def run(
         self, command: str | Sequence[str], *, timeout: float, cwd: str | None = None, log: Path | None = None

@@ -2,13 +2,11 @@
 
 import signal
 from collections.abc import Callable
-from copy import copy
 from dataclasses import replace
-from pathlib import Path
 
 from porch import process
 from porch.harness import launcher
-from porch.harness.base import Agent, Harness, Launch, Request
+from porch.harness.base import Agent
 from porch.harness.transcript import Conversation
 
 FAILED_AT_ONCE_SECONDS = 30
@@ -43,23 +41,7 @@ def converse(
 
 def _launch(agent: Agent, job: launcher.Job, keep: Keep) -> tuple[int, bool]:
     """Also says whether it failed at once, which is all that an interactive CLI shows of a lost id."""
-    agent = replace(agent, harness=_keeping_ids(agent.harness, job.cwd, keep))
     soon = process.within(FAILED_AT_ONCE_SECONDS)
-    status, conversation = launcher.run_interactive(agent, job)
+    status, conversation = launcher.run_interactive(agent, job, keep)
     keep(conversation)
     return status, status > 0 and status not in _ENDED_BY_SIGNAL and soon()
-
-
-def _keeping_ids(harness: Harness, cwd: Path, keep: Keep) -> Harness:
-    """A provider draws a new id inside the launcher. This copy stores it there, before a kill can lose it."""
-
-    def launch(request: Request) -> Launch:
-        planned = harness.launch(request)
-        if planned.conversation and not request.resume:
-            keep(Conversation(id=planned.conversation, harness=harness.name, cwd=cwd))
-        return planned
-
-    # A copy, and not a wrapper, since the launcher looks at its type for the optional protocols.
-    keeping = copy(harness)
-    vars(keeping)["launch"] = launch
-    return keeping

@@ -163,12 +163,17 @@ def run_turn(
     return reply
 
 
-def run_interactive(agent: Agent, job: Job) -> Ended:
-    """Lend the terminal to the agent's own interface, until the person leaves it."""
+def run_interactive(agent: Agent, job: Job, beginning: Callable[[Conversation], None] = lambda _: None) -> Ended:
+    """Lend the terminal to the agent's own interface, until the person leaves it.
+
+    `beginning` hears of a new conversation whose id is known in advance, before a kill can lose it.
+    """
     if not agent.harness.capabilities.interactive:
         raise PorchError(f"The harness {agent.name} has no interactive mode.", "Choose another harness.")
     launch = prepare(agent, job)
     _write_files(launch, job)
+    if launch.conversation and not resumable(agent, job):
+        beginning(Conversation(id=launch.conversation, harness=agent.name, cwd=job.cwd))
     since = time.time()
     with _placed(agent, job, launch, terminal=True) as (argv, env):
         status = process.interact(argv, cwd=job.cwd, env=env)

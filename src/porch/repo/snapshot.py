@@ -47,11 +47,15 @@ def untracked(git: Git) -> set[str]:
 
 def stage(git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = ()) -> None:
     """Make the index match the files. `leaving` names untracked files; `including`, ignored ones."""
-    paths = (untracked(git) - set(leaving)) | set(git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-only"))
-    paths |= {path for path in including if (git.root / path).is_file()}
-    if paths:
-        listing = b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
-        git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listing)
+    edited = git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status")
+    present = {path for path in including if (git.root / path).is_file()} | (untracked(git) - set(leaving))
+    present |= set(edited[1::2])
+    # git will not look at a path whose folder has become a link, so deletions are stated outright.
+    gone = {path for kind, path in zip(edited[::2], edited[1::2], strict=True) if kind == "D"}
+    for paths, options in ((gone, ["--force-remove"]), (present - gone, ["--add", "--remove", "--replace"])):
+        if paths:
+            listing = b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
+            git("update-index", *options, "-z", "--stdin", stdin=listing)
 
 
 def snapshot(git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = ()) -> str:
