@@ -49,7 +49,10 @@ def project(hosted, wait):
 
 def main(wanted=200, seed=1):
     chance = random.Random(seed)
-    seconds, expected = {}, {}
+    seconds, expected, tried = {}, {}, []
+    started = time.monotonic()
+    subprocess.run([sys.executable, "-c", "import porch.cli.main, porch.driver.loop"], check=True)
+    starting = time.monotonic() - started
     kills = projects = wrong = 0
 
     def timed(index, child):
@@ -60,8 +63,12 @@ def main(wanted=200, seed=1):
 
     def killing(index, child):
         nonlocal kills
+        # A kill while Python is still importing shows nothing, so none comes before that is over.
+        moment = chance.uniform(starting, max(starting, 1.3 * seconds[hosted, index]))
+        spared = kills >= wanted or tried.count((projects, index)) >= 3
+        tried.append((projects, index))
         try:
-            return child.wait(chance.uniform(0.1, 1.4) * seconds[hosted, index] if kills < wanted else None)
+            return child.wait(None if spared else moment)
         except subprocess.TimeoutExpired:
             chance.choice([os.kill, os.killpg])(child.pid, signal.SIGKILL)
             kills += child.wait() == -signal.SIGKILL

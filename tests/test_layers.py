@@ -8,7 +8,6 @@ import pytest
 
 SOURCE = Path(__file__).parent.parent / "src/porch"
 LAYERS = [
-    "__init__",
     "errors locks visible",
     "files process",
     "config",
@@ -19,7 +18,7 @@ LAYERS = [
     "forge harness sandbox",
     "checks review",
     "driver architect",
-    "demo fleet web cli __main__",
+    "demo fleet web cli api __main__ __init__",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.py")}

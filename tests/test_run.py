@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import porch
 from tests.support.bench import BREAK, FIX
 
 
@@ -251,3 +252,14 @@ def test_any_kind_of_change_to_the_files_is_committed(bench):
     bench.reach("pr", "air")
 
     assert bench.git("status", "--porcelain", cwd=bench.worktree()) == ""
+
+
+def test_the_python_api_gives_what_the_commands_print(bench, monkeypatch):
+    monkeypatch.setenv("HOME", str(bench.home))
+    bench.start()
+
+    assert porch.status("1", bench.root) == bench.status()
+    assert porch.pending(bench.root) == bench.porch("pending", "--json").json()
+    assert [porch.audit("1", bench.root)] == bench.porch("audit", 1, "--json", status=1).json()["projects"]
+    with pytest.raises(porch.PorchError, match="no project '2'"):
+        porch.status("2", bench.root)

@@ -1,3 +1,19 @@
-"""A workflow engine for coding agents, whose record can be trusted."""
+"""A workflow engine for coding agents, whose record can be trusted.
+
+`__all__` and the plug-in interface in `porch.harness.base` are the Python API. The rest is internal.
+"""
+
+TYPE_CHECKING = False  # Importing `typing` would double the start-up time of a polled command.
+if TYPE_CHECKING:
+    from porch.api import PorchError, audit, pending, status
 
 __version__ = "0.1.0"
+__all__ = ["PorchError", "__version__", "audit", "pending", "status"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'porch' has no attribute {name!r}")
+    from porch import api
+
+    return getattr(api, name)

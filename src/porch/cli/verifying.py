@@ -57,19 +57,7 @@ def audit(id: str | None, base: str | None, partial: bool, as_json: bool) -> int
     reports = [auditing.audit(it, base, partial=partial) for it in _projects(open_workspace(json=as_json), id, base)]
     ok = not any(report.gaps for report in reports)
     if as_json:
-        projects = [
-            {
-                "id": it.status.id,
-                "protocol": it.status.protocol,
-                "phase": it.status.phase,
-                "approvals": it.approvals,
-                "gaps": it.gaps,
-                "notes": it.notes,
-                "timeline": [moment.model_dump(exclude_none=True) for moment in it.status.log],
-            }
-            for it in reports
-        ]
-        emit({"ok": ok, "projects": projects})
+        emit({"ok": ok, "projects": [report.as_json() for report in reports]})
         return 0 if ok else 1
     for it in reports:
         say(

@@ -51,7 +51,7 @@ class Measured:
         status, record = self.status, f"{self.directory}/{STATUS_FILE}"
         if status.start and self.git.contains(self.tip, status.start):
             return status.start
-        bases = self.repo.base_refs(self.base) if self.base else []
+        bases = self._bases
         if self.take_snapshot and self.git.merging():
             merging = self.git("rev-parse", "MERGE_HEAD")
             if any(self.git.contains(base, merging) for base in bases):
@@ -127,7 +127,7 @@ class Measured:
 
     @cached_property
     def signers(self) -> bytes | None:
-        return signatures.allowed_signers(self.repo, self.base)
+        return signatures.allowed_signers(self.repo, self.base, self._bases)
 
     def is_signed(self, name: str, gate: Gate) -> bool:
         if self.signers is None:
@@ -165,6 +165,10 @@ class Measured:
         # Attributes are part of the change, and could make git call any file binary.
         forced = ["--text"] if any(it.path.endswith(".gitattributes") for it in self.files) else []
         return self.git.raw(*command, *forced, since or self.fork, self.snapshot, *paths).decode(errors="replace")
+
+    @cached_property
+    def _bases(self) -> list[str]:
+        return self.repo.base_refs(self.base) if self.base else []
 
     @cached_property
     def _blobs(self) -> dict[str, bytes | None]:

@@ -18,13 +18,15 @@ def statement(project: str, gate: str, digest: str) -> bytes:
     return f"project: {canonical(project)}\ngate: {gate}\ndigest: {digest}\n".encode()
 
 
-def allowed_signers(repo: Repository, base: str | None) -> bytes | None:
-    """The list on the base branch. The record names the base, so the usual one is asked as well."""
-    for name in dict.fromkeys((base, repo.default_base())):
-        refs = repo.base_refs(name) if name else []
-        for ref in [repo.newest(name), *refs] if name and len(refs) > 1 else refs:
-            if (found := repo.git.blob(ref, SIGNERS_FILE)) is not None:
-                return found.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n")
+def allowed_signers(repo: Repository, base: str | None, refs: list[str]) -> bytes | None:
+    """The list on the base, whose copies are `refs`. The record names the base, so the usual one is asked too."""
+    usual = repo.default_base()
+    branches = {base: refs} | ({usual: repo.base_refs(usual)} if usual and usual != base else {})
+    for name, copies in branches.items():
+        lists = {ref: found for ref in copies if (found := repo.git.blob(ref, SIGNERS_FILE)) is not None}
+        if lists:
+            newest = lists.get(repo.newest(str(name)), next(iter(lists.values())))
+            return newest.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n")
     return None
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 from porch.checks.runner import applies
 from porch.config import parse_config
@@ -33,6 +34,18 @@ class Audit:
     notes: list[str] = field(default_factory=list)
     approvals: dict[str, str] = field(default_factory=dict)
     """By gate: `signed by NAME`, `bound`, `unbound`, `pre-approved` or `missing`."""
+
+    def as_json(self) -> dict[str, Any]:
+        status = self.status
+        return {
+            "id": status.id,
+            "protocol": status.protocol,
+            "phase": status.phase,
+            "approvals": self.approvals,
+            "gaps": self.gaps,
+            "notes": self.notes,
+            "timeline": [moment.model_dump(exclude_none=True) for moment in status.log],
+        }
 
 
 def audit(project: Project, base: str | None = None, *, partial: bool = False) -> Audit:

@@ -4,7 +4,6 @@ import hashlib
 from dataclasses import replace
 
 from porch.content import markdown
-from porch.driver import pull_text
 from porch.driver.project import Now, Project
 from porch.forge.base import Job, PullRequest
 from porch.repo import branches, snapshot
@@ -108,6 +107,8 @@ def note_reply(project: Project, now: Now, before: Now) -> None:
 def post_reply(project: Project) -> None:
     path, forge = project.private / "answer.txt", project.workspace.forge
     if path.exists() and (pull := forge.find(str(project.branch))):
+        from porch.driver import pull_text
+
         text = f"The builder answers, as of {pull.head[:10]}:\n\n{pull_text.prose(path.read_text())}\n\n{_OURS}"
         if all(comment.body.strip() != text for comment in forge.comments(pull)):
             forge.comment(pull, text)

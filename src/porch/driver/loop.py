@@ -22,6 +22,8 @@ class Driver:
     project: Project
     choice: agents.Choice = field(default_factory=agents.Choice)
     _rechecks: int = 0
+    _just_now: Now | None = None
+    """After a step that touched nothing but the record, the content need not be measured again."""
 
     def resume(self) -> None:
         """Pick up after whatever happened since the last run: a kill, a block, or news from the forge."""
@@ -75,7 +77,7 @@ class Driver:
         """Do one thing. Returns what a person must do, if that is all that is left."""
         project = self.project
         project.heed_stop()
-        now = project.now()
+        now, self._just_now = self._just_now or project.now(), None
         due = Need.NOTHING if self._is_over(now) else next_step(now)
         with suppress(Superseded):
             if self._commit_comes_first(now, due):
@@ -116,7 +118,7 @@ class Driver:
             self.project.say("good", f"{now.content.paths[now.phase.id]} is approved on the base branch.")
         elif isinstance(event, events.Advanced):
             self._rechecks = 0
-        self.project.apply(event, seen=now)
+        self._just_now = self.project.apply(event, seen=now)
 
     def _work(self, now: Now) -> None:
         project = self.project

@@ -191,7 +191,12 @@ class Project:
 
     def snapshot(self, position: Position) -> str:
         documents = usual_paths(position.protocol, position.status, self.directory).values()
-        return snapshot.snapshot(self.git, leaving=self.litter(), including=documents)
+
+        # The project's own records change at every step, and count for nothing.
+        def is_own(path: str) -> bool:
+            return path == self.thread or (path.startswith(f"{self.directory}/") and is_record(path))
+
+        return snapshot.snapshot(self.git, leaving=self.litter(), including=documents, but=is_own)
 
     def litter(self) -> set[str]:
         """Untracked files that checks and set-up commands made."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from porch.driver import description, pull_text
 from porch.driver.project import Now, Project
 from porch.engine import events
 from porch.errors import PorchError, Refused
@@ -15,6 +14,8 @@ from porch.status.model import now as timestamp
 
 def publish(project: Project, now: Now, *, record_only: bool = False) -> PullRequest:
     """`record_only` is for a record that was finished after its work was merged."""
+    from porch.driver import description, pull_text
+
     forge, branch, base = project.workspace.forge, project.branch, project.base
     if project.on_base or not branch or not base:
         raise Refused(f"Project {project.id} is on the base branch, so it has no pull request.", "Use --print.")

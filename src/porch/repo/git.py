@@ -1,9 +1,11 @@
 """Calls git in one directory."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 from porch import process
@@ -29,12 +31,35 @@ def literal(path: str) -> str:
     return f":(top,literal){path}"
 
 
+_OBJECT = re.compile(r"[0-9a-f]{40,64}(:.*)?")
+_answers: dict[tuple[Path, tuple[str, ...]], bytes] = {}
+
+
+def _is_lasting(args: tuple[str, ...]) -> bool:
+    """Whether a question is only about objects, by their ids. Those never change, so neither does its answer."""
+    if args[0] != "ls-tree" and args[:2] != ("cat-file", "blob") and "--name-status" not in args:
+        return False
+    named = [it for it in takewhile("--".__ne__, args[1:]) if not it.startswith("-") and it != "blob"]
+    return bool(named) and all(map(_OBJECT.fullmatch, named)) and args[0] in ("ls-tree", "cat-file", "diff-tree")
+
+
 @dataclass(frozen=True)
 class Git:
     root: Path
     env: Mapping[str, str] = field(default_factory=dict)
 
     def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+        lasting = _is_lasting(args)
+        if lasting and (known := _answers.get((self.root, args))) is not None:
+            return known
+        output = self._run(args, stdin, timeout)
+        if lasting and len(output) < 1 << 18:
+            if len(_answers) >= 100:
+                _answers.clear()
+            _answers[self.root, args] = output
+        return output
+
+    def _run(self, args: tuple[str, ...], stdin: bytes, timeout: float | None) -> bytes:
         env = process.environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **self.env)
         forced = next((it for top, it in list(forced_settings.items()) if self.root.is_relative_to(top)), {})
         options = (word for key, value in forced.items() for word in ("-c", f"{key}={value}"))

@@ -45,27 +45,33 @@ def untracked(git: Git) -> set[str]:
     return {path for path in found if not path.endswith("/")}
 
 
-def stage(git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = ()) -> None:
-    """Make the index match the files. `leaving` names untracked files; `including`, ignored ones."""
+def stage(
+    git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = (), but: Callable[[str], bool] | None = None
+) -> None:
+    """Make the index match the files. `leaving` names untracked files; `including`, ignored ones.
+
+    Paths for which `but` holds stay as the index has them.
+    """
     edited = git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status")
     present = {path for path in including if (git.root / path).is_file()} | (untracked(git) - set(leaving))
     present |= set(edited[1::2])
     # git will not look at a path whose folder has become a link, so deletions are stated outright.
     gone = {path for kind, path in zip(edited[::2], edited[1::2], strict=True) if kind == "D"}
     for paths, options in ((gone, ["--force-remove"]), (present - gone, ["--add", "--remove", "--replace"])):
-        if paths:
-            listing = b"".join(os.fsencode(path) + b"\0" for path in sorted(paths))
+        if listing := b"".join(os.fsencode(path) + b"\0" for path in sorted(paths) if not (but and but(path))):
             git("update-index", *options, "-z", "--stdin", stdin=listing)
 
 
-def snapshot(git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = ()) -> str:
+def snapshot(
+    git: Git, *, leaving: Collection[str] = (), including: Iterable[str] = (), but: Callable[[str], bool] | None = None
+) -> str:
     """The tree that `stage` would give. The real index is not touched."""
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
         index = Path(folder, "index")
         if (git.directory / "index").exists():
             shutil.copy2(git.directory / "index", index)  # With its time, by which git spots racy entries.
         scratch = git.with_env(GIT_INDEX_FILE=str(index))
-        stage(scratch, leaving=leaving, including=including)
+        stage(scratch, leaving=leaving, including=including, but=but)
         return scratch("write-tree")
 
 

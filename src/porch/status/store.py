@@ -63,7 +63,7 @@ class Store:
         return parse_status(data, self.root / self.status_path)
 
     def save(self, status: Status) -> None:
-        self.write(self.status_path, render_status(status, self.read(self.status_path)))
+        self.write(self.status_path, render_status(status, self.read(self.status_path), self.root / self.status_path))
 
     def write(self, path: str, data: bytes) -> None:
         if len(data) > MAX_BYTES:

@@ -2,13 +2,16 @@
 
 import io
 import re
+from contextlib import suppress
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
+from porch.errors import PorchError
 from porch.files import decode, parse_yaml, validate
 from porch.status.model import Status
 
@@ -29,28 +32,32 @@ def parse_status(data: bytes, source: object) -> Status:
     return known[1]
 
 
-def render_status(status: Status, previous: bytes | None = None) -> bytes:
+def render_status(status: Status, previous: bytes | None = None, source: object = "the record") -> bytes:
     """`previous`, with what differs in `status` changed."""
     if previous is None:
         return _dump(_node(_plain(status))).encode()
-    text, new = decode(previous, "the record"), _plain(status)
-    old = _plain(parse_status(previous, "the record"))
+    text, old, new = decode(previous, source), _plain(parse_status(previous, source)), _plain(status)
     if not re.search(r"""(?m)^id: ["'A-Za-z]""", text):
         old["id"] = None  # Codev reads an unquoted id as a number, and fails, so it is written again.
-    # Keeping comments is slow, so only the keys that change go through it, where each stands on its own.
-    blocks = re.split(r"(?m)^(?=[A-Za-z_]\w*:\s)", text.removesuffix("\n") + "\n")
-    keys = [block.partition(":")[0] for block in blocks[1:]]
-    if keys != list(parse_yaml(text, "the record")) or re.search(r"(?m)^[.-]{3}|[:-] [&*]\w", text):
-        text = _rewritten(text, old, new)
-    else:
-        by_key = dict(zip(keys, blocks[1:], strict=True))
-        for key in (it for it in {**old, **new} if old.get(it, ...) != new.get(it, ...)):
-            before, after = ({key: it[key]} if key in it else {} for it in (old, new))
-            by_key[key] = _rewritten(by_key.get(key, ""), before, after)
-        text = blocks[0] + "".join(by_key.values())
-    if b"\r\n" in previous:
-        text = text.replace("\n", "\r\n")
-    return (_BOM if previous.startswith(_BOM) else b"") + text.encode()
+
+    def as_before(text: str) -> bytes:
+        ends = text.replace("\n", "\r\n") if b"\r\n" in previous else text
+        return (_BOM if previous.startswith(_BOM) else b"") + ends.encode()
+
+    # Key by key is quick, and right unless keys depend on each other, as with an alias. Reading it back tells.
+    with suppress(PorchError, YAMLError):
+        if _plain(parse_status(data := as_before(_by_key(text, old, new)), source)) == new:
+            return data
+    return as_before(_rewritten(text, old, new))
+
+
+def _by_key(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
+    head, *blocks = re.split(r"(?m)^(?=[A-Za-z_]\w*:\s)", text.removesuffix("\n") + "\n")
+    by_key = {block.partition(":")[0]: block for block in blocks}
+    for key in (it for it in {**old, **new} if old.get(it, ...) != new.get(it, ...)):
+        before, after = ({key: it[key]} if key in it else {} for it in (old, new))
+        by_key[key] = _rewritten(by_key.get(key, ""), before, after)
+    return head + "".join(by_key.values())
 
 
 def _rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
