@@ -258,8 +258,8 @@ def test_the_python_api_gives_what_the_commands_print(bench, monkeypatch):
     monkeypatch.setenv("HOME", str(bench.home))
     bench.start()
 
-    assert porch.status("1", bench.root) == bench.status()
-    assert porch.pending(bench.root) == bench.porch("pending", "--json").json()
-    assert [porch.audit("1", bench.root)] == bench.porch("audit", 1, "--json", status=1).json()["projects"]
+    assert porch.project_status("1", bench.root) == bench.status()
+    assert porch.pending_gates(bench.root) == bench.porch("pending", "--json").json()
+    assert [porch.audit_project("1", bench.root)] == bench.porch("audit", 1, "--json", status=1).json()["projects"]
     with pytest.raises(porch.PorchError, match="no project '2'"):
-        porch.status("2", bench.root)
+        porch.project_status("2", bench.root)

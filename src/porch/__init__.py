@@ -5,10 +5,10 @@
 
 TYPE_CHECKING = False  # Importing `typing` would double the start-up time of a polled command.
 if TYPE_CHECKING:
-    from porch.api import PorchError, audit, pending, status
+    from porch.api import PorchError, audit_project, pending_gates, project_status
 
 __version__ = "0.1.0"
-__all__ = ["PorchError", "__version__", "audit", "pending", "status"]
+__all__ = ["PorchError", "__version__", "audit_project", "pending_gates", "project_status"]
 
 
 def __getattr__(name: str) -> object:

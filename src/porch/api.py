@@ -10,20 +10,20 @@ from porch.driver.project import Project
 from porch.driver.workspace import Workspace
 from porch.errors import PorchError
 
-__all__ = ["PorchError", "audit", "pending", "status"]
+__all__ = ["PorchError", "audit_project", "pending_gates", "project_status"]
 
 
-def status(id: str, directory: str | PathLike[str] = ".") -> dict[str, Any]:
+def project_status(id: str, directory: str | PathLike[str] = ".") -> dict[str, Any]:
     return overview.as_json(overview.standing(Project.read(Workspace(Path(directory)), id)))
 
 
-def pending(directory: str | PathLike[str] = ".") -> list[dict[str, Any]]:
+def pending_gates(directory: str | PathLike[str] = ".") -> list[dict[str, Any]]:
     listed, errors = overview.standings(Workspace(Path(directory)), only_asking=True)
     if errors:
         raise errors[0]
     return overview.pending(listed)
 
 
-def audit(id: str, directory: str | PathLike[str] = ".", *, base: str | None = None) -> dict[str, Any]:
+def audit_project(id: str, directory: str | PathLike[str] = ".", *, base: str | None = None) -> dict[str, Any]:
     """One entry of the command's `projects`. The record holds if its `gaps` are empty."""
     return auditing.audit(Project.read(Workspace(Path(directory)), id), base).as_json()

@@ -104,6 +104,8 @@ def _results(now: Now) -> str:
         result = now.result(due)
         if due.kind != "command" or due.name == "pr_exists":
             continue
+        if result and result.outcome == "not applicable" and not due.check.command:
+            continue  # Most Python projects have no build, and that is no news.
         if not result:
             lines.append(f"- ⚠️ **{due.name}** has not run on this content")
             continue

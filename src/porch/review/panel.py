@@ -44,6 +44,8 @@ def panel(config: Config, protocol: str, review: Review) -> Panel:
 
 
 def make_round(now: Situation, who: Panel, opinions: list[Opinion]) -> Round:
+    for opinion in opinions:
+        opinion.findings.sort(key=lambda it: it.severity)
     findings = (finding for opinion in opinions for finding in opinion.findings)
     for number, finding in enumerate(sorted(findings, key=lambda it: it.severity), 1):
         finding.id = f"F{number}"
