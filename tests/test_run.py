@@ -5,7 +5,7 @@ import json
 import pytest
 
 import porch
-from tests.support.bench import BREAK, FIX
+from tests.support.bench import BREAK, FIX, FLAG
 
 
 def test_an_undisturbed_pir_tests_once_and_makes_five_record_commits(bench):
@@ -263,3 +263,17 @@ def test_the_python_api_gives_what_the_commands_print(bench, monkeypatch):
     assert [porch.audit_project("1", bench.root)] == bench.porch("audit", 1, "--json", status=1).json()["projects"]
     with pytest.raises(porch.PorchError, match="no project '2'"):
         porch.project_status("2", bench.root)
+
+
+def test_a_locale_without_utf8_changes_nothing(bench):
+    bench.script(
+        "implement", f"{FIX}; echo 'COMMIT: feat: café'; echo 'echo é; test -e again' > tests/test_z.sh", "touch again"
+    )
+    bench.write("task", "Café ☕", bench.top)
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+
+    for command in (["run", 1, "-p", "air", "--task-file", "../task"], ["show", 1], ["approve", 1, FLAG], ["merge", 1]):
+        child = bench.spawn(*command, env=ascii_only)
+        assert child.wait() == 0, child.stdout.read()
+
+    assert "[AIR 1][Phase: implement] feat: café" in bench.git("log", "--format=%s")

@@ -17,6 +17,7 @@ def main() -> None:
     gc.set_threshold(30_000)
     from porch.cli.main import run
 
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(arguments, memo)
     gc.freeze()
     sys.exit(status)

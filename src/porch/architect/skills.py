@@ -65,4 +65,4 @@ def _digest(path: Path) -> str:
 
 def _stamp(path: Path) -> str | None:
     stamp = path.with_name(_STAMP)
-    return stamp.read_text(errors="replace").strip() if stamp.is_file() else None
+    return stamp.read_text("utf-8", "replace").strip() if stamp.is_file() else None

@@ -35,7 +35,7 @@ class Baseline:
         """How these commands end on the base alone. None if that cannot be told."""
         memo = self.private / "baseline" / "-".join([self.content.fork, *(it.rule for it in commands)])
         if memo.exists():
-            return int(memo.read_text())
+            return int(memo.read_text("utf-8"))
         try:
             with nullcontext(shell) if shell else self._checkout() as ready:
                 status = _run_all(ready, commands).status

@@ -99,7 +99,7 @@ def _make(root: Path) -> Commands | None:
     files = [path for name in ("GNUmakefile", "makefile", "Makefile") if (path := root / name).is_file()]
     if not files:
         return None
-    rules = re.findall(r"^([\w .-]+):(?!=)", files[0].read_text(errors="replace"), re.MULTILINE)
+    rules = re.findall(r"^([\w .-]+):(?!=)", files[0].read_text("utf-8", "replace"), re.MULTILINE)
     targets = " ".join(rules).split()
     tests = next((f"make {name}" for name in ("test", "tests", "check") if name in targets), None)
     return Commands(tests, next((f"make {name}" for name in ("build", "all") if name in targets), None), None, "make")

@@ -81,7 +81,7 @@ def variables(root: Path, main: Path) -> dict[str, str]:
             env["VIRTUAL_ENV"] = env["UV_PROJECT_ENVIRONMENT"] = str(root / ".venv")
         # Also reaches programs that name another interpreter in their first line.
         noted = root / _PATHS_FILE  # As a link, it would carry any of the user's files into a sandbox.
-        own = noted.read_text().splitlines() if noted.is_file() and noted.resolve().is_relative_to(root) else []
+        own = noted.read_text("utf-8").splitlines() if noted.is_file() and noted.resolve().is_relative_to(root) else []
         if paths := [*(str(root / it) for it in own), *filter(None, [os.environ.get("PYTHONPATH")])]:
             env["PYTHONPATH"] = os.pathsep.join(paths)
     return env
@@ -108,7 +108,7 @@ def make_environment(root: Path, main: Path) -> None:
     python = interpreter(main)
     _ask(python, f"import venv; venv.create({str(root / '.venv')!r}, symlinks=True)")
     sites = _note_source_paths(root, main)
-    own = [str(root / it) for it in (root / _PATHS_FILE).read_text().splitlines()]
+    own = [str(root / it) for it in (root / _PATHS_FILE).read_text("utf-8").splitlines()]
     borrowed = [f"import site; site.addsitedir({site!r})" for site in sites]
     write_atomic(next(root.glob(".venv/lib/*/site-packages")) / "porch.pth", "\n".join([*own, *borrowed, ""]))
     for script, module in (("pip", "pip"), ("pip3", "pip"), ("pytest", "pytest")):

@@ -11,6 +11,7 @@ def _listed(value: object) -> object:
 
 
 Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+SHELL_COMMAND = r"^\s*[^\s\x00][^\x00]*$"
 Command = str | list[str]
 
 
@@ -27,7 +28,7 @@ class OwnSection(Section):
 
 
 class CheckSetting(OwnSection):
-    command: str | None = Field(default=None, pattern=r"\S")
+    command: str | None = Field(default=None, pattern=SHELL_COMMAND)
     cwd: str | None = None
     skip: bool = False
     timeout: PositiveFloat | None = None

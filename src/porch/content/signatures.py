@@ -48,7 +48,7 @@ def sign(repo: Repository, key: Path | None, message: bytes) -> str:
         done = process.run(["ssh-keygen", "-q", "-Y", "sign", "-f", str(key), "-n", NAMESPACE, f"{folder}/message"])
         if done.returncode:
             raise Refused(f"Cannot sign with {key}: {done.stderr.decode(errors='replace').strip()}")
-        return Path(folder, "message.sig").read_text()
+        return Path(folder, "message.sig").read_text("utf-8")
 
 
 @lru_cache(maxsize=64)

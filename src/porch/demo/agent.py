@@ -42,7 +42,7 @@ def implement(prompt: str) -> str:
     flagged = GREET.replace("    args =", '    parser.add_argument("--shout", action="store_true")\n    args =')
     greeting = 'f"Hello, {args.name}!"'
     Path("test_greet.py").write_text(TESTS + NEW_TEST)
-    if "--shout" not in Path("greet.py").read_text():
+    if "--shout" not in Path("greet.py").read_text("utf-8"):
         wrong = 'f"Hello, {args.name.upper() if args.shout else args.name}!"'
         Path("greet.py").write_text(flagged.replace(greeting, wrong))
         return "Added the flag and a test."
@@ -55,7 +55,7 @@ def implement(prompt: str) -> str:
 
 def note(path: Path, prompt: str, lead: str) -> str:
     comment = " ".join(prompt.rpartition("asks for changes")[2].partition("Work this in")[0].split())
-    path.write_text(f"{path.read_text()}\n{lead}You asked: {comment}\n")
+    path.write_text(f"{path.read_text('utf-8')}\n{lead}You asked: {comment}\n")
     return "A script cannot act on your comment, so I have written it down."
 
 

@@ -89,7 +89,7 @@ def _commit_beside_sandbox(project: Project, git: Git, shell: Shell, message: st
 def _message(project: Project, now: Now) -> str:
     status, phase = now.status, now.phase
     path = project.private / SUMMARY_FILE
-    summary = "".join(filter(str.isprintable, path.read_text()))[:100] if path.exists() else ""
+    summary = "".join(filter(str.isprintable, path.read_text("utf-8")))[:100] if path.exists() else ""
     subject = status.subject or status.title
     if not any(map(now.content.is_code, uncommitted(project, now))):
         kind, usual = "docs", f'{phase.title.lower()} for "{subject}"'

@@ -67,7 +67,7 @@ def evidence(project: Project, now: Now) -> list[Evidence]:
     for due in now.due:
         result, log = now.result(due), log_path(project.private, due)
         has_output = result and result.command and log.exists()
-        found.append(Evidence(due.name, result, log.read_text()[-20_000:] if has_output else ""))
+        found.append(Evidence(due.name, result, log.read_text("utf-8")[-20_000:] if has_output else ""))
     return found
 
 

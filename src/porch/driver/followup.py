@@ -109,7 +109,7 @@ def post_reply(project: Project) -> None:
     if path.exists() and (pull := forge.find(str(project.branch))):
         from porch.driver import pull_text
 
-        text = f"The builder answers, as of {pull.head[:10]}:\n\n{pull_text.prose(path.read_text())}\n\n{_OURS}"
+        text = f"The builder answers, as of {pull.head[:10]}:\n\n{pull_text.prose(path.read_text('utf-8'))}\n\n{_OURS}"
         if all(comment.body.strip() != text for comment in forge.comments(pull)):
             forge.comment(pull, text)
             project.say("good", f"The builder answers the comments on #{pull.number}.")

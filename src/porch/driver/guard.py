@@ -30,7 +30,7 @@ def exclusively(project: Project) -> Iterator[None]:
             except BlockingIOError:
                 if last:
                     raise Refused(
-                        f"Project {project.id} is already being run, by process {path.read_text().strip()}.",
+                        f"Project {project.id} is already being run, by process {path.read_text('utf-8').strip()}.",
                         f"Follow it with `porch log {project.id} -f`, or end it with `porch stop {project.id}`.",
                     ) from None
                 process.pause(0.05)

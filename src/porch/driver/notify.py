@@ -26,7 +26,7 @@ def announce(project: Project) -> None:
         return
     key, memo = f"{notice['event']} {moment and moment.at}", project.private / "notified"
     with locked(project.private / "notify.lock"):
-        if (not memo.exists() or memo.read_text() != key) and _send(project, notice):
+        if (not memo.exists() or memo.read_text("utf-8") != key) and _send(project, notice):
             write_atomic(memo, key)
 
 

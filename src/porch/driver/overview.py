@@ -73,7 +73,7 @@ def pending(listed: list[Standing]) -> list[dict[str, Any]]:
         for name, gate in it.status.gates.items()
         if gate.waiting
     ]
-    return sorted(gates, key=lambda gate: str(gate["requested_at"]))
+    return sorted(gates, key=lambda gate: _moment(gate["requested_at"]))
 
 
 def as_json(it: Standing) -> dict[str, Any]:
@@ -109,11 +109,15 @@ def as_json(it: Standing) -> dict[str, Any]:
 
 
 def milliseconds_since(stamp: str | None) -> int:
+    return int((datetime.now(UTC) - _moment(stamp)).total_seconds() * 1000)
+
+
+def _moment(stamp: str | None) -> datetime:
     try:
         moment = datetime.fromisoformat(stamp or "")
     except ValueError:
-        return 0
-    return int((datetime.now(UTC) - moment.replace(tzinfo=moment.tzinfo or UTC)).total_seconds() * 1000)
+        return datetime.now(UTC)
+    return moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
 def _usage(usage: Usage) -> dict[str, Any]:

@@ -128,7 +128,9 @@ def _hand_in(project: Project, now: Now, asking: bool) -> list[events.Event]:
         )
     memo = project.private / _JUST_ADVANCED
     would_advance = not now.phase.gate and not now.phase.review
-    if (now.unchanged and not asking) or (would_advance and memo.exists() and memo.read_text() == now.content.tree):
+    if (now.unchanged and not asking) or (
+        would_advance and memo.exists() and memo.read_text("utf-8") == now.content.tree
+    ):
         raise Refused(
             f"Nothing has changed since {now.status.step_name} began or was sent back, so it is not done.",
             f"`porch next {project.id}` says what it needs.",

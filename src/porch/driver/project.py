@@ -238,8 +238,8 @@ class Project:
     def tree_shown(self, digest: str) -> str | None:
         """The content that a gate with this digest showed: remembered here, or found in the history."""
         memo = self._shown(digest)
-        if memo.exists() and self.git.attempt("cat-file", "-e", memo.read_text()) is not None:
-            return memo.read_text()
+        if memo.exists() and self.git.attempt("cat-file", "-e", memo.read_text("utf-8")) is not None:
+            return memo.read_text("utf-8")
         search = (
             "log",
             "--format=%T",
@@ -302,7 +302,7 @@ class Project:
         if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
             log.replace(log.with_suffix(".old"))
         self.private.mkdir(parents=True, exist_ok=True)
-        with log.open("a", errors="replace") as file:
+        with log.open("a", encoding="utf-8", errors="replace") as file:
             file.write(f"{now()[:19]}Z {notice.phase}  {text}\n")
 
     def ask_run_to(self, request: str) -> None:

@@ -113,7 +113,7 @@ def _feedback(project: Project, item: Feedback) -> list[str]:
     match item.kind:
         case "failure":
             path = project.private / FAILURE_FILE
-            details = path.read_text() if path.exists() else ""
+            details = path.read_text("utf-8") if path.exists() else ""
             output = details.removeprefix(item.text).strip() if details.startswith(item.text) else ""
             shown = [markdown.quoted(output)] if output else []
             return ["## This is not done yet", f"{item.text}.", *shown, "Find the cause and put it right."]

@@ -87,6 +87,6 @@ def _gh_hosts() -> set[str]:
     config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     file = Path(os.environ.get("GH_CONFIG_DIR") or config / "gh") / "hosts.yml"
     # Read by line, because a YAML parser's error would quote the tokens in this file.
-    lines = file.read_text(errors="replace").splitlines() if file.is_file() else []
+    lines = file.read_text("utf-8", "replace").splitlines() if file.is_file() else []
     keys = {line.rstrip().removesuffix(":").strip("\"'") for line in lines if not line.startswith(" ")}
     return {host.lower() for host in (*keys, os.environ.get("GH_HOST", ""))}

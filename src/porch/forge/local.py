@@ -33,7 +33,7 @@ class Local:
         path = self._path(branch)
         if not path.exists():
             return None
-        title, _, body = path.read_text().partition("\n\n")
+        title, _, body = path.read_text("utf-8").partition("\n\n")
         head = self.repo.git.commit_of(f"refs/heads/{branch}") or ""
         return PullRequest(None, str(path), title, body, branch, "", head, "open")
 

@@ -103,7 +103,7 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
 def finished(agent: Agent, job: Job) -> Reply | None:
     """The reply of a launch in `job.folder` that ran to its end, whether or not porch saw it."""
     path = job.folder / "exit"
-    if not path.is_file() or not (status := path.read_text().strip()):
+    if not path.is_file() or not (status := path.read_text("utf-8").strip()):
         return None
     return Transcript(agent, job.cwd, job.folder, resumable(agent, job)).reply(int(status))
 

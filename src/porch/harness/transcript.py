@@ -107,7 +107,7 @@ class Transcript:
             self._retries = 0
             # Some CLIs name the conversation only at its end. One that has begun can be resumed sooner.
             if not self._id and (assigned := self._folder / "conversation").exists():
-                self._id = assigned.read_text()
+                self._id = assigned.read_text("utf-8")
         match event:
             case Started():
                 self._id = event.conversation

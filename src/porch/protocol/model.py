@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from porch.config.model import Names
+from porch.config.model import SHELL_COMMAND, Names
 from porch.errors import PorchError, suggestion
 
 FINISHED = "verified"
@@ -53,7 +53,7 @@ class Part(BaseModel):
 
 
 class Check(Part):
-    command: str | None = Field(None, pattern=r"\S", description="Run by sh; exit 0 passes.")
+    command: str | None = Field(None, pattern=SHELL_COMMAND, description="Run by sh; exit 0 passes.")
     headings: Names = Field([], description="Headings that the phase's document must have.")
     cwd: RelativePath | None = Field(None, description="Where the command runs.")
     timeout: PositiveFloat = Field(1800, description="Seconds.")

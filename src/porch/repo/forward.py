@@ -38,7 +38,7 @@ def _undo_unfinished(git: Git) -> None:
     memo = git.directory / "porch-forward"
     if not memo.exists():
         return
-    before, target = memo.read_text().split()
+    before, target = memo.read_text("utf-8").split()
     for changed in snapshot.changes(git, before, target) if git("rev-parse", "HEAD") == before else []:
         file = git.root / changed.path
         written = git.raw("cat-file", "--filters", f"{target}:{changed.path}") if changed.kind != "D" else b""

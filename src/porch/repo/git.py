@@ -97,7 +97,7 @@ class Git:
             return None
 
     def branch(self) -> str | None:
-        head = (self.directory / "HEAD").read_text().strip()
+        head = (self.directory / "HEAD").read_text("utf-8").strip()
         if head != "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
             return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
         return self.attempt("symbolic-ref", "--quiet", "--short", "HEAD")
@@ -108,7 +108,7 @@ class Git:
         pointer = self.root / ".git"
         if pointer.is_dir():
             return pointer
-        return self.root / pointer.read_text().removeprefix("gitdir: ").rstrip("\n")
+        return self.root / pointer.read_text("utf-8").removeprefix("gitdir: ").rstrip("\n")
 
     def merging(self) -> bool:
         return (self.directory / "MERGE_HEAD").exists()

@@ -44,7 +44,7 @@ class Repository:
         for entry in sorted(self.common.glob("worktrees/*")):
             with suppress(FileNotFoundError, NotADirectoryError):
                 pointer = Path(os.path.normpath(entry / os.fsdecode((entry / "gitdir").read_bytes()).rstrip("\n")))
-                root, head = pointer.parent, (entry / "HEAD").read_text().strip()
+                root, head = pointer.parent, (entry / "HEAD").read_text("utf-8").strip()
                 scratch = root.parent.name == BUILDERS and root.name.startswith(".")
                 if root != self.main and pointer.name == ".git" and pointer.exists() and not scratch:
                     if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.

@@ -61,6 +61,6 @@ def _diff(content: Measured, file: Path) -> str:
     if len(diff) <= MAX_INLINE_DIFF:
         return markdown.quoted(diff)
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(diff)
+    file.write_text(diff, "utf-8")
     stat = markdown.quoted(content.diff("--stat=200", "--stat-count=300"))
     return f"The diff is too large to show here. Read all of it from `{file}`. Its files:\n\n{stat}"

@@ -54,7 +54,7 @@ class Bubblewrap:
         argv = [_executable(), *_ISOLATION, "--dev", "/dev", "--proc", "/proc"]
         argv += ["--unshare-net"] if cell.network == "none" else []
         # Where the kernel allows it, a program can type into its controlling terminal, and so into the user's shell.
-        if not (cell.terminal and _TIOCSTI.exists() and _TIOCSTI.read_text().strip() == "0"):
+        if not (cell.terminal and _TIOCSTI.exists() and _TIOCSTI.read_text("utf-8").strip() == "0"):
             argv.append("--new-session")
         for mount in sorted(mounts, key=lambda it: len(it.target.parts)):
             argv += _options(mount)

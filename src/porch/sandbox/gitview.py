@@ -68,7 +68,7 @@ def _stores(objects: Path, seen: list[Path]) -> list[Path]:
     """An object store, and those that it borrows from."""
     seen.append(objects)
     alternates = objects / "info/alternates"
-    for line in alternates.read_text().splitlines() if alternates.is_file() else []:
+    for line in alternates.read_text("utf-8").splitlines() if alternates.is_file() else []:
         other = Path(os.path.normpath(objects / line))
         if other.is_dir() and other not in seen:
             _stores(other, seen)

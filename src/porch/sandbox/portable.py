@@ -29,7 +29,7 @@ def arrange(footprint: Footprint, layers: Layers, staging: Path) -> None:
             target = staging / place / name
             target.parent.mkdir(parents=True, exist_ok=True)
             if kind == "commands" and footprint.commands_in_toml and file.suffix == ".md":
-                target.with_suffix(".toml").write_text(_as_toml(file.read_text(errors="replace")))
+                target.with_suffix(".toml").write_text(_as_toml(file.read_text("utf-8", "replace")))
             else:
                 shutil.copy(file, target)
 

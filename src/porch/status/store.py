@@ -114,7 +114,7 @@ class Store:
         write_atomic(self.private / "incidents" / incident.encode().hex()[:200], incident)
 
     def incidents(self) -> dict[Path, str]:
-        return {path: path.read_text() for path in sorted(self.private.glob("incidents/[0-9a-f]*"))}
+        return {path: path.read_text("utf-8") for path in sorted(self.private.glob("incidents/[0-9a-f]*"))}
 
     def _restore(self, path: str) -> None:
         true = _read(self._copy(path))
