@@ -26,6 +26,7 @@ from porch.repo.repository import BUILDERS
 from porch.status.model import Status, Usage, now
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, builder_name, is_record
 from porch.status.store import Store
+from porch.status.subjects import latest_move
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
 
@@ -258,7 +259,7 @@ class Project:
         """While the guard is up a run is under way, and the record rides in its next commit."""
         with self.store.lock():
             if not self.store.guard:
-                message = f"chore(porch): {self.id} {subject or _subject(self.load())}"
+                message = f"chore(porch): {self.id} {subject or latest_move(self.load())}"
                 commit_paths(self.git, [*self.records(), *(also or [])], " ".join(message.split())[:200])
 
     def push(self) -> None:
@@ -328,31 +329,3 @@ class Project:
 @lru_cache(maxsize=16)
 def _parse_pin(text: str, source: str) -> Protocol:
     return parse_pin(text, source)
-
-
-def _subject(status: Status) -> str:
-    """Codev's words for the latest thing that happened."""
-    log = [it for it in status.log if it.event not in ("incident", "turn")]
-    last, before = (log[-1], log[-2]) if log[1:] else (None, None)
-    if not last or not before:
-        return "record updated"
-    if last.event == "finished" and before.gate in (None, "verify-approval"):
-        return "protocol complete"
-    if last.event == "entered" and before.event == "pre-approved":
-        return f"skip pre-approved {last.phase}"
-    if last.event == "entered" and before.phase == last.phase and last.plan_phase != before.plan_phase:
-        return f"advance plan phase → {last.plan_phase}"
-    if last.event == "entered" and before.plan_phase and before.event != "changed":
-        return f"all plan phases complete → {last.phase}"
-    if last.event == "built" and status.iteration > 1:
-        return f"{last.phase} re-iter (iter {status.iteration})"
-    return {
-        "finished": f"{before.gate} gate-approved",
-        "entered": f"{last.phase} phase-transition",
-        "built": f"{last.phase} build-complete",
-        "reviewed": f"{last.phase} review-recorded",
-        "asked": f"{last.gate} gate-requested",
-        "approved": f"{last.gate} gate-approved",
-        "rejected": f"{last.gate} gate-rejected",
-        "sent": "message for the builder",
-    }.get(last.event, f"{last.phase} {last.event}")

@@ -1,7 +1,8 @@
-"""One move of the machine: the conditions that it asks, and what it writes in the record."""
+"""What one move of the machine writes in the record."""
 
 from typing import Any
 
+from porch.engine.conditions import Conditions
 from porch.engine.situation import BUILT, Position, Situation
 from porch.protocol.model import FINISHED, Phase
 from porch.status.model import FORMAT, Feedback, Gate, Moment, Refresh, Status, Step, Usage
@@ -9,13 +10,14 @@ from porch.status.model import FORMAT, Feedback, Gate, Moment, Refresh, Status, 
 MAX_FOLLOWUPS = 3
 
 
-class Move:
+class Move(Conditions):
     """The model that `transitions` drives. It sets `state`, then calls `on_TRIGGER`."""
 
     state: str
 
     def __init__(self, before: Situation, event: Any, at: str) -> None:
-        self.before, self.event, self.at = before, event, at
+        super().__init__(before, event)
+        self.at = at
         self.protocol = before.protocol
         self.status = before.status.model_copy(deep=True)
         self.now = Position(self.protocol, self.status)
@@ -25,59 +27,6 @@ class Move:
     def finish(self) -> Status:
         self.status.format, self.status.updated_at = FORMAT, self.at
         return self.status
-
-    # Conditions
-
-    def checks_pass(self) -> bool:
-        return self.before.checks_pass
-
-    def complete(self) -> bool:
-        return self.before.complete
-
-    def needs_gate(self) -> bool:
-        return self.before.needs_gate
-
-    def needs_no_gate(self) -> bool:
-        return not self.before.needs_gate
-
-    def needs_review(self) -> bool:
-        round, review = self.before.round, self.before.phase.review
-        if round and review and round.objections and not round.answered:
-            return round.iteration < review.rounds
-        return not self.before.review_holds
-
-    def review_is_current(self) -> bool:
-        return bool(self.event.round.digest == self.before.judged())
-
-    def has_objections(self) -> bool:
-        return bool(self.event.round.objections)
-
-    def names_this_gate(self) -> bool:
-        return bool(self.event.gate == self.before.gate_name)
-
-    def approval_is_current(self) -> bool:
-        return self.names_this_gate() and self.event.digest == self.before.judged()
-
-    def is_preapproved(self) -> bool:
-        return self.before.phase.id in self.before.content.preapproved
-
-    def plan_goes_on(self) -> bool:
-        current = self.before.status.current_plan_phase
-        return any(it.status != "complete" and it.id != current for it in self.before.status.plan_phases)
-
-    def plan_is_done(self) -> bool:
-        return not (self.before.phase.per_plan_phase and self.plan_goes_on())
-
-    def within_limit(self) -> bool:
-        signal = self.before.phase.signals[self.event.name]
-        return self.status.signals.get(self._signal_key(), 0) < signal.limit
-
-    def goes_back(self) -> bool:
-        earlier = [phase.id for phase in self.before.passed]
-        return self.event.phase in earlier or (self.status.finished and self.goes_back_or_stays())
-
-    def goes_back_or_stays(self) -> bool:
-        return self.event.phase in [phase.id for phase in (*self.before.passed, self.before.phase)]
 
     # The work
 
@@ -149,7 +98,7 @@ class Move:
         self._log("reviewed", digest=round.digest, text=verdicts or f"consultation is {round.mode}")
 
     def on_signalled(self) -> None:
-        key = self._signal_key()
+        key = self.signal_key
         self.status.signals[key] = self.status.signals.get(key, 0) + 1
         self._log("signalled", text=f"{self.event.name} {self.event.reason}".strip())
         if self.event.reason:
@@ -378,9 +327,6 @@ class Move:
     def _block(self, reason: str) -> None:
         self.status.blocked = reason
         self._log("blocked", text=reason)
-
-    def _signal_key(self) -> str:
-        return f"{self.before.phase.id}.{self.event.name}"
 
     def _log(self, event: str, **details: Any) -> None:
         status = self.status

@@ -40,7 +40,7 @@ class Edge:
     source: str
     dest: str
     when: tuple[str, ...] = ()
-    """Conditions, as methods of `Move`. Of the edges for one trigger, the first that holds is taken."""
+    """Conditions, as methods of `Conditions`. Of the edges for one trigger, the first that holds is taken."""
     label: str = ""
     """For an edge that an event must name: the signal, or the phase to go back to."""
 
