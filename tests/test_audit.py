@@ -24,7 +24,7 @@ def key(bench):
 
 def audit_clone(bench, *more, branch="builder/pir-1", status, detached=False):
     """As CI does it: only the branch is checked out, and there is no private directory and no identity."""
-    bench.commit(root=bench.worktree())
+    bench.commit(root=bench.root / ".builders/pir-1")
     clone = bench.top / f"clone-{len(list(bench.top.glob('clone-*')))}"
     bench.git("clone", "-q", "-b", branch, bench.root, clone)
     if detached:

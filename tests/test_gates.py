@@ -264,7 +264,9 @@ def test_a_rejection_that_is_ignored_is_a_failure(bench):
 
     bench.porch("reject", 1, "-m", "Again.")
 
-    assert "nothing changed" in bench.porch("run", 1, status=1).err
+    assert "porch gate 1" in bench.porch("run", 1, status=1).err.partition("nothing changed")[2]
+    bench.porch("gate", 1)
+    bench.approve()
 
 
 def test_reject_rework_kill_and_run_again_still_waits(bench):

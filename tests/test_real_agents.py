@@ -193,3 +193,12 @@ def test_an_acp_agent_completes_an_air(bench, model, install):
 
     assert (bench.root / "answer.sh").read_text() == "echo 42\n"
     assert bench.record()["reviews"][0]["opinions"][0]["verdict"] == "APPROVE"
+
+
+def test_a_cli_that_cannot_start_blocks_without_spending_attempts(bench, model, install):
+    install("codex")
+    bench.configure({"shell": {"builder": "codex --no-such-flag"}})
+
+    assert "no-such-flag" in bench.start(status=1).err
+
+    assert not {"failed", "turn"} & {it["event"] for it in bench.record()["log"]}

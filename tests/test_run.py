@@ -125,6 +125,7 @@ def test_too_complex_moves_to_pir_keeping_the_work(bench):
     assert "porch run 1 --protocol pir" in bench.start("air", status=1).err
     bench.porch("run", 1, "--protocol", "pir")
 
+    assert "began under air" in bench.prompt("plan")
     assert (bench.status()["protocol"], bench.status()["gate"]) == ("pir", "plan-approval")
     bench.go_on(None)
     bench.porch("audit", 1)
@@ -277,3 +278,16 @@ def test_a_locale_without_utf8_changes_nothing(bench):
         assert child.wait() == 0, child.stdout.read()
 
     assert "[AIR 1][Phase: implement] feat: café" in bench.git("log", "--format=%s")
+
+
+def test_what_the_person_said_reaches_later_phases_and_the_reviewer(bench):
+    bench.start()
+    bench.porch("reject", 1, "-m", "Mind the towel.")
+    bench.porch("run", 1)
+    bench.approve("-m", "Keep the API.")
+
+    bench.go_on("pr")
+
+    for who in ("implement", "review", "reviewer"):
+        assert "Mind the towel." in bench.prompt(who)
+        assert "Keep the API." in bench.prompt(who)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from porch.checks import python
-from porch.files import parse_json, read_text
+from porch.files import parse_json, parse_yaml, read_text
 
 
 @dataclass(frozen=True)
@@ -76,12 +76,12 @@ def _node_script(root: Path, package: dict[str, Any], tool: str, name: str) -> s
     own = (package.get("scripts") or {}).get(name)
     if own and "no test specified" not in own:
         return f"{tool} {script}"
-    if tool == "pnpm" and (root / "pnpm-workspace.yaml").is_file():
-        return f"pnpm --recursive {'--if-present ' * (name == 'build')}{script}"
     patterns = package.get("workspaces") if tool == "npm" else None
+    if tool == "pnpm" and (path := root / "pnpm-workspace.yaml").is_file():
+        patterns = (parse_yaml(read_text(path), path) or {}).get("packages")
     members = (it for pattern in patterns or [] for it in root.glob(f"{pattern}/package.json"))
-    if any(re.search(rf'"{name}"\s*:\s*"(?!echo)', read_text(member)) for member in members):
-        return f"npm {script} --workspaces --if-present"
+    if any(re.search(rf'"{name}"\s*:\s*"(?!echo)', read_text(it)) for it in members if "node_modules" not in it.parts):
+        return f"npm {script} --workspaces --if-present" if tool == "npm" else f"pnpm --recursive {script}"
     return None
 
 

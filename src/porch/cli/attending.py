@@ -96,6 +96,8 @@ def conclude(project: Project, need: Need) -> int:
                 f'To go on: porch run {id}. To tell the builder something first: porch send {id} "..."',
                 err=True,
             )
+        if status.must_change and status.latest("rejected", "entered", "built") == status.latest("rejected"):
+            say(f"To be asked again about the work as it is: porch gate {id}", err=True)
         return 1
     if status.abandoned:
         say(f"Project {id} was abandoned. Its work is on {project.branch}.", err=True)

@@ -48,7 +48,7 @@ def list_projects(as_json: bool) -> int:
                 it.status.id,
                 it.status.protocol,
                 it.status.phase,
-                it.state,
+                "to merge" if it.reason == "not merged yet" else it.state,
                 it.status.subject or it.status.title,
             )
             for it in listed

@@ -49,9 +49,10 @@ class Measured:
     def fork(self) -> str:
         """The commit that the change is measured from."""
         status, record = self.status, f"{self.directory}/{STATUS_FILE}"
-        if status.start and self.git.contains(self.tip, status.start):
-            return status.start
         bases = self._bases
+        # A start that is not on the base would hide the commits before it.
+        if status.start and all(self.git.contains(it, status.start) for it in (self.tip, *bases[:1])):
+            return status.start
         if self.take_snapshot and self.git.merging():
             merging = self.git("rev-parse", "MERGE_HEAD")
             if any(self.git.contains(base, merging) for base in bases):
@@ -63,7 +64,7 @@ class Measured:
         if not fork:
             raise PorchError(
                 f"Project {status.id} has no history in common with its base branch, {self.base}.",
-                f"Fetch {self.base} in full: a shallow clone is not enough.",
+                f"Fetch it in full. If it is gone, name another: porch run {status.id} --base BRANCH",
             )
         return fork
 
@@ -112,7 +113,9 @@ class Measured:
 
     @cached_property
     def plan(self) -> list[PlanPhase]:
-        return plan.plan_phases(self.plan_text) or [plan.WHOLE]
+        phases = plan.plan_phases(self.plan_text) or [plan.WHOLE]
+        # Review files and gates are named after either kind of phase, so no id may be both.
+        return [it.model_copy(update={"id": f"plan-{it.id}"}) if it.id in self.protocol.ids else it for it in phases]
 
     @cached_property
     def preapproved(self) -> set[str]:

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,8 @@ from porch.config import parse_config
 from porch.config.layers import CONFIG_FILE
 from porch.content.measured import Measured
 from porch.driver.project import Now, Project
-from porch.engine.situation import Due
+from porch.driver.replay import disorder
+from porch.engine.situation import Due, Position
 from porch.errors import PorchError
 from porch.files import decode
 from porch.protocol.loader import Library
@@ -23,8 +23,6 @@ from porch.repo import history
 from porch.repo.git import literal
 from porch.status.model import Gate, Status
 from porch.status.names import is_record
-
-_GOES_ELSEWHERE = ("signalled", "rolled-back", "changed", "moved", "reopened")
 
 
 @dataclass
@@ -59,17 +57,17 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
         report.gaps.append("the record names its own branch as its base")
     if status.base and not status.native:
         report.gaps.append("porch started this project, but its log has lost its beginning")
-    text = project.git.blob(trusted, CONFIG_FILE)
-    config = parse_config({f"{trusted}:{CONFIG_FILE}": decode(text, CONFIG_FILE)} if text else {})
     project.position(status)
-    protocol = configured(project.pinned(status), config)
-    now = _as_delivered(project, protocol, status)
+    now, arrival = _as_delivered(project, status, trusted)
+    protocol = now.protocol
+    if arrival and project.holds_unmerged(project.now()) and not project.on_base:
+        report.gaps.append("this branch has changes that came after the project was merged")
     completed = [*now.passed, now.phase] if status.finished or now.step == "approved" else now.passed
     report.gaps += _pin(project, now, trusted, report)
-    report.gaps += _order(now)
+    report.gaps += disorder(protocol, status)
     for phase in completed:
         report.gaps += _gates(project, now, phase, report)
-    report.gaps += _evidence(project, now, completed, report)
+    report.gaps += _evidence(project, now, completed, report, rewritten=now.content.tip == arrival)
     delivered = any(protocol.delivers(phase) for phase in completed) or status.finished
     if status.abandoned or not delivered:
         where = f"{now.gate_name} is not approved" if now.step == "gate" else f"it is in its {now.phase.id} phase"
@@ -82,34 +80,33 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     return report
 
 
-def _as_delivered(project: Project, protocol: Protocol, status: Status) -> Now:
-    """The content to judge: the checkout; or, once the base has moved on, the work as it was merged."""
+def _as_delivered(project: Project, status: Status, trusted: str) -> tuple[Now, str | None]:
+    """The content to judge: the checkout; or, once it is in the base, the work as it arrived, with that commit."""
+    git, record = project.git, literal(project.store.status_path)
 
-    def at(commit: str | None) -> Now:
-        content = project.measure(replace(project.position(status), protocol=protocol), commit)
-        return Now(protocol, status, content)
+    def at(commit: str | None, settings: str = trusted) -> Now:
+        text = git.blob(settings, CONFIG_FILE)
+        config = parse_config({f"{settings}:{CONFIG_FILE}": decode(text, CONFIG_FILE)} if text else {})
+        protocol = configured(project.pinned(status), config)
+        return Now(protocol, status, project.measure(Position(protocol, status), commit))
 
-    record, merged = literal(project.store.status_path), project.is_merged(status)
-    if not merged and not (status.start and status.finished):
-        return at(None)
-    tips = []
-    for ref in project.repo.base_refs(str(project.base)) if merged else []:
-        arrivals = project.git("rev-list", "--first-parent", ref, "--", record).split()
-        if arrivals and (side := project.git.commit_of(f"{arrivals[-1]}^2")):
-            return at(side)
-        tips += arrivals[:5]
-    if not merged:
-        last = project.git("rev-list", "-n1", "HEAD", "--", record)
-        tips = [last, *project.git("rev-list", "--reverse", f"{last}..HEAD").split()[:10]]
-    built = [it.digest for it in status.log if it.event == "built"][-1:]
-    candidates = (at(tip) for tip in [*tips, *([] if merged else [None])])
-    return next((it for it in candidates if it.content.change in built), at(tips[0] if tips else None))
+    candidates: list[tuple[Now, str | None]] = []
+    if project.is_merged(status):
+        for ref in project.repo.base_refs(str(project.base)):
+            for arrival in git("rev-list", "--first-parent", "-n10", ref, "--", record).split():
+                candidates.append((at(git.commit_of(f"{arrival}^2") or arrival, f"{arrival}^1"), arrival))
+    elif status.start and status.finished and git.contains(trusted, "HEAD"):
+        # Work on the base branch is committed before its last approval, or soon after, or not yet.
+        last = git("rev-list", "-n1", "HEAD", "--", record)
+        commits = [last, *git("rev-list", "--reverse", f"{last}..HEAD").split()[:10], None]
+        candidates = [(at(commit), None) for commit in commits]
+    built = status.latest("built")
+    matching = (it for it in candidates if built and it[0].content.change == built.digest)
+    return next(matching, candidates[0]) if candidates else (at(None), None)
 
 
 def _pin(project: Project, now: Now, trusted: str, report: Audit) -> Iterator[str]:
     pin = project.pinned(now.status)
-    if not now.status.native:
-        return
     current = _protocol_at(project, trusted, pin.name)
     if current and rules(current) == rules(pin):
         if current.phases != pin.phases:
@@ -130,44 +127,6 @@ def _protocol_at(project: Project, commit: str, name: str) -> Protocol | None:
             return Library(Path(folder)).load(name)
         except PorchError:
             return None
-
-
-def _order(now: Now) -> Iterator[str]:
-    """Replays the log: each phase is entered from the one before it, once that one was complete."""
-    status, protocol = now.status, now.protocol
-    log = status.log[max((index for index, it in enumerate(status.log) if it.event == "moved"), default=0) :]
-    entries = [index for index, it in enumerate(log) if it.event in ("entered", "finished")]
-    if status.native and (not entries or log[entries[0]].phase != protocol.phases[0].id):
-        yield f"the log does not begin with {protocol.phases[0].id}"
-    for start, end in pairwise(entries):
-        left, arrived = log[start], log[end]
-        if log[end - 1].event in _GOES_ELSEWHERE or left.event == "finished" or left.phase not in protocol.ids:
-            back = protocol.ids.index(arrived.phase) if arrived.phase in protocol.ids else 0
-            targets = (
-                [it.to for it in protocol.phase(left.phase).signals.values()] if left.phase in protocol.ids else []
-            )
-            ahead = left.phase in protocol.ids and back > protocol.ids.index(left.phase)
-            if ahead and not (log[end - 1].event == "signalled" and arrived.phase in targets):
-                yield f"{arrived.phase} was entered from {left.phase}, which the protocol does not allow"
-            if arrived.event != "finished":
-                continue
-        phase = protocol.phase(left.phase)
-        following = protocol.successor(phase)
-        expected = [following.id if following else "finished", *([phase.id] if phase.per_plan_phase else [])]
-        went = "finished" if arrived.event == "finished" else arrived.phase
-        if went not in expected and not any(it.event == "repinned" for it in log[end:]):
-            yield f"{left.phase} was followed by {went}, and the protocol says {expected[0]}"
-        happened = {it.event for it in log[start:end]}
-        if not happened & {"built", "pre-approved"}:
-            yield f"{left.plan_phase or left.phase} was left without its work being handed in"
-        elif phase.review and not happened & {"reviewed", "pre-approved"} and not status.latest("repinned", "changed"):
-            yield f"{left.plan_phase or left.phase} was left without a review"
-    if entries:
-        last = log[entries[-1]]
-        reopened = any(it.event in ("changed", "reopened", "failed") for it in log[entries[-1] :])
-        logged = "verified" if last.event == "finished" and not reopened else last.phase
-        if logged != status.phase:
-            yield f"the record is at {status.phase}, but its log ends in {logged}"
 
 
 def _gates(project: Project, now: Now, phase: Phase, report: Audit) -> Iterator[str]:
@@ -212,7 +171,8 @@ def _since(project: Project, now: Now, name: str, digest: str) -> str:
     return f"what {name} approved is in no commit of this branch, so only the last gate vouches for the code"
 
 
-def _evidence(project: Project, now: Now, completed: list[Phase], report: Audit) -> Iterator[str]:
+def _evidence(project: Project, now: Now, completed: list[Phase], report: Audit, *, rewritten: bool) -> Iterator[str]:
+    """`rewritten` work was squashed or rebased onto the base, so the tree that was checked may be gone."""
     status = now.status
     skipped = {it.phase for it in status.log if it.event == "pre-approved"}
     delivering = next((it for it in completed if now.protocol.delivers(it)), None)
@@ -234,10 +194,14 @@ def _evidence(project: Project, now: Now, completed: list[Phase], report: Audit)
             yield f"{label} was not applicable, it says, but {project.base} requires it"
         elif result.command and due.check.command and result.command != due.check.command:
             yield f"{label} ran `{result.command}`, and {project.base} requires `{due.check.command}`"
+        elif key in current and result.digest != due.digest(now.content) and rewritten:
+            report.notes.append(f"{label} ran before the work was put onto a newer {project.base}")
         elif key in current and result.digest != due.digest(now.content):
             yield f"{label} ran on other content; `porch run {status.id}` runs it again"
         elif result.outcome in ("skipped", "not proven", "failed"):
             report.notes.append(f"{label}: {result.outcome} ({result.detail})")
+        elif result.command and result.rule != due.check.rule:
+            report.notes.append(f"{label} ran `{result.command}`, by settings that are not on {project.base}")
 
 
 def _must_run(due: Due, now: Now) -> bool:

@@ -84,11 +84,12 @@ def everything(workspace: Workspace) -> tuple[list[Found], list[PorchError]]:
 
 def is_merged(workspace: Workspace, directory: str, status: Status) -> bool:
     """Whether the base branch has the work: by porch, by the forge's page, squashed or not."""
-    if not status.base or status.start or not status.native:
+    if status.base in (None, status.branch) or status.start or not status.native:
         return False
     # The last time that the work itself moved. Requests, approvals and verification may be recorded later.
-    moves = (it for it in reversed(status.log) if it.event in ("built", "reopened", "rejected", "rolled-back"))
-    since = next((it for it in moves if it.phase != "verify"), status.log[-1])
+    moves = [it for it in status.log if it.event in ("built", "reopened", "rejected", "rolled-back")]
+    verified = moves[1:] and moves[-1].digest and moves[-1].digest == moves[-2].digest and status.latest("merged")
+    since = moves[-2 if verified and moves[-1].phase != moves[-2].phase else -1] if moves else status.log[-1]
     for ref in workspace.repo.base_refs(status.base):
         data = workspace.repo.git.blob(ref, f"{directory}/{STATUS_FILE}")
         if data and since in parse_status(data, ref).log:

@@ -1,9 +1,7 @@
 """Runs a project's checks, for a run or for a planner-mode command."""
 
-import json
 import shutil
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing
 
 from porch import process
 from porch.checks.detect import detect
@@ -16,10 +14,9 @@ from porch.driver.workspace import Workspace
 from porch.engine import events
 from porch.engine.situation import Due
 from porch.errors import NotInstalled
-from porch.files import write_atomic
 from porch.protocol.model import Protocol
 from porch.protocol.settings import configured, unused_checks
-from porch.repo import snapshot
+from porch.repo.litter import Litter
 from porch.status.model import Outcome
 
 
@@ -121,27 +118,10 @@ def pull_request(project: Project, now: Now) -> tuple[Outcome, str]:
     return "failed", f"{project.branch} has no pull request; open it with `porch pr {project.id}`"
 
 
-@contextmanager
-def littering(project: Project) -> Iterator[None]:
-    """Files that appear meanwhile are by-products. After a kill, `sweep` finds them."""
-    before = snapshot.untracked(project.git)
-    memo = project.private / "untracked.json"
-    if guarded := project.store.guard:
-        write_atomic(memo, json.dumps(sorted(before)))
-    try:
-        yield
-    finally:
-        _add_litter(project, before)
-        if guarded:
-            memo.unlink(missing_ok=True)
+def littering(project: Project) -> AbstractContextManager[None]:
+    return Litter(project.git).watching(across_kills=bool(project.store.guard))
 
 
 def sweep(project: Project) -> None:
-    if (memo := project.private / "untracked.json").exists():
-        _add_litter(project, set(json.loads(memo.read_bytes())))
-        memo.unlink()
-
-
-def _add_litter(project: Project, before: set[str]) -> None:
-    new = {path for path in snapshot.untracked(project.git) - before if not path.startswith("codev/")}
-    project.add_litter(new)
+    """After a kill, find what the checks had made."""
+    Litter(project.git).sweep()

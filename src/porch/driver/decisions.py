@@ -53,7 +53,9 @@ def gate_to_decide(project: Project, name: str | None) -> Now:
         raise Refused(f"{name} is not waiting: project {project.id} is at {now.gate_name}.")
     raise Refused(
         f"{name + ' is not' if name else 'No gate is'} waiting: project {project.id} {where}.",
-        "" if where == "is over" else f"Go on with `porch run {project.id}`, or `porch done {project.id}`.",
+        "`porch rollback` reopens unmerged work."
+        if where == "is over"
+        else f"Go on with `porch run {project.id}`, or `porch done {project.id}`.",
     )
 
 

@@ -88,6 +88,10 @@ def warnings(project: Project, now: Now) -> list[str]:
     rows = (it.split("\t", 2) for it in content.diff("--numstat", "-z", "--no-renames").split("\0")[:-1])
     if binary := [path for added, _, path in rows if added == "-"]:
         found.append(f"git takes these for binary, so their content is not shown: {_few(binary)}")
+    if content.take_snapshot and (unseen := project.unseen()):
+        found.append(f"each of these is a repository of its own, whose edits are tested but not merged: {_few(unseen)}")
+    if any(it.kind == "message" for it in status.feedback) and now.step == "gate":
+        found.append("the builder has not yet heard a message that was sent to it")
     if reason := status.context.get("verify_skip_reason"):
         found.append(f"verification was skipped: {reason}")
     found += [str(it.text) for it in status.log if it.event == "incident"]

@@ -7,7 +7,7 @@ from porch.content import markdown
 from porch.driver.project import Now, Project
 from porch.forge.base import Job, PullRequest
 from porch.repo import branches, snapshot
-from porch.repo.git import NO_HOOKS
+from porch.repo.git import NO_HOOKS, NOT_INTO_SUBMODULES, literal
 from porch.repo.lease import read_lease
 from porch.status.names import is_record
 
@@ -58,13 +58,13 @@ def failed_jobs(now: Now, results: list[Job]) -> dict[str, str]:
 
 
 def conflict(project: Project, now: Now) -> dict[str, str]:
-    base = _base(project)
+    base = target(project)
     if not project.has_worktree or project.git.merging() or branches.merged_tree(project.git, base, "HEAD"):
         return {}
     return {
         f"conflict-{project.git('rev-parse', '--short=12', base)}-{len(now.status.handled)}": (
             f"The branch conflicts with {project.base}. porch has begun the merge in this worktree. Resolve the "
-            "conflict markers so that both sides' intent survives, and leave the commit to porch."
+            "conflicts, which `git status` lists, so that both sides' intent survives. Leave the commit to porch."
         )
     }
 
@@ -72,9 +72,13 @@ def conflict(project: Project, now: Now) -> dict[str, str]:
 def begin_merge(project: Project, now: Now) -> None:
     """If the builder is to resolve a conflict, put it in front of them."""
     asked = any(it.kind == "forge" and it.text.startswith("The branch conflicts") for it in now.status.feedback)
-    if asked and not project.git.merging() and not project.git.contains("HEAD", _base(project)):
+    if asked and not project.git.merging() and not project.git.contains("HEAD", target(project)):
         with project.git.changing() as git:
-            git.attempt(*NO_HOOKS, "merge", "--no-commit", "--no-ff", _base(project))
+            git.attempt(*NO_HOOKS, "merge", "--no-commit", "--no-ff", target(project))
+            # The base may hold an earlier copy of the record, which is never the builder's to reconcile.
+            conflicted = git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "--diff-filter=U")
+            if own := [literal(path) for path in conflicted if path in project.records()]:
+                git(*NO_HOOKS, "checkout", "HEAD", "--", *own)
 
 
 def news(project: Project, now: Now) -> dict[str, str]:
@@ -116,7 +120,7 @@ def post_reply(project: Project) -> None:
         path.unlink()
 
 
-def _base(project: Project) -> str:
+def target(project: Project) -> str:
     """The copy of the base that the pull request would be merged into."""
     refs = project.repo.base_refs(str(project.base)) or [project.repo.newest(str(project.base))]
     return refs[0] if project.workspace.forge.name == "local" else refs[min(1, len(refs) - 1)]

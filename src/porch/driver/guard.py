@@ -56,6 +56,7 @@ def settle(project: Project) -> None:
     store.restore([project.thread])
     if project.has_worktree:
         _restore_other_projects(project, guard.tree)
+        _unhide(project)
     if incidents := store.incidents():
         project.apply(events.Noted(list(incidents.values())))
         for path, incident in incidents.items():
@@ -95,6 +96,15 @@ def _return_to_branch(project: Project) -> None:
     with git.changing() as git:
         git(*NO_HOOKS, "checkout", "--quiet", "-B", branch)
     project.store.report(f"the agent left the branch; its work was brought back to {branch}")
+
+
+def _unhide(project: Project) -> None:
+    """git can be told to overlook a file's edits, and what is tested would then not be what is committed."""
+    entries = [it for it in project.git.fields("ls-files", "-v", "-z") if it[0] in "hsS"]
+    if hidden := b"".join(os.fsencode(it[2:]) + b"\0" for it in entries if (project.root / it[2:]).exists()):
+        with project.git.changing() as git:
+            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+                git("update-index", flag, "-z", "--stdin", stdin=hidden)
 
 
 def _restore_other_projects(project: Project, before: str) -> None:

@@ -12,6 +12,8 @@ from porch.engine.steps import Need
 from porch.errors import PorchError, Refused
 from porch.forge.base import PullRequest
 from porch.repo import branches, snapshot
+from porch.repo.commits import commit_onto, commit_tree
+from porch.repo.forward import fast_forward
 from porch.repo.git import NO_HOOKS
 
 CI_POLL_SECONDS = 5.0
@@ -36,7 +38,7 @@ def merge(project: Project, ci_seconds: float) -> str:
             return f"The work is merged. {now.gate_name} is next: `porch run {project.id}`."
         if _has_landed(project, now):
             return f"Project {project.id} is already merged into {project.base}."
-        pull = _land(project, now if now.merged else _approved_work(project, now), ci_seconds)
+        pull = _land(project, (_record_alone if now.merged else _approved_work)(project, now), ci_seconds)
         if not now.status.finished:
             project.apply(events.PullMerged(pull.number), events.HandedIn(), events.Built(), events.Asked())
             project.save(f"PR #{pull.number} merged" if pull.number else "merged")
@@ -50,6 +52,8 @@ def _approved_work(project: Project, now: Now) -> Now:
         waits = f"{now.gate_name} is not approved" if now.step == "gate" else f"it is in its {now.phase.id} phase"
         raise Refused(f"Project {project.id} cannot be merged: {waits}.", f"See `porch status {project.id}`.")
     doubt = now.doubt
+    if not doubt and project.workspace.forge.name == "local":
+        _take_in_base(project, now)
     need = Driver(project).recheck()
     now = project.now()
     if need not in (Need.NOTHING, Need.MERGE) or not now.complete:
@@ -61,6 +65,38 @@ def _approved_work(project: Project, now: Now) -> Now:
             "Commit it, and merge again.",
         )
     return now
+
+
+def _take_in_base(project: Project, now: Now) -> None:
+    """With no CI to try the merge, the checks must: two changes that each pass can fail together."""
+    base = followup.target(project)
+    if not project.has_worktree or project.git.contains("HEAD", base) or committing.uncommitted(project, now):
+        return
+    project.commit_record()
+    if tree := branches.merged_tree(project.git, "HEAD", base):
+        project.say("step", f"{project.base} has moved on; checking the two together.")
+        _level(project, tree, base)
+
+
+def _level(project: Project, tree: str, base: str) -> None:
+    merge = commit_tree(project.git, tree, ["HEAD", base], f"chore(porch): {project.id} level with {project.base}")
+    with project.git.changing() as git:
+        fast_forward(git, merge)
+
+
+def _record_alone(project: Project, now: Now) -> Now:
+    """After a verification: make the branch differ from the base only in the project's record."""
+    if project.holds_unmerged(now) or committing.uncommitted(project, now):
+        raise Refused(
+            f"{project.branch} has changes made after its work was merged, and no gate has approved them.",
+            "Move them to another project; only the finished record is merged now.",
+        )
+    project.commit_record()
+    base = project.git("rev-parse", followup.target(project))
+    if not project.git.contains("HEAD", base):
+        records = {path: data for path in project.records() if (data := project.store.read(path))}
+        _level(project, commit_onto(project.git, base, records, "-") + "^{tree}", base)
+    return project.now()
 
 
 def _land(project: Project, now: Now, ci_seconds: float) -> PullRequest:
@@ -138,7 +174,10 @@ def clean_up(project: Project, *, abandon: bool) -> str:
     with guard.exclusively(project):
         checking.sweep(project)
         guard.release(project)
-        _refuse_nested_repositories(project)
+        if unseen := project.unseen():
+            raise Refused(
+                f"{project.root / unseen[0]} is a repository with work of its own.", "Save or delete it first."
+            )
         try:
             if project.base and project.workspace.base_remote:
                 branches.fetch(project.repo, project.workspace.base_remote, project.base)
@@ -168,8 +207,8 @@ def clean_up(project: Project, *, abandon: bool) -> str:
 def _is_all_merged(project: Project, now: Now) -> bool:
     if any(project.git.contains(ref, "HEAD") for ref in project.repo.base_refs(str(project.base))):
         return True
-    built = [it.digest for it in now.status.log if it.event == "built"]
-    return (now.status.finished or not now.merged) and _has_landed(project, now) and now.content.change in built[-1:]
+    over = now.status.finished or not now.merged
+    return over and _has_landed(project, now) and not project.holds_unmerged(now)
 
 
 def _abandon(project: Project, now: Now) -> None:
@@ -180,9 +219,3 @@ def _abandon(project: Project, now: Now) -> None:
         if git.merging() or git.attempt("diff-index", "--cached", "--quiet", "HEAD") is None:
             git(*NO_HOOKS, "commit", "--quiet", "-m", f"chore(porch): {project.id} abandoned")
     project.push()
-
-
-def _refuse_nested_repositories(project: Project) -> None:
-    others = project.git.fields("ls-files", "-z", "--others", "--exclude-standard", "-x.venv", "-xnode_modules")
-    if nested := [path for path in others if path.endswith("/")]:
-        raise Refused(f"{project.root / nested[0]} is a repository of its own.", "Move or delete it first.")

@@ -30,7 +30,8 @@ def standing(project: Project) -> Standing:
     if status.abandoned:
         return Standing(project, "abandoned")
     if status.finished:
-        return Standing(project, "finished")
+        unmerged = project.has_worktree and status.native and not project.is_merged(status)
+        return Standing(project, "finished", "not merged yet" if unmerged else None)
     gate = status.waiting_gate()
     if gate and status.native and project.merged_for_good(project.position(status)):
         return Standing(project, "finished", f"merged without porch; {gate} was never approved")

@@ -1,7 +1,7 @@
 """One project: its record, its rules and its content. Every change to the record goes through `apply`."""
 
-import json
 import os
+import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -22,6 +22,7 @@ from porch.repo import branches, snapshot
 from porch.repo.commits import commit_paths
 from porch.repo.git import Git, literal
 from porch.repo.lease import read_lease
+from porch.repo.litter import Litter
 from porch.repo.repository import BUILDERS
 from porch.status.model import Status, Usage, now
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, builder_name, is_record
@@ -200,13 +201,26 @@ class Project:
         return snapshot.snapshot(self.git, leaving=self.litter(), including=documents, but=is_own)
 
     def litter(self) -> set[str]:
-        """Untracked files that checks and set-up commands made."""
-        path = self.private / "litter.json"
-        return set(json.loads(path.read_bytes())) if path.exists() else set()
+        return Litter(self.git).paths()
 
-    def add_litter(self, paths: set[str]) -> None:
-        if paths - self.litter():
-            write_atomic(self.private / "litter.json", json.dumps(sorted(self.litter() | paths)))
+    def unseen(self) -> list[str]:
+        """Repositories inside the checkout that hold work which no snapshot takes in."""
+        others = self.git.fields("ls-files", "-z", "--others", "--exclude-standard", "-x.venv", "-xnode_modules")
+        nested = [path.rstrip("/") for path in others if path.endswith("/")]
+        # Looking into a submodule runs git by that submodule's settings, which a sandboxed agent controls.
+        if self.workspace.sandbox or not (self.root / ".gitmodules").exists():
+            return nested
+        entries = self.git.fields("status", "--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=none")
+        return nested + [it.split(" ", 8)[8] for it in entries if re.match(r"1 .. S.(M.|.U)", it)]
+
+    def holds_unmerged(self, now: "Now") -> bool:
+        """Of a merged project: whether its branch has anything but what was merged, and records."""
+        content = now.content
+        fork = snapshot.fork_point(self.git, content.tip, self.repo.base_refs(str(self.base)), None)
+        if fork and all(is_record(it.path) for it in snapshot.changes(self.git, fork, content.snapshot)):
+            return False
+        built = now.status.latest("built")
+        return not built or built.digest != content.change
 
     # Changing it
 

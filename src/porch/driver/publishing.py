@@ -29,7 +29,7 @@ def publish(project: Project, now: Now, *, record_only: bool = False) -> PullReq
                 f"Pull request #{pull.number} was closed without merging.",
                 f"Reopen it, or end the project with `porch cleanup {project.id} --abandon`.",
             )
-        if pull and pull.state == "merged" and known and not record_only:
+        if pull and pull.state == "merged" and not record_only and project.is_merged(now.status):
             return pull
         existing = pull.body if pull and pull.state == "open" else ""
         if record_only:
@@ -43,6 +43,7 @@ def publish(project: Project, now: Now, *, record_only: bool = False) -> PullReq
         body = pull_text.merged_into(existing, ours)
         if not pull or pull.state != "open":
             pull = forge.open(branch, base, title, body)
+            known = pull.number in [it.pr_number for it in now.status.pr_history]
             project.say("good", f"Pull request: {pull.url}" if pull.number else f"The pull request is {branch}.")
         elif body != pull.body.replace("\r\n", "\n").strip():
             pull = forge.update(pull, pull.title, body)
@@ -58,7 +59,7 @@ def refresh(project: Project) -> None:
     """Bring the description level with the record, if there is a pull request. Never fatal."""
     now = project.now()
     opened = any("pr_exists" in results for results in now.status.checks.values())
-    if (opened or now.status.pr_history) and now.status.native and not project.on_base and not now.merged:
+    if opened and now.status.native and not project.on_base and not now.merged:
         try:
             if project.has_worktree:
                 publish(project, now)

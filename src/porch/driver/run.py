@@ -127,7 +127,12 @@ def _existing(workspace: Workspace, id: str | None, order: Order, task: start.Ta
         hint = f"Leave the task out to go on with it, or add to it with `porch send {project.id} TEXT`."
         raise Refused(f"Project {project.id} exists, with another task.", hint)
     if order.base and order.base != project.base:
-        raise Refused(f"Project {project.id} is based on {project.base}.", "Leave --base out.")
+        if workspace.repo.base_refs(str(project.base)):
+            raise Refused(f"Project {project.id} is based on {project.base}.", "Leave --base out.")
+        workspace.repo.newest(order.base)
+        project = Project.open(workspace, project.id)
+        project.apply(events.Retargeted(order.base, workspace.repo.identity()))
+        project = project.reread()
     if status.finished or status.abandoned:
         return project
     protocol = project.pinned(status)

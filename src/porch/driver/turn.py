@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from pydantic import BaseModel, ConfigDict
@@ -139,7 +140,7 @@ def _launch(project: Project, now: Now, agent: Agent) -> tuple[Launched, Reply, 
     if all(is_record(it.path) for it in snapshot.changes(project.git, "HEAD", now.content.snapshot)):
         (project.private / SUMMARY_FILE).unlink(missing_ok=True)  # Its commit is made.
     write_atomic(project.private / "turn.json", launched.model_dump_json())
-    project.say("step", f"{agent.name} {'goes on' if resumed or status.feedback else 'starts'}: {now.phase.title}")
+    project.say("step", f"{agent.name} {'goes on' if resumed else 'starts'}: {now.phase.title}")
 
     def interrupted() -> bool:
         return project.is_asked_to("interrupt")
@@ -151,6 +152,9 @@ def _settle(project: Project, agent: Agent, launched: Launched, reply: Reply, us
     project.forget_request("interrupt")
     guard.settle(project)
     fault = reply.fault
+    if fault and fault.kind == "crash" and agent.harness.capabilities.resume and not reply.conversation:
+        # The CLI never got as far as a conversation. That is the machine's fault, and not the work's.
+        fault, usage = replace(fault, kind="missing"), Usage()
     keep(project, launched.visit, None if fault and fault.kind == "stale" else reply.conversation, briefed=not fault)
     now = project.now()
     ended = events.TurnEnded(agent.name, usage, [] if fault else launched.told)
@@ -194,9 +198,10 @@ def _after_reply(now: Now, launched: Launched, text: str) -> list[events.Event]:
     if any(item not in launched.told for item in now.status.feedback):
         return []  # A message came during the turn, and the builder hears it before the work is judged.
     if now.unchanged:
-        return [events.Failed("the turn ended with nothing changed")]
+        said = " ".join(_without_commit_line(text).split())[-300:]
+        return [events.Failed("the turn ended with nothing changed" + (said and f", and this reply: {said}"))]
     objections = now.round.objections if now.step == "answer" and now.round else []
-    answers = read_answers(text, objections)
+    answers = read_answers(_without_commit_line(text), objections)
     if unanswered := [it.id for it in objections if it.id not in answers]:
         return [events.Failed(f"the reply does not answer {', '.join(unanswered)}; answer every finding again")]
     return [events.HandedIn(answers)]
@@ -220,7 +225,7 @@ def _write_notes(project: Project, now: Now, launched: Launched, text: str) -> N
     subjects = [found[1] for line in markdown.prose(text) if (found := _COMMIT.fullmatch(line[:500]))]
     if subjects:
         write_atomic(project.private / SUMMARY_FILE, subjects[-1])
-    said = "\n".join(line for line in text.split("\n") if not _COMMIT.fullmatch(line[:500])).strip()[-3000:]
+    said = _without_commit_line(text)[-3000:]
     write_atomic(project.private / "reply.txt", said)
     heading = f"## Turn {launched.number}: {now.status.step_name}, by {launched.harness}"
     with project.store.lock():
@@ -228,3 +233,7 @@ def _write_notes(project: Project, now: Now, launched: Launched, text: str) -> N
         if f"\n{heading}\n" not in thread:
             quoted = "\n".join(f"> {line}".rstrip() for line in (said or "(no reply)").split("\n"))
             project.store.write(project.thread, f"{thread}\n{heading}\n\n{quoted}\n".encode())
+
+
+def _without_commit_line(text: str) -> str:
+    return "\n".join(line for line in text.split("\n") if not _COMMIT.fullmatch(line[:500])).strip()

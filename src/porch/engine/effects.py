@@ -34,6 +34,14 @@ class Move(Conditions):
         status = self.status
         if status.started_at:
             self._log("moved", by=by, text=f"from {previous_protocol} to {status.protocol}")
+            text = (
+                f"This project began under {previous_protocol}, whose builder stopped with: {status.blocked}. Its "
+                "work and its documents are in the worktree. Read them first, and keep what they found."
+            )
+            status.feedback = [
+                *(it for it in status.feedback if it.kind == "message"),
+                Feedback(kind="message", text=text),
+            ]
         else:
             self._log("started", text=status.protocol)
         status.started_at = status.started_at or self.at
@@ -54,7 +62,8 @@ class Move(Conditions):
         self.status.turns += 1
         self.status.feedback = [it for it in self.status.feedback if it not in self.event.told]
         self.on_spent()
-        self._log("turn", by=self.event.harness)
+        if self.event.usage.turns:
+            self._log("turn", by=self.event.harness)
 
     def on_handed_in(self) -> None:
         for finding in self.now.round.objections if self.now.round else []:
@@ -121,7 +130,9 @@ class Move(Conditions):
             if item.id == status.current_plan_phase:
                 item.status = "complete"
         self._enter(keep_plan=not self.before.phase.per_plan_phase, forget=not goes_on)
-        if goes_on and not status.latest("rolled-back", "signalled", "repinned"):
+        # A phase of the plan that was built before a rollback may have nothing left to change.
+        built = [it.plan_phase for it in status.log if it.event == "built"]
+        if goes_on and status.current_plan_phase not in built:
             status.must_change = self.before.content.tree
 
     def on_pre_approved(self) -> None:
@@ -224,6 +235,10 @@ class Move(Conditions):
         self.status.budget_usd = self.event.budget_usd or self.status.budget_usd
         if self.event.temporal is not None:
             self.status.temporal = self.event.temporal
+
+    def on_retargeted(self) -> None:
+        self._log("retargeted", by=self.event.by, text=f"from {self.status.base} to {self.event.base}")
+        self.status.base = self.event.base
 
     def on_spent(self) -> None:
         phase = self.before.phase.id

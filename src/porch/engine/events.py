@@ -160,6 +160,12 @@ class Configured(Event):
 
 
 @dataclass(frozen=True)
+class Retargeted(Event):
+    base: str
+    by: str
+
+
+@dataclass(frozen=True)
 class Spent(Event):
     usage: Usage
 

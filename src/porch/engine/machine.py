@@ -25,6 +25,7 @@ _FACTS = (
     events.Resumed,
     events.Sent,
     events.Configured,
+    events.Retargeted,
     events.Spent,
     events.Noted,
     events.PullOpened,

@@ -121,8 +121,11 @@ class Position:
         """Whether the project has come past its merge, to a phase that follows it."""
         if not self.phase.after_merge:
             return False
-        last = self.status.latest("merged", "reopened", "rolled-back", "changed")
-        return not self.status.native or bool(last and last.event == "merged")
+        moves = ("merged", "reopened", "rolled-back", "changed", "built")
+        last = [
+            it.event for it in self.status.log if it.event in moves and (it.event, it.phase) != ("built", self.phase.id)
+        ]
+        return not self.status.native or last[-1:] == ["merged"]
 
     @property
     def needs_gate(self) -> bool:
@@ -149,11 +152,18 @@ class Position:
         kept: dict[str, Due] = {}
         for phase in self.passed:
             for name, check in phase.checks.items():
-                lasting = check.kind(name) in ("command", "regression") and name != "pr_exists"
-                if lasting and check.keep and not self.protocol.judges_document(phase):
+                lasting = check.kind(name) in ("command", "regression", "change") and name != "pr_exists"
+                if (lasting and check.keep and not self.protocol.judges_document(phase)) or self._is_owed(phase, name):
                     kept[name] = Due(phase, name, check)
         own = [Due(self.phase, name, check) for name, check in self.phase.checks.items()]
         return [due for name, due in kept.items() if name not in self.phase.checks] + own
+
+    def _is_owed(self, phase: Phase, name: str) -> bool:
+        """Whether a check was added to a phase after the project had come through it."""
+        results = self.status.checks.get(phase.id, {})
+        return bool(results) and (
+            name not in results or not Due(phase, name, phase.checks[name]).accepts(results[name])
+        )
 
 
 @dataclass(frozen=True)
