@@ -66,6 +66,19 @@ def test_a_project_at_a_gate_frees_its_slot_and_goes_on_when_decided(bench):
     assert "2 finished" in run.stdout.read()
 
 
+def test_a_decision_that_comes_before_the_wait_begins_is_not_missed(bench):
+    hold = 'touch "$HOME/asked"; until test -e "$HOME/go"; do sleep 0.02; done'
+    bench.configure({"porch": {"notify": hold}})
+    run = bench.spawn("run", *prepare(bench, 1), 9, "--wait")
+    until((bench.home / "asked").exists)
+
+    bench.approve()
+    (bench.home / "go").touch()
+
+    assert run.wait(60) == 1
+    assert "1 failed, 1 finished" in run.stdout.read()
+
+
 def test_stop_ends_one_project_and_ctrl_c_ends_every_agent(bench):
     bench.script("implement", HANG)
     run = bench.spawn("run", *prepare(bench, 4), "--jobs", 2)
@@ -128,7 +141,7 @@ def test_a_terminal_gets_one_live_table(bench, terminal):  # noqa: F811
 
     terminal.type("porch run 1 2 --jobs 1")
 
-    terminal.sees("1   implement  running         [red]half \ufffd]0;x\ufffdway")
+    terminal.sees("1   implement  running         [red]half ⟦U+001B⟧]0;x⟦U+0007⟧way")
     terminal.sees("1 queued, 1 running")
     (bench.home / "go").touch()
     terminal.sees("2  waiting   pr. See")

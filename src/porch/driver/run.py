@@ -89,6 +89,8 @@ def wait(driver: Driver, need: Need, answered: Callable[[], bool] = lambda: Fals
     """Stay until someone decides, the pull request has news, or a usage limit ends."""
     project = driver.project
     before = project.position()
+    if not (before.status.waiting_gate() if need is Need.DECISION else before.status.blocked):
+        return True  # The answer came before the wait began.
     polling = process.within(FORGE_POLL_SECONDS)
     while not answered():
         project.heed_stop()
