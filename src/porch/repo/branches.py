@@ -155,7 +155,7 @@ def _discard(repo: Repository, root: Path) -> None:
     shutil.rmtree(root, ignore_errors=True)
     for entry in repo.common.glob("worktrees/*"):
         pointer = entry / "gitdir"
-        target = pointer.read_text().strip() if pointer.exists() else ""
+        target = pointer.read_text("utf-8").strip() if pointer.exists() else ""
         if (entry / target).resolve() == root / ".git" or (not target and entry.name == root.name):
             shutil.rmtree(entry)
 
