@@ -57,9 +57,9 @@ def seconds(argv, bench):
     return time.perf_counter() - started
 
 
-def ratio(bench, *arguments):
+def ratio(bench, *arguments, program=PORCH):
     baseline = min(seconds([bench.top.parent / "empty/bin/python", "-c", "pass"], bench) for _ in range(2))
-    return seconds([PORCH, *arguments], bench) / baseline
+    return seconds([program, *arguments], bench) / baseline
 
 
 def report(name, values, unit="x"):
@@ -139,6 +139,15 @@ def stepping(top):
     report("peak memory: run", [peak_mebibytes(bench, "run", "d0")], "MiB")
 
 
+def importing(top):
+    """Where the time of `next`, `done` and `approve` goes before they do anything."""
+    bench = Bench(top / "imports")
+    stack = "import click, ruamel.yaml, transitions; from pydantic import BaseModel, Field"
+    for name, code in {"libraries": stack, "those and porch": f"{stack}; import porch.driver.planner"}.items():
+        code = f"import gc; gc.disable(); {code}; gc.freeze()"
+        report(f"importing {name}", [ratio(bench, "-c", code, program=sys.executable) for _ in range(RUNS)])
+
+
 def digesting(top):
     bench = Bench(top / "large")
     for number in range(50_000):
@@ -157,6 +166,6 @@ def digesting(top):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         venv.create(f"{folder}/empty", symlinks=True)
-        for part in (polling, stepping, digesting):
+        for part in (polling, stepping, importing, digesting):
             if part.__name__ in sys.argv or not sys.argv[1:]:
                 part(Path(folder))

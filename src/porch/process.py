@@ -9,13 +9,16 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 from porch.errors import NotInstalled, PorchError
 from porch.locks import is_held, locked
 
 if TYPE_CHECKING:
     import psutil
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 
 GRACE_SECONDS = 3.0
 POLL_SECONDS = 0.05
@@ -124,6 +127,26 @@ def within(seconds: float) -> Callable[[], bool]:
 def pause(seconds: float) -> None:
     if stopping.wait(seconds):
         raise KeyboardInterrupt
+
+
+def wait_for(done: Callable[[float], object]) -> None:
+    """Wait on other threads, given a wait that takes a timeout.
+
+    A signal may land on any thread, and its handler runs only when the main one next wakes.
+    """
+    while not done(POLL_SECONDS):
+        pass
+
+
+def side_by_side(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    if len(items) < 2:
+        return list(map(work, items))
+    from concurrent.futures import ThreadPoolExecutor, wait
+
+    with ThreadPoolExecutor(len(items)) as pool:
+        futures = [pool.submit(work, item) for item in items]
+        wait_for(lambda seconds: not wait(futures, seconds).not_done)
+    return [future.result() for future in futures]
 
 
 def new_mark() -> str:

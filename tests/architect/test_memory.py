@@ -209,4 +209,4 @@ def test_nothing_is_pruned_unless_it_is_archived(bench):
 
 def test_a_memory_cannot_drive_the_terminal(bench):
     bench.write("codev/state/north.md", "Before \x1b]0;title\x07 after\n")
-    assert show(bench) == "Before \ufffd]0;title\ufffd after\n"
+    assert show(bench) == "Before ⟦U+001B⟧]0;title⟦U+0007⟧ after\n"

@@ -2,9 +2,11 @@
 
 import os
 import signal
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from porch.repo import branches
@@ -103,7 +105,8 @@ def test_several_projects_run_in_the_background(bench):
     try:
         until(lambda: states(bench) == dict.fromkeys(ids, "waiting"))
     finally:
-        os.kill(int(pid), signal.SIGTERM)
+        # The kernel may give a signal to any thread. On Linux, naming one makes that the likely choice.
+        os.kill(psutil.Process(int(pid)).threads()[-1].id if sys.platform == "linux" else int(pid), signal.SIGTERM)
         until(lambda: not alive(pid))
 
 

@@ -3,12 +3,12 @@
 import re
 import shutil
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
 
+from porch import process
 from porch.checks import builtin
 from porch.checks.baseline import Baseline
 from porch.checks.detect import detected
@@ -80,8 +80,7 @@ class Runner:
         ordered = sorted(checks, key=lambda due: {"command": 1, "pull_request": 1, "regression": 2}.get(due.kind, 0))
         for parallel, neighbours in groupby(ordered, key=lambda due: due.check.parallel):
             for batch in [list(neighbours)] if parallel else [[due] for due in neighbours]:
-                with ThreadPoolExecutor() as pool:
-                    reports += pool.map(self._one, batch) if len(batch) > 1 else map(self._one, batch)
+                reports += process.side_by_side(self._one, batch)
                 if any(report.failed for report in reports):
                     return reports
         return reports

@@ -123,4 +123,5 @@ def post_reply(project: Project) -> None:
 def target(project: Project) -> str:
     """The copy of the base that the pull request would be merged into."""
     refs = project.repo.base_refs(str(project.base)) or [project.repo.newest(str(project.base))]
-    return refs[0] if project.workspace.forge.name == "local" else refs[min(1, len(refs) - 1)]
+    remote = [ref for ref in refs if ref.startswith("refs/remotes/") and project.workspace.forge.name != "local"]
+    return (remote or refs)[0]

@@ -2,8 +2,8 @@
 
 import hashlib
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
+from porch import process
 from porch.driver import agents, guard, prompts
 from porch.driver.project import Now, Project
 from porch.engine import events
@@ -78,8 +78,7 @@ def consult(project: Project, now: Now, choice: agents.Choice) -> tuple[Round, d
     guard.protect(project, now)
     project.say("step", f"Review by {', '.join(names)}")
     prompt = brief(now, now.content, prompts.context(project, now), project.private / "reviews/change.diff")
-    with ThreadPoolExecutor(len(names)) as pool:
-        results = list(pool.map(lambda name: _one(project, now, name, builder, prompt), names))
+    results = process.side_by_side(lambda name: _one(project, now, name, builder, prompt), names)
     guard.settle(project)
     opinions = [opinion for opinion, _, _ in results]
     if _undo_edits(project, now):

@@ -58,7 +58,7 @@ class Fleet:
                 threading.Thread(target=self._attempt, args=(row, ended)).start()
                 threads.append(ended)
             for ended in threads:
-                ended.wait()
+                process.wait_for(ended.wait)
         except BaseException:
             process.stopping.set()
             for ended in threads:  # Events, since `Thread.join` cannot be repeated after an interrupt.
