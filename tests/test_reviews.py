@@ -78,6 +78,7 @@ def test_reviewers_run_at_once_and_see_the_task_the_plan_the_diff_and_the_checks
     prompt = bench.prompt("two")
     assert all(part in prompt for part in ("# Reviewer", "Answer 42", '"phase_1"', "+echo 42", "tests: passed"))
     assert "status.yaml" not in prompt
+    assert prompt.count("The answer is now 42.") == 1
     assert "one approved\ntwo approved" in bench.porch("show", 1).out
 
 

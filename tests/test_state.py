@@ -64,6 +64,7 @@ def test_an_interrupt_ends_the_agent_and_the_same_command_goes_on(bench, number)
 
     assert run.wait() == 130
     assert not alive((bench.agent / "pid").read_text())
+    assert bench.porch("log").out.endswith("The run was interrupted.\n")
     bench.script("plan")
     bench.porch("run", "Answer 42")
     assert [it["state"] for it in bench.porch("list", "--json").json()] == ["waiting"]

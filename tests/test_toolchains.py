@@ -25,7 +25,7 @@ UNITTEST = "import unittest\n"
         ({"tests/test_a.py": UNITTEST, "tests/__init__.py": ""}, [("python -m unittest discover", None, None)]),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']", "uv.lock": ""},
-            [("uv run python -m pytest", None, "uv sync --quiet --extra test")],
+            [("uv run python -m pytest", None, "uv sync --frozen --quiet --extra test")],
         ),
         ({"poetry.lock": "", "pytest.ini": ""}, [("poetry run python -m pytest", None, "poetry install")]),
         ({"package.json": "\ufeff" + PACKAGE}, [("npm test", "npm run build", "npm install --no-package-lock")]),
@@ -111,6 +111,15 @@ def test_a_failed_set_up_is_an_error_and_is_tried_again(bench):
     bench.porch("run", 1)
 
     assert bench.turns() == ["plan"]
+
+
+def test_a_tracked_file_that_the_set_up_edits_is_pointed_out(bench):
+    bench.commit({"packages.lock": "old"})
+    bench.configure({"worktree": {"postSpawn": ["echo new > packages.lock; touch cache"]}})
+
+    bench.start("air")
+
+    assert "set-up, and not the builder, changed packages.lock\n" in bench.porch("show", 1).out
 
 
 def test_the_demo_needs_no_account_identity_or_network(bench, namespace):

@@ -15,6 +15,7 @@ from porch.errors import Refused
 from porch.fleet import handover
 from tests.fleet.cluster import machine, on_remote, one_step, pushed
 from tests.support.bench import FIX, FLAG, until
+from tests.web.site import Site
 
 step = pytest.importorskip("porch.fleet.step")
 _GIVE = """
@@ -245,3 +246,20 @@ def test_a_base_that_only_this_clone_has_is_refused(bench, remote):
         give(bench)
 
     assert on_remote(remote, "branch", "--list", "builder/*") == ""
+
+
+def test_the_page_follows_the_workers_and_hands_its_decision_on(bench, remote):
+    pytest.importorskip("flask")
+    bench.configure({"porch": {"temporal": {"poll": 1}}})
+    bench.git("push", "-q", "origin", "main")
+    give(bench)
+    site = Site(bench)
+    assert not site.form().get("gate")
+
+    work(machine(bench, "one"))
+    until(lambda: site.form().get("gate") == "pr")
+    assert site.press("approve").status_code == 303
+
+    assert pushed(remote, "builder/air-1", "1")["phase"] == "verified"
+    site.server.terminate()
+    assert "No Temporal server is named" in site.server.stdout.read()

@@ -38,7 +38,7 @@ def _python(root: Path) -> Commands | None:
     runner = python.test_runner(root)
     if (root / "uv.lock").is_file():
         extras = "".join(f" --extra {name}" for name in python.test_extras(root))
-        return Commands(runner and f"uv run {runner}", None, f"uv sync --quiet{extras}", "uv")
+        return Commands(runner and f"uv run {runner}", None, f"uv sync --frozen --quiet{extras}", "uv")
     if python.uses_poetry(root):
         return Commands(runner and f"poetry run {runner}", None, "poetry install --no-interaction", "poetry")
     return Commands(runner)

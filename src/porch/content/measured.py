@@ -1,6 +1,6 @@
 """The engine's `Content`, read from git. Each digest is computed when it is first asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -161,9 +161,11 @@ class Measured:
         data = self.data(self.paths[phase.id]) if phase.document else None
         return _normal(data or b"").decode(errors="replace")
 
-    def diff(self, *options: str, since: str | None = None, only: list[str] | None = None) -> str:
+    def diff(
+        self, *options: str, since: str | None = None, only: list[str] | None = None, less: Sequence[str] = ()
+    ) -> str:
         """For people to read: from the fork or from another tree, less records."""
-        paths = ["--", *map(literal, only)] if only else snapshot.excluding(self._records)
+        paths = ["--", *map(literal, only)] if only else snapshot.excluding([*self._records, *less])
         command = ("diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", *(options or ("-p",)))
         # Attributes are part of the change, and could make git call any file binary.
         forced = ["--text"] if any(it.path.endswith(".gitattributes") for it in self.files) else []

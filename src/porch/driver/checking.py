@@ -16,8 +16,10 @@ from porch.engine.situation import Due
 from porch.errors import NotInstalled
 from porch.protocol.model import Protocol
 from porch.protocol.settings import configured, unused_checks
+from porch.repo import snapshot
 from porch.repo.litter import Litter
 from porch.status.model import Outcome
+from porch.status.names import is_record
 
 
 def require_commands(workspace: Workspace, protocol: Protocol) -> None:
@@ -62,6 +64,9 @@ def make_runnable(project: Project, now: Now) -> None:
                 shell(project, now),
                 lambda it: project.say("step", f"Setting up: {it}"),
             )
+        changes = snapshot.changes(project.git, now.content.snapshot, project.snapshot(now))
+        if edited := [it.path for it in changes if not is_record(it.path)]:
+            project.store.report(f"the worktree's set-up, and not the builder, changed {', '.join(edited[:5])}")
 
 
 def run_checks(

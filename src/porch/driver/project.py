@@ -311,14 +311,16 @@ class Project:
     def say(self, tone: Tone, text: str, spending: Usage | None = None) -> None:
         status = self._latest
         usage = status.total_usage + (spending or Usage())
-        notice = Notice(tone, text, self.id, status.step_name, usage)
-        self.workspace.tell(notice)
+        self.workspace.tell(Notice(tone, text, self.id, status.step_name, usage))
+        self.log(text)
+
+    def log(self, text: str) -> None:
         log = self.private / "log.txt"
         if log.exists() and log.stat().st_size > MAX_LOG_BYTES:
             log.replace(log.with_suffix(".old"))
         self.private.mkdir(parents=True, exist_ok=True)
         with log.open("a", encoding="utf-8", errors="replace") as file:
-            file.write(f"{now()[:19]}Z {notice.phase}  {text}\n")
+            file.write(f"{now()[:19]}Z {self._latest.step_name}  {text}\n")
 
     def ask_run_to(self, request: str) -> None:
         """`stop`, or `interrupt` the agent's turn."""

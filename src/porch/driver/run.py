@@ -76,12 +76,16 @@ def run(project: Project, order: Order, attend: Attendant) -> Need:
                 project.forget_request("recheck")
                 if not attend(driver, need):
                     return need
+        except KeyboardInterrupt:
+            project.log("The run was interrupted.")
+            raise
         except PorchError as error:
             # An unsettled turn keeps the guard up, and so does a stop in the middle of anything.
             if not isinstance(error, Stopped) and not (project.private / "turn.json").exists():
                 guard.release(project)
             if not isinstance(error, Stopped):
                 notify.announce_failure(project, error)
+            project.log(error.message)
             raise
 
 

@@ -89,7 +89,7 @@ def withdraw(project: Project, lease: Lease) -> None:
     if lease.stepping or project.store.guard:
         process.end_orphans(project.registry)
         project.store.lower_guard()
-        for name in ("turn.json", "conversation.json", "untracked.json"):
+        for name in ("turn.json", "conversation.json"):
             (project.private / name).unlink(missing_ok=True)
     if lease.stepping:
         discard(project, lease.commit)

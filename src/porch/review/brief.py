@@ -40,9 +40,9 @@ def brief(now: Situation, content: Measured, context: list[str], diff_file: Path
     parts = [f"# Review {subject} for project {now.status.id}", focus, *context]
     if current := next((it for it in now.status.plan_phases if it.id == now.status.current_plan_phase), None):
         parts.append(f"This is {current.id} of the plan, {current.title}. Later phases are not due yet.")
-    for earlier in (*now.passed, phase):
-        if text := content.text(earlier):
-            parts += [f"## {content.paths[earlier.id]}", markdown.quoted(text)]
+    documents = {content.paths[it.id]: text for it in (*now.passed, phase) if (text := content.text(it))}
+    for path, text in documents.items():
+        parts += [f"## {path}", markdown.quoted(text)]
     results = [(due.name, result) for due in now.due if (result := now.result(due))]
     if results:
         lines = [f"- {name}: {it.outcome}" + (f" ({it.detail})" if it.detail else "") for name, it in results]
@@ -52,15 +52,16 @@ def brief(now: Situation, content: Measured, context: list[str], diff_file: Path
         ask = "Check each against the work as it is now. Raise again whatever still stands."
         parts += ["## Findings of the last round, and the answers", ask, markdown.quoted("\n".join(lines))]
     if not on_document:
-        parts += ["## The diff from the merge base", _diff(content, diff_file)]
+        shown = [it.path for it in content.files if it.kind == "A" and it.path in documents]
+        parts += ["## The diff from the merge base, less new documents shown above", _diff(content, shown, diff_file)]
     return "\n\n".join([*parts, _FORM]) + "\n"
 
 
-def _diff(content: Measured, file: Path) -> str:
-    diff = content.diff()
+def _diff(content: Measured, shown: list[str], file: Path) -> str:
+    diff = content.diff(less=shown)
     if len(diff) <= MAX_INLINE_DIFF:
         return markdown.quoted(diff)
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(diff, "utf-8")
-    stat = markdown.quoted(content.diff("--stat=200", "--stat-count=300"))
+    stat = markdown.quoted(content.diff("--stat=200", "--stat-count=300", less=shown))
     return f"The diff is too large to show here. Read all of it from `{file}`. Its files:\n\n{stat}"

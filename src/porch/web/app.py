@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
 
-from porch.cli.output import Printer, duration, spending
+from porch.cli.output import Printer, duration, handed_on, spending
 from porch.driver.catalog import UnknownProject
 from porch.driver.overview import milliseconds_since
 from porch.driver.project import Project
@@ -50,6 +50,7 @@ def create_app(root: Path, decider: Decider) -> Flask:
             if action != "look":
                 opened = Project.open(Workspace(root, Printer()), request.args.get("id", ""))
                 act(opened, action, shown, draft, decider)
+                handed_on(opened)
         except PorchError as error:
             return render_template("project.html", view=view(), draft=draft, refusal=error), 409
         if action in ("look", "recheck"):

@@ -3,11 +3,18 @@
 import logging
 import os
 import socket
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import waitress
 
+from porch import process
+from porch.cli.output import Printer
+from porch.config.model import TemporalTimes
+from porch.driver import overview
+from porch.driver.workspace import Workspace
 from porch.errors import PorchError
 from porch.web.access import LOOPBACK, Door
 from porch.web.actions import Decider
@@ -27,4 +34,17 @@ def serve(root: Path, decider: Decider, port: int, announce: Callable[[str], Non
     with listener:
         door = Door(create_app(root, decider), listener.getsockname()[1])
         announce(door.address)
+        threading.Thread(target=_follow_workers, args=(root,), daemon=True).start()
         waitress.serve(door, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES)
+
+
+def _follow_workers(root: Path) -> None:
+    """Projects on Temporal move on the remote. They are fetched here, so that no GET has to."""
+    seconds = TemporalTimes().poll
+    with suppress(KeyboardInterrupt):
+        while True:
+            with suppress(PorchError, OSError):  # The page itself shows what is wrong with the repository.
+                workspace = Workspace(root, Printer())
+                seconds = workspace.config.porch.temporal.poll
+                overview.standings(workspace, only_asking=True, fetch=True)
+            process.pause(seconds)
