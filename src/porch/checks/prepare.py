@@ -15,6 +15,7 @@ from porch.repo.git import Git
 from porch.repo.repository import Repository
 
 SETUP_SECONDS = 1800
+_MARK = "porch-prepared"
 
 
 def linked(main: Path, config: Config) -> list[str]:
@@ -26,11 +27,14 @@ def linked(main: Path, config: Config) -> list[str]:
     return sorted({str(path) for path in found if path.parts[0] not in (".git", ".builders")})
 
 
+def is_prepared(git: Git) -> bool:
+    return (git.directory / _MARK).exists()
+
+
 def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
     """Does nothing the second time. The mark goes with the worktree."""
     git = Git(shell.root)
-    mark = git.directory / "porch-prepared"
-    if mark.exists() or shell.root == repo.main:
+    if is_prepared(git) or shell.root == repo.main:
         return
     _link(repo, config, shell.root)
     if (shell.root / ".gitmodules").is_file() and (not shell.sandbox or _may_fetch_submodules(repo, git, say)):
@@ -63,7 +67,7 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
                 f"Setting up {shell.root} failed at: {command}\n{ran.tail}",
                 "Put that right, or set worktree.postSpawn in .codev/config.json, and run again.",
             )
-    mark.touch()
+    (git.directory / _MARK).touch()
 
 
 def _link(repo: Repository, config: Config, root: Path) -> None:

@@ -49,7 +49,7 @@ class Measured:
     def fork(self) -> str:
         """The commit that the change is measured from."""
         status, record = self.status, f"{self.directory}/{STATUS_FILE}"
-        bases = self._bases
+        bases = list(self._bases)
         # A start that is not on the base would hide the commits before it.
         if status.start and all(self.git.contains(it, status.start) for it in (self.tip, *bases[:1])):
             return status.start
@@ -113,7 +113,7 @@ class Measured:
 
     @cached_property
     def plan(self) -> list[PlanPhase]:
-        phases = plan.plan_phases(self.plan_text) or [plan.WHOLE]
+        phases = plan.plan_phases(self.plan_text) or [PlanPhase(id="phase_1", title="Implementation")]
         # Review files and gates are named after either kind of phase, so no id may be both.
         return [it.model_copy(update={"id": f"plan-{it.id}"}) if it.id in self.protocol.ids else it for it in phases]
 
@@ -172,8 +172,8 @@ class Measured:
         return self.git.raw(*command, *forced, since or self.fork, self.snapshot, *paths).decode(errors="replace")
 
     @cached_property
-    def _bases(self) -> list[str]:
-        return self.repo.base_refs(self.base) if self.base else []
+    def _bases(self) -> dict[str, str]:
+        return self.repo.base_tips(self.base) if self.base else {}
 
     @cached_property
     def _blobs(self) -> dict[str, bytes | None]:

@@ -9,7 +9,6 @@ from porch.status.model import PlanPhase
 from porch.status.names import is_id, slug
 
 MAX_PLAN_PHASES = 50
-WHOLE = PlanPhase(id="phase_1", title="Implementation")
 
 _HEADING = re.compile(r"[*_\s]*phase\s*(\d+)[*_\s]*[:.\u2013\u2014-][*_\s]*(.+)", re.IGNORECASE)
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)

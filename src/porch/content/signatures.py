@@ -18,15 +18,15 @@ def statement(project: str, gate: str, digest: str) -> bytes:
     return f"project: {canonical(project)}\ngate: {gate}\ndigest: {digest}\n".encode()
 
 
-def allowed_signers(repo: Repository, base: str | None, refs: list[str]) -> bytes | None:
-    """The list on the base, whose copies are `refs`. The record names the base, so the usual one is asked too."""
+def allowed_signers(repo: Repository, base: str | None, tips: dict[str, str]) -> bytes | None:
+    """The list on the base, whose copies are at `tips`. The record names the base, so the usual one is asked too."""
     usual = repo.default_base()
-    branches = {base: refs} | ({usual: repo.base_refs(usual)} if usual and usual != base else {})
+    branches = {base: tips} | ({usual: repo.base_tips(usual)} if usual and usual != base else {})
     for name, copies in branches.items():
-        lists = {ref: found for ref in copies if (found := repo.git.blob(ref, SIGNERS_FILE)) is not None}
-        if lists:
-            newest = lists.get(repo.newest(str(name)), next(iter(lists.values())))
-            return newest.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n")
+        if listing := {ref: tip for ref, tip in copies.items() if repo.git.has(tip, SIGNERS_FILE)}:
+            newest = listing.get(repo.newest(str(name)), next(iter(listing.values())))
+            data = repo.git.raw("cat-file", "blob", f"{newest}:{SIGNERS_FILE}")
+            return data.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n")
     return None
 
 

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, closing
 
 from porch import process
 from porch.checks.detect import detect
-from porch.checks.prepare import prepare
+from porch.checks.prepare import is_prepared, prepare
 from porch.checks.runner import NO_TEST_COMMAND, Report, Runner, command_of
 from porch.checks.shell import Shell
 from porch.driver.project import Now, Project
@@ -55,18 +55,16 @@ def shell(project: Project, now: Now) -> Shell:
     return Shell(project.root, project.repo.main, project.registry, variables, project.heed_stop, sandbox)
 
 
-def make_runnable(project: Project, now: Now) -> None:
-    if project.has_worktree and not (project.git.directory / "porch-prepared").exists():
-        with littering(project):
-            prepare(
-                project.repo,
-                project.config,
-                shell(project, now),
-                lambda it: project.say("step", f"Setting up: {it}"),
-            )
-        changes = snapshot.changes(project.git, now.content.snapshot, project.snapshot(now))
-        if edited := [it.path for it in changes if not is_record(it.path)]:
-            project.store.report(f"the worktree's set-up, and not the builder, changed {', '.join(edited[:5])}")
+def make_runnable(project: Project, now: Now) -> bool:
+    """Says whether there was anything to do."""
+    if not project.has_worktree or is_prepared(project.git):
+        return False
+    with littering(project):
+        prepare(project.repo, project.config, shell(project, now), lambda it: project.say("step", f"Setting up: {it}"))
+    changes = snapshot.changes(project.git, now.content.snapshot, project.snapshot(now))
+    if edited := [it.path for it in changes if not is_record(it.path)]:
+        project.store.report(f"the worktree's set-up, and not the builder, changed {', '.join(edited[:5])}")
+    return True
 
 
 def run_checks(

@@ -3,7 +3,18 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from porch.driver import agents, checking, committing, followup, guard, notify, publishing, reviewing, turn
+from porch.driver import (
+    agents,
+    checking,
+    committing,
+    followup,
+    guard,
+    notify,
+    publishing,
+    review_files,
+    reviewing,
+    turn,
+)
 from porch.driver.project import Now, Project
 from porch.driver.prompts import FAILURE_FILE
 from porch.engine import events
@@ -111,7 +122,7 @@ class Driver:
 
     def _apply(self, now: Now, event: events.Event) -> None:
         if isinstance(event, events.Built):
-            reviewing.discard_files(self.project, now)
+            review_files.discard(self.project, now)
         elif isinstance(event, events.Changed):
             self.project.say("warning", f"Back to {event.phase}: {event.reason}.")
         elif isinstance(event, events.PreApproved):
@@ -136,8 +147,8 @@ class Driver:
 
     def _prepare(self, now: Now) -> None:
         guard.protect(self.project, now)
-        checking.make_runnable(self.project, now)
-        guard.settle(self.project)
+        if checking.make_runnable(self.project, now):
+            guard.settle(self.project)
 
     def _check(self, now: Now) -> None:
         project = self.project

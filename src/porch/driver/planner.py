@@ -1,6 +1,6 @@
 """Planner mode: someone else does the work, and tells porch. The same machine decides."""
 
-from porch.driver import checking, guard, notify, reviewing
+from porch.driver import checking, guard, notify, review_files
 from porch.driver.project import Now, Project
 from porch.engine import events
 from porch.engine.steps import Need, next_step
@@ -100,12 +100,12 @@ def _begin(project: Project) -> Now:
 
 def _apply(project: Project, now: Now, event: events.Event) -> Now:
     if isinstance(event, events.Built):
-        reviewing.discard_files(project, now)
+        review_files.discard(project, now)
     return project.apply(event, seen=now)
 
 
 def _from_files(project: Project, now: Now, need: Need) -> events.Event | None:
-    if need is Need.REVIEW and (round := reviewing.saved(project, now)[0]):
+    if need is Need.REVIEW and (round := review_files.saved(project, now)[0]):
         return events.Reviewed(round)
     if need is Need.WORK and now.step == "answer" and (answers := _answers(project, now)):
         return answers
@@ -149,7 +149,7 @@ def _check(project: Project, now: Now, first: list[events.Event]) -> Now:
 
 
 def _reviews(project: Project, now: Now) -> events.Reviewed:
-    round, missing = reviewing.saved(project, now)
+    round, missing = review_files.saved(project, now)
     if round:
         return events.Reviewed(round)
     names = ", ".join(review_file(now, name) for name in missing or ["MODEL"])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from porch.checks.runner import command_of
-from porch.driver import prompts, reviewing
+from porch.driver import prompts, review_files
 from porch.driver.project import Now, Project
 from porch.engine.steps import Need
 from porch.review.panel import rebuttal_file, review_file
@@ -48,7 +48,7 @@ def _tasks(project: Project, now: Now, need: Need | None) -> list[Task]:
         )
         return [_task("Refresh your context", "Refreshing context", text, sequential=True)]
     if need is Need.REVIEW:
-        who = reviewing.panel_of(project, now)
+        who = review_files.panel_of(project, now)
         files = "\n".join(
             f"- {project.directory}/{review_file(now, it)}" for it in who.names or who.preferred or ["MODEL"]
         )

@@ -96,6 +96,9 @@ class Git:
         except GitError:
             return None
 
+    def has(self, treeish: str, path: str) -> bool:
+        return bool(self.raw("ls-tree", treeish, "--", literal(path)))
+
     def branch(self) -> str | None:
         head = (self.directory / "HEAD").read_text("utf-8").strip()
         if head != "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.

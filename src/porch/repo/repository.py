@@ -70,11 +70,15 @@ class Repository:
         return self.git("for-each-ref", "--format=%(refname)", *patterns).splitlines()
 
     def base_refs(self, base: str) -> list[str]:
-        """Those that exist of the local branch and its remote copies, in that order."""
+        return list(self.base_tips(base))
+
+    def base_tips(self, base: str) -> dict[str, str]:
+        """The commits of those that exist of the local branch and its remote copies, in that order."""
         remotes = dict.fromkeys(("upstream", self.push_remote, "origin"))
         wanted = [f"refs/heads/{base}", *(f"refs/remotes/{name}/{base}" for name in remotes if name)]
-        existing = self.refs(*wanted)
-        return [ref for ref in wanted if ref in existing]
+        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", *wanted)
+        existing = dict(line.split(" ") for line in listed.split("\n") if line)
+        return {ref: existing[ref] for ref in wanted if ref in existing}
 
     def newest(self, base: str) -> str:
         """The local base branch, unless a remote's copy is ahead of it."""
@@ -102,6 +106,10 @@ class Repository:
 
     def identity(self) -> str:
         """Who is at the keyboard, as git knows them."""
+        return self._identity
+
+    @cached_property
+    def _identity(self) -> str:
         strict = ("-c", "user.useConfigOnly=true") if "EMAIL" not in os.environ else ()
         author, committer = (self.git.attempt(*strict, "var", f"GIT_{it}_IDENT") for it in ("AUTHOR", "COMMITTER"))
         if not author or not committer:

@@ -115,7 +115,7 @@ def fork_point(git: Git, tip: str, bases: list[str], record: str | None) -> str 
     away, and the base is then taken as it was just before the record arrived.
     """
     fork = git.attempt("merge-base", tip, *bases) if bases else None
-    if not fork or not record or git.attempt("cat-file", "-e", f"{fork}:{record}") is None:
+    if not fork or not record or not git.has(fork, record):
         return fork
     for base in bases:
         if arrivals := git("rev-list", "--first-parent", base, "--", f":(top,literal){record}").split():
