@@ -128,6 +128,29 @@ def test_a_kill_just_after_the_pull_request_opens_makes_no_second_one(bench, hub
     assert [it["pr_number"] for it in bench.record()["pr_history"]] == [2]
 
 
+def test_ci_that_porchs_own_push_cancelled_is_no_failure(bench, site):
+    bench.porch("run", 1, "-p", "air")
+    old = head(bench)
+    bench.approve()
+    if hasattr(site, "add_check_run"):
+        site.add_check_run(old, "test", "cancelled", workflow=1)
+    else:
+        site.set_status(old, "test", "failure", "Has been cancelled")
+
+    assert "still running (test)" in bench.porch("merge", 1, "--timeout", 0, status=1).err
+
+    site.set_status(head(bench), "test", "success")
+    assert "Merged #2" in bench.porch("merge", 1).out
+
+
+def test_an_invalid_workflow_is_red_ci(bench, hub):
+    bench.porch("run", 1, "-p", "air")
+    bench.approve()
+    hub.add_workflow_run(head(bench), 1, "failure")
+
+    assert "CI failed (workflow ci1)" in bench.porch("merge", 1, status=1).err
+
+
 def test_follow_up_rounds_are_bounded(bench, hub):
     bench.porch("run", 1, "-p", "air")
 

@@ -146,7 +146,27 @@ def test_check_runs_and_rulesets(site, user):
         ("optional", "passed", ""),
         ("repeated", "passed", ""),
         ("running", "pending", ""),
+        ("workflow ci2", "passed", ""),
     ]
+
+
+@pytest.mark.parametrize(
+    ("conclusion", "state"),
+    [("failure", "failed"), ("startup_failure", "failed"), (None, "pending"), ("action_required", "pending")],
+)
+def test_a_workflow_counts_although_none_of_its_jobs_is_red_or_running(site, user, conclusion, state):
+    pull = user.propose()
+    site.add_check_run(pull.head, "build", "success", workflow=1)
+    site.add_workflow_run(pull.head, 1, conclusion)
+    assert [(job.name, job.state) for job in user.forge.jobs(pull)] == [("build", "passed"), ("workflow ci1", state)]
+
+
+def test_a_token_that_cannot_read_check_runs_is_explained(site, user):
+    pull = user.propose()
+    site.refuse("GET", "check_runs", 403, "Resource not accessible by personal access token")
+    with pytest.raises(PorchError) as raised:
+        user.forge.jobs(pull)
+    assert "classic token" in raised.value.hint
 
 
 def test_a_failed_actions_job_reports_its_log_up_to_the_error(site, user):

@@ -132,8 +132,15 @@ class GitHub:
         output = {"summary": summary, "annotations_count": len(notes)}
         self.check_runs.append({**run, **state, "app": app, "output": output})
         if workflow:
-            cause = {"workflow_id": workflow, "event": "pull_request"}
-            self.workflow_runs.append({"head_sha": commit, "check_suite_id": suite, **cause})
+            self.add_workflow_run(commit, workflow, conclusion)["check_suite_id"] = suite
+
+    def add_workflow_run(self, commit, workflow, conclusion):
+        """One that has no check run."""
+        run = {"id": next(self._ids), "head_sha": commit, "check_suite_id": next(self._ids), "event": "pull_request"}
+        run |= {"workflow_id": workflow, "name": f"ci{workflow}", "path": f".github/workflows/ci{workflow}.yml"}
+        run |= {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
+        self.workflow_runs.append(run)
+        return run
 
     def before(self, method, endpoint, *actions):
         """Run one action before each of the next calls of that function of `github_api`."""

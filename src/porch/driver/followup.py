@@ -37,8 +37,9 @@ def jobs(project: Project, pull: PullRequest) -> list[Job]:
         if not all(is_record(it.path) for it in snapshot.changes(project.git, commit, pull.head)):
             break
         for job in project.workspace.forge.jobs(replace(pull, head=commit)):
-            # The audit judges the record itself, so only the head's result says anything.
-            found.setdefault(job.name, job if commit == pull.head or not is_audit(job) else Job(job.name, "pending"))
+            # The audit judges the record itself, and pushing the record cancels runs: there only the head counts.
+            stands = commit == pull.head or not (is_audit(job) or job.cancelled)
+            found.setdefault(job.name, job if stands else Job(job.name, "pending"))
     return list(found.values())
 
 

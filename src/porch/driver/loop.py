@@ -63,7 +63,7 @@ class Driver:
         try:
             news = followup.news(project, now)
         except PorchError as error:
-            project.workspace.warn(f"Cannot look at the pull request. {error.message}")
+            project.workspace.warn(f"Cannot look at the pull request. {error.message} {error.hint}".rstrip())
             return False
         if news:
             project.say("step", f"The pull request has news for the builder: {', '.join(news)}")

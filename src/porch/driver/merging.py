@@ -2,6 +2,7 @@
 
 import shutil
 from dataclasses import replace
+from itertools import chain, repeat
 
 from porch import process
 from porch.driver import checking, committing, followup, guard, publishing
@@ -16,7 +17,8 @@ from porch.repo.commits import commit_onto, commit_tree
 from porch.repo.forward import fast_forward
 from porch.repo.git import NO_HOOKS
 
-CI_POLL_SECONDS = 5.0
+CI_POLL_SECONDS = (5, 5, 10, 10, 15, 15, 30)
+"""The last repeats. Each look counts against the forge's rate limit."""
 CI_START_SECONDS = 60.0
 _WORKFLOWS = (".github/workflows", ".gitea/workflows", ".forgejo/workflows")
 
@@ -122,7 +124,7 @@ def _await_ci(project: Project, now: Now, pull: PullRequest, seconds: float) -> 
     has_ci = pull.number and any(any((project.root / folder).glob("*.y*ml")) for folder in _WORKFLOWS)
     starting = process.within(min(seconds, CI_START_SECONDS) if has_ci else 0)
     said: list[str] = []
-    while True:
+    for pause in chain(CI_POLL_SECONDS, repeat(CI_POLL_SECONDS[-1])):
         jobs = followup.jobs(project, pull)
         if failed := ", ".join(job.name for job in jobs if job.state == "failed"):
             if not now.merged and (news := followup.failed_jobs(now, jobs)):
@@ -139,7 +141,7 @@ def _await_ci(project: Project, now: Now, pull: PullRequest, seconds: float) -> 
         if pending != said:
             project.say("step", f"Waiting for CI: {', '.join(said := pending)}")
         project.heed_stop()
-        process.pause(min(CI_POLL_SECONDS, seconds))
+        process.pause(min(pause, seconds))
 
 
 def _reopen(project: Project, now: Now, news: dict[str, str], why: str) -> None:

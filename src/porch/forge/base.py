@@ -35,6 +35,8 @@ class Job:
     report: str = ""
     """What a failed job said."""
     url: str = ""
+    cancelled: bool = False
+    """It failed by being stopped, as a newer push stops it, and so did not judge the code."""
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,8 @@ def _job(status: Json) -> Job:
         return Job(name, "pending", url=url)
     if status["status"] in ("success", "skipped", "warning"):
         return Job(name, "passed", url=url)
-    return Job(name, "failed", status["description"], url)
+    cancelled = re.match(r"(?i)(has been )?cancell?ed", status["description"])
+    return Job(name, "failed", status["description"], url, bool(cancelled))
 
 
 def _matches(name: str, pattern: str) -> bool:

@@ -1,7 +1,8 @@
-"""A commit's CI results on GitHub: statuses and check runs, as one list."""
+"""A commit's CI results on GitHub: statuses, check runs and workflow runs, as one list."""
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 
 from porch.errors import PorchError
 from porch.forge.base import Job
@@ -11,14 +12,27 @@ REPORT_LINES = 100
 REPORT_CHARACTERS = 10_000
 
 _SEVERITY = ("passed", "pending", "failed")
+_PASSES = ("success", "neutral", "skipped")
 _LOG_NOISE = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*[A-Za-z]", re.MULTILINE)
 
 
 def reported(api: Api, repo: str, commit: str) -> dict[str, Job]:
     """By name. Where separate workflows or apps share a name, the worst result stands."""
-    statuses = api.each(f"{repo}/commits/{commit}/status", key="statuses")
-    jobs = [*map(_status, statuses), *(_check_run(api, repo, run) for run in _latest_runs(api, repo, commit))]
-    return {job.name: job for job in sorted(jobs, key=lambda job: _SEVERITY.index(job.state))}
+    jobs = list(map(_status, api.each(f"{repo}/commits/{commit}/status", key="statuses")))
+    listed = api.each(f"{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs", absent=(403, 404))
+    workflows = {run.get("check_suite_id"): run for run in sorted(listed, key=lambda run: run["id"])}
+    explained = set()
+    for run in _latest_runs(api, repo, commit, workflows):
+        job = _check_run(api, repo, run)
+        if job.state == "failed":
+            explained.add(_suite(run))
+            # A job that sums up the others fails when they are cancelled.
+            conclusions = (run["conclusion"], workflows.get(_suite(run), {}).get("conclusion"))
+            job = replace(job, cancelled="cancelled" in conclusions)
+        jobs.append(job)
+    latest = {_cause(run): run for run in workflows.values()}
+    jobs += [_workflow(run) for run in latest.values() if run.get("check_suite_id") not in explained]
+    return {job.name: job for job in sorted(jobs, key=lambda job: (_SEVERITY.index(job.state), not job.cancelled))}
 
 
 def _status(data: Json) -> Job:
@@ -28,25 +42,46 @@ def _status(data: Json) -> Job:
     return Job(name, "failed", data["description"] or "", url)
 
 
-def _latest_runs(api: Api, repo: str, commit: str) -> list[Json]:
-    runs = list(api.each(f"{repo}/commits/{commit}/check-runs", key="check_runs"))
-    # Each run of a workflow is a new suite. Only its workflow tells a repeat from a namesake.
-    workflows = {}
-    if len({run["name"] for run in runs}) < len(runs):
-        listed = api.each(f"{repo}/actions/runs", {"head_sha": commit}, key="workflow_runs", absent=(403, 404))
-        workflows = {each.get("check_suite_id"): (each["workflow_id"], each["event"]) for each in listed}
+def _suite(run: Json) -> int | None:
+    return (run["check_suite"] or {}).get("id")
+
+
+def _cause(workflow: Json) -> tuple[int, str]:
+    return workflow["workflow_id"], workflow["event"]
+
+
+def _latest_runs(api: Api, repo: str, commit: str, workflows: dict[int | None, Json]) -> list[Json]:
+    try:
+        runs = list(api.each(f"{repo}/commits/{commit}/check-runs", key="check_runs"))
+    except PorchError as error:
+        if "personal access token" not in error.message:
+            raise
+        hint = "A fine-grained token cannot read CI's check runs. Use `gh auth login`, or a classic token."
+        raise PorchError(error.message, hint) from None
     latest = {}
     for run in sorted(runs, key=lambda run: run["id"]):
-        suite = (run["check_suite"] or {}).get("id")
-        latest[run["name"], workflows.get(suite, suite)] = run
+        # Each run of a workflow is a new suite. Only its workflow tells a repeat from a namesake.
+        suite = _suite(run)
+        latest[run["name"], _cause(workflows[suite]) if suite in workflows else suite] = run
     return list(latest.values())
+
+
+def _workflow(run: Json) -> Job:
+    """A job has no check run until those that it needs have ended, and an invalid workflow has none at all."""
+    name, url, conclusion = f"workflow {run.get('name') or run['path']}", run["html_url"], run["conclusion"]
+    if run["status"] != "completed" or conclusion == "action_required":
+        return Job(name, "pending", url=url)
+    if conclusion in _PASSES:
+        return Job(name, "passed", url=url)
+    report = f"It ended as {conclusion}, although no job failed. See whether {run['path']} is valid."
+    return Job(name, "failed", report, url, cancelled=conclusion == "cancelled")
 
 
 def _check_run(api: Api, repo: str, run: Json) -> Job:
     name, url = run["name"], run["html_url"] or ""
     if run["status"] != "completed":
         return Job(name, "pending", url=url)
-    if run["conclusion"] in ("success", "neutral", "skipped"):
+    if run["conclusion"] in _PASSES:
         return Job(name, "passed", url=url)
     said = [run["output"][key] for key in ("title", "summary", "text")]
     log = _log(api, repo, run["id"]) if (run["app"] or {}).get("slug") == "github-actions" else ""
