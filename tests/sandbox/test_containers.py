@@ -52,6 +52,17 @@ def test_the_next_porch_removes_what_a_killed_one_left_and_spares_what_a_live_on
     assert bench.where() == ("pr", "waiting")
 
 
+@in_a_container
+def test_the_user_and_the_host_have_their_names_inside(bench, confined):
+    bench.env["USER"] = "tester"
+    bench.configure({"sandbox": {"network": "none"}})
+    confined.script("builder.implement", 'echo "$(id -un) $(uname -n)" > "$HOME/names"')
+
+    bench.start("air")
+
+    assert (confined.home() / "names").read_text().split() == ["tester", os.uname().nodename]
+
+
 def test_a_timeout_leaves_nothing_running(bench, confined):
     bench.porch("init", "air", 1, "answer")
     bench.write("answer.sh", "echo 42\n")

@@ -34,7 +34,8 @@ class Mount:
 class Cell:
     """All that one command is given."""
 
-    name: str
+    scratch: Path
+    """A folder that lasts as long as the command. Its name is the cell's."""
     argv: Sequence[str]
     cwd: Path
     agent: Agent | None

@@ -34,7 +34,8 @@ class Bubblewrap:
         tried = process.run([_executable(), *_ISOLATION, "--ro-bind", "/", "/", "--proc", "/proc", "/bin/sh", "-c", ""])
         if tried.returncode:
             said = tried.stderr.decode(errors="replace").strip()
-            raise NotInstalled(f"bubblewrap cannot start here: {said}", f"It needs user namespaces. {_NEVER_WITHOUT}")
+            hint = "It needs user namespaces; on Ubuntu 24.04, the AppArmor profile bwrap-userns-restrict too."
+            raise NotInstalled(f"bubblewrap cannot start here: {said}", f"{hint} {_NEVER_WITHOUT}")
 
     def place(self, main: Path, root: Path) -> Path:
         return root

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import os
+import platform
 import re
 import shutil
 import sys
@@ -72,14 +73,16 @@ class Container:
         return [shutil.which(self.engine) or self.engine, "rm", "--force", name]
 
     def command(self, cell: Cell) -> Command:
-        argv = [self.engine, "run", f"--name={cell.name}", *_CONFINED, f"--user={os.getuid()}:{os.getgid()}"]
+        argv = [self.engine, "run", f"--name={cell.scratch.name}", *_CONFINED, f"--user={os.getuid()}:{os.getgid()}"]
+        # Gemini derives the key of a saved login from the host's name and the user's.
+        argv.append(f"--hostname={platform.node()}")
         if self.engine == "podman" and os.getuid():
             argv.append("--userns=keep-id")
         if cell.terminal and sys.stdin.isatty():
             argv.append("--tty")
         if network := (self.setting.network if cell.network == "usual" else cell.network):
             argv.append(f"--network={network}")
-        argv += map(self._option, sorted(cell.mounts, key=lambda it: len(it.target.parts)))
+        argv += map(self._option, sorted([*cell.mounts, _accounts(cell)], key=lambda it: len(it.target.parts)))
         path = os.pathsep.join(it for it in cell.path if it.startswith("/workspace/"))
         argv += [f"--env={name}={value}" for name, value in {**cell.env, "PORCH_PATH": path}.items()]
         argv += [f"--env={name}" for name in cell.secrets]
@@ -101,6 +104,14 @@ class Container:
         line = io.StringIO()
         csv.writer(line).writerow(fields if mount.writable else [*fields, "readonly"])
         return "--mount=" + line.getvalue().removesuffix("\r\n")
+
+
+def _accounts(cell: Cell) -> Mount:
+    """Docker gives a user id no name, and many programs fail without one."""
+    user = f"{_plain(os.environ.get('USER') or 'porch')}:x:{os.getuid()}:{os.getgid()}::{cell.env['HOME']}:/bin/sh"
+    others = ["root:x:0:0::/root:/bin/sh", "nobody:x:65534:65534::/nonexistent:/bin/false"]
+    (path := cell.scratch / "passwd").write_text("\n".join([user, *others, ""]))
+    return Mount(Path("/etc/passwd"), path)
 
 
 def _plain(name: str) -> str:

@@ -139,7 +139,7 @@ class Sandbox:
         env |= {"HOME": str(HOME if agent else CACHE), "TMPDIR": "/tmp", "PWD": str(place / errand.cwd)}
         secrets = self._passed(footprint) | dict(errand.variables)
         return Cell(
-            name=scratch.name,
+            scratch=scratch,
             argv=errand.argv,
             cwd=place / errand.cwd,
             agent=agent,

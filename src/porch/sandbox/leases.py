@@ -95,7 +95,8 @@ def _remove_container(argv: list[str]) -> str | None:
             time.sleep(0.01)
         output.seek(0)
         said = output.read().decode(errors="replace").strip()
-    return None if child.returncode == 0 or "no such container" in said.lower() else said or "no answer"
+    gone = child.returncode == 0 or re.search("no such container|already in progress", said.lower())
+    return None if gone else said or "no answer"
 
 
 def _remove(folder: Path) -> None:
