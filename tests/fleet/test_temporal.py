@@ -186,6 +186,15 @@ def test_tls_and_a_client_certificate_come_from_temporals_own_profile(bench, nam
     assert "/remote/1" in server.cli("workflow", "describe", "-w", f"porch/{bench.top.name}/remote/1".lower())
 
 
+def test_a_worker_with_an_unknown_namespace_does_not_start(bench, namespace, cluster):
+    cluster(namespace, poll=600)
+    bench.add_remote()
+
+    ran = bench.porch("worker", "--temporal", Temporal.address, env={"TEMPORAL_NAMESPACE": "typo"}, status=1)
+
+    assert ("typo" in ran.err, "TEMPORAL_NAMESPACE" in ran.err, ran.out) == (True, True, "")
+
+
 def test_a_server_that_is_not_there_starts_nothing(bench, namespace):
     pytest.importorskip("temporalio")
     bench.prefix = namespace.prefix

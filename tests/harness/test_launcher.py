@@ -70,7 +70,7 @@ def test_timeouts(project, text, key):
 @pytest.mark.parametrize(("role", "trusted"), [("builder", False), ("architect", True)])
 def test_what_an_agent_inherits(project, monkeypatch, role, trusted):
     markers = {"CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "GROK_AGENT"}
-    for name in (*markers, "GH_TOKEN", "SSH_AUTH_SOCK", "ORDINARY"):
+    for name in (*markers, "GH_TOKEN", "SSH_AUTH_SOCK", "TEMPORAL_GRPC_META_AUTHORIZATION", "ORDINARY"):
         monkeypatch.setenv(name, "dummy")
     agent, job = script("env > names"), project.job(role, variables={"PORCH_PHASE": "plan"})
     if trusted:
@@ -80,7 +80,7 @@ def test_what_an_agent_inherits(project, monkeypatch, role, trusted):
     seen = {line.partition("=")[0] for line in (job.cwd / "names").read_text().splitlines()}
     assert seen >= {"ORDINARY", "PORCH_PHASE", "PORCH_ROLE", "PORCH_ROLE_FILE"}
     assert not seen & markers
-    assert ("GH_TOKEN" in seen, "SSH_AUTH_SOCK" in seen) == (trusted, trusted)
+    assert {name in seen for name in ("GH_TOKEN", "SSH_AUTH_SOCK", "TEMPORAL_GRPC_META_AUTHORIZATION")} == {trusted}
 
 
 @pytest.mark.parametrize("name", ["claude"])

@@ -33,6 +33,7 @@ def worker(address: str | None, jobs: int) -> int:
     def ready() -> None:
         say(f"Taking steps from the queue {server.queue}, {jobs} at a time. Ctrl-C ends the worker.")
 
+    server.require()
     with board.lines([]) as tell:
         asyncio.run(serve(server, jobs, lambda id, notice: tell(Row(id), notice), ready))
     return 130

@@ -19,6 +19,7 @@ from porch.fleet.workflow import Job, ProjectWorkflow
 from porch.status.names import canonical
 
 ANSWER_SECONDS = 10
+_MISCONFIGURED = (RPCStatusCode.NOT_FOUND, RPCStatusCode.PERMISSION_DENIED, RPCStatusCode.UNAUTHENTICATED)
 Result = TypeVar("Result")
 
 
@@ -105,4 +106,6 @@ class Server:
         try:
             return asyncio.run(call())
         except (RPCError, TimeoutError) as error:
-            raise PorchError(f"Temporal says: {str(error) or 'nothing, in time'}", "Try again.") from None
+            lasting = isinstance(error, RPCError) and error.status in _MISCONFIGURED
+            hint = "Check TEMPORAL_NAMESPACE and the other TEMPORAL_ settings." if lasting else "Try again."
+            raise PorchError(f"Temporal says: {str(error) or 'nothing, in time'}", hint) from None

@@ -61,7 +61,8 @@ class Ended(NamedTuple):
 
 def unprivileged(**additions: str) -> dict[str, str]:
     """The environment for an unattended agent, or for code that one may have written."""
-    return _without({*_FORGE_TOKENS, *_OTHER_KEYS, "PORCH_MCP_FILE", *inherited_markers()}, additions)
+    headers = (name for name in os.environ if name.startswith("TEMPORAL_GRPC_META_"))
+    return _without({*_FORGE_TOKENS, *_OTHER_KEYS, *headers, "PORCH_MCP_FILE", *inherited_markers()}, additions)
 
 
 def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
