@@ -296,3 +296,14 @@ def test_a_local_merge_tests_the_work_together_with_a_base_that_moved(bench, cla
     assert (bench.root / "answer.sh").read_text().startswith("echo 41" if clash else "echo 42")
     assert bench.where() == (("pr", "ready") if clash else ("verified", "finished"))
     bench.porch("audit", 1, status=int(clash))
+
+
+def test_a_sha256_repository_goes_from_task_to_merge(bench):
+    shutil.rmtree(bench.root / ".git")
+    bench.git("init", "-q", "-b", "main", "--object-format=sha256")
+    bench.commit()
+    bench.reach(None)
+
+    assert "feat: answer 42" in bench.porch("pr", 1, "--print").out
+    bench.porch("merge", 1)
+    bench.porch("audit", 1)

@@ -85,6 +85,30 @@ def test_an_orphaned_agent_is_ended_before_another_starts(bench):
     assert (alive(orphan), bench.turns()) == (False, ["plan"])
 
 
+def test_an_orphan_whose_environment_does_not_show_its_mark_is_ended_too(bench):
+    hidden = 'exec env -i PATH=$PATH sh -c \'echo $$ > "$0"; sleep 600; :\' "$HOME/pid"'
+    bench.checks(tests={"command": f'test -e "$HOME/pid" || {hidden}'})
+    run = bench.spawn("run", 1, "--protocol", "air", "--task", "Answer 42")
+    pid = until(lambda: (bench.home / "pid").exists() and (bench.home / "pid").read_text())
+    until(lambda: any(it.stat().st_size for it in bench.root.glob(".git/porch/**/PORCH_TREE_*")))
+    run.kill()
+    run.wait()
+    assert alive(pid)
+
+    bench.porch("run", 1)
+
+    assert not alive(pid)
+
+
+def test_git_in_another_language_is_understood(bench):
+    bench.add_remote()
+    bench.env["LANGUAGE"] = "de"
+    bench.start("air")
+    bench.git("push", "-q", "origin", "--delete", "builder/air-1")
+
+    assert "git fetch failed" not in bench.porch("run", 1).text
+
+
 def test_a_turn_that_ends_while_porch_is_dead_is_not_repeated(bench):
     bench.script("plan", 'touch "$here/began"; until test -e "$here/go"; do sleep 0.02; done; write plan.md')
     run = bench.spawn("run", 1, "--task", "Answer 42")

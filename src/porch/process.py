@@ -102,6 +102,9 @@ def supervise(
         assert child.stdout
         with child:
             try:
+                # The mark alone is not enough: macOS hides the environment of its own programs, such as sh.
+                with suppress(OSError):
+                    (registry / mark).write_text(_identity(child.pid))
                 while child.poll() is None:
                     if stopping.is_set():
                         raise KeyboardInterrupt
@@ -173,7 +176,7 @@ def end_orphans(registry: Path) -> bool:
     """End every tree whose porch has died. Says whether there was one."""
     orphans = [path for path in registry.glob("PORCH_TREE_" + "?" * 16) if not is_held(path)]
     for path in orphans:
-        end_tree(path.name)
+        end_tree(path.name, _leader(path))
         path.unlink(missing_ok=True)
     return bool(orphans)
 
@@ -214,6 +217,25 @@ def _forward(pipe: IO[bytes], output: Callable[[bytes], object], seconds: float)
     if chunk := os.read(pipe.fileno(), 1 << 16):
         output(chunk)
     return chunk
+
+
+def _identity(pid: int) -> str:
+    """Unlike a pid, it is not reused. Empty if there is no such process."""
+    import psutil
+
+    try:
+        return f"{pid} {psutil.Process(pid).create_time()}"
+    except psutil.Error:
+        return ""
+
+
+def _leader(mark: Path) -> int | None:
+    """The process that `supervise` started, if it still lives."""
+    with suppress(OSError, ValueError):
+        noted = mark.read_text()
+        if _identity(pid := int(noted.partition(" ")[0])) == noted:
+            return pid
+    return None
 
 
 def _variables(process: "psutil.Process") -> set[str]:

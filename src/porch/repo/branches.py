@@ -55,7 +55,8 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
         except GitError as error:
             if "couldn't find remote ref" in error.message:
                 return False
-            if last or "cannot lock ref" not in error.message:  # The user may be fetching too.
+            # The user may be fetching too.
+            if last or not re.search("cannot lock ref|incorrect old value|reference already exists", error.message):
                 raise _without_credentials(error) from None
     return True
 

@@ -60,7 +60,8 @@ class Git:
         return output
 
     def _run(self, args: tuple[str, ...], stdin: bytes, timeout: float | None) -> bytes:
-        env = process.environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **self.env)
+        # Some failures can be told apart only by their words.
+        env = process.environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LANGUAGE="en", **self.env)
         forced = next((it for top, it in list(forced_settings.items()) if self.root.is_relative_to(top)), {})
         options = (word for key, value in forced.items() for word in ("-c", f"{key}={value}"))
         argv = ["git", "-c", "core.quotePath=false", *options, *args]

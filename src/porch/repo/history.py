@@ -1,4 +1,4 @@
-"""Reads commits as objects, for pull requests and audits."""
+"""Lists commits, for pull requests and audits."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +9,16 @@ import git
 @dataclass(frozen=True)
 class Commit:
     id: str
-    subject: str
     tree: str
+    subject: str
 
 
-def commits(root: Path, revisions: str, *paths: str, merges: bool = False) -> list[Commit]:
+def commits(root: Path, revisions: str, *, merges: bool = False) -> list[Commit]:
     """Oldest first."""
     with git.Repo(root) as repo:
         repo.git.update_environment(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root))
-        found = repo.iter_commits(revisions, list(paths), reverse=True, no_merges=not merges)
-        return [Commit(it.hexsha, str(it.summary), it.tree.hexsha) for it in found]
+        # GitPython's commit objects know only SHA-1.
+        form = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %T %s")
+        listed = repo.git.rev_list(*form, revisions, "--", reverse=True, no_merges=not merges, stdout_as_string=False)
+    rows = (line.split(" ", 2) for line in listed.decode(errors="replace").split("\n") if line)
+    return [Commit(*row) for row in rows]
