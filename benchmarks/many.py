@@ -2,8 +2,9 @@
 
     .venv/bin/python -m benchmarks.many [FEW [MANY]]
 
-Each project is an AIR that goes from its issue, on a real Gitea, to its pull request's gate. The agent and
-the tests take no time, so all that is measured is porch's, git's and Gitea's. Needs `.ci/install`.
+Each project is an AIR that goes from its issue, on a real Gitea, to its pull request's gate, is approved, and
+finishes. The agent and the tests take no time, so all that is measured is porch's, git's and Gitea's. Needs
+`.ci/install`.
 """
 
 import resource
@@ -33,8 +34,12 @@ def measure(server, top, count):
     ids = [str(site.create_issue(f"Answer 42, take {number}")) for number in range(count)]
     started, used = time.monotonic(), processor_seconds()
     ran = bench.porch("run", *ids, "--protocol", "air", "--jobs", JOBS)
-    elapsed, used = time.monotonic() - started, processor_seconds() - used
     assert states(bench) == dict.fromkeys(ids, "waiting") and "] ! builder/" not in ran.text, ran.text
+    for id in ids:
+        bench.approve(id=id)
+    ran = bench.porch("run", *ids, "--jobs", JOBS)
+    elapsed, used = time.monotonic() - started, processor_seconds() - used
+    assert states(bench) == dict.fromkeys(ids, "finished"), ran.text
     assert site.api("GET", "")["open_pr_counter"] == count
     print(f"{count} projects: {elapsed:.1f} s elapsed, {used:.1f} s of processor time", flush=True)
     return elapsed / count, used / count
