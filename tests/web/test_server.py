@@ -150,9 +150,12 @@ def test_approvals_are_signed(bench, site):
 
 def test_time_and_cost_are_by_phase(bench, site):
     def rewrite(record):
-        moments = [("00", "started", "plan"), ("10", "asked", "plan"), ("20", "sent", "plan")]
-        moments += [("40", "approved", "plan"), ("40", "entered", "implement"), ("45", "abandoned", "implement")]
-        record["log"] = [{"at": f"2020-01-01T00:{at}:00Z", "event": e, "phase": phase} for at, e, phase in moments]
+        moments = [("00:00", "started", "plan"), ("10:00", "asked", "plan")]
+        # So many that the clock moves on while they are added up, which must not show in the sum.
+        moments += [(f"{minute}:{second:02}", "sent", "plan") for minute in range(20, 40) for second in range(60)]
+        moments += [("40:00", "approved", "plan"), ("40:00", "entered", "implement")]
+        moments += [("45:00", "abandoned", "implement")]
+        record["log"] = [{"at": f"2020-01-01T00:{at}Z", "event": e, "phase": phase} for at, e, phase in moments]
         record["usage"] = {
             "plan": {"turns": 1, "tokens": 2000, "usd": 0.5, "seconds": 480},
             "implement": {"turns": 1, "seconds": 240, "turns_without_tokens": 1, "turns_without_cost": 1},

@@ -109,8 +109,8 @@ def as_json(it: Standing) -> dict[str, Any]:
     }
 
 
-def milliseconds_since(stamp: str | None) -> int:
-    return int((datetime.now(UTC) - _moment(stamp)).total_seconds() * 1000)
+def milliseconds_since(stamp: str | None, until: str | None = None) -> int:
+    return round((_moment(until) - _moment(stamp)).total_seconds() * 1000)
 
 
 def _moment(stamp: str | None) -> datetime:

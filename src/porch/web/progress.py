@@ -91,10 +91,12 @@ def log_tail(project: Project) -> list[tuple[str, str]]:
 def _milliseconds(status: Status) -> tuple[Counter[str], Counter[str]]:
     """By phase: in all, and waiting for a person."""
     elapsed, waited, waiting = Counter[str](), Counter[str](), False
-    ages = [milliseconds_since(moment.at) for moment in status.log]
-    end = ages[-1] if ages and (status.finished or status.abandoned) else 0
-    for moment, age, following in zip(status.log, ages, [*ages[1:], end], strict=False):
+    ends: list[str | None] = [moment.at for moment in status.log[1:]]
+    if not (status.finished or status.abandoned):
+        ends.append(None)
+    for moment, end in zip(status.log, ends, strict=False):
+        lasted = max(milliseconds_since(moment.at, end), 0)
         waiting = moment.event in _WAIT_BEGINS or (waiting and moment.event in _WAIT_GOES_ON)
-        elapsed[moment.phase] += max(age - following, 0)
-        waited[moment.phase] += max(age - following, 0) * waiting
+        elapsed[moment.phase] += lasted
+        waited[moment.phase] += lasted * waiting
     return elapsed, waited
