@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/porch demo
 
 test: .venv/installed
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n logical --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

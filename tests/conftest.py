@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -8,6 +10,13 @@ from tests.support.network import Namespace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and not (
+        os.environ.get("PORCH_TEST_REQUIRE_ALL") or item.config.option.markexpr == "long"
+    ):
+        pytest.skip(f"{item.name} is long (run it with pytest -m long)")
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_demo_passes_when_installed(bench, source):

@@ -131,7 +131,7 @@ class Project(RuleBasedStateMachine):
         assert self.bench.status()["id"] == "1"
 
 
-@pytest.mark.parametrize("protocol", GATES)
+@pytest.mark.parametrize("protocol", [it if it == "pir" else pytest.param(it, marks=pytest.mark.long) for it in GATES])
 def test_a_project_never_finishes_unearned(protocol):
     options = settings(
         max_examples=EXAMPLES, stateful_step_count=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
