@@ -8,6 +8,8 @@ import pytest
 
 from tests.support.bench import FIX, PLAN, REVIEW
 
+pytestmark = pytest.mark.long
+
 
 def merged_spir(bench):
     bench.reach(None, "spir")

@@ -17,6 +17,7 @@ from tests.fleet.cluster import machine, on_remote, one_step, pushed
 from tests.support.bench import FIX, FLAG, until
 from tests.web.site import Site
 
+pytestmark = pytest.mark.long
 step = pytest.importorskip("porch.fleet.step")
 _GIVE = """
 import pathlib
