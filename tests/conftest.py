@@ -1,9 +1,8 @@
-import os
-
 import pytest
 from hypothesis import settings
 
 from tests.support.bench import Bench
+from tests.support.components import REQUIRE_ALL
 from tests.support.gitea import gitea, gitea_server  # noqa: F401
 from tests.support.github import github  # noqa: F401
 from tests.support.network import Namespace
@@ -13,9 +12,7 @@ settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("long") and not (
-        os.environ.get("PORCH_TEST_REQUIRE_ALL") or item.config.option.markexpr == "long"
-    ):
+    if item.get_closest_marker("long") and not (REQUIRE_ALL or item.config.option.markexpr == "long"):
         pytest.skip(f"{item.name} is long (run it with pytest -m long)")
 
 

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
@@ -125,6 +126,11 @@ def within(seconds: float) -> Callable[[], bool]:
     """A `keep_going` that is a plain timeout."""
     deadline = time.monotonic() + seconds
     return lambda: time.monotonic() < deadline
+
+
+def backoff(seconds: Sequence[float]) -> Iterator[float]:
+    """These pauses in turn, and then the last for ever."""
+    return chain(seconds, repeat(seconds[-1]))
 
 
 def pause(seconds: float) -> None:

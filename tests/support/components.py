@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 TOOLS = Path(os.environ.get("PORCH_TEST_TOOLS") or Path.home() / ".cache/porch-test-tools")
+REQUIRE_ALL = bool(os.environ.get("PORCH_TEST_REQUIRE_ALL"))
 
 
 def missing(what):
     """Skip the test, visibly; or fail it where everything must be installed."""
-    if os.environ.get("PORCH_TEST_REQUIRE_ALL"):
+    if REQUIRE_ALL:
         pytest.fail(f"{what} is not available")
     pytest.skip(f"{what} is not available (see .ci/install)")
 

@@ -2,7 +2,6 @@
 
 import shutil
 from dataclasses import replace
-from itertools import chain, repeat
 
 from porch import process
 from porch.driver import checking, committing, followup, guard, publishing
@@ -18,7 +17,7 @@ from porch.repo.forward import fast_forward
 from porch.repo.git import NO_HOOKS
 
 CI_POLL_SECONDS = (5, 5, 10, 10, 15, 15, 30)
-"""The last repeats. Each look counts against the forge's rate limit."""
+"""Each look counts against the forge's rate limit."""
 CI_START_SECONDS = 60.0
 _WORKFLOWS = (".github/workflows", ".gitea/workflows", ".forgejo/workflows")
 
@@ -124,7 +123,8 @@ def _await_ci(project: Project, now: Now, pull: PullRequest, seconds: float) -> 
     has_ci = pull.number and any(any((project.root / folder).glob("*.y*ml")) for folder in _WORKFLOWS)
     starting = process.within(min(seconds, CI_START_SECONDS) if has_ci else 0)
     said: list[str] = []
-    for pause in chain(CI_POLL_SECONDS, repeat(CI_POLL_SECONDS[-1])):
+    pauses = process.backoff(CI_POLL_SECONDS)
+    while True:
         jobs = followup.jobs(project, pull)
         if failed := ", ".join(job.name for job in jobs if job.state == "failed"):
             if not now.merged and (news := followup.failed_jobs(now, jobs)):
@@ -141,7 +141,7 @@ def _await_ci(project: Project, now: Now, pull: PullRequest, seconds: float) -> 
         if pending != said:
             project.say("step", f"Waiting for CI: {', '.join(said := pending)}")
         project.heed_stop()
-        process.pause(min(pause, seconds))
+        process.pause(min(next(pauses), seconds))
 
 
 def _reopen(project: Project, now: Now, news: dict[str, str], why: str) -> None:

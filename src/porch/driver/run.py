@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import chain, repeat
 
 from porch import process
 from porch.driver import agents, checking, guard, notify, start
@@ -20,7 +19,7 @@ from porch.status.names import is_id
 
 DEFAULT_PROTOCOL = "pir"
 FORGE_POLL_SECONDS = (60, 60, 60, 120, 120, 180, 300)
-"""The last repeats. Each look counts against the forge's rate limit."""
+"""Each look counts against the forge's rate limit."""
 
 Attendant = Callable[[Driver, Need], bool]
 """Called when the run can go no further by itself. Says whether to go on."""
@@ -97,7 +96,7 @@ def wait(driver: Driver, need: Need, answered: Callable[[], bool] = lambda: Fals
     before = project.position()
     if not (before.status.waiting_gate() if need is Need.DECISION else before.status.blocked):
         return True  # The answer came before the wait began.
-    pauses = chain(FORGE_POLL_SECONDS, repeat(FORGE_POLL_SECONDS[-1]))
+    pauses = process.backoff(FORGE_POLL_SECONDS)
     polling = process.within(next(pauses))
     while not answered():
         project.heed_stop()
