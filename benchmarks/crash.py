@@ -34,6 +34,8 @@ def project(hosted, wait):
             (top / "hub").mkdir()
             stack.callback((hub := GitHub(namespace, top / "hub")).stop)
             bench.use_forge(hub)
+            # A forge's end of a push does not die with the client's process group.
+            bench.git("config", "remote.origin.receivepack", "setsid -w git receive-pack")
         else:
             bench.add_remote()
         stack.callback(bench.close)
