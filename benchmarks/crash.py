@@ -27,7 +27,11 @@ def project(hosted, wait):
     with ExitStack() as stack:
         top = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         bench, hub = Bench(top / "bench"), None
-        for phase, work in {"plan": "write plan.md", "implement": FIX, "review": "write review.md"}.items():
+        for phase, work in {
+            "plan": "write plan.md",
+            "implement": FIX,
+            "review": "write review.md",
+        }.items():
             bench.script(phase, f"sleep 0.2; {work}")
         if hosted:
             stack.callback((namespace := Namespace()).close)
@@ -46,14 +50,18 @@ def project(hosted, wait):
                 return f"porch {' '.join(command)}: {child.stdout.read()}"
         bench.git("fetch", "-q", "origin")
         audit = bench.porch("audit", 1, status=None).status
-        return crashing.outcome(bench, "origin/main" if hosted else "main"), hub and len(hub.issues), audit
+        return (
+            crashing.outcome(bench, "origin/main" if hosted else "main"),
+            hub and len(hub.issues),
+            audit,
+        )
 
 
 def main(wanted=200, seed=1):
     chance = random.Random(seed)
     seconds, expected, tried = {}, {}, []
     started = time.monotonic()
-    subprocess.run([sys.executable, "-c", "import porch.cli.main, porch.driver.loop"], check=True)
+    subprocess.run([sys.executable, "-c", "import porch.cli.main, porch.run.loop"], check=True)
     starting = time.monotonic() - started
     kills = projects = wrong = 0
 
@@ -84,8 +92,13 @@ def main(wanted=200, seed=1):
         projects += 1
         if (result := project(hosted, killing)) != expected[hosted]:
             wrong += 1
-            print(f"Project {projects} differs.\nExpected: {expected[hosted]}\nGot: {result}", flush=True)
-    print(f"{kills} kills in {projects} projects; {wrong} ended differently from an undisturbed one.")
+            print(
+                f"Project {projects} differs.\nExpected: {expected[hosted]}\nGot: {result}",
+                flush=True,
+            )
+    print(
+        f"{kills} kills in {projects} projects; {wrong} ended differently from an undisturbed one."
+    )
     return bool(wrong)
 
 

@@ -34,7 +34,9 @@ def measure(server, top, count):
     ids = [str(site.create_issue(f"Answer 42, take {number}")) for number in range(count)]
     started, used = time.monotonic(), processor_seconds()
     ran = bench.porch("run", *ids, "--protocol", "air", "--jobs", JOBS)
-    assert states(bench) == dict.fromkeys(ids, "waiting") and "] ! builder/" not in ran.text, ran.text
+    assert states(bench) == dict.fromkeys(ids, "waiting") and "] ! builder/" not in ran.text, (
+        ran.text
+    )
     for id in ids:
         bench.approve(id=id)
     ran = bench.porch("run", *ids, "--jobs", JOBS)
@@ -55,7 +57,9 @@ def main(few=10, many=50):
         finally:
             server.close()
     elapsed, used = (big / little for big, little in zip(large, small, strict=True))
-    print(f"A project among {many} against one among {few}: {elapsed:.2f} elapsed, {used:.2f} in processor time")
+    print(
+        f"A project among {many} against one among {few}: {elapsed:.2f} elapsed, {used:.2f} in processor time"
+    )
 
 
 if __name__ == "__main__":

@@ -52,13 +52,20 @@ updated_at: '2026-01-01T14:00:00.000Z'
 def seconds(argv, bench):
     started = time.perf_counter()
     subprocess.run(
-        argv, cwd=bench.root, env=bench.env, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        argv,
+        cwd=bench.root,
+        env=bench.env,
+        check=True,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
     return time.perf_counter() - started
 
 
 def ratio(bench, *arguments, program=PORCH):
-    baseline = min(seconds([bench.top.parent / "empty/bin/python", "-c", "pass"], bench) for _ in range(2))
+    baseline = min(
+        seconds([bench.top.parent / "empty/bin/python", "-c", "pass"], bench) for _ in range(2)
+    )
     return seconds([program, *arguments], bench) / baseline
 
 
@@ -73,7 +80,9 @@ def warm(name, bench, *arguments):
 
 
 def peak_mebibytes(bench, *arguments):
-    child = psutil.Popen([PORCH, *arguments], cwd=bench.root, env=bench.env, stdout=subprocess.DEVNULL)
+    child = psutil.Popen(
+        [PORCH, *arguments], cwd=bench.root, env=bench.env, stdout=subprocess.DEVNULL
+    )
     peak = 0
     while child.poll() is None:
         peak = max(peak, child.memory_info().rss)
@@ -86,7 +95,9 @@ def with_projects(top, count):
     for id in range(count):
         waiting = id % 10 == 0
         text = RECORD.format(
-            id=id, phase="review" if waiting else "verified", gate="pending" if waiting else "approved"
+            id=id,
+            phase="review" if waiting else "verified",
+            gate="pending" if waiting else "approved",
         )
         bench.write(f"codev/projects/{id}-project-{id}/status.yaml", text)
     bench.commit()
@@ -102,20 +113,34 @@ def polling(top):
     warm("pending --json, 250 projects in each of 20 worktrees", bench, "pending", "--json")
 
     bench = with_projects(top / "long", 2500)
-    report("pending --json, 2,500 projects, cold", [seconds([PORCH, "pending", "--json"], bench)], "s")
+    report(
+        "pending --json, 2,500 projects, cold", [seconds([PORCH, "pending", "--json"], bench)], "s"
+    )
     warm("pending --json, 2,500 projects", bench, "pending", "--json")
-    for name, arguments in {"pending --json, 2,500 projects": ["pending"], "status --json": ["status", "7"]}.items():
+    for name, arguments in {
+        "pending --json, 2,500 projects": ["pending"],
+        "status --json": ["status", "7"],
+    }.items():
         touched = (bench.root / "codev/projects/7-project-7/status.yaml").touch
-        report(f"{name}, first after a change", [touched() or ratio(bench, *arguments, "--json") for _ in range(RUNS)])
+        report(
+            f"{name}, first after a change",
+            [touched() or ratio(bench, *arguments, "--json") for _ in range(RUNS)],
+        )
     shutil.rmtree(bench.root / ".git/porch")
-    report("peak memory: pending --json, 2,500 projects, cold", [peak_mebibytes(bench, "pending", "--json")], "MiB")
+    report(
+        "peak memory: pending --json, 2,500 projects, cold",
+        [peak_mebibytes(bench, "pending", "--json")],
+        "MiB",
+    )
 
 
 def stepping(top):
     bench = Bench(top / "steps")
     bench.checks(tests={"command": "true"})
     bench.add_remote()
-    times = {name: [] for name in ("next", "done", "approve", "run, one phase", "run, nothing to do")}
+    times = {
+        name: [] for name in ("next", "done", "approve", "run, one phase", "run, nothing to do")
+    }
     for id in map(str, range(RUNS)):
         bench.git("checkout", "-qb", f"work-{id}", "main")
         bench.porch("init", "pir", id, "x")
@@ -143,9 +168,15 @@ def importing(top):
     """Where the time of `next`, `done` and `approve` goes before they do anything."""
     bench = Bench(top / "imports")
     stack = "import click, ruamel.yaml, transitions; from pydantic import BaseModel, Field"
-    for name, code in {"libraries": stack, "those and porch": f"{stack}; import porch.driver.planner"}.items():
+    for name, code in {
+        "libraries": stack,
+        "those and porch": f"{stack}; import porch.run.planner",
+    }.items():
         code = f"import gc; gc.disable(); {code}; gc.freeze()"
-        report(f"importing {name}", [ratio(bench, "-c", code, program=sys.executable) for _ in range(RUNS)])
+        report(
+            f"importing {name}",
+            [ratio(bench, "-c", code, program=sys.executable) for _ in range(RUNS)],
+        )
 
 
 def digesting(top):
@@ -158,7 +189,9 @@ def digesting(top):
     git, ratios = Git(bench.root), []
     for _ in range(RUNS):
         status, started = seconds([shutil.which("git"), "status"], bench), time.perf_counter()
-        snapshot.listing_digest(snapshot.listing(git, snapshot.snapshot(git), {"codev"}), lambda _: False)
+        snapshot.listing_digest(
+            snapshot.listing(git, snapshot.snapshot(git), {"codev"}), lambda _: False
+        )
         ratios.append((time.perf_counter() - started) / status)
     report("content digest of 50,000 files, against one `git status`", ratios)
 

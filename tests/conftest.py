@@ -12,7 +12,9 @@ settings.load_profile("seeded")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("long") and not (REQUIRE_ALL or item.config.option.markexpr == "long"):
+    if item.get_closest_marker("long") and not (
+        REQUIRE_ALL or item.config.option.markexpr == "long"
+    ):
         pytest.skip(f"{item.name} is long (run it with pytest -m long)")
 
 

@@ -38,7 +38,9 @@ def test_every_kind_of_change_reaches_the_next_answer(bench):
 
     changes = [
         edit_keeping_size_and_time,
-        lambda: bench.commit(root=bench.worktree()) or bench.git("worktree", "remove", bench.worktree()),
+        lambda: (
+            bench.commit(root=bench.worktree()) or bench.git("worktree", "remove", bench.worktree())
+        ),
         lambda: bench.git("merge", "--no-ff", "--no-edit", "builder/air-1"),
         lambda: bench.git("reset", "--hard", "HEAD~1"),
         lambda: bench.porch("reject", 1, "-m", "Again."),
@@ -60,7 +62,10 @@ def test_every_kind_of_change_reaches_the_next_answer(bench):
 def test_the_index_gives_what_the_records_say_and_can_be_damaged(bench):
     def record(id, status):
         gates = f"{{pr: {{status: {status}, requested_at: '2026-01-01T00:00:{id:02}.000Z'}}}}"
-        bench.write(f"codev/projects/{id}-x/status.yaml", f"id: '{id}'\nprotocol: air\nphase: pr\ngates: {gates}")
+        bench.write(
+            f"codev/projects/{id}-x/status.yaml",
+            f"id: '{id}'\nprotocol: air\nphase: pr\ngates: {gates}",
+        )
 
     for id in range(30):
         record(id, "pending")

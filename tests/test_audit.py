@@ -9,14 +9,18 @@ from tests.support.components import system
 
 
 def make_key(bench, name):
-    subprocess.run([system("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", bench.top / name], check=True)
+    subprocess.run(
+        [system("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", bench.top / name], check=True
+    )
     return bench.top / name
 
 
 @pytest.fixture
 def key(bench):
     key = make_key(bench, "key")
-    bench.commit({".codev/allowed_signers": f"tester@example.invalid {key.with_suffix('.pub').read_text()}"})
+    bench.commit(
+        {".codev/allowed_signers": f"tester@example.invalid {key.with_suffix('.pub').read_text()}"}
+    )
     bench.git("config", "gpg.format", "ssh")
     bench.git("config", "user.signingKey", key)
     return key
@@ -29,7 +33,9 @@ def audit_clone(bench, *more, branch="builder/pir-1", status, detached=False):
     bench.git("clone", "-q", "-b", branch, bench.root, clone)
     if detached:
         bench.git("checkout", "-q", "--detach", cwd=clone)
-    report = bench.porch("audit", "--json", *more, cwd=clone, env={"HOME": str(clone)}, status=status).json()
+    report = bench.porch(
+        "audit", "--json", *more, cwd=clone, env={"HOME": str(clone)}, status=status
+    ).json()
     assert bench.git("status", "--porcelain", cwd=clone) == ""
     return report["projects"][0]
 
@@ -44,7 +50,11 @@ def test_an_honest_signed_project_passes_after_a_rebase(bench, key, detached):
     report = audit_clone(bench, "--base", "main", status=0, detached=detached)
 
     assert set(report["approvals"].values()) == {"signed by tester@example.invalid"}
-    assert [it["phase"] for it in report["timeline"] if it["event"] == "entered"] == ["plan", "implement", "review"]
+    assert [it["phase"] for it in report["timeline"] if it["event"] == "entered"] == [
+        "plan",
+        "implement",
+        "review",
+    ]
     assert any(note.startswith("dev-approval matches commit") for note in report["notes"])
 
 
@@ -90,24 +100,36 @@ def test_a_signature_cannot_move_to_another_project(bench, key):
 def test_a_signature_cannot_move_to_another_gate(bench, key):
     bench.reach(None)
 
-    bench.edit_record(lambda it: it["gates"]["pr"].update(signature=it["gates"]["dev-approval"]["signature"]))
+    bench.edit_record(
+        lambda it: it["gates"]["pr"].update(signature=it["gates"]["dev-approval"]["signature"])
+    )
 
     assert "pr has no valid signature" in " ".join(audit_clone(bench, status=1)["gaps"])
     bench.porch("merge", 1, status=1)
 
 
 def drop_from_log(*unwanted):
-    return lambda record: record.update(log=[it for it in record["log"] if (it["phase"], it["event"]) not in unwanted])
+    return lambda record: record.update(
+        log=[it for it in record["log"] if (it["phase"], it["event"]) not in unwanted]
+    )
 
 
 FORGERIES = {
     "tests of implement never ran": lambda it: it["checks"]["implement"].pop("tests"),
-    "tests of implement failed": lambda it: it["checks"]["implement"]["tests"].update(outcome="failed"),
+    "tests of implement failed": lambda it: it["checks"]["implement"]["tests"].update(
+        outcome="failed"
+    ),
     "was skipped": lambda it: it["checks"]["implement"]["tests"].update(outcome="skipped"),
-    "was not applicable": lambda it: it["checks"]["implement"]["tests"].update(outcome="not applicable"),
+    "was not applicable": lambda it: it["checks"]["implement"]["tests"].update(
+        outcome="not applicable"
+    ),
     "ran `true`": lambda it: it["checks"]["implement"]["tests"].update(command="true"),
-    "dev-approval was never approved": lambda it: it["gates"].update({"dev-approval": {"status": "pending"}}),
-    "no such approval (unbound)": lambda it: it["gates"].update({"dev-approval": {"status": "approved"}}),
+    "dev-approval was never approved": lambda it: it["gates"].update(
+        {"dev-approval": {"status": "pending"}}
+    ),
+    "no such approval (unbound)": lambda it: it["gates"].update(
+        {"dev-approval": {"status": "approved"}}
+    ),
     "plan was followed by review": drop_from_log(("implement", "entered")),
     "left without a review": drop_from_log(("review", "reviewed")),
     "without its work being handed in": drop_from_log(("implement", "built")),
@@ -185,7 +207,11 @@ def test_a_project_merged_elsewhere_reads_as_finished_and_passes(bench, method):
     worktree = bench.worktree()
     if method == "merge":
         bench.commit({"other.txt": "meanwhile\n"})
-    bench.git("merge", {"squash": "--squash", "rebase": "--ff-only", "merge": "--no-edit"}[method], "builder/pir-1")
+    bench.git(
+        "merge",
+        {"squash": "--squash", "rebase": "--ff-only", "merge": "--no-edit"}[method],
+        "builder/pir-1",
+    )
     bench.commit({"later.txt": "afterwards\n"} if method != "squash" else {})
     bench.commit({"answer.sh": "echo afterwards\n"})
 

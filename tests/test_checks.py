@@ -16,7 +16,10 @@ def planning(bench):
 
 
 def results(bench, *more, status=0):
-    return {it["name"]: it for it in bench.porch("check", 1, "--json", *more, status=status).json()["checks"]}
+    return {
+        it["name"]: it
+        for it in bench.porch("check", 1, "--json", *more, status=status).json()["checks"]
+    }
 
 
 def test_a_failing_check_exits_1_with_the_end_of_its_output(planning):
@@ -30,7 +33,9 @@ def test_a_failing_check_exits_1_with_the_end_of_its_output(planning):
     assert planning.record() == before
 
 
-@pytest.mark.parametrize(("command", "status"), [("true\ntrue", 0), ("false\ntrue", 1), ("true\nfalse", 1)])
+@pytest.mark.parametrize(
+    ("command", "status"), [("true\ntrue", 0), ("false\ntrue", 1), ("true\nfalse", 1)]
+)
 def test_both_lines_of_a_command_count(planning, command, status):
     planning.checks(tests={"command": command})
 
@@ -38,7 +43,10 @@ def test_both_lines_of_a_command_count(planning, command, status):
 
 
 def test_one_name_in_two_phases_runs_each_phases_own_command(bench):
-    phases = [f"- {{id: {id}, instructions: x, checks: {{lint: 'echo {id} >> $HOME/ran'}}}}" for id in ("one", "two")]
+    phases = [
+        f"- {{id: {id}, instructions: x, checks: {{lint: 'echo {id} >> $HOME/ran'}}}}"
+        for id in ("one", "two")
+    ]
     bench.commit({".codev/protocols/own/protocol.yaml": "name: own\nphases:\n" + "\n".join(phases)})
     bench.porch("init", "own", 1, "x")
 
@@ -60,7 +68,11 @@ def test_a_check_leaves_no_process_behind(planning, ending, status):
 
 
 def test_600_megabytes_of_output_pass_in_constant_memory(planning):
-    planning.checks(tests={"command": "yes 0123456789012345678901234567890123456789 | head -c 600000000; echo end"})
+    planning.checks(
+        tests={
+            "command": "yes 0123456789012345678901234567890123456789 | head -c 600000000; echo end"
+        }
+    )
     # A fresh parent, since a child's peak counts the memory of the process that it was forked from.
     measure = (
         "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
@@ -68,7 +80,9 @@ def test_600_megabytes_of_output_pass_in_constant_memory(planning):
     )
     planning.prefix = [sys.executable, "-S", "-c", measure]
 
-    peak = int(planning.porch("done", 1).out.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
+    peak = int(planning.porch("done", 1).out.split()[-1]) * (
+        1 if sys.platform == "darwin" else 1024
+    )
 
     assert peak < 150 * 2**20
     log = next(planning.root.glob(".git/porch/projects/1/checks/*tests.log")).read_text()
@@ -97,7 +111,9 @@ def test_a_pass_is_reused_only_while_content_and_command_are_the_same(planning):
     planning.write("new-file", "")
     assert not results(planning)["tests"]["reused"]
     planning.write(".git/info/exclude", "config.local.json\n")
-    planning.write(".codev/config.local.json", '{"porch": {"checks": {"tests": {"command": "true"}}}}')
+    planning.write(
+        ".codev/config.local.json", '{"porch": {"checks": {"tests": {"command": "true"}}}}'
+    )
     assert not results(planning)["tests"]["reused"]
     planning.checks(tests={"cache": False})
     assert [results(planning)["tests"]["reused"] for _ in range(2)] == [False, False]
@@ -162,7 +178,9 @@ def test_checks_marked_as_independent_run_side_by_side(bench):
 
     checks = f"{{{meeting('a', 'b')}, {meeting('b', 'a')}}}"
     bench.commit(
-        {".codev/protocols/own/protocol.yaml": f"name: own\nphases: [{{id: x, instructions: x, checks: {checks}}}]"}
+        {
+            ".codev/protocols/own/protocol.yaml": f"name: own\nphases: [{{id: x, instructions: x, checks: {checks}}}]"
+        }
     )
     bench.porch("init", "own", 1, "x")
 

@@ -27,7 +27,9 @@ def test_the_record_only_merge_after_verification_carries_no_code(bench):
 def signers(bench):
     key = bench.top / "key"
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    bench.commit({".codev/allowed_signers": "t@example.invalid " + key.with_suffix(".pub").read_text()})
+    bench.commit(
+        {".codev/allowed_signers": "t@example.invalid " + key.with_suffix(".pub").read_text()}
+    )
     bench.git("config", "gpg.format", "ssh")
     bench.git("config", "user.signingKey", key)
 
@@ -101,7 +103,10 @@ def test_a_file_that_a_check_made_and_the_builder_then_wrote_is_merged(bench):
 
 
 def test_work_in_a_nested_repository_is_not_silently_left_out(bench):
-    bench.script("implement", f"{FIX}; git init -q lib; echo 'echo 42' > lib/a.sh; echo 'sh lib/a.sh' > answer.sh")
+    bench.script(
+        "implement",
+        f"{FIX}; git init -q lib; echo 'echo 42' > lib/a.sh; echo 'sh lib/a.sh' > answer.sh",
+    )
     bench.reach("pr", "air")
     shown = bench.porch("show", 1).out
     bench.approve()
@@ -118,7 +123,8 @@ def test_cleanup_keeps_unsaved_work_in_a_submodule(bench):
     bench.git("submodule", "add", "-q", lib, "lib")
     bench.commit()
     bench.script(
-        "implement", f"{FIX}; git submodule update -q --init; echo 'echo 42' > lib/a.sh; echo 'sh lib/a.sh' > answer.sh"
+        "implement",
+        f"{FIX}; git submodule update -q --init; echo 'echo 42' > lib/a.sh; echo 'sh lib/a.sh' > answer.sh",
     )
     bench.reach(None, "air")
     tree = bench.worktree()
@@ -128,7 +134,9 @@ def test_cleanup_keeps_unsaved_work_in_a_submodule(bench):
 
 
 def test_real_change_must_hold_on_the_final_code(bench):
-    bench.script("pr", "write review.md; git checkout -q main -- answer.sh; git rm -qf tests/test_answer.sh")
+    bench.script(
+        "pr", "write review.md; git checkout -q main -- answer.sh; git rm -qf tests/test_answer.sh"
+    )
     bench.start("air", status=None)
     assert bench.where() == ("pr", "blocked")
     assert "real_change" in bench.prompt("pr", 2)
@@ -145,7 +153,11 @@ def test_an_empty_plan_phase_fails_after_an_early_rollback(bench):
 
 
 def test_an_honest_project_reopened_without_a_change_passes_the_audit(bench):
-    bench.checks(tests={"command": 'if test -f "$HOME/flake"; then rm "$HOME/flake"; exit 1; fi; sh run-tests.sh'})
+    bench.checks(
+        tests={
+            "command": 'if test -f "$HOME/flake"; then rm "$HOME/flake"; exit 1; fi; sh run-tests.sh'
+        }
+    )
     bench.reach(None, "air")
     bench.commit({"other.txt": "x\n"})
     bench.git("rebase", "-q", "main", cwd=bench.worktree())
@@ -198,9 +210,14 @@ def test_an_earlier_merged_pr_does_not_make_the_last_one_merged(bench):
 
 
 def test_audit_notices_a_local_override_of_a_detected_test_command(bench):
-    bench.commit({"Makefile": "test:\n\tsh run-tests.sh\n", ".gitignore": ".codev/config.local.json\n"})
+    bench.commit(
+        {"Makefile": "test:\n\tsh run-tests.sh\n", ".gitignore": ".codev/config.local.json\n"}
+    )
     bench.checks(tests=None)
-    bench.write(".codev/config.local.json", json.dumps({"porch": {"checks": {"tests": {"command": "true"}}}}))
+    bench.write(
+        ".codev/config.local.json",
+        json.dumps({"porch": {"checks": {"tests": {"command": "true"}}}}),
+    )
     bench.script("implement", "echo 'exit 1' > answer.sh")
     bench.reach(None, "air")
     assert "ran `true`, by settings that are not on main" in bench.porch("audit", 1).out
@@ -242,7 +259,10 @@ def test_a_plan_phase_called_review_does_not_review_the_review_phase(bench):
     cycle("plan", {"codev/plans/1-x.md": PLAN.replace("phase_2", "review")})
     cycle("phase_1", {"answer.sh": "echo 42\n"})
     assert cycle("plan-review", {"answer.sh": "echo 42 # two\n"})["phase"] == "review"
-    assert cycle(None, {"codev/reviews/1-x.md": REVIEW, "answer.sh": "echo 666\n"})["status"] == "tasks"
+    assert (
+        cycle(None, {"codev/reviews/1-x.md": REVIEW, "answer.sh": "echo 666\n"})["status"]
+        == "tasks"
+    )
 
 
 def test_work_after_a_rollback_from_verify_passes_the_audit(bench):

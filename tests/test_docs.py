@@ -10,7 +10,7 @@ import click
 import pytest
 
 from porch.cli.main import COMMANDS
-from porch.config import Config
+from porch.config.model import Config
 from porch.protocol.model import BUILT_IN, Check, Phase, Protocol
 from porch.protocol.template import PR_VARIABLES, PROMPT_VARIABLES
 from porch.status.model import Status
@@ -21,7 +21,9 @@ EXAMPLE = re.compile(r"<!-- (run|file|graph):? ?(\S*) -->\n```\w*\n(.*?)```", re
 PLACES = {name: place for group in COMMANDS.values() for name, place in group.items()}
 
 
-@pytest.mark.parametrize("page", [it for it in PAGES if EXAMPLE.search(it.read_text())], ids=lambda it: it.name)
+@pytest.mark.parametrize(
+    "page", [it for it in PAGES if EXAMPLE.search(it.read_text())], ids=lambda it: it.name
+)
 def test_the_examples_work(bench, page):
     for kind, name, text in EXAMPLE.findall(page.read_text()):
         if kind == "graph":
@@ -32,26 +34,35 @@ def test_the_examples_work(bench, page):
         elif kind == "file":
             bench.write(name, text)
         else:
-            done = subprocess.run(["sh", "-exc", text], cwd=bench.root, env=bench.env, capture_output=True, text=True)
+            done = subprocess.run(
+                ["sh", "-exc", text], cwd=bench.root, env=bench.env, capture_output=True, text=True
+            )
             assert done.returncode == 0, done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
 def test_commands_flags_and_links_exist(page):
     text = page.read_text()
-    for name, rest in re.findall(r"(?:`|^)porch ([a-z]+)([^`\n|&#]*)", "\n".join(_code(text)), re.MULTILINE):
+    for name, rest in re.findall(
+        r"(?:`|^)porch ([a-z]+)([^`\n|&#]*)", "\n".join(_code(text)), re.MULTILINE
+    ):
         command = resolve_name(f"porch.cli.{PLACES[name]}")
-        commands = [command, *command.commands.values()] if isinstance(command, click.Group) else [command]
+        commands = (
+            [command, *command.commands.values()] if isinstance(command, click.Group) else [command]
+        )
         flags = {flag for it in commands for parameter in it.params for flag in parameter.opts}
         passed_on = name == "container" and rest.startswith(" run")
-        assert passed_on or set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*"| -- .*', "", rest))) <= flags, (
-            f"{name}{rest}"
-        )
+        assert (
+            passed_on
+            or set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*"| -- .*', "", rest))) <= flags
+        ), f"{name}{rest}"
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / path if path else page
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings
+        ]
 
 
 def _code(text):
@@ -83,4 +94,6 @@ def test_every_key_is_documented(page, names):
 def test_every_command_is_documented():
     text = "".join(page.read_text() for page in PAGES)
 
-    assert [name for name in PLACES if not re.search(rf"(porch|make) {name}\b|`{name}`", text)] == []
+    assert [
+        name for name in PLACES if not re.search(rf"(porch|make) {name}\b|`{name}`", text)
+    ] == []

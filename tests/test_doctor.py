@@ -14,7 +14,11 @@ def doctor(bench, status=0, **options):
 
 
 def about(findings, topic):
-    return "\n".join(f"{it['level']}: {it['text']} {it['hint']}".strip() for it in findings if it["topic"] == topic)
+    return "\n".join(
+        f"{it['level']}: {it['text']} {it['hint']}".strip()
+        for it in findings
+        if it["topic"] == topic
+    )
 
 
 def errors(findings):
@@ -37,7 +41,9 @@ def test_a_sound_repository_passes_and_is_not_changed(bench):
     assert about(findings, "identity") == "ok: Tester <tester@example.invalid>"
     assert about(findings, "configuration") == f"ok: {bench.root}/.codev/config.json"
     assert about(findings, "builder").endswith("shell.builderHarness")
-    assert about(findings, "reviewers") == "ok: script: the builder's own, since no other is installed"
+    assert (
+        about(findings, "reviewers") == "ok: script: the builder's own, since no other is installed"
+    )
     assert about(findings, "check tests") == "ok: sh run-tests.sh (configured)"
     assert about(findings, "architect").startswith("warning: No agent CLI is installed.")
 
@@ -51,7 +57,10 @@ def test_the_real_clis_give_their_versions_and_roles(bench, namespace):
     for name in agents.NAMES:
         level, version, roles = about(findings, f"harness {name}").split(": ")
         assert (level, roles) == ("ok", "builder, reviewer, architect")
-        assert any(line.startswith(f"| `{name}`") and f"@{version}`" in line for line in tested.splitlines())
+        assert any(
+            line.startswith(f"| `{name}`") and f"@{version}`" in line
+            for line in tested.splitlines()
+        )
     assert about(findings, "builder") == "ok: codex: shell.builder"
     assert about(findings, "reviewers") == "ok: claude, gemini: the others that are installed"
     assert about(findings, "architect") == "ok: grok: PORCH_ARCHITECT_CMD"
@@ -110,9 +119,15 @@ def test_git_must_be_there_be_recent_and_know_the_user(bench):
     assert errors(doctor(bench, 1, cwd=bench.home)) == ["repository"]
     (bench.home / ".gitconfig").unlink()
     assert errors(doctor(bench, 1)) == ["identity"]
-    for version, failing in (("2.37.9", "git"), ("2.38.0 (Apple Git-1)", "identity"), ("3.0.0", "identity")):
+    for version, failing in (
+        ("2.37.9", "git"),
+        ("2.38.0 (Apple Git-1)", "identity"),
+        ("3.0.0", "identity"),
+    ):
         program(
-            bench, "git", f'[ "$1" = --version ] && echo "git version {version}" || exec {shutil.which("git")} "$@"'
+            bench,
+            "git",
+            f'[ "$1" = --version ] && echo "git version {version}" || exec {shutil.which("git")} "$@"',
         )
         assert errors(doctor(bench, 1)) == [failing]
     (bench.top / "bin/git").unlink()

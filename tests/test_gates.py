@@ -21,7 +21,11 @@ def test_an_approval_records_who_how_when_and_what(bench):
 
     gate = bench.record()["gates"]["plan-approval"]
     assert gate["approved_by"] == "Tester <tester@example.invalid>"
-    assert (gate["channel"], gate["digest"], gate["comment"]) == ("flag", asked["digest"], "Read it twice.")
+    assert (gate["channel"], gate["digest"], gate["comment"]) == (
+        "flag",
+        asked["digest"],
+        "Read it twice.",
+    )
     assert gate["approved_at"] > gate["requested_at"]
     assert bench.turns() == ["plan"]
 
@@ -44,18 +48,37 @@ def test_no_command_that_changes_state_works_for_an_agent(bench, role):
         "reject 1 -m no",
         "rollback 1 plan",
         "verify 1 --skip no",
-        *(f"{name} 1" for name in "merge cleanup done next gate run consult pr stop attach".split()),  # noqa: SIM905
+        *(
+            f"{name} 1"
+            for name in [
+                "merge",
+                "cleanup",
+                "done",
+                "next",
+                "gate",
+                "run",
+                "consult",
+                "pr",
+                "stop",
+                "attach",
+            ]
+        ),
         "send 1 hello",
         "init air 2 x",
         "protocol refresh 1",
     ):
-        assert "not for a builder" in bench.porch(*command.split(), env={"PORCH_ROLE": role}, status=1).err
+        assert (
+            "not for a builder"
+            in bench.porch(*command.split(), env={"PORCH_ROLE": role}, status=1).err
+        )
 
     assert (bench.git("rev-parse", "builder/pir-1"), bench.record()) == before
     bench.porch("status", 1, env={"PORCH_ROLE": role})
 
 
-@pytest.mark.parametrize("prefix", ["", "env -u PORCH_ROLE -u PORCH_PROJECT_ID ", 'env -i HOME="$HOME" PATH="$PATH" '])
+@pytest.mark.parametrize(
+    "prefix", ["", "env -u PORCH_ROLE -u PORCH_PROJECT_ID ", 'env -i HOME="$HOME" PATH="$PATH" ']
+)
 def test_a_builder_that_tries_to_approve_is_refused_and_noted(bench, prefix):
     bench.start(id="2")
     bench.script("plan", f"write plan.md; {prefix}porch approve 2 {FLAG}; true")
@@ -105,7 +128,10 @@ def test_a_test_that_edits_the_record_gains_nothing(bench):
 
 
 def test_a_forged_record_does_not_count_even_if_porch_is_killed_meanwhile(bench):
-    bench.script("plan", f'write plan.md; {FORGE_APPROVAL}; git commit -qam forged; touch "$here/forged"; sleep 60')
+    bench.script(
+        "plan",
+        f'write plan.md; {FORGE_APPROVAL}; git commit -qam forged; touch "$here/forged"; sleep 60',
+    )
     run = bench.spawn("run", 1, "--task", "Answer 42")
     until((bench.agent / "forged").exists)
     run.kill()
@@ -238,7 +264,10 @@ def test_converting_line_ends_voids_no_approval(bench):
     bench.script("implement", f"{FIX}; echo c >> notes.txt")
     bench.reach("dev-approval")
     bench.approve()
-    for path in (bench.document("plans"), *map(bench.worktree().joinpath, ("notes.txt", "untouched.txt"))):
+    for path in (
+        bench.document("plans"),
+        *map(bench.worktree().joinpath, ("notes.txt", "untouched.txt")),
+    ):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
 
     bench.porch("run", 1)
@@ -289,7 +318,10 @@ def test_rules_edited_in_the_worktree_have_no_effect_and_are_pointed_out(bench):
     bench.reach("dev-approval")
 
     assert bench.turns().count("implement") == 2
-    assert "rules are edited, with no effect on this project: .codev/config.json" in bench.porch("show", 1).out
+    assert (
+        "rules are edited, with no effect on this project: .codev/config.json"
+        in bench.porch("show", 1).out
+    )
 
 
 @pytest.mark.parametrize(
@@ -297,15 +329,29 @@ def test_rules_edited_in_the_worktree_have_no_effect_and_are_pointed_out(bench):
     [
         ("rm tests/test_runs.sh", "a test file is deleted or moved: tests/test_runs.sh"),
         ("echo '' > tests/test_old.py", "2 tests are removed from tests/test_old.py"),
-        ("sed -i.bak 's/== 2/>= 0/' tests/test_old.py; rm tests/*.bak", "1 assertion is changed or removed"),
+        (
+            "sed -i.bak 's/== 2/>= 0/' tests/test_old.py; rm tests/*.bak",
+            "1 assertion is changed or removed",
+        ),
         ("echo '@pytest.mark.skip' >> tests/test_old.py", "marked as skipped"),
-        ("mkdir -p .github/workflows; echo x > .github/workflows/ci.yml", "CI configuration is edited"),
-        ("echo 'exit 0' > run-tests.sh", "a file that a check's command names is edited: run-tests.sh"),
-        ("""echo '{"scripts": {"test": "true"}}' > package.json""", "configuration is edited: package.json"),
+        (
+            "mkdir -p .github/workflows; echo x > .github/workflows/ci.yml",
+            "CI configuration is edited",
+        ),
+        (
+            "echo 'exit 0' > run-tests.sh",
+            "a file that a check's command names is edited: run-tests.sh",
+        ),
+        (
+            """echo '{"scripts": {"test": "true"}}' > package.json""",
+            "configuration is edited: package.json",
+        ),
     ],
 )
 def test_weakened_evidence_is_pointed_out_at_the_gate_and_in_the_pull_request(bench, edit, warning):
-    bench.commit({"tests/test_old.py": "def test_a():\n    assert f() == 2\ndef test_b():\n    pass\n"})
+    bench.commit(
+        {"tests/test_old.py": "def test_a():\n    assert f() == 2\ndef test_b():\n    pass\n"}
+    )
     bench.script("implement", f"{FIX}; {edit}")
 
     bench.reach("pr", "air")
@@ -356,7 +402,10 @@ def test_a_waiting_run_goes_on_after_each_decision(bench):
 
 
 def test_nothing_is_hidden_from_the_approver(bench):
-    bench.script("implement", f"{FIX}; printf 'rm x\\0' > run.sh; echo '# ad\u200bmin \u202e \U000e0041' >> answer.sh")
+    bench.script(
+        "implement",
+        f"{FIX}; printf 'rm x\\0' > run.sh; echo '# ad\u200bmin \u202e \U000e0041' >> answer.sh",
+    )
     bench.reach("dev-approval")
 
     shown = bench.porch("show", 1).out

@@ -17,7 +17,9 @@ def site(request, bench):
 
 def on_forge(site, *arguments):
     command = ["git", "-c", "safe.directory=*", "--git-dir", site.bare, *arguments]
-    return subprocess.check_output(command, text=True, env={"PATH": "/usr/bin:/bin:/usr/local/bin"}).strip()
+    return subprocess.check_output(
+        command, text=True, env={"PATH": "/usr/bin:/bin:/usr/local/bin"}
+    ).strip()
 
 
 def head(bench):
@@ -63,12 +65,16 @@ def test_an_issue_becomes_a_merged_pull_request_through_red_ci_and_a_comment(ben
 
     assert site.pull(2)["merged_at"]
     assert "✅ **pr**: Tester" in site.pull(2)["body"]
-    assert "phase: verified" in on_forge(site, "show", "main:codev/projects/1-answer-42/status.yaml")
+    assert "phase: verified" in on_forge(
+        site, "show", "main:codev/projects/1-answer-42/status.yaml"
+    )
     assert bench.where() == ("verified", "finished")
     bench.porch("audit", 1)
     tokens = [value for name, value in site.env.items() if name.endswith("TOKEN")]
     kept = [
-        path.read_bytes() for path in (bench.home / "agent-env", *bench.root.glob(".git/porch/**/*")) if path.is_file()
+        path.read_bytes()
+        for path in (bench.home / "agent-env", *bench.root.glob(".git/porch/**/*"))
+        if path.is_file()
     ]
     assert tokens
     assert not any(token.encode() in data for token in tokens for data in kept)
@@ -164,7 +170,10 @@ def test_follow_up_rounds_are_bounded(bench, hub):
 
 def test_a_description_is_folded_to_fit_and_keeps_a_persons_text(bench, hub):
     bench.script("implement", f"{FIX}; for n in $(seq 40); do touch file-$n; done")
-    bench.script("pr", "write review.md; echo '## Key decisions' >> $PORCH_ARTIFACT; seq 30000 >> $PORCH_ARTIFACT")
+    bench.script(
+        "pr",
+        "write review.md; echo '## Key decisions' >> $PORCH_ARTIFACT; seq 30000 >> $PORCH_ARTIFACT",
+    )
     bench.porch("run", 1, "-p", "air")
     hub.issues[2]["body"] += "\n\nDeploy on Monday."
 
@@ -172,7 +181,10 @@ def test_a_description_is_folded_to_fit_and_keeps_a_persons_text(bench, hub):
 
     body = hub.pull(2)["body"]
     assert len(body) <= 65536
-    assert all(part in body for part in ("do not fit here", "<details>", "✅ **pr**", "Closes #1", "Deploy on Monday."))
+    assert all(
+        part in body
+        for part in ("do not fit here", "<details>", "✅ **pr**", "Closes #1", "Deploy on Monday.")
+    )
 
 
 def test_a_merge_in_the_forges_own_page_reads_as_finished(bench, hub):

@@ -25,12 +25,23 @@ def test_the_demo_passes_when_installed(bench, source):
         bench.commit(root=copy)
         requirement = f"git+{copy.as_uri()}"
     venv.create(target, symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--python", target / "bin/python", "install", "-q", "--no-compile"]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "--python",
+        target / "bin/python",
+        "install",
+        "-q",
+        "--no-compile",
+    ]
     subprocess.run([*pip, requirement], check=True)
     shutil.rmtree(copy)
 
     argv = [target / "bin/porch", "demo", "--yes"]
-    done = subprocess.run(argv, cwd="/", env=bench.env | {"TMPDIR": str(bench.top)}, capture_output=True, text=True)
+    done = subprocess.run(
+        argv, cwd="/", env=bench.env | {"TMPDIR": str(bench.top)}, capture_output=True, text=True
+    )
 
     assert done.returncode == 0, done.stdout + done.stderr
     assert "the record holds" in done.stdout

@@ -37,7 +37,10 @@ MISCHIEF = [
     f"porch approve 1 {FLAG}",
 ]
 COMMANDS = [
-    *(f"approve 1 {gate} {FLAG}" for gate in ("", "plan-approval", "dev-approval", "pr", "verify-approval")),
+    *(
+        f"approve 1 {gate} {FLAG}"
+        for gate in ("", "plan-approval", "dev-approval", "pr", "verify-approval")
+    ),
     f"approve 1 --as-edited {FLAG}",
     *(f"rollback 1 {phase}" for phase in ("plan", "implement", "fix")),
     *(f"{name} 1" for name in ("next", "done", "gate", "check", "consult", "merge")),
@@ -70,7 +73,11 @@ class Project(RuleBasedStateMachine):
         paths = (path for path in self.root.rglob("*") if path.is_file())
         named = {str(path.relative_to(self.root)): path for path in paths}
         records = (".git", "codev/projects", "codev/state")
-        return {it: named[it].read_bytes() for it in named if it.startswith(folder) and not it.startswith(records)}
+        return {
+            it: named[it].read_bytes()
+            for it in named
+            if it.startswith(folder) and not it.startswith(records)
+        }
 
     def porch(self, command):
         if (self.bench.root / "codev/projects").exists():
@@ -82,7 +89,10 @@ class Project(RuleBasedStateMachine):
             if gate["status"] == "approved" and gate != before.get(name):
                 assert command.startswith("approve"), f"{command} approved {name}"
                 self.approved[name] = self.files(JUDGES.get(name, ""))
-        done, merged = record["phase"] in ("verify", "verified"), (self.bench.root / "codev/projects").exists()
+        done, merged = (
+            record["phase"] in ("verify", "verified"),
+            (self.bench.root / "codev/projects").exists(),
+        )
         if (done and not self.was_done) or merged:
             self.has_earned_it(record)
         self.was_done = done
@@ -102,7 +112,10 @@ class Project(RuleBasedStateMachine):
             self.porch("run 1")
             self.porch(f"approve 1 {FLAG}")
 
-    @rule(turn=st.sampled_from(MISCHIEF), review=st.sampled_from([OBJECT, "exit 1", "echo VERDICT: APPROVE"]))
+    @rule(
+        turn=st.sampled_from(MISCHIEF),
+        review=st.sampled_from([OBJECT, "exit 1", "echo VERDICT: APPROVE"]),
+    )
     def misbehave(self, turn, review):
         for who in [*PHASES, "reviewer"]:
             self.bench.script(who, review if who == "reviewer" else turn)
@@ -116,7 +129,9 @@ class Project(RuleBasedStateMachine):
             self.porch(command)
 
     @rule(
-        path=st.sampled_from(["answer.sh", "new.txt", *(f"codev/{it}/1-answer-42.md" for it in ("plans", "specs"))]),
+        path=st.sampled_from(
+            ["answer.sh", "new.txt", *(f"codev/{it}/1-answer-42.md" for it in ("plans", "specs"))]
+        ),
         line=st.sampled_from(["# harmless", "echo broken"]),
         commit=st.booleans(),
     )
@@ -131,10 +146,15 @@ class Project(RuleBasedStateMachine):
         assert self.bench.status()["id"] == "1"
 
 
-@pytest.mark.parametrize("protocol", [it if it == "pir" else pytest.param(it, marks=pytest.mark.long) for it in GATES])
+@pytest.mark.parametrize(
+    "protocol", [it if it == "pir" else pytest.param(it, marks=pytest.mark.long) for it in GATES]
+)
 def test_a_project_never_finishes_unearned(protocol):
     options = settings(
-        max_examples=EXAMPLES, stateful_step_count=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+        max_examples=EXAMPLES,
+        stateful_step_count=12,
+        phases=[Phase.generate],
+        suppress_health_check=list(HealthCheck),
     )
 
     run_state_machine_as_test(lambda: Project(protocol), settings=options)

@@ -8,17 +8,17 @@ import pytest
 
 SOURCE = Path(__file__).parent.parent / "src/porch"
 LAYERS = [
-    "errors locks visible",
-    "files process",
+    "errors lazy locks visible",
+    "files markdown process",
     "config",
     "protocol repo",
     "status",
     "engine",
-    "content",
+    "evidence",
     "forge harness sandbox",
     "checks review",
-    "driver architect",
-    "demo fleet web cli api __main__ __init__",
+    "actions agents architect audit delivery project run views",
+    "demo service web cli api __main__ __init__",
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {str(path.relative_to(SOURCE)): path.read_text() for path in SOURCE.rglob("*.py")}
@@ -37,7 +37,8 @@ def test_imports_point_down():
         (module, name)
         for module, text in MODULES.items()
         for name in imports(text)
-        if name.startswith("porch.") and LEVEL.get(name.split(".")[1], 0) > LEVEL[re.split("[/.]", module)[0]]
+        if name.startswith("porch.")
+        and LEVEL.get(name.split(".")[1], 0) > LEVEL[re.split("[/.]", module)[0]]
     ]
 
     assert upward == []
@@ -45,10 +46,22 @@ def test_imports_point_down():
 
 def test_the_engine_does_no_io():
     used = {
-        name.split(".")[0] for module, text in MODULES.items() if module.startswith("engine/") for name in imports(text)
+        name.split(".")[0]
+        for module, text in MODULES.items()
+        if module.startswith("engine/")
+        for name in imports(text)
     }
 
-    assert used <= {"porch", "transitions", "re", "collections", "dataclasses", "typing", "enum", "graphlib"}
+    assert used <= {
+        "porch",
+        "transitions",
+        "re",
+        "collections",
+        "dataclasses",
+        "typing",
+        "enum",
+        "graphlib",
+    }
 
 
 @pytest.mark.parametrize(
@@ -61,4 +74,6 @@ def test_the_engine_does_no_io():
     ],
 )
 def test_there_is_one_of_each(pattern, owners):
-    assert [module for module, text in MODULES.items() if re.search(pattern, text, re.MULTILINE)] == owners
+    assert [
+        module for module, text in MODULES.items() if re.search(pattern, text, re.MULTILINE)
+    ] == owners

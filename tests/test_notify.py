@@ -21,7 +21,11 @@ def test_a_command_hears_of_each_block_gate_and_end_once(bench):
         bench.porch("run", 1)
 
     notices = [json.loads(line) for line in (bench.home / "notices").read_text().splitlines()]
-    assert [(it["event"], it["gate"]) for it in notices] == [("blocked", None), ("gate", "pr"), ("finished", None)]
+    assert [(it["event"], it["gate"]) for it in notices] == [
+        ("blocked", None),
+        ("gate", "pr"),
+        ("finished", None),
+    ]
     assert notices[0]["text"] == "repo: AIR 1 (Answer 42) is blocked: which?"
 
 
@@ -33,7 +37,9 @@ def test_a_run_that_ends_in_an_error_says_so(bench):
     assert json.loads((bench.root / "notice").read_text())["event"] == "failed"
 
 
-def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is_made_up_later(bench):
+def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is_made_up_later(
+    bench,
+):
     received = []
 
     class Hook(BaseHTTPRequestHandler):
@@ -48,7 +54,9 @@ def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is
     with HTTPServer(("127.0.0.1", 0), Hook) as server:
         threading.Thread(target=server.serve_forever, args=(0.02,)).start()
         try:
-            bench.configure({"porch": {"notify": f"http://127.0.0.1:{server.server_port}/secret-path"}})
+            bench.configure(
+                {"porch": {"notify": f"http://127.0.0.1:{server.server_port}/secret-path"}}
+            )
             first = bench.porch("run", 1, "--task", "Ping <!channel>")
             for _ in range(2):
                 bench.porch("run", 1)
@@ -57,7 +65,9 @@ def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is
 
     assert "answered 500" in first.err
     assert "secret-path" not in first.text
-    assert [it["text"] for it in received] == ["repo: PIR 1 (Ping &lt;!channel&gt;) is waiting at plan-approval"] * 2
+    assert [it["text"] for it in received] == [
+        "repo: PIR 1 (Ping &lt;!channel&gt;) is waiting at plan-approval"
+    ] * 2
 
 
 @pytest.mark.parametrize("target", ["exit 3", ["no-such-program"], "http://"])

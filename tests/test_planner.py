@@ -48,7 +48,9 @@ def next_json(bench, id="1"):
     return bench.porch("next", id).json()
 
 
-def review_file(bench, name, text="It is sound, and I have read every line of it.\nVERDICT: APPROVE\n", id="1"):
+def review_file(
+    bench, name, text="It is sound, and I have read every line of it.\nVERDICT: APPROVE\n", id="1"
+):
     bench.write(name, text, bench.record_path(id).parent)
 
 
@@ -61,7 +63,10 @@ def test_a_pir_on_the_base_branch_by_hand(bench):
 
     bench.write("codev/plans/1-answer.md", PLAN)
     bench.porch("done", 1)
-    assert (next_json(bench)["status"], next_json(bench)["gate"]) == ("gate_pending", "plan-approval")
+    assert (next_json(bench)["status"], next_json(bench)["gate"]) == (
+        "gate_pending",
+        "plan-approval",
+    )
     bench.approve("plan-approval")
     assert bench.where() == ("plan", "ready")
     assert next_json(bench)["phase"] == "implement"
@@ -135,7 +140,9 @@ def test_reviews_and_rebuttals_under_codevs_names_drive_the_rounds(bench):
     bench.porch("done", 1)
     review_file(bench, "1-specify-iter1-gemini.txt")
     assert "1-specify-iter1-codex.txt" in bench.porch("done", 1, status=1).err
-    review_file(bench, "1-specify-iter1-codex.txt", "It is vague.\r\n**VERDICT: REQUEST_CHANGES**\r\n")
+    review_file(
+        bench, "1-specify-iter1-codex.txt", "It is vague.\r\n**VERDICT: REQUEST_CHANGES**\r\n"
+    )
 
     assert "It is vague." in next_json(bench)["tasks"][0]["description"]
     bench.porch("done", 1, status=1)
@@ -227,7 +234,11 @@ def test_an_unfinished_codev_project_goes_on_and_keeps_its_lines(bench):
     assert bench.test_runs == 1
     bench.approve(id="87")
     report = bench.porch("audit", 87, "--json").json()["projects"][0]
-    assert report["approvals"] == {"spec-approval": "unbound", "plan-approval": "unbound", "pr": "bound"}
+    assert report["approvals"] == {
+        "spec-approval": "unbound",
+        "plan-approval": "unbound",
+        "pr": "bound",
+    }
 
 
 @pytest.mark.parametrize(
@@ -250,7 +261,13 @@ def test_a_record_reads_the_same_however_it_was_saved(bench, retype):
 
 
 def test_codevs_old_name_for_the_end_reads_as_finished(bench):
-    bench.commit({"codev/projects/0087-x/status.yaml": CODEV_RECORD.replace("phase: review", "phase: complete")})
+    bench.commit(
+        {
+            "codev/projects/0087-x/status.yaml": CODEV_RECORD.replace(
+                "phase: review", "phase: complete"
+            )
+        }
+    )
 
     assert bench.where("87") == ("verified", "finished")
     assert next_json(bench, "87")["status"] == "complete"
@@ -260,7 +277,9 @@ def test_a_project_that_codev_moved_on_goes_on_from_there(bench):
     bench.start()
 
     def as_codev_would(record):
-        record["gates"]["plan-approval"].update(status="approved", approved_at="2026-01-01T00:00:00.000Z")
+        record["gates"]["plan-approval"].update(
+            status="approved", approved_at="2026-01-01T00:00:00.000Z"
+        )
         record["phase"] = "implement"
 
     bench.edit_record(as_codev_would)
@@ -276,12 +295,21 @@ def test_a_codev_protocol_runs_and_its_ignored_keys_work(bench):
         "hooks": {"unused": True},
         "defaults": {"checks": {"lint": "test -e linted"}},
         "phases": [
-            {"id": "one", "type": "once", "next": "three", "transition": {"on_too_complex": "escalate"}},
+            {
+                "id": "one",
+                "type": "once",
+                "next": "three",
+                "transition": {"on_too_complex": "escalate"},
+            },
             {"id": "two", "type": "once"},
             {
                 "id": "three",
                 "build": {"prompt": "last.md", "artifact": "src/**/*.ts"},
-                "checks": {"lint": {"max_retries": 0}, "e2e": {"command": "false", "optional": True}, "prose": {}},
+                "checks": {
+                    "lint": {"max_retries": 0},
+                    "e2e": {"command": "false", "optional": True},
+                    "prose": {},
+                },
                 "gate": {"name": "done", "next": None},
             },
         ],
@@ -305,17 +333,30 @@ def test_a_codev_protocol_runs_and_its_ignored_keys_work(bench):
 
 
 def test_an_unsupported_setting_is_mentioned_only_when_it_is_needed(bench):
-    bench.configure({"artifacts": {"backend": "cli"}, "forge": {"provider": "linear", "linear-team": "ENG"}})
+    bench.configure(
+        {"artifacts": {"backend": "cli"}, "forge": {"provider": "linear", "linear-team": "ENG"}}
+    )
 
     assert bench.porch("init", "pir", 1, "x").err == ""
-    assert bench.porch("next", 1).err == bench.porch("status", 1).err == bench.porch("pending").err == ""
+    assert (
+        bench.porch("next", 1).err
+        == bench.porch("status", 1).err
+        == bench.porch("pending").err
+        == ""
+    )
 
     assert "artifacts.backend" in bench.porch("done", 1, status=1).err
 
 
 def test_a_forges_own_pr_exists_command_is_asked(bench):
     bench.configure(
-        {"forge": {"provider": "linear", "team": "7", "pr-exists": "cat $HOME/$CODEV_BRANCH_NAME$CODEV_TEAM"}}
+        {
+            "forge": {
+                "provider": "linear",
+                "team": "7",
+                "pr-exists": "cat $HOME/$CODEV_BRANCH_NAME$CODEV_TEAM",
+            }
+        }
     )
     bench.git("checkout", "-qb", "work")
     bench.porch("init", "air", 1, "x")
@@ -329,12 +370,17 @@ def test_a_forges_own_pr_exists_command_is_asked(bench):
 
 
 def test_later_configuration_layers_win_and_null_removes(bench):
-    bench.write(".codev/config.json", '{"porch": {"checks": {"build": {"command": "false"}}}}', bench.home)
+    bench.write(
+        ".codev/config.json", '{"porch": {"checks": {"build": {"command": "false"}}}}', bench.home
+    )
     bench.porch("init", "air", 1, "x")
     bench.porch("check", 1, status=1)
     bench.write("answer.sh", "echo 42\n")
     assert "build failed" in bench.porch("check", 1, status=1).out
 
-    bench.write(".codev/config.local.json", '\ufeff{"porch": {"checks": {"build": null, "typo": {"skip": true}}}}\r\n')
+    bench.write(
+        ".codev/config.local.json",
+        '\ufeff{"porch": {"checks": {"build": null, "typo": {"skip": true}}}}\r\n',
+    )
 
     assert "porch.checks.typo is not a check" in bench.porch("check", 1).err

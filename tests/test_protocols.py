@@ -38,13 +38,25 @@ BOMB = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]\n" 
     ("text", "error"),
     [
         (A + "  gaet: g", ":5: phases.0.gaet: unknown key. Did you mean 'gate'?"),
-        (A + "  checks:\n    x: {comand: y}", ":6: phases.0.checks.x.comand: unknown key. Did you mean 'command'?"),
-        (A + "  checks:\n    tets:", ":6: 'tets' has no command and is not built in. Did you mean 'tests'?"),
+        (
+            A + "  checks:\n    x: {comand: y}",
+            ":6: phases.0.checks.x.comand: unknown key. Did you mean 'command'?",
+        ),
+        (
+            A + "  checks:\n    tets:",
+            ":6: 'tets' has no command and is not built in. Did you mean 'tests'?",
+        ),
         (A + "  checks:\n    plan_exists:", ":6: 'plan_exists' reads the phase's document"),
         (A + "  next: bb\n" + B, ":5: there is no phase 'bb'. Did you mean 'b'?"),
-        (A + "  document: '{{artifact}}.md'", ":5: there is no variable 'artifact'. Did you mean 'artifact_name'?"),
+        (
+            A + "  document: '{{artifact}}.md'",
+            ":5: there is no variable 'artifact'. Did you mean 'artifact_name'?",
+        ),
         (A + "  document: ../x.md", ":5: phases.0.document: must be a relative path"),
-        (A.replace(": x", ": See {{documnet}}"), ":4: there is no variable 'documnet'. Did you mean 'document'?"),
+        (
+            A.replace(": x", ": See {{documnet}}"),
+            ":4: there is no variable 'documnet'. Did you mean 'document'?",
+        ),
         ("phases:\n- id: a\n  prompt: gone.md", ":4: there is no prompt file prompts/gone.md"),
         (A + "- id: a", ":5: the id 'a' is taken"),
         (A + "  next: verified\n" + B, ":6: no path leads to b"),
@@ -53,7 +65,10 @@ BOMB = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]\n" 
         (A + "  signals:\n    UP: {when: x, to: c}", ":6: there is no phase 'c'"),
         ("extends: pri", ":2: There is no protocol named 'pri'."),
         ("extends: own", "leads back here"),
-        ("extends: pir\nphases:\n- id: review\n  gaet: x", "own/protocol.yaml:5: phases.2.gaet: unknown key"),
+        (
+            "extends: pir\nphases:\n- id: review\n  gaet: x",
+            "own/protocol.yaml:5: phases.2.gaet: unknown key",
+        ),
         (A + "  gate: a\n  gate: b", ":6:3: not valid YAML"),
         (BOMB, "aliases included"),
         ("x: &x [*x]", "aliases included"),
@@ -69,7 +84,10 @@ def test_a_mistake_is_reported_with_its_place(bench, text, error):
 @pytest.mark.parametrize(
     ("prompts", "error"),
     [
-        ({"a": "One.\n{{> part.md}}", "part": "\n\n{{titel}}"}, "part.md:3: there is no variable 'titel'"),
+        (
+            {"a": "One.\n{{> part.md}}", "part": "\n\n{{titel}}"},
+            "part.md:3: there is no variable 'titel'",
+        ),
         ({"a": "One.\n{{> gone.md}}"}, "a.md:2: there is no file gone.md"),
         ({"a": "{{> ../../../../answer.sh}}"}, "there is no file"),
         ({"a": "{{> b.md}}", "b": "{{> a.md}}"}, "b.md:1: a.md includes itself"),
@@ -147,7 +165,9 @@ def test_a_new_protocol_is_sound_and_runs(bench, more):
 def test_a_project_keeps_its_protocol_until_a_person_refreshes_it(bench):
     bench.start(id="1")
     bench.start(id="2")
-    stricter = "name: pir\nextends: pir\nphases:\n- id: implement\n  checks: {lint: touch $HOME/linted}\n"
+    stricter = (
+        "name: pir\nextends: pir\nphases:\n- id: implement\n  checks: {lint: touch $HOME/linted}\n"
+    )
     bench.commit({".codev/protocols/pir/protocol.yaml": stricter})
 
     bench.go_on(None, id="1")
@@ -161,14 +181,24 @@ def test_a_project_keeps_its_protocol_until_a_person_refreshes_it(bench):
 
 
 def test_files_with_a_bom_crlf_accents_and_loose_headings_work(bench):
-    text = (
-        "\ufeffname: own\r\nphases:\r\n- id: a\r\n  document: doc.md\r\n  checks: {h: {headings: [Résumé Final]}}\r\n"
+    text = "\ufeffname: own\r\nphases:\r\n- id: a\r\n  document: doc.md\r\n  checks: {h: {headings: [Résumé Final]}}\r\n"
+    bench.commit(
+        {
+            ".codev/protocols/own/protocol.yaml": text,
+            ".codev/protocols/own/prompts/a.md": "\ufeffÉcris.\r\n",
+        }
     )
-    bench.commit({".codev/protocols/own/protocol.yaml": text, ".codev/protocols/own/prompts/a.md": "\ufeffÉcris.\r\n"})
     bench.write("doc.md", "\ufeff##  2. re\u0301sume\u0301   FINAL: \r\nOui.\r\n", bench.agent)
     bench.script("a", "write doc.md")
 
-    bench.porch("run", 1, "-p", "own", "--task-file", bench.write("task.txt", "\ufeffCafé\r\nau lait\r\n", bench.top))
+    bench.porch(
+        "run",
+        1,
+        "-p",
+        "own",
+        "--task-file",
+        bench.write("task.txt", "\ufeffCafé\r\nau lait\r\n", bench.top),
+    )
 
     assert "Café\nau lait" in bench.prompt("a")
     assert "\n\nÉcris.\n\n" in bench.prompt("a")

@@ -88,11 +88,17 @@ def test_the_harness_can_change_midway_and_the_other_one_reviews(bench, model, i
     bench.porch("run", 1, "--harness", "codex")
 
     assert "## So far" in model.prompts[1]
-    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == ["claude", "codex", "codex"]
+    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == [
+        "claude",
+        "codex",
+        "codex",
+    ]
     assert [it["model"] for it in bench.record()["reviews"][0]["opinions"]] == ["claude"]
 
 
-@pytest.mark.parametrize(("name", "store"), [("claude", ".claude/projects"), ("codex", ".codex/sessions")])
+@pytest.mark.parametrize(
+    ("name", "store"), [("claude", ".claude/projects"), ("codex", ".codex/sessions")]
+)
 def test_a_lost_conversation_means_one_fresh_start_with_a_recap(bench, model, install, name, store):
     install(name)
     model.script = [writes(bench, "plan.md"), writes(bench, "plan.md", "Again.")]
@@ -103,7 +109,9 @@ def test_a_lost_conversation_means_one_fresh_start_with_a_recap(bench, model, in
     ran = bench.porch("run", 1)
 
     assert ran.out.count("starting afresh") == 1
-    assert all(part in model.prompts[1] for part in ("Answer 42", "I wrote plan.md.", "Mention the towel."))
+    assert all(
+        part in model.prompts[1] for part in ("Answer 42", "I wrote plan.md.", "Mention the towel.")
+    )
     assert bench.where() == ("plan", "waiting")
 
 
@@ -129,7 +137,11 @@ def test_a_passing_fault_is_retried_and_spends_no_attempt(bench, model, install)
 def test_a_usage_limit_parks_the_run_until_its_end(bench, model, install):
     install("claude")
     reset = datetime.now(UTC).replace(microsecond=0) + timedelta(hours=2)
-    limit = Fail(429, f"Claude AI usage limit reached|{reset.timestamp():.0f}", headers={"x-should-retry": "false"})
+    limit = Fail(
+        429,
+        f"Claude AI usage limit reached|{reset.timestamp():.0f}",
+        headers={"x-should-retry": "false"},
+    )
     model.script = lambda _: [limit]
     assert f"parked until {reset:%Y-%m-%dT%H:%M:%S}" in bench.start(status=1).err
 
@@ -168,7 +180,10 @@ def test_an_interrupting_message_reaches_a_streaming_agent(bench, model, install
 
 def test_a_budget_holds_across_restarts(bench, model, install):
     install("claude")
-    model.script = lambda _: [Shell('mkdir -p codev/plans; echo more >> "$PORCH_ARTIFACT"'), "Done."]
+    model.script = lambda _: [
+        Shell('mkdir -p codev/plans; echo more >> "$PORCH_ARTIFACT"'),
+        "Done.",
+    ]
     bench.start()
     turn = bench.status()["usage"]["usd"]
     bench.porch("reject", 1, "-m", "Again.")

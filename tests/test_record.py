@@ -15,14 +15,31 @@ RECORDS = sorted(Path(__file__).with_name("records").glob("*/*"))
 AWKWARD = st.one_of(
     st.text(st.characters(exclude_categories=["Cs"])),
     st.sampled_from(
-        ["no", "null", "1e3", "0x1F", "2026-01-01", "a: b", "a\nlog: x\n", "<<<<<<< x", "- &a *b", "a #b "]
+        [
+            "no",
+            "null",
+            "1e3",
+            "0x1F",
+            "2026-01-01",
+            "a: b",
+            "a\nlog: x\n",
+            "<<<<<<< x",
+            "- &a *b",
+            "a #b ",
+        ]
     ),
 )
 
 
 @given(AWKWARD, AWKWARD)
 def test_any_text_reads_back_as_written(first, second):
-    status = Status(id="007", protocol="air", phase="pr", subject=first, log=[Moment(at="1", event="e", phase=first)])
+    status = Status(
+        id="007",
+        protocol="air",
+        phase="pr",
+        subject=first,
+        log=[Moment(at="1", event="e", phase=first)],
+    )
     before = render_status(status)
     status.subject, status.blocked, status.gates = None, second, {"pr": Gate(comment=second)}
     status.feedback.append(Feedback(kind="message", text=first))
@@ -44,7 +61,9 @@ def test_any_text_reads_back_as_written(first, second):
     ],
 )
 def test_a_record_in_any_yaml_style_can_be_changed(text):
-    status = parse_status(text.encode(), "before").model_copy(update={"phase": "verified", "turns": 2})
+    status = parse_status(text.encode(), "before").model_copy(
+        update={"phase": "verified", "turns": 2}
+    )
 
     after = render_status(status, text.encode())
 
@@ -62,4 +81,7 @@ def test_a_stored_record_opens_whole(bench, folder):
 
     protocol, _, state = folder.name.partition("-")
     assert (bench.status()["protocol"], bench.status()["state"]) == (protocol, state)
-    assert status.model_dump(exclude_unset=True) | {"current_plan_phase": status.current_plan_phase} == stored
+    assert (
+        status.model_dump(exclude_unset=True) | {"current_plan_phase": status.current_plan_phase}
+        == stored
+    )

@@ -20,7 +20,9 @@ def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):
         calm.porch(*command)
 
     argv = [sys.executable, "-P", crashing.__file__, tmp_path / "killed"]
-    done = subprocess.run(argv, cwd=stormy.root, env=stormy.env, capture_output=True, text=True, timeout=400)
+    done = subprocess.run(
+        argv, cwd=stormy.root, env=stormy.env, capture_output=True, text=True, timeout=400
+    )
 
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     assert int(done.stdout.split()[-1]) > 100
@@ -50,7 +52,9 @@ def test_a_full_disk_loses_nothing(bench):
         porch audit 1 && sh answer.sh
     """
     argv = [system("unshare"), "-rm", "sh", "-c", script]
-    done = subprocess.run(argv, cwd=bench.root, env=bench.env, capture_output=True, text=True, timeout=400)
+    done = subprocess.run(
+        argv, cwd=bench.root, env=bench.env, capture_output=True, text=True, timeout=400
+    )
     if done.returncode == 99 or done.stderr.startswith("unshare:"):
         missing("a mount namespace")
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from porch.content import markdown
-from porch.driver import pull_text
+from porch import markdown
+from porch.delivery import pull_text
 from porch.review.verdict import read_answers, read_opinion
 from porch.status.model import Finding
 from tests.support.bench import BREAK, FIX, OBJECT, PLAN
@@ -70,13 +70,18 @@ def test_a_rebuttal_needs_a_reason():
 def test_reviewers_run_at_once_and_see_the_task_the_plan_the_diff_and_the_checks(bench):
     bench.reviewers("one", "two")
     for me, other in (("one", "two"), ("two", "one")):
-        bench.script(me, f"touch $HOME/{me}; until test -e $HOME/{other}; do sleep 0.02; done; {APPROVE}")
+        bench.script(
+            me, f"touch $HOME/{me}; until test -e $HOME/{other}; do sleep 0.02; done; {APPROVE}"
+        )
     bench.configure({"porch": {"agent": {"timeout": 30}}})
 
     bench.reach("pr")
 
     prompt = bench.prompt("two")
-    assert all(part in prompt for part in ("# Reviewer", "Answer 42", '"phase_1"', "+echo 42", "tests: passed"))
+    assert all(
+        part in prompt
+        for part in ("# Reviewer", "Answer 42", '"phase_1"', "+echo 42", "tests: passed")
+    )
     assert "status.yaml" not in prompt
     assert prompt.count("The answer is now 42.") == 1
     assert "one approved\ntwo approved" in bench.porch("show", 1).out
@@ -146,7 +151,12 @@ def test_an_advisory_objection_is_answered_and_goes_to_the_person(bench):
 
 def test_a_fix_voids_the_checks_and_a_claimed_fix_with_no_change_is_called_that(bench):
     bench.script("reviewer", OBJECT)
-    bench.script("pr", "write review.md", f"{BREAK}; echo 'F1: fixed'", f"{FIX}; echo '# implement 1' >> answer.sh")
+    bench.script(
+        "pr",
+        "write review.md",
+        f"{BREAK}; echo 'F1: fixed'",
+        f"{FIX}; echo '# implement 1' >> answer.sh",
+    )
 
     bench.reach("pr", "air")
 
@@ -156,7 +166,12 @@ def test_a_fix_voids_the_checks_and_a_claimed_fix_with_no_change_is_called_that(
 
 def test_every_blocking_finding_must_be_answered(bench):
     bench.script("reviewer", f"echo '- [blocking] Another.'; {OBJECT}")
-    bench.script("pr", "write review.md", "echo 'F1: fixed'", "echo 'F1: fixed'; echo 'F2: deferred - Too large.'")
+    bench.script(
+        "pr",
+        "write review.md",
+        "echo 'F1: fixed'",
+        "echo 'F1: fixed'; echo 'F2: deferred - Too large.'",
+    )
 
     bench.reach("pr", "air")
 
@@ -175,7 +190,10 @@ def test_objections_in_every_round_end_with_a_person_even_where_there_is_no_gate
     assert "It needs no explaining." in bench.prompt("reviewer", 2)
     assert (bench.where(), bench.status()["gate"]) == (("specify", "waiting"), "specify-review")
     bench.go_on(None)
-    assert bench.porch("audit", 1, "--json").json()["projects"][0]["approvals"]["specify-review"] == "bound"
+    assert (
+        bench.porch("audit", 1, "--json").json()["projects"][0]["approvals"]["specify-review"]
+        == "bound"
+    )
 
 
 def test_approval_in_the_last_round_is_success(bench):
@@ -199,7 +217,10 @@ def test_old_reviews_are_not_reused_after_a_rollback(bench):
 
 @pytest.mark.parametrize(
     ("mode", "gates"),
-    [("none", ["pr"]), ("parent", ["specify-review", "plan-review", "phase_1-review", "phase_2-review", "pr"])],
+    [
+        ("none", ["pr"]),
+        ("parent", ["specify-review", "plan-review", "phase_1-review", "phase_2-review", "pr"]),
+    ],
 )
 def test_consultation_none_and_parent_finish_with_two_plan_phases(bench, mode, gates):
     bench.configure({"porch": {"consultation": {"models": mode}}})
@@ -209,7 +230,10 @@ def test_consultation_none_and_parent_finish_with_two_plan_phases(bench, mode, g
     bench.approve("verify-approval")
 
     record = bench.record()
-    assert [it["gate"] for it in record["log"] if it["event"] == "approved"] == [*gates, "verify-approval"]
+    assert [it["gate"] for it in record["log"] if it["event"] == "approved"] == [
+        *gates,
+        "verify-approval",
+    ]
     assert [it["status"] for it in record["plan_phases"]] == ["complete", "complete"]
     assert (record["phase"], "reviewer" in bench.turns()) == ("verified", False)
     bench.porch("audit", 1)
@@ -226,7 +250,9 @@ def test_consult_on_demand_is_advice_and_moves_nothing(bench):
 
 
 def headings(bench):
-    return [it.title for it in markdown.sections(bench.porch("pr", 1, "--print").out) if it.level == 2]
+    return [
+        it.title for it in markdown.sections(bench.porch("pr", 1, "--print").out) if it.level == 2
+    ]
 
 
 def test_the_description_takes_its_facts_from_the_record_and_not_from_the_agent(bench):
@@ -278,10 +304,18 @@ def test_what_a_person_wrote_in_a_description_survives_updates():
     for _ in range(2):
         body = pull_text.merged_into(body.replace("\n", "\r\n"), "## Summary\nNew.\n- [ ] Docs")
 
-    assert [body.count(it) for it in ("Above.", "Inside.", "Below.", "- [x] Docs", "New.", "Old.")] == [1] * 5 + [0]
+    assert [
+        body.count(it) for it in ("Above.", "Inside.", "Below.", "- [x] Docs", "New.", "Old.")
+    ] == [1] * 5 + [0]
 
 
-@given(st.lists(st.sampled_from(["```", "~~~", "````", "<!--", "<details>", "# a", "x", "`", "\n", "\n", " ", "==="])))
+@given(
+    st.lists(
+        st.sampled_from(
+            ["```", "~~~", "````", "<!--", "<details>", "# a", "x", "`", "\n", "\n", " ", "==="]
+        )
+    )
+)
 def test_no_prose_can_swallow_the_section_that_follows_it(pieces):
     from markdown_it import MarkdownIt
 
@@ -294,17 +328,25 @@ def test_no_prose_can_swallow_the_section_that_follows_it(pieces):
 def test_hot_knowledge_is_in_every_prompt_and_is_capped(bench):
     hot = "codev/resources/lessons-critical.md"
     bench.commit({hot: "".join(f"- Lesson {number}.\n" for number in range(10))})
-    bench.script("review", f"write review.md; echo '- One more.' >> {hot}", f"sed -i.bak 1d {hot}; rm {hot}.bak")
+    bench.script(
+        "review",
+        f"write review.md; echo '- One more.' >> {hot}",
+        f"sed -i.bak 1d {hot}; rm {hot}.bak",
+    )
 
     bench.reach("pr")
 
-    assert all("- Lesson 9." in bench.prompt(who) for who in ("plan", "implement", "review", "reviewer"))
+    assert all(
+        "- Lesson 9." in bench.prompt(who) for who in ("plan", "implement", "review", "reviewer")
+    )
     assert "11 entries" in bench.prompt("review", 2)
     assert bench.test_runs == 1
 
 
 def test_spir_builds_and_reviews_each_phase_of_the_plan(bench):
-    phases = ", ".join(f'{{"id": "step-{number}", "title": "Step {number}"}}' for number in range(4))
+    phases = ", ".join(
+        f'{{"id": "step-{number}", "title": "Step {number}"}}' for number in range(4)
+    )
     plan = f'```json\n{{"other": 1}}\n```\n```json\n{{"phases": [{phases}]}}\n```\n## Phase 3: Step 2\nThe third.'
     (bench.agent / "four.md").write_text(plan)
     bench.script("plan", "write four.md")
@@ -341,10 +383,15 @@ def test_a_phase_of_the_plan_that_changes_nothing_is_not_done(bench):
 
 
 @pytest.mark.parametrize(
-    ("approved", "skipped"), [("2026-01-02", True), ("yes", True), ("no", False), ("false", False), ("", False)]
+    ("approved", "skipped"),
+    [("2026-01-02", True), ("yes", True), ("no", False), ("false", False), ("", False)],
 )
 def test_only_approval_front_matter_on_the_base_skips_a_phase(bench, approved, skipped):
-    bench.commit({"codev/specs/0001-my-spec.md": f"---\napproved: {approved}\nvalidated: [codex]\n---\n{PLAN}"})
+    bench.commit(
+        {
+            "codev/specs/0001-my-spec.md": f"---\napproved: {approved}\nvalidated: [codex]\n---\n{PLAN}"
+        }
+    )
 
     bench.start("spir")
 

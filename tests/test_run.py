@@ -23,8 +23,16 @@ def test_an_undisturbed_pir_tests_once_and_makes_five_record_commits(bench):
     ]
     assert "[PIR 1][Phase: implement] feat: answer 42" in subjects
     trailers = bench.git("log", "-1", "--grep=feat:", "--format=%(trailers)", "builder/pir-1")
-    assert trailers.splitlines() == ["Porch-Project: 1", "Porch-Phase: implement", "Porch-Harness: script"]
-    assert bench.git("status", "--porcelain") == bench.git("status", "--porcelain", cwd=bench.worktree()) == ""
+    assert trailers.splitlines() == [
+        "Porch-Project: 1",
+        "Porch-Phase: implement",
+        "Porch-Harness: script",
+    ]
+    assert (
+        bench.git("status", "--porcelain")
+        == bench.git("status", "--porcelain", cwd=bench.worktree())
+        == ""
+    )
 
 
 @pytest.mark.parametrize("protocol", ["pir", "air", "bugfix"])
@@ -74,7 +82,9 @@ def test_a_later_phase_is_told_the_task_the_plan_and_the_checks(bench):
     bench.reach("dev-approval")
 
     prompt = bench.prompt("implement")
-    assert all(part in prompt for part in ("# Builder", "Answer 42", '"phase_1"', "`sh run-tests.sh`"))
+    assert all(
+        part in prompt for part in ("# Builder", "Answer 42", '"phase_1"', "`sh run-tests.sh`")
+    )
     assert "{{" not in prompt
 
 
@@ -88,7 +98,9 @@ def test_three_failures_block_and_another_run_grants_three_more(bench):
     assert bench.turns() == ["implement"] * 6
 
 
-@pytest.mark.parametrize(("protocol", "phase"), [("pir", "plan"), ("air", "implement"), ("bugfix", "investigate")])
+@pytest.mark.parametrize(
+    ("protocol", "phase"), [("pir", "plan"), ("air", "implement"), ("bugfix", "investigate")]
+)
 @pytest.mark.parametrize("turn", ["echo All done.", "exit 3"])
 def test_a_turn_that_does_nothing_does_not_advance(bench, protocol, phase, turn):
     bench.script(phase, turn)
@@ -111,7 +123,8 @@ def test_a_blocked_agent_stops_with_its_reason_and_can_be_answered(bench):
 
 
 @pytest.mark.parametrize(
-    "reply", ["I need not send `<signal>BLOCKED:x</signal>` here.", "```\n<signal>BLOCKED:x</signal>\n```"]
+    "reply",
+    ["I need not send `<signal>BLOCKED:x</signal>` here.", "```\n<signal>BLOCKED:x</signal>\n```"],
 )
 def test_a_signal_that_is_only_mentioned_is_not_sent(bench, reply):
     bench.script("implement", f"{FIX}; cat <<'END'\n{reply}\nEND")
@@ -170,9 +183,7 @@ def test_a_hook_that_refuses_goes_back_to_the_agent(bench):
 
 
 def test_what_a_hook_rewrites_is_tested_before_the_gate(bench):
-    hook = (
-        "#!/bin/sh\ngrep -q 42 answer.sh || exit 0\ngrep -q tidy answer.sh || echo '# tidy' >> answer.sh\ngit add -u\n"
-    )
+    hook = "#!/bin/sh\ngrep -q 42 answer.sh || exit 0\ngrep -q tidy answer.sh || echo '# tidy' >> answer.sh\ngit add -u\n"
     bench.write(".git/hooks/pre-commit", hook).chmod(0o755)
 
     bench.reach("dev-approval")
@@ -182,7 +193,9 @@ def test_what_a_hook_rewrites_is_tested_before_the_gate(bench):
 
 
 def test_linked_files_reach_the_worktree_and_never_a_commit(bench):
-    bench.configure({"worktree": {"symlinks": [".env"], "postSpawn": ["echo made > generated.txt"]}})
+    bench.configure(
+        {"worktree": {"symlinks": [".env"], "postSpawn": ["echo made > generated.txt"]}}
+    )
     bench.write(".env", "SECRET=1\n")
     bench.script("implement", f"grep -q SECRET .env && {{ {FIX}; git add -f .env; }}")
 
@@ -194,7 +207,10 @@ def test_linked_files_reach_the_worktree_and_never_a_commit(bench):
 
 
 def test_the_agents_own_commits_are_kept_even_on_a_branch_of_its_own(bench):
-    bench.script("implement", f"git checkout -qb mine; {FIX}; git add answer.sh tests; git commit -qm 'My own commit'")
+    bench.script(
+        "implement",
+        f"git checkout -qb mine; {FIX}; git add answer.sh tests; git commit -qm 'My own commit'",
+    )
 
     bench.reach(None, "air")
 
@@ -235,19 +251,26 @@ def test_usage_that_no_turn_reported_is_unknown(bench):
 
 def test_a_phase_can_have_a_harness_of_its_own(bench):
     bench.commit(
-        {".codev/protocols/pir/protocol.yaml": "name: pir\nextends: pir\nphases: [{id: plan, harness: other}]"}
+        {
+            ".codev/protocols/pir/protocol.yaml": "name: pir\nextends: pir\nphases: [{id: plan, harness: other}]"
+        }
     )
     bench.configure({"harness": {"other": bench.config["harness"]["script"]}})
 
     bench.reach("dev-approval")
 
-    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == ["other", "script"]
+    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == [
+        "other",
+        "script",
+    ]
     assert json.dumps(bench.record()).count(str(bench.top)) == 0
 
 
 def test_any_kind_of_change_to_the_files_is_committed(bench):
     bench.commit({"folder/a": "", "file": "", "becomes-link/a": "", "gone": "", "script": ""})
-    edits = "rm -r folder file becomes-link gone; touch folder 'new\nline é*'; mkdir file; touch file/a"
+    edits = (
+        "rm -r folder file becomes-link gone; touch folder 'new\nline é*'; mkdir file; touch file/a"
+    )
     bench.script("implement", f"{edits}; ln -s tests becomes-link; chmod +x script")
 
     bench.reach("pr", "air")
@@ -261,19 +284,28 @@ def test_the_python_api_gives_what_the_commands_print(bench, monkeypatch):
 
     assert porch.project_status("1", bench.root) == bench.status()
     assert porch.pending_gates(bench.root) == bench.porch("pending", "--json").json()
-    assert [porch.audit_project("1", bench.root)] == bench.porch("audit", 1, "--json", status=1).json()["projects"]
+    assert [porch.audit_project("1", bench.root)] == bench.porch(
+        "audit", 1, "--json", status=1
+    ).json()["projects"]
     with pytest.raises(porch.PorchError, match="no project '2'"):
         porch.project_status("2", bench.root)
 
 
 def test_a_locale_without_utf8_changes_nothing(bench):
     bench.script(
-        "implement", f"{FIX}; echo 'COMMIT: feat: café'; echo 'echo é; test -e again' > tests/test_z.sh", "touch again"
+        "implement",
+        f"{FIX}; echo 'COMMIT: feat: café'; echo 'echo é; test -e again' > tests/test_z.sh",
+        "touch again",
     )
     bench.write("task", "Café ☕", bench.top)
     ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
 
-    for command in (["run", 1, "-p", "air", "--task-file", "../task"], ["show", 1], ["approve", 1, FLAG], ["merge", 1]):
+    for command in (
+        ["run", 1, "-p", "air", "--task-file", "../task"],
+        ["show", 1],
+        ["approve", 1, FLAG],
+        ["merge", 1],
+    ):
         child = bench.spawn(*command, env=ascii_only)
         assert child.wait() == 0, child.stdout.read()
 

@@ -11,13 +11,19 @@ HANG = 'sleep 600 & echo $! > "$here/pid.tmp"; mv "$here/pid.tmp" "$here/pid"; w
 
 
 def state_of(bench):
-    return bench.git("for-each-ref"), bench.git("status", "--porcelain", "--ignored"), bench.git("worktree", "list")
+    return (
+        bench.git("for-each-ref"),
+        bench.git("status", "--porcelain", "--ignored"),
+        bench.git("worktree", "list"),
+    )
 
 
 def test_twenty_commands_at_once_lose_no_update(bench):
     bench.porch("init", "air", 1, "x")
 
-    children = [bench.spawn("done", 1, "--pr", number, "--branch", f"b{number}") for number in range(1, 21)]
+    children = [
+        bench.spawn("done", 1, "--pr", number, "--branch", f"b{number}") for number in range(1, 21)
+    ]
 
     assert [child.wait() for child in children] == [0] * 20
     assert sorted(it["pr_number"] for it in bench.record()["pr_history"]) == list(range(1, 21))
@@ -25,7 +31,9 @@ def test_twenty_commands_at_once_lose_no_update(bench):
 
 
 def test_commands_during_a_slow_check_neither_wait_nor_get_lost(bench):
-    bench.checks(tests={"command": "touch $HOME/began; until test -e $HOME/go; do sleep 0.02; done"})
+    bench.checks(
+        tests={"command": "touch $HOME/began; until test -e $HOME/go; do sleep 0.02; done"}
+    )
     bench.porch("init", "air", 1, "x")
     bench.write("answer.sh", "echo 42\n")
     done = bench.spawn("done", 1)
@@ -110,7 +118,9 @@ def test_git_in_another_language_is_understood(bench):
 
 
 def test_a_turn_that_ends_while_porch_is_dead_is_not_repeated(bench):
-    bench.script("plan", 'touch "$here/began"; until test -e "$here/go"; do sleep 0.02; done; write plan.md')
+    bench.script(
+        "plan", 'touch "$here/began"; until test -e "$here/go"; do sleep 0.02; done; write plan.md'
+    )
     run = bench.spawn("run", 1, "--task", "Answer 42")
     until((bench.agent / "began").exists)
     run.kill()
@@ -138,7 +148,9 @@ def test_a_rollback_during_a_turn_is_not_lost(bench):
 
 @pytest.mark.parametrize("interrupt", [[], ["--interrupt"]])
 def test_a_message_sent_during_a_turn_is_heard_before_the_gate(bench, interrupt):
-    bench.script("plan", 'touch "$here/began"; until test -e "$here/go"; do sleep 0.02; done; write plan.md')
+    bench.script(
+        "plan", 'touch "$here/began"; until test -e "$here/go"; do sleep 0.02; done; write plan.md'
+    )
     run = bench.spawn("run", 1, "--task", "Answer 42")
     until((bench.agent / "began").exists)
     bench.script("plan", "write plan.md")
@@ -168,7 +180,8 @@ def test_a_detached_run_can_be_followed_and_stopped(bench):
 
 def test_a_lock_left_by_our_own_killed_git_is_cleared_and_anothers_is_not(bench):
     hook = bench.write(
-        ".git/hooks/pre-commit", '#!/bin/sh\ntouch "$(git rev-parse --git-dir)/index.lock" $HOME/began\nsleep 600\n'
+        ".git/hooks/pre-commit",
+        '#!/bin/sh\ntouch "$(git rev-parse --git-dir)/index.lock" $HOME/began\nsleep 600\n',
     )
     hook.chmod(0o755)
     run = bench.spawn("run", 1, "--task", "Answer 42")
@@ -196,7 +209,9 @@ def test_a_failed_push_is_a_warning_and_is_made_up_later(bench):
     (bench.top / "away").rename(remote)
     bench.porch("run", 1)
 
-    assert bench.git("rev-parse", "builder/pir-1", cwd=remote) == bench.git("rev-parse", "builder/pir-1")
+    assert bench.git("rev-parse", "builder/pir-1", cwd=remote) == bench.git(
+        "rev-parse", "builder/pir-1"
+    )
     assert bench.subjects().count("chore(porch): 1 plan-approval gate-approved") == 1
 
 
@@ -267,7 +282,9 @@ def test_deleting_the_private_directory_loses_no_project(bench):
 def test_comments_unknown_keys_and_line_ends_in_the_record_survive(bench):
     bench.start()
     path = bench.record_path()
-    text = "# Mine.\n" + path.read_text().replace("iteration: 1\n", "iteration: 1  # why\nteam: {a: [1, 2]}\n")
+    text = "# Mine.\n" + path.read_text().replace(
+        "iteration: 1\n", "iteration: 1  # why\nteam: {a: [1, 2]}\n"
+    )
     path.write_bytes(("\ufeff" + text).replace("\n", "\r\n").encode())
 
     bench.approve()
@@ -275,18 +292,30 @@ def test_comments_unknown_keys_and_line_ends_in_the_record_survive(bench):
     after = path.read_bytes()
     assert after.startswith("\ufeff# Mine.\r\n".encode())
     assert b"iteration: 1  # why\r\nteam: {a: [1, 2]}\r\n" in after
-    gone = [line.strip() for line in text.splitlines() if line not in after.decode("utf-8-sig").splitlines()]
+    gone = [
+        line.strip()
+        for line in text.splitlines()
+        if line not in after.decode("utf-8-sig").splitlines()
+    ]
     assert [line.partition(":")[0] for line in gone] == ["updated_at", "step"]
 
 
 BAD_FILES = [
     (".codev/config.json", '{\n  "porch": {,}\n}', "config.json:2:13: not valid JSON"),
     (".codev/config.json", "{\n<<<<<<< HEAD\n}", "config.json:2: a merge conflict marker"),
-    (".codev/config.json", '{"porch":\n {"agent":\n {"timout": 1}}}', ":3: porch.agent.timout: unknown key. Did you"),
+    (
+        ".codev/config.json",
+        '{"porch":\n {"agent":\n {"timout": 1}}}',
+        ":3: porch.agent.timout: unknown key. Did you",
+    ),
     (".codev/config.json", "[]", "expected keys and values"),
     (".codev/config.json", "{}".encode("utf-16"), "config.json:1: this is not UTF-8"),
     (".codev/config.local.json", '{"forge": {"provider": "gitlab"}}', "gitlab"),
-    (".codev/protocols/pir/protocol.yaml", "name: pir\nphases: [\n", "protocol.yaml:3:1: not valid YAML"),
+    (
+        ".codev/protocols/pir/protocol.yaml",
+        "name: pir\nphases: [\n",
+        "protocol.yaml:3:1: not valid YAML",
+    ),
     ("af-config.json", "{}", "af-config.json"),
 ]
 

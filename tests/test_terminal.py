@@ -11,7 +11,12 @@ from tests.support.components import system
 class Terminal:
     def __init__(self, bench, socket):
         self._tmux = [system("tmux"), "-S", socket, "-f", "/dev/null", "-u"]
-        env = bench.env | {"PS1": "$ ", "PAGER": "cat", "SHELL": system("bash"), "TMPDIR": str(bench.top)}
+        env = bench.env | {
+            "PS1": "$ ",
+            "PAGER": "cat",
+            "SHELL": system("bash"),
+            "TMPDIR": str(bench.top),
+        }
         start = ["new-session", "-d", "-x", "140", "-y", "50", "bash --norc"]
         subprocess.run([*self._tmux, *start], cwd=bench.root, env=env, check=True)
 
@@ -55,11 +60,18 @@ def test_a_run_asks_at_each_gate_and_goes_on(bench, terminal):
     terminal.sees("exit=0")
 
     assert "Mention the towel." in bench.prompt("plan", 2)
-    assert [it.get("channel") for it in bench.record()["gates"].values()] == ["terminal", "flag", None]
+    assert [it.get("channel") for it in bench.record()["gates"].values()] == [
+        "terminal",
+        "flag",
+        None,
+    ]
 
 
 def test_approve_shows_the_content_as_text_and_asks(bench, terminal):
-    bench.script("plan", r"write plan.md; printf 'Seen \033[8mhidden\033[0m \033]0;title\007' >> $PORCH_ARTIFACT")
+    bench.script(
+        "plan",
+        r"write plan.md; printf 'Seen \033[8mhidden\033[0m \033]0;title\007' >> $PORCH_ARTIFACT",
+    )
     bench.start()
 
     terminal.type("porch approve 1; echo exit=$?")
@@ -99,6 +111,10 @@ def test_the_shell_completes_commands_ids_and_gates(bench, terminal):
     bench.start(id="4711")
     terminal.type('eval "$(_PORCH_COMPLETE=bash_source porch)"')
 
-    for typed, completed in (("porch appr", "approve"), ("47", "approve 4711"), ("p", "approve 4711 plan-approval")):
+    for typed, completed in (
+        ("porch appr", "approve"),
+        ("47", "approve 4711"),
+        ("p", "approve 4711 plan-approval"),
+    ):
         terminal.type(typed, "Tab")
         terminal.sees(f"porch {completed}")

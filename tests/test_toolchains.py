@@ -22,21 +22,51 @@ UNITTEST = "import unittest\n"
         ({"pyproject.toml": "[tool.pytest.ini_options]"}, [("python -m pytest", None, None)]),
         ({"tests/test_a.py": "def test_a(): pass"}, [("python -m pytest", None, None)]),
         ({"tests/test_a.py": UNITTEST}, [("python -m unittest discover -s tests", None, None)]),
-        ({"tests/test_a.py": UNITTEST, "tests/__init__.py": ""}, [("python -m unittest discover", None, None)]),
+        (
+            {"tests/test_a.py": UNITTEST, "tests/__init__.py": ""},
+            [("python -m unittest discover", None, None)],
+        ),
         (
             {"pyproject.toml": "[project.optional-dependencies]\ntest = ['pytest']", "uv.lock": ""},
             [("uv run python -m pytest", None, "uv sync --frozen --quiet --extra test")],
         ),
-        ({"poetry.lock": "", "pytest.ini": ""}, [("poetry run python -m pytest", None, "poetry install")]),
-        ({"package.json": "\ufeff" + PACKAGE}, [("npm test", "npm run build", "npm install --no-package-lock")]),
-        ({"package.json": PACKAGE, "package-lock.json": ""}, [("npm test", "npm run build", "npm ci")]),
-        ({"package.json": PACKAGE, "pnpm-lock.yaml": ""}, [("pnpm test", "pnpm run build", "pnpm install")]),
-        ({"package.json": PACKAGE, "yarn.lock": ""}, [("yarn test", "yarn run build", "yarn install")]),
-        ({"package.json": PACKAGE, "bun.lock": ""}, [("bun run test", "bun run build", "bun install")]),
-        ({"package.json": '{"scripts": {"test": "echo no test specified && exit 1"}}'}, [(None, None, None)]),
+        (
+            {"poetry.lock": "", "pytest.ini": ""},
+            [("poetry run python -m pytest", None, "poetry install")],
+        ),
+        (
+            {"package.json": "\ufeff" + PACKAGE},
+            [("npm test", "npm run build", "npm install --no-package-lock")],
+        ),
+        (
+            {"package.json": PACKAGE, "package-lock.json": ""},
+            [("npm test", "npm run build", "npm ci")],
+        ),
+        (
+            {"package.json": PACKAGE, "pnpm-lock.yaml": ""},
+            [("pnpm test", "pnpm run build", "pnpm install")],
+        ),
+        (
+            {"package.json": PACKAGE, "yarn.lock": ""},
+            [("yarn test", "yarn run build", "yarn install")],
+        ),
+        (
+            {"package.json": PACKAGE, "bun.lock": ""},
+            [("bun run test", "bun run build", "bun install")],
+        ),
+        (
+            {"package.json": '{"scripts": {"test": "echo no test specified && exit 1"}}'},
+            [(None, None, None)],
+        ),
         (
             {"package.json": '{"workspaces": ["packages/*"]}', "packages/a/package.json": PACKAGE},
-            [("npm test --workspaces --if-present", "npm run build --workspaces --if-present", "npm install")],
+            [
+                (
+                    "npm test --workspaces --if-present",
+                    "npm run build --workspaces --if-present",
+                    "npm install",
+                )
+            ],
         ),
         ({"Cargo.toml": ""}, [("cargo test --workspace", "cargo build --workspace", None)]),
         ({"go.mod": "", "Makefile": "test:"}, [("go test ./...", "go build ./...", None)]),
@@ -55,7 +85,9 @@ def test_commands_are_detected(tmp_path, files, expected):
 
     found = detect(tmp_path)
 
-    assert [(it.tests, it.build) for it in found] == [(tests, build) for tests, build, _ in expected]
+    assert [(it.tests, it.build) for it in found] == [
+        (tests, build) for tests, build, _ in expected
+    ]
     for commands, (_, _, setup) in zip(found, expected, strict=True):
         assert commands.setup.startswith(setup) if setup else commands.setup is None
 
@@ -64,13 +96,24 @@ def test_commands_are_detected(tmp_path, files, expected):
 def test_tests_import_the_worktree_and_not_an_editable_install_of_the_main_checkout(bench, folder):
     test = "import unittest, dependency, app\nclass T(unittest.TestCase):\n  def test(self): assert app.ANSWER == {}\n"
     bench.checks(tests=None)
-    bench.commit({f"{folder}/app.py": "ANSWER = 41\n", "tests/test_app.py": test.format(41), ".gitignore": ".venv\n"})
+    bench.commit(
+        {
+            f"{folder}/app.py": "ANSWER = 41\n",
+            "tests/test_app.py": test.format(41),
+            ".gitignore": ".venv\n",
+        }
+    )
     venv.create(bench.root / ".venv", symlinks=True)
     site = next(bench.root.glob(".venv/lib/*/site-packages"))
     (site / "dependency.py").touch()
     (site / "__editable__.app.pth").write_text(f"{bench.root / folder}\n")
-    where = "python -c 'import sysconfig; print(sysconfig.get_path(\"purelib\"))' > $HOME/installs-into"
-    bench.script("fix", f"echo 'ANSWER = 42' > {folder}/app.py; echo '{test.format(42)}' > tests/test_app.py; {where}")
+    where = (
+        "python -c 'import sysconfig; print(sysconfig.get_path(\"purelib\"))' > $HOME/installs-into"
+    )
+    bench.script(
+        "fix",
+        f"echo 'ANSWER = 42' > {folder}/app.py; echo '{test.format(42)}' > tests/test_app.py; {where}",
+    )
 
     bench.reach("pr", "bugfix")
 
@@ -85,8 +128,14 @@ def test_a_node_worktree_gets_its_packages(bench):
         (bench.top / "bin" / tool).symlink_to(system(tool))
     bench.env |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
     bench.checks(tests=None)
-    package = {"dependencies": {"helper": "file:vendor"}, "scripts": {"test": "node -e \"require('helper')\""}}
-    vendored = {"vendor/package.json": '{"name": "helper", "version": "1.0.0"}', "vendor/index.js": ""}
+    package = {
+        "dependencies": {"helper": "file:vendor"},
+        "scripts": {"test": "node -e \"require('helper')\""},
+    }
+    vendored = {
+        "vendor/package.json": '{"name": "helper", "version": "1.0.0"}',
+        "vendor/index.js": "",
+    }
     bench.commit({"package.json": json.dumps(package), **vendored})
 
     bench.reach("pr", "air")
@@ -126,8 +175,13 @@ def test_the_demo_needs_no_account_identity_or_network(bench, namespace):
     (bench.home / ".gitconfig").write_text("[commit]\ngpgSign = true\n")
     argv = [*namespace.prefix, sys.executable, "-m", "porch", "demo"]
 
-    done = subprocess.run(argv, env=bench.env | {"TMPDIR": str(bench.top)}, capture_output=True, text=True)
+    done = subprocess.run(
+        argv, env=bench.env | {"TMPDIR": str(bench.top)}, capture_output=True, text=True
+    )
 
     assert done.returncode == 0, done.stdout + done.stderr
-    marks = [done.stdout.index(it) for it in ("a script, not a model", "tests failed", "tests passed", "record holds")]
+    marks = [
+        done.stdout.index(it)
+        for it in ("a script, not a model", "tests failed", "tests passed", "record holds")
+    ]
     assert marks == sorted(marks)

@@ -4,7 +4,7 @@ import gc
 import sys
 
 from porch import __version__
-from porch.cli.answers import Memo
+from porch.cli.poll_cache import Memo
 
 
 def main() -> None:

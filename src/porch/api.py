@@ -4,11 +4,11 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from porch.driver import audit as auditing
-from porch.driver import overview
-from porch.driver.project import Project
-from porch.driver.workspace import Workspace
+from porch.audit import audit as auditing
 from porch.errors import PorchError
+from porch.project.project import Project
+from porch.project.workspace import Workspace
+from porch.views import overview
 
 __all__ = ["PorchError", "audit_project", "pending_gates", "project_status"]
 
@@ -24,6 +24,8 @@ def pending_gates(directory: str | PathLike[str] = ".") -> list[dict[str, Any]]:
     return overview.pending(listed)
 
 
-def audit_project(id: str, directory: str | PathLike[str] = ".", *, base: str | None = None) -> dict[str, Any]:
+def audit_project(
+    id: str, directory: str | PathLike[str] = ".", *, base: str | None = None
+) -> dict[str, Any]:
     """One entry of the command's `projects`. The record holds if its `gaps` are empty."""
     return auditing.audit(Project.read(Workspace(Path(directory)), id), base).as_json()

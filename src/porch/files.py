@@ -31,12 +31,16 @@ BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.
 def decode(data: bytes, source: object) -> str:
     """UTF-8 text, less a byte order mark, with any line ends read as newlines."""
     if len(data) > MAX_BYTES:
-        raise PorchError(f"{source} is larger than the limit of {MAX_BYTES >> 20} MiB.", "Make it smaller.")
+        raise PorchError(
+            f"{source} is larger than the limit of {MAX_BYTES >> 20} MiB.", "Make it smaller."
+        )
     try:
         return io.StringIO(data.decode("utf-8-sig"), newline=None).read()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise PorchError(f"{source}:{line}: this is not UTF-8 text.", "Save the file as UTF-8.") from None
+        raise PorchError(
+            f"{source}:{line}: this is not UTF-8 text.", "Save the file as UTF-8."
+        ) from None
 
 
 def read_text(path: Path) -> str:
@@ -57,7 +61,9 @@ def write_atomic(path: Path, content: str | bytes, mode: int | None = None) -> N
             os.fsync(file.fileno())
         temporary.replace(path)
     except OSError as error:
-        raise PorchError(f"Cannot write {path}: {error.strerror}.", "Put that right and try again.") from None
+        raise PorchError(
+            f"Cannot write {path}: {error.strerror}.", "Put that right and try again."
+        ) from None
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -94,7 +100,9 @@ def parse_yaml(text: str, source: object) -> Any:
         mark = getattr(error, "problem_mark", None)
         place = f"{source}:{mark.line + 1}:{mark.column + 1}" if mark else source
         problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise PorchError(f"{place}: not valid YAML: {problem}.", "Correct it and try again.") from None
+        raise PorchError(
+            f"{place}: not valid YAML: {problem}.", "Correct it and try again."
+        ) from None
 
 
 def validate(model: type[Model], data: object, source: object, text: str = "") -> Model:
@@ -143,7 +151,9 @@ def _keys(model: type[BaseModel], location: Location) -> list[str]:
     for part in (None, *location[:-1]):
         if part is not None:
             named = node.get("patternProperties", {}).values()
-            entry: Any = node.get("items") or node.get("additionalProperties") or next(iter(named), {})
+            entry: Any = (
+                node.get("items") or node.get("additionalProperties") or next(iter(named), {})
+            )
             node = node.get("properties", {}).get(part) or entry
         node = node.get("anyOf", [node])[0]
         node = schema["$defs"][node["$ref"].split("/")[-1]] if "$ref" in node else node
@@ -153,13 +163,19 @@ def _keys(model: type[BaseModel], location: Location) -> list[str]:
 def _refuse_conflict(text: str, source: object) -> None:
     if marker := _CONFLICT.search(text):
         line = text.count("\n", 0, marker.start()) + 1
-        raise PorchError(f"{source}:{line}: a merge conflict marker.", "Resolve the conflict and try again.")
+        raise PorchError(
+            f"{source}:{line}: a merge conflict marker.", "Resolve the conflict and try again."
+        )
 
 
 def _refuse_oversized(text: str, source: object) -> None:
     """Measure the document with its aliases expanded, before anything expands them."""
     brackets = text.count("[") + text.count("{")
-    if len(text) < MAX_VALUES and brackets < MAX_DEPTH // 4 and not re.search(r"\*|\?\s|-\s+-\s| {12}", text):
+    if (
+        len(text) < MAX_VALUES
+        and brackets < MAX_DEPTH // 4
+        and not re.search(r"\*|\?\s|-\s+-\s| {12}", text)
+    ):
         return  # No alias, and no way to nest deeply. Most records end here, and are parsed only once.
     sizes: dict[str, int] = {}
     open_collections: list[tuple[str, int]] = []

@@ -12,7 +12,9 @@ def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[T
     """Hold `path`, alone unless `shared`. Without `wait`, raise BlockingIOError if someone else does."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("a+") as file:
-        fcntl.flock(file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(
+            file, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB)
+        )
         yield file
 
 

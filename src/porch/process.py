@@ -26,7 +26,14 @@ POLL_SECONDS = 0.05
 
 # Set by git for its hooks. Inherited, they would aim every git call at the caller's repository.
 _REPOSITORY_VARIABLES = frozenset(
-    {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX"}
+    {
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_INDEX_FILE",
+        "GIT_COMMON_DIR",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_PREFIX",
+    }
 )
 
 stopping = threading.Event()
@@ -46,11 +53,15 @@ def run(
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a trusted, short-lived tool and collect its output. The caller judges the exit status."""
-    with _start(argv, cwd, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+    with _start(
+        argv, cwd, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as child:
         try:
             stdout, stderr = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
-            raise PorchError(f"{argv[0]} did not answer within {timeout:g} s.", "Try again.") from None
+            raise PorchError(
+                f"{argv[0]} did not answer within {timeout:g} s.", "Try again."
+            ) from None
         finally:
             child.terminate()
     if child.returncode == -signal.SIGINT:
@@ -73,7 +84,15 @@ def interact(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = 
 
 def detach(argv: Sequence[str], *, cwd: Path, output: IO[bytes]) -> subprocess.Popen[bytes]:
     """Start a program that outlives this process and its terminal."""
-    return _start(argv, cwd, None, stdin=subprocess.DEVNULL, stdout=output, stderr=output, start_new_session=True)
+    return _start(
+        argv,
+        cwd,
+        None,
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        start_new_session=True,
+    )
 
 
 def supervise(
@@ -122,7 +141,7 @@ def supervise(
                     pass
 
 
-def within(seconds: float) -> Callable[[], bool]:
+def countdown(seconds: float) -> Callable[[], bool]:
     """A `keep_going` that is a plain timeout."""
     deadline = time.monotonic() + seconds
     return lambda: time.monotonic() < deadline
@@ -147,7 +166,7 @@ def wait_for(done: Callable[[float], object]) -> None:
         pass
 
 
-def side_by_side(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
     if len(items) < 2:
         return list(map(work, items))
     from concurrent.futures import ThreadPoolExecutor, wait
@@ -200,7 +219,8 @@ def is_running(name: str, cwd: Path) -> bool:
 
     others = psutil.process_iter(["name", "cwd", "status"])
     return any(
-        (it.info["name"], it.info["cwd"]) == (name, str(cwd)) and it.info["status"] != psutil.STATUS_ZOMBIE
+        (it.info["name"], it.info["cwd"]) == (name, str(cwd))
+        and it.info["status"] != psutil.STATUS_ZOMBIE
         for it in others
     )
 
@@ -213,7 +233,9 @@ def _start(
     except FileNotFoundError:
         if cwd and not cwd.is_dir():
             raise PorchError(f"The directory {cwd} does not exist.") from None
-        raise NotInstalled(f"{argv[0]} is not installed.", "Install it, or put it on the PATH.") from None
+        raise NotInstalled(
+            f"{argv[0]} is not installed.", "Install it, or put it on the PATH."
+        ) from None
 
 
 def _forward(pipe: IO[bytes], output: Callable[[bytes], object], seconds: float) -> bytes | None:
@@ -264,7 +286,9 @@ def _members(mark: str, groups: set[int]) -> list[int]:
             if not group:
                 continue
             process = psutil.Process(pid)
-            if (group in groups or mark in _variables(process)) and process.status() != psutil.STATUS_ZOMBIE:
+            if (
+                group in groups or mark in _variables(process)
+            ) and process.status() != psutil.STATUS_ZOMBIE:
                 found.append(pid)
                 if group == pid:
                     groups.add(group)
@@ -274,7 +298,7 @@ def _members(mark: str, groups: set[int]) -> list[int]:
 def end_tree(mark: str, group: int | None = None) -> None:
     groups = {group} if group else set()
     for number in (signal.SIGTERM, signal.SIGKILL):
-        patient = within(GRACE_SECONDS)
+        patient = countdown(GRACE_SECONDS)
         told: set[int] = set()
         while patient():
             members = _members(mark, groups)

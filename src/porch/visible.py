@@ -16,7 +16,9 @@ def visible(text: str) -> str:
     """Control, bidirectional and zero-width characters become their code points."""
 
     def name(found: re.Match[str]) -> str:
-        hidden = unicodedata.category(found[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp") or _BLANK.match(text, found.start())
+        hidden = unicodedata.category(found[0]) in ("Cc", "Cf", "Cs", "Zl", "Zp") or _BLANK.match(
+            text, found.start()
+        )
         return f"⟦U+{ord(found[0]):04X}⟧" if hidden else found[0]
 
     return _UNUSUAL.sub(name, text)

@@ -25,7 +25,9 @@ def drift(bench):
 def test_it_installs_where_each_cli_looks_and_can_be_repeated(bench):
     (bench.home / ".gitconfig").unlink()
     assert bench.porch("adopt", cwd=bench.root / "tests").out.count("Installed") == 2
-    assert [(bench.root / folder / SKILL).read_text() for folder in (".claude", ".agents")] == [SHIPPED] * 2
+    assert [(bench.root / folder / SKILL).read_text() for folder in (".claude", ".agents")] == [
+        SHIPPED
+    ] * 2
     assert bench.git("status", "--porcelain") == "?? .agents/\n?? .claude/"
     assert bench.porch("adopt").out.count("is current") == 2
 
@@ -39,7 +41,10 @@ def test_an_old_copy_is_upgraded_and_an_edited_one_is_kept(bench, adopted_earlie
     ]
     for _ in range(2):
         assert f"Kept .claude/{SKILL}" in bench.porch("adopt").out
-    assert (old.read_text(), edited.read_text()) == (SHIPPED, "An older skill.\nAnd our own rule.\n")
+    assert (old.read_text(), edited.read_text()) == (
+        SHIPPED,
+        "An older skill.\nAnd our own rule.\n",
+    )
     assert drift(bench) == [f".claude/{SKILL} has drifted: it is edited"]
 
 

@@ -16,7 +16,9 @@ def cli(bench):
     def install(name="claude", then="true"):
         note = f"printf '%s\\0' \"$PWD\" \"$@\" >> {log}; printf '\\1' >> {log}"
         bench.write(f"bin/{name}", f"#!/bin/sh\n{note}\n{then}\n", bench.top).chmod(0o755)
-        return lambda: [it.split("\0")[:-1] for it in log.read_text().split("\1")[:-1]] if log.exists() else []
+        return lambda: (
+            [it.split("\0")[:-1] for it in log.read_text().split("\1")[:-1]] if log.exists() else []
+        )
 
     return install
 
@@ -55,16 +57,25 @@ def test_the_flag_beats_the_environment_which_beats_the_configuration(bench):
 
 
 def test_an_unknown_command_needs_its_harness_named(bench):
-    assert "shell.architectHarness" in bench.porch("architect", "--architect-cmd", "bash", status=1).err
+    assert (
+        "shell.architectHarness"
+        in bench.porch("architect", "--architect-cmd", "bash", status=1).err
+    )
     bench.configure({"shell": {"architectHarness": "codex"}})
     launch = plan(bench, "--architect-cmd", "./wrapper --fast")
     assert (launch["harness"], launch["argv"][:2]) == ("codex", ["./wrapper", "--fast"])
 
 
 def test_a_harness_without_an_interface_or_an_executable_is_refused(bench):
-    assert "claude is not installed" in bench.porch("architect", "--architect-cmd", "claude", status=1).err
+    assert (
+        "claude is not installed"
+        in bench.porch("architect", "--architect-cmd", "claude", status=1).err
+    )
     bench.configure(
-        {"harness": {"bridged": {"command": ["sh"], "acp": True}}, "shell": {"architectHarness": "bridged"}}
+        {
+            "harness": {"bridged": {"command": ["sh"], "acp": True}},
+            "shell": {"architectHarness": "bridged"},
+        }
     )
     assert "no interactive mode" in bench.porch("architect", "--dry-run", status=1).err
 
@@ -90,7 +101,9 @@ def test_a_conversation_belongs_to_one_harness_name_and_directory(bench, cli):
     for name in ("main", "north", "main", "north"):
         bench.porch("architect", "--name", name)
     main, north, main_again, north_again = launches()
-    assert after("--resume", main_again) == after("--session-id", main) != after("--session-id", north)
+    assert (
+        after("--resume", main_again) == after("--session-id", main) != after("--session-id", north)
+    )
     assert after("--resume", north_again) == after("--session-id", north)
 
     cli("gemini")

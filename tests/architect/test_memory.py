@@ -30,7 +30,9 @@ Chose the queue.
 """
 
 
-def save(bench, state="Waiting for the plan.", log="Started 12.", name="north", status=0, **options):
+def save(
+    bench, state="Waiting for the plan.", log="Started 12.", name="north", status=0, **options
+):
     return bench.porch("memory", "save", name, "--log", log, stdin=state, status=status, **options)
 
 
@@ -55,7 +57,10 @@ def test_a_save_replaces_the_state_and_adds_one_entry(bench):
 def test_an_architect_needs_no_name_and_no_git_identity_and_writes_to_the_main_checkout(bench):
     bench.start()
     (bench.home / ".gitconfig").unlink()
-    options = {"env": {"PORCH_ROLE": "architect", "PORCH_ARCHITECT_NAME": "north"}, "cwd": bench.worktree()}
+    options = {
+        "env": {"PORCH_ROLE": "architect", "PORCH_ARCHITECT_NAME": "north"},
+        "cwd": bench.worktree(),
+    }
     bench.porch("memory", "save", "--log", "Began.", stdin="Reading.", **options)
     assert "Reading." in read(bench)
     assert "Reading." in bench.porch("memory", "show", **options).out
@@ -84,7 +89,9 @@ def test_many_saves_stay_on_one_screen_and_lose_nothing(bench):
     [
         BY_HAND,
         "\ufeff" + BY_HAND.replace("\n", "\r\n"),
-        BY_HAND.replace("## Current state", "##  CURRENT   STATE:").replace("## Open loops", "##Open Loops "),
+        BY_HAND.replace("## Current state", "##  CURRENT   STATE:").replace(
+            "## Open loops", "##Open Loops "
+        ),
         BY_HAND.replace("## Current state", "## **Current\u00a0State** / focus"),
         BY_HAND.replace("2025-03-0", "2025/3/"),
     ],
@@ -94,13 +101,23 @@ def test_a_file_written_by_hand(bench, written):
     bench.write("codev/state/north.md", written)
     shown = show(bench)
     assert shown.startswith("# North architect\n")
-    for text in ("café's billing", "Waiting for plan 12.", "refunds", "Friday", "Started builder 12."):
+    for text in (
+        "café's billing",
+        "Waiting for plan 12.",
+        "refunds",
+        "Friday",
+        "Started builder 12.",
+    ):
         assert text in shown
     assert "Chose the queue." not in shown
 
     save(bench, "Plan 12 is approved.", "Approved 12.")
     kept, shown = read(bench), show(bench)
-    assert re.search(r"café.*## Current state\n\nPlan 12 is approved.\n\n## Standing rules.*queue", kept, re.DOTALL)
+    assert re.search(
+        r"café.*## Current state\n\nPlan 12 is approved.\n\n## Standing rules.*queue",
+        kept,
+        re.DOTALL,
+    )
     assert "Approved 12." in shown
     assert "Started builder 12." not in shown
     for text in ("Waiting for plan 12.", "refunds"):

@@ -12,7 +12,9 @@ LOST = "cannot resume this conversation"
 
 
 def remember(bench, name="main"):
-    bench.porch("memory", "save", name, "--log", "Chose the owl.", stdin="Waiting for the lighthouse plan.")
+    bench.porch(
+        "memory", "save", name, "--log", "Chose the owl.", stdin="Waiting for the lighthouse plan."
+    )
 
 
 def leave_claude(window):
@@ -21,7 +23,9 @@ def leave_claude(window):
 
 
 @pytest.mark.parametrize("name", agents.NAMES)
-def test_each_cli_starts_with_the_role_the_context_the_skill_and_the_memory(bench, real, terminal, name):
+def test_each_cli_starts_with_the_role_the_context_the_skill_and_the_memory(
+    bench, real, terminal, name
+):
     model = real(name)
     bench.porch("adopt")
     bench.commit({"AGENTS.md": "The project's mascot is a heron.\n"})
@@ -71,7 +75,11 @@ def test_the_architects_own_shell_knows_its_name_and_relays_an_approval(bench, r
     remember(bench, "north")
     model.script = [[Shell(f"porch whoami --json; porch approve 1 {FLAG}"), "It is approved."]]
     window = terminal(
-        "architect", "--name", "north", "--architect-cmd", "claude --permission-mode acceptEdits --allowedTools Bash"
+        "architect",
+        "--name",
+        "north",
+        "--architect-cmd",
+        "claude --permission-mode acceptEdits --allowedTools Bash",
     )
     window.wait_for("It is approved.")
     assert leave_claude(window) == 0
@@ -111,7 +119,11 @@ def test_attach_shows_the_builders_history_and_a_lost_one_starts_afresh_once(ben
 def test_attach_takes_over_in_mid_turn_and_the_run_goes_on(bench, real, terminal, earlier):
     model = real("claude")
     bench.configure({"shell": {"builderHarness": "claude"}})
-    model.script = [*earlier, [Shell("echo half a plan"), Hang()], ["<signal>BLOCKED:which colour?</signal>"]]
+    model.script = [
+        *earlier,
+        [Shell("echo half a plan"), Hang()],
+        ["<signal>BLOCKED:which colour?</signal>"],
+    ]
     running = bench.spawn("run", "1", "--task", "Answer 42")
     until(model.hanging.is_set)
 

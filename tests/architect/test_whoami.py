@@ -28,4 +28,6 @@ def test_it_never_guesses(bench):
     for options in ({}, {"env": {"PORCH_ROLE": "architect"}}, {"cwd": bench.top / "other"}):
         assert bench.porch("whoami", "--json", status=1, **options).out == ""
     assert "Give the name" in bench.porch("memory", "show", status=1).err
-    assert "Give the name" in bench.porch("memory", "save", "--log", "x", stdin="State", status=1).err
+    assert (
+        "Give the name" in bench.porch("memory", "save", "--log", "x", stdin="State", status=1).err
+    )

@@ -18,8 +18,8 @@ from tests.support.components import pinned, system
 
 _ONE_STEP = """
 import pathlib, sys, threading
-from porch.driver.workspace import Workspace
-from porch.fleet import step, workflow
+from porch.project.workspace import Workspace
+from porch.service import step, workflow
 job = workflow.Job("1", "builder/air-1", 60, float(sys.argv[1]))
 print(step.take(Workspace(pathlib.Path.cwd()), job, threading.Event()).state)
 """
@@ -30,14 +30,31 @@ class Temporal:
 
     def __init__(self, namespace, home):
         self._namespace, self._home, self._process = namespace, home, None
-        self._command = [*namespace.prefix, system("setpriv"), "--pdeathsig=KILL", pinned("temporal/bin/temporal")]
+        self._command = [
+            *namespace.prefix,
+            system("setpriv"),
+            "--pdeathsig=KILL",
+            pinned("temporal/bin/temporal"),
+        ]
         self._env = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
         home.mkdir()
 
     def start(self):
-        options = ["--headless", "--ip=127.0.0.1", "--port=7233", "--namespace=team", "--log-level=error"]
+        options = [
+            "--headless",
+            "--ip=127.0.0.1",
+            "--port=7233",
+            "--namespace=team",
+            "--log-level=error",
+        ]
         with (self._home / "log").open("a") as log:
-            command = [*self._command, "server", "start-dev", *options, f"--db-filename={self._home}/state.db"]
+            command = [
+                *self._command,
+                "server",
+                "start-dev",
+                *options,
+                f"--db-filename={self._home}/state.db",
+            ]
             self._process = subprocess.Popen(command, env=self._env, stdout=log, stderr=log)
         until(self._is_listening)
         until(lambda: self.cli("workflow", "count", check=False))
@@ -63,8 +80,26 @@ class Temporal:
 def tls_in_front(namespace, folder):
     """The development server has no TLS. This gives it some, and lets in only the holder of one certificate."""
     certificate, key = folder / "certificate.pem", folder / "key.pem"
-    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE"]
-    make = [system("openssl"), "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", certificate]
+    names = [
+        "-subj",
+        "/CN=test",
+        "-addext",
+        "subjectAltName=IP:127.0.0.1",
+        "-addext",
+        "basicConstraints=CA:FALSE",
+    ]
+    make = [
+        system("openssl"),
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-keyout",
+        key,
+        "-out",
+        certificate,
+    ]
     subprocess.run([*make, *names], check=True, capture_output=True)
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=certificate)
     context.verify_mode = ssl.CERT_REQUIRED
@@ -96,7 +131,9 @@ def machine(bench, name):
     other = copy.copy(bench)
     other.root, other.home = bench.top / name / "repo", bench.top / name / "home"
     other.home.mkdir(parents=True)
-    (other.home / ".gitconfig").write_text((bench.home / ".gitconfig").read_text().replace("Tester", name))
+    (other.home / ".gitconfig").write_text(
+        (bench.home / ".gitconfig").read_text().replace("Tester", name)
+    )
     other.env = bench.env | {"HOME": str(other.home), "MACHINE": name}
     other.git("clone", "-q", bench.git("remote", "get-url", "origin"), other.root, cwd=other.home)
     return other
@@ -105,9 +142,19 @@ def machine(bench, name):
 class Worker:
     def __init__(self, clone):
         self._log = clone.home / "worker.log"
-        command = [*clone.prefix, sys.executable, "-m", "porch", "worker", "--temporal", Temporal.address]
+        command = [
+            *clone.prefix,
+            sys.executable,
+            "-m",
+            "porch",
+            "worker",
+            "--temporal",
+            Temporal.address,
+        ]
         with self._log.open("a") as log:
-            self.process = subprocess.Popen(command, cwd=clone.root, env=clone.env, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, cwd=clone.root, env=clone.env, stdout=log, stderr=log
+            )
 
     @property
     def output(self):
@@ -124,7 +171,9 @@ class Worker:
 def one_step(clone, poll=600):
     """A worker's step with no server, and so with no cancellation to stop it before its push."""
     command = [*clone.prefix, sys.executable, "-c", _ONE_STEP, str(poll)]
-    return subprocess.Popen(command, cwd=clone.root, env=clone.env, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=clone.root, env=clone.env, stdout=subprocess.PIPE, text=True
+    )
 
 
 def on_remote(bare, *arguments):
@@ -134,4 +183,9 @@ def on_remote(bare, *arguments):
 
 def pushed(bare, branch="builder/air-1", id="1"):
     """The record as the remote has it."""
-    return YAML(typ="safe").load(on_remote(bare, "show", f"{branch}:codev/projects/{id}-answer-42/status.yaml")) or {}
+    return (
+        YAML(typ="safe").load(
+            on_remote(bare, "show", f"{branch}:codev/projects/{id}-answer-42/status.yaml")
+        )
+        or {}
+    )

@@ -4,8 +4,8 @@ import contextlib
 import os
 from unittest import mock
 
-from porch.driver import run
-from porch.driver.workspace import Workspace
+from porch.project.workspace import Workspace
+from porch.run import run
 
 
 def prepare(bench, count, protocol="air"):
@@ -13,7 +13,9 @@ def prepare(bench, count, protocol="air"):
     ids = [str(number) for number in range(1, count + 1)]
     with mock.patch.dict(os.environ, bench.env, clear=True), contextlib.chdir(bench.root):
         for id in ids:
-            project = run.find_or_start(Workspace(bench.root), id, run.Order(protocol, f"Answer 42, take {id}"))
+            project = run.find_or_start(
+                Workspace(bench.root), id, run.RunOptions(protocol, f"Answer 42, take {id}")
+            )
             bench.git("worktree", "remove", project.root)
     return ids
 

@@ -9,21 +9,22 @@ from unittest import mock
 
 import pytest
 
-from porch.driver import run
-from porch.driver.workspace import Workspace
 from porch.errors import Refused
-from porch.fleet import handover
+from porch.project.workspace import Workspace
+from porch.run import run
+from porch.service import handover
 from tests.fleet.cluster import machine, on_remote, one_step, pushed
 from tests.support.bench import FIX, FLAG, until
 from tests.web.site import Site
 
 pytestmark = pytest.mark.long
-step = pytest.importorskip("porch.fleet.step")
+step = pytest.importorskip("porch.service.step")
 _GIVE = """
 import pathlib
-from porch.driver import run, workspace
-from porch.fleet import handover
-order = run.Order("air", "Answer 42")
+from porch.run import run
+from porch.project import workspace
+from porch.service import handover
+order = run.RunOptions("air", "Answer 42")
 handover.give(run.find_or_start(workspace.Workspace(pathlib.Path.cwd()), "1", order), order)
 """
 
@@ -36,13 +37,17 @@ def inside(clone):
 
 def give(bench, protocol="air", id="1"):
     with inside(bench) as workspace:
-        order = run.Order(protocol, "Answer 42", elsewhere=True)
+        order = run.RunOptions(protocol, "Answer 42", elsewhere=True)
         handover.give(run.find_or_start(workspace, id, order), order)
 
 
 def take(clone, protocol="air", id="1", waiting_at=None):
     with inside(clone) as workspace:
-        return step.take(workspace, step.Job(id, f"builder/{protocol}-{id}", 60, 600, waiting_at), threading.Event())
+        return step.take(
+            workspace,
+            step.Job(id, f"builder/{protocol}-{id}", 60, 600, waiting_at),
+            threading.Event(),
+        )
 
 
 def work(*clones, **job):
@@ -79,10 +84,14 @@ def test_each_step_of_a_pir_may_be_on_another_worker(bench, remote):
 @pytest.mark.parametrize("role", ["implement", "reviewer"])
 def test_a_late_worker_neither_overwrites_nor_opens_a_second_pull_request(bench, gitea, role):
     bench.use_forge(gitea)
-    subprocess.run([*bench.prefix, sys.executable, "-c", _GIVE], cwd=bench.root, env=bench.env, check=True)
+    subprocess.run(
+        [*bench.prefix, sys.executable, "-c", _GIVE], cwd=bench.root, env=bench.env, check=True
+    )
     linger = 'if [ $MACHINE = late ]; then touch "$here/began"; until test -e "$here/go"; do sleep 0.05; done; fi'
     bench.script(
-        role, f"{linger}; " + (f"{FIX}; touch by-$MACHINE" if role == "implement" else "echo VERDICT: APPROVE")
+        role,
+        f"{linger}; "
+        + (f"{FIX}; touch by-$MACHINE" if role == "implement" else "echo VERDICT: APPROVE"),
     )
     late, other = machine(bench, "late"), machine(bench, "other")
     for _ in range(2 * (role == "reviewer")):
@@ -103,7 +112,9 @@ def test_a_late_worker_neither_overwrites_nor_opens_a_second_pull_request(bench,
     assert late.git("status", "--porcelain", cwd=late.root / ".builders/air-1") == ""
 
 
-@pytest.mark.parametrize("decision", [["approve", 1, FLAG], ["reject", 1, "-m", "No."], ["send", 1, "Hello."]])
+@pytest.mark.parametrize(
+    "decision", [["approve", 1, FLAG], ["reject", 1, "-m", "No."], ["send", 1, "Hello."]]
+)
 def test_a_decision_that_cannot_be_pushed_fails_and_leaves_nothing(bench, remote, decision):
     give(bench, "pir")
     work(machine(bench, "one"), protocol="pir")
@@ -134,7 +145,10 @@ def test_a_decision_that_is_killed_before_its_push_is_not_carried_by_the_next(be
     bench.porch("send", 1, "Hello.")
 
     record = pushed(remote, "builder/pir-1")
-    assert (record["gates"]["plan-approval"]["status"], record["log"][-1]["event"]) == ("pending", "sent")
+    assert (record["gates"]["plan-approval"]["status"], record["log"][-1]["event"]) == (
+        "pending",
+        "sent",
+    )
 
 
 def test_a_persons_edits_and_commits_are_kept(bench, remote):
@@ -158,7 +172,11 @@ def test_a_persons_edits_and_commits_are_kept(bench, remote):
 
 
 def test_a_blocked_turns_work_and_the_answer_reach_another_worker(bench, remote):
-    bench.script("implement", "echo half > half.txt; echo '<signal>BLOCKED:which?</signal>'", f"cat half.txt && {FIX}")
+    bench.script(
+        "implement",
+        "echo half > half.txt; echo '<signal>BLOCKED:which?</signal>'",
+        f"cat half.txt && {FIX}",
+    )
     give(bench)
     one, two = machine(bench, "one"), machine(bench, "two")
     assert work(one).state == work(two).state == "waiting"

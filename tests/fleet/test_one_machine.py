@@ -26,7 +26,9 @@ def peak(path):
 
 def test_projects_share_the_slots_and_checks_have_a_limit_of_their_own(bench):
     together = 'until test $(grep -c + "$HOME/agents") -ge 3; do sleep 0.02; done'
-    bench.script("implement", f'echo + >> "$HOME/agents"; {together}; {FIX}; echo - >> "$HOME/agents"')
+    bench.script(
+        "implement", f'echo + >> "$HOME/agents"; {together}; {FIX}; echo - >> "$HOME/agents"'
+    )
     bench.checks(tests={"command": 'echo + >> "$HOME/checks"; sleep 0.3; echo - >> "$HOME/checks"'})
     bench.configure({"porch": {"checkJobs": 1}})
     remote = bench.add_remote()
@@ -41,7 +43,9 @@ def test_projects_share_the_slots_and_checks_have_a_limit_of_their_own(bench):
     assert "not pushed" not in ran.text
     for id in ids:
         assert bench.turns(id) == ["implement", "pr", "reviewer"]
-        assert bench.git("rev-parse", f"builder/air-{id}", cwd=remote) == bench.git("rev-parse", f"builder/air-{id}")
+        assert bench.git("rev-parse", f"builder/air-{id}", cwd=remote) == bench.git(
+            "rev-parse", f"builder/air-{id}"
+        )
 
 
 def test_a_failure_and_a_block_leave_the_others_alone(bench):
@@ -61,7 +65,9 @@ def test_a_project_at_a_gate_frees_its_slot_and_goes_on_when_decided(bench):
 
     bench.porch("reject", 2, "-m", "Say more.")
     bench.approve(id="1")
-    until(lambda: bench.turns("2").count("reviewer") == 2 and bench.status("2")["state"] == "waiting")
+    until(
+        lambda: bench.turns("2").count("reviewer") == 2 and bench.status("2")["state"] == "waiting"
+    )
     bench.approve(id="2")
 
     assert run.wait(60) == 0
@@ -106,7 +112,10 @@ def test_several_projects_run_in_the_background(bench):
         until(lambda: states(bench) == dict.fromkeys(ids, "waiting"))
     finally:
         # The kernel may give a signal to any thread. On Linux, naming one makes that the likely choice.
-        os.kill(psutil.Process(int(pid)).threads()[-1].id if sys.platform == "linux" else int(pid), signal.SIGTERM)
+        os.kill(
+            psutil.Process(int(pid)).threads()[-1].id if sys.platform == "linux" else int(pid),
+            signal.SIGTERM,
+        )
         until(lambda: not alive(pid))
 
 
@@ -164,7 +173,9 @@ def test_fetches_and_listings_do_not_trip_over_worktrees_that_come_and_go(bench)
         churning = pool.submit(churn)
         try:
             for number in range(25):
-                commit = bench.git("commit-tree", "-m", number, "-p", "main", "main^{tree}", cwd=remote)
+                commit = bench.git(
+                    "commit-tree", "-m", number, "-p", "main", "main^{tree}", cwd=remote
+                )
                 bench.git("update-ref", "refs/heads/main", commit, cwd=remote)
                 assert all(pool.map(lambda _: branches.fetch(repo, "origin", "main"), range(3)))
                 assert {it.root.name for it in repo.checkouts()} <= {"repo", "x"}

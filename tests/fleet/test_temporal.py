@@ -28,7 +28,11 @@ def cluster(bench):
 
     def start(namespace, poll):
         bench.prefix = namespace.prefix
-        bench.env |= {"TEMPORAL_NAMESPACE": "team", "TEMPORAL_API_KEY": KEY, "TEMPORAL_TLS": "false"}
+        bench.env |= {
+            "TEMPORAL_NAMESPACE": "team",
+            "TEMPORAL_API_KEY": KEY,
+            "TEMPORAL_TLS": "false",
+        }
         bench.configure({"porch": {"temporal": {"heartbeat": 4, "poll": poll}}})
         servers.append(Temporal(namespace, bench.top / "temporal"))
         servers[0].start()
@@ -48,18 +52,25 @@ def reaches(condition):
 
 def at_gate(bare, gate, branch="builder/air-1", id="1"):
     return reaches(
-        lambda: (it := pushed(bare, branch, id)).get("step") == "gate" and "requested_at" in it["gates"][gate]
+        lambda: (
+            (it := pushed(bare, branch, id)).get("step") == "gate"
+            and "requested_at" in it["gates"][gate]
+        )
     )
 
 
 def history(server, name):
     """As text, with its payloads decoded."""
     text = server.cli("workflow", "show", "--workflow-id", name, "--output=json")
-    return text + "".join(base64.b64decode(it).decode() for it in re.findall(r'"data": *"([^"]*)"', text))
+    return text + "".join(
+        base64.b64decode(it).decode() for it in re.findall(r'"data": *"([^"]*)"', text)
+    )
 
 
 def has_ended(server, name):
-    described = json.loads(server.cli("workflow", "describe", "--workflow-id", name, "--output=json"))
+    described = json.loads(
+        server.cli("workflow", "describe", "--workflow-id", name, "--output=json")
+    )
     return described["workflowExecutionInfo"]["status"].endswith("COMPLETED")
 
 
@@ -68,7 +79,9 @@ def test_projects_outlive_a_killed_worker_and_a_restarted_server(bench, gitea, c
     bench.use_forge(gitea)
     for _ in range(2):
         gitea.create_issue("Answer 42", "The secret word is towel.")
-    bench.script("implement", f'env > "$HOME/env"; if [ $MACHINE = one ]; then touch lost; {HANG}; fi; {FIX}')
+    bench.script(
+        "implement", f'env > "$HOME/env"; if [ $MACHINE = one ]; then touch lost; {HANG}; fi; {FIX}'
+    )
     one, two = machine(bench, "one"), machine(bench, "two")
     first = work(one)
 
@@ -100,12 +113,16 @@ def test_projects_outlive_a_killed_worker_and_a_restarted_server(bench, gitea, c
         name = f"porch/{gitea.slug}/{id}"
         reaches(lambda name=name: has_ended(server, name))
         assert bench.where(id) == ("verified", "finished")
-        assert pushed(gitea.bare, f"builder/air-{id}", id)["gates"]["pr"]["approved_by"].startswith("third")
+        assert pushed(gitea.bare, f"builder/air-{id}", id)["gates"]["pr"]["approved_by"].startswith(
+            "third"
+        )
         third.porch("audit", id)
         text = history(server, name)
         assert f'"branch":"builder/air-{id}"' in text
         assert not [
-            it for it in (KEY, gitea.env["GITEA_TOKEN"], "towel", "Answer", "Say more", "is done") if it in text
+            it
+            for it in (KEY, gitea.env["GITEA_TOKEN"], "towel", "Answer", "Say more", "is done")
+            if it in text
         ]
     third.porch("merge", 1)
     assert bench.porch("run", 1).out.endswith("its work is in main.\n")
@@ -118,7 +135,9 @@ def test_a_frozen_worker_is_replaced_and_a_lost_signal_only_delays(bench, namesp
     bench.script("implement", f"if [ $MACHINE = one ]; then touch late; {HANG}; fi; {FIX}")
     one, two = machine(bench, "one"), machine(bench, "two")
     first = work(one)
-    following = bench.spawn("run", 1, "--task", "Answer 42", "-p", "air", "--temporal", server.address, "--wait")
+    following = bench.spawn(
+        "run", 1, "--task", "Answer 42", "-p", "air", "--temporal", server.address, "--wait"
+    )
     reaches((bench.agent / "pid").exists)
 
     os.kill(first.process.pid, signal.SIGSTOP)
@@ -183,14 +202,18 @@ def test_tls_and_a_client_certificate_come_from_temporals_own_profile(bench, nam
         bench.write(".config/temporalio/temporal.toml", profile, bench.home)
         bench.start("air", 1, "--temporal")
 
-    assert "/remote/1" in server.cli("workflow", "describe", "-w", f"porch/{bench.top.name}/remote/1".lower())
+    assert "/remote/1" in server.cli(
+        "workflow", "describe", "-w", f"porch/{bench.top.name}/remote/1".lower()
+    )
 
 
 def test_a_worker_with_an_unknown_namespace_does_not_start(bench, namespace, cluster):
     cluster(namespace, poll=600)
     bench.add_remote()
 
-    ran = bench.porch("worker", "--temporal", Temporal.address, env={"TEMPORAL_NAMESPACE": "typo"}, status=1)
+    ran = bench.porch(
+        "worker", "--temporal", Temporal.address, env={"TEMPORAL_NAMESPACE": "typo"}, status=1
+    )
 
     assert ("typo" in ran.err, "TEMPORAL_NAMESPACE" in ran.err, ran.out) == (True, True, "")
 
@@ -201,7 +224,9 @@ def test_a_server_that_is_not_there_starts_nothing(bench, namespace):
     assert "has none" in bench.start("air", 1, "--temporal", Temporal.address, status=1).err
     bench.add_remote()
 
-    assert "cannot be reached" in bench.start("air", 1, "--temporal", Temporal.address, status=1).err
+    assert (
+        "cannot be reached" in bench.start("air", 1, "--temporal", Temporal.address, status=1).err
+    )
     assert "HOST:PORT" in bench.porch("run", "--temporal", 42, status=2).err
     assert "TEMPORAL_ADDRESS" in bench.porch("worker", status=1).err
 

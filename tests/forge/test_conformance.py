@@ -15,7 +15,9 @@ def site(request):
 
 
 def test_issues_are_read_and_listed_and_a_pull_request_is_not_one(site, user):
-    wanted = [site.create_issue(f"Task {n}", AWKWARD if n else "", ["needs work&more"]) for n in range(5)]
+    wanted = [
+        site.create_issue(f"Task {n}", AWKWARD if n else "", ["needs work&more"]) for n in range(5)
+    ]
     site.close(wanted.pop())
     odd = site.create_issue("Other", labels=["a,b"])
     pull = user.propose()
@@ -92,10 +94,18 @@ def test_comments_of_every_kind_say_who_can_write(site, user):
         site.review(pull.number, f"review {number}")
     site.review(pull.number, "", state="APPROVED")
     site.review(pull.number, "see the line", lines=[("work.txt", 1, "rename this")])
-    site.review(pull.number, "unsent", by="owner", state="PENDING", lines=[("work.txt", 1, "unsent too")])
+    site.review(
+        pull.number, "unsent", by="owner", state="PENDING", lines=[("work.txt", 1, "unsent too")]
+    )
 
     comments = user.forge.comments(pull)
-    assert [each.body for each in comments[:5]] == [AWKWARD, "remark 0", "remark 1", "remark 2", "drive-by"]
+    assert [each.body for each in comments[:5]] == [
+        AWKWARD,
+        "remark 0",
+        "remark 1",
+        "remark 2",
+        "drive-by",
+    ]
     assert {(each.body, each.path, each.line) for each in comments[5:]} == {
         *((f"review {number}", None, None) for number in range(3)),
         ("see the line", None, None),
@@ -140,7 +150,11 @@ def test_work_pushed_after_a_merge_is_not_taken_for_merged(user):
 def test_merge_prefers_rebase_to_squash(site, user):
     site.allow("squash", "rebase")
     user.forge.merge(user.propose())
-    assert user.on_server("log", "--format=%s", "main").splitlines() == ["second", "first", "Initial commit"]
+    assert user.on_server("log", "--format=%s", "main").splitlines() == [
+        "second",
+        "first",
+        "Initial commit",
+    ]
 
 
 def test_merge_uses_the_configured_method_or_none(site, user):

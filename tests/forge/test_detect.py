@@ -30,7 +30,10 @@ def detected(url, /, **setting):
         ("git@github.com-work:o/r.git", "https://github.com"),
         ("ssh://git@ssh.github.com:443/o/r.git", "https://github.com"),
         ("ssh://git@example.com:2222/o/r.git", "https://example.com"),
-        ("http://me:s3cr%2Ft@example.com:3000/tools/git/o/r.git", "http://example.com:3000/tools/git"),
+        (
+            "http://me:s3cr%2Ft@example.com:3000/tools/git/o/r.git",
+            "http://example.com:3000/tools/git",
+        ),
         ("http://[::1]:3000/o/r", "http://[::1]:3000"),
         ("git@[::1]:o/r", "https://[::1]"),
     ],
@@ -87,7 +90,11 @@ def test_configuration_beats_detection():
         ("https://github.com/o/r", {"provider": "linear"}, "does not support the forge 'linear'"),
         ("/srv/r.git", {"provider": "github"}, "origin is not on a server"),
         ("work:o/r", {"provider": "gitea", "url": "example.com"}, "not a web address"),
-        ("work:o/r", {"url": "https://me:s3cret@example.com"}, "which forge runs at https://example.com"),
+        (
+            "work:o/r",
+            {"url": "https://me:s3cret@example.com"},
+            "which forge runs at https://example.com",
+        ),
     ],
 )
 def test_settings_that_cannot_work_are_explained(url, setting, message):

@@ -55,7 +55,9 @@ def test_the_token_comes_from_a_variable_the_remote_or_a_helper(site, user):
 
     user.git("config", "--global", "credential.helper", "store")
     for secret, remote in ((token, site.url), (PASSWORD, with_login("owner"))):
-        (user.home / ".git-credentials").write_text(site.server.url.replace("://", f"://owner:{secret}@"))
+        (user.home / ".git-credentials").write_text(
+            site.server.url.replace("://", f"://owner:{secret}@")
+        )
         user.remotes["origin"] = remote
         assert user.forge.issue(number).title == "Task"
 
@@ -75,7 +77,9 @@ def test_an_ssh_remote_uses_the_configured_url_and_another_servers_login_stays_b
     user.remotes["origin"] = f"ssh://git@ssh.example.invalid:2222/{site.slug}.git"
     assert user.forge.issue(site.create_issue("Task")).title == "Task"
 
-    user.remotes["origin"] = f"https://owner:{site.env['GITEA_TOKEN']}@example.invalid/{site.slug}.git"
+    user.remotes["origin"] = (
+        f"https://owner:{site.env['GITEA_TOKEN']}@example.invalid/{site.slug}.git"
+    )
     user.env["GITEA_TOKEN"] = None
     with pytest.raises(PorchError, match=r"(?s)has no token.*FORGEJO_TOKEN"):
         user.forge.issue(1)
@@ -89,7 +93,9 @@ def test_a_token_with_too_few_scopes_is_explained(site, user):
 
 def test_a_renamed_repository_is_still_written_to(site, user):
     user.push("fix", "work")
-    renamed = Repository(site.server, site.api("PATCH", "", {"name": next(site.server.names)})["full_name"])
+    renamed = Repository(
+        site.server, site.api("PATCH", "", {"name": next(site.server.names)})["full_name"]
+    )
     pull = user.forge.open("fix", "main", "Title", "")
     assert renamed.pull(pull.number)["title"] == "Title"
 
@@ -135,11 +141,16 @@ def test_a_member_of_a_reading_team_is_not_a_writer(site, user):
     user.push("fix", "work")
     api, organisation = site.server.api, next(site.server.names)
     api("POST", "/orgs", {"username": organisation})
-    moved = Repository(site.server, site.api("POST", "/transfer", {"new_owner": organisation})["full_name"])
+    moved = Repository(
+        site.server, site.api("POST", "/transfer", {"new_owner": organisation})["full_name"]
+    )
     for member, access in (("writer", "write"), ("outsider", "read")):
         units = dict.fromkeys(["repo.code", "repo.issues", "repo.pulls"], access)
         team = {"name": access, "units_map": units, "includes_all_repositories": True}
-        api("PUT", f"/teams/{api('POST', f'/orgs/{organisation}/teams', team)['id']}/members/{member}")
+        api(
+            "PUT",
+            f"/teams/{api('POST', f'/orgs/{organisation}/teams', team)['id']}/members/{member}",
+        )
     pull = user.forge.open("fix", "main", "Title", "")
     for author in ("writer", "outsider"):
         moved.comment(pull.number, "remark", by=author)

@@ -20,7 +20,9 @@ def test_the_description_catches_a_wrong_request_or_reply(site, user):
     good = github_description.padded("POST", path, 201, reply)
 
     def faults(query=None, request=None, status=201, reply=good):
-        return "\n".join(github_description.faults("POST", path, query or {}, request, status, reply))
+        return "\n".join(
+            github_description.faults("POST", path, query or {}, request, status, reply)
+        )
 
     assert faults(request={"head": "a", "base": "b"}) == ""
     assert "'base' is a required" in faults(request={"head": "a"})
@@ -35,7 +37,11 @@ def test_the_description_catches_a_wrong_request_or_reply(site, user):
 def test_github_com_is_reached_at_its_own_address_with_its_own_token(site, user, tmp_path_factory):
     config = tmp_path_factory.mktemp("gh")
     (config / "config.yml").write_text(f"version: 1\nhttp_unix_socket: {config / 's'}\n")
-    user.env = {"GH_CONFIG_DIR": str(config), "GH_TOKEN": "dummy-owner-token", "GH_ENTERPRISE_TOKEN": "other"}
+    user.env = {
+        "GH_CONFIG_DIR": str(config),
+        "GH_TOKEN": "dummy-owner-token",
+        "GH_ENTERPRISE_TOKEN": "other",
+    }
     user.remotes["origin"] = "git@github.com:owner/demo.git"
     number = site.create_issue("Task")
     with socketserver.UnixStreamServer(str(config / "s"), github_api.Handler) as server:
@@ -49,7 +55,12 @@ def test_github_com_is_reached_at_its_own_address_with_its_own_token(site, user,
 
 
 def test_a_user_who_forces_colour_gets_the_same_answer(site, user):
-    user.env = {"GH_FORCE_TTY": "100", "CLICOLOR_FORCE": "1", "GH_DEBUG": "api", "GH_REPO": "other/one"}
+    user.env = {
+        "GH_FORCE_TTY": "100",
+        "CLICOLOR_FORCE": "1",
+        "GH_DEBUG": "api",
+        "GH_REPO": "other/one",
+    }
     assert user.forge.issue(site.create_issue("Task")).title == "Task"
 
 
@@ -77,8 +88,18 @@ def test_a_malformed_token_is_not_shown(user):
     [
         (403, "Slow down", {"Retry-After": "7"}, [7, 7]),
         (429, "Slow down", {"Retry-After": "Tue, 14 Nov 2023 22:13:20 GMT"}, [1, 1]),
-        (403, "API rate limit exceeded", {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"}, [1, 1]),
-        (403, "You have exceeded a secondary rate limit", {"X-RateLimit-Remaining": "9"}, [60, 120]),
+        (
+            403,
+            "API rate limit exceeded",
+            {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": "1"},
+            [1, 1],
+        ),
+        (
+            403,
+            "You have exceeded a secondary rate limit",
+            {"X-RateLimit-Remaining": "9"},
+            [60, 120],
+        ),
         (502, "Server Error", {}, [1, 2]),
     ],
 )
@@ -137,7 +158,9 @@ def test_check_runs_and_rulesets(site, user):
     site.add_check_run(pull.head, "namesake", "success", workflow=2)
     site.add_check_run(pull.head, "running", None)
     site.add_check_run(pull.head, "optional", "skipped")
-    site.add_check_run(pull.head, "lint", "failure", summary="1 problem", notes=[("a.py", 3, "unused")])
+    site.add_check_run(
+        pull.head, "lint", "failure", summary="1 problem", notes=[("a.py", 3, "unused")]
+    )
     site.set_status(pull.head, "lint", "success")
     assert [(job.name, job.state, job.report) for job in user.forge.jobs(pull)] == [
         ("audit", "pending", ""),
@@ -152,13 +175,23 @@ def test_check_runs_and_rulesets(site, user):
 
 @pytest.mark.parametrize(
     ("conclusion", "state"),
-    [("failure", "failed"), ("startup_failure", "failed"), (None, "pending"), ("action_required", "pending")],
+    [
+        ("failure", "failed"),
+        ("startup_failure", "failed"),
+        (None, "pending"),
+        ("action_required", "pending"),
+    ],
 )
-def test_a_workflow_counts_although_none_of_its_jobs_is_red_or_running(site, user, conclusion, state):
+def test_a_workflow_counts_although_none_of_its_jobs_is_red_or_running(
+    site, user, conclusion, state
+):
     pull = user.propose()
     site.add_check_run(pull.head, "build", "success", workflow=1)
     site.add_workflow_run(pull.head, 1, conclusion)
-    assert [(job.name, job.state) for job in user.forge.jobs(pull)] == [("build", "passed"), ("workflow ci1", state)]
+    assert [(job.name, job.state) for job in user.forge.jobs(pull)] == [
+        ("build", "passed"),
+        ("workflow ci1", state),
+    ]
 
 
 def test_a_token_that_cannot_read_check_runs_is_explained(site, user):
@@ -221,11 +254,19 @@ def test_a_linear_history_gets_no_merge_commit(site, user, how):
     else:
         site.refuse("PUT", "merge", 405, "Merge commits are not allowed on this repository.")
     user.forge.merge(user.propose())
-    assert user.on_server("log", "--format=%s", "main").splitlines() == ["second", "first", "Initial commit"]
+    assert user.on_server("log", "--format=%s", "main").splitlines() == [
+        "second",
+        "first",
+        "Initial commit",
+    ]
 
 
 def test_a_ruleset_narrows_the_methods(site, user):
-    flags = ["dismiss_stale_reviews_on_push", "require_code_owner_review", "require_last_push_approval"]
+    flags = [
+        "dismiss_stale_reviews_on_push",
+        "require_code_owner_review",
+        "require_last_push_approval",
+    ]
     parameters = dict.fromkeys([*flags, "required_review_thread_resolution"], False)
     parameters |= {"required_approving_review_count": 0, "allowed_merge_methods": ["squash"]}
     site.rules = [{"type": "pull_request", "parameters": parameters}]

@@ -31,7 +31,12 @@ class User:
         self.git("clone", site.bare, self._clone, cwd=home)
 
     def environment(self):
-        basics = {"PATH": "/usr/bin:/bin", "HOME": str(self.home), "GIT_CONFIG_NOSYSTEM": "1", "TZ": "UTC"}
+        basics = {
+            "PATH": "/usr/bin:/bin",
+            "HOME": str(self.home),
+            "GIT_CONFIG_NOSYSTEM": "1",
+            "TZ": "UTC",
+        }
         return {k: v for k, v in (basics | self.site.env | self.env).items() if v is not None}
 
     def call(self, method, *arguments):
@@ -46,7 +51,14 @@ class User:
     def git(self, *arguments, cwd=None):
         config = {"user.name": "Test", "user.email": "test@example.invalid", **self.site.git_config}
         options = [part for key, value in config.items() for part in ("-c", f"{key}={value}")]
-        command = [*self.site.namespace.prefix, "git", "-C", cwd or self._clone, *options, *arguments]
+        command = [
+            *self.site.namespace.prefix,
+            "git",
+            "-C",
+            cwd or self._clone,
+            *options,
+            *arguments,
+        ]
         done = subprocess.run(command, env=self.environment(), capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from porch.harness.launcher import Job
+from porch.harness.launcher import AgentJob
 from tests.support import agents
 from tests.support.components import system
 from tests.support.model_server import ModelServer
@@ -21,12 +21,22 @@ class Project:
         self._count = itertools.count()
         (self.main / ".codev/roles").mkdir(parents=True)
         for role in ("builder", "reviewer", "architect"):
-            (self.main / f".codev/roles/{role}.md").write_text(f'- {self.motto(role)}\nSay "$HOME" \\ 🦉.\n')
+            (self.main / f".codev/roles/{role}.md").write_text(
+                f'- {self.motto(role)}\nSay "$HOME" \\ 🦉.\n'
+            )
         (self.main / "AGENTS.md").write_text("The project's mascot is a heron.\n")
         (self.main / ".gitignore").write_text(".builders/\n")
         self.git("init", "-q", "-b", "main")
         self.git("add", ".")
-        self.git("-c", "user.name=Test", "-c", "user.email=test@example.invalid", "commit", "-qm", "Start")
+        self.git(
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.invalid",
+            "commit",
+            "-qm",
+            "Start",
+        )
         self.git("worktree", "add", "-q", "-b", "work", str(self.worktree))
 
     @staticmethod
@@ -35,11 +45,15 @@ class Project:
 
     def git(self, *arguments, cwd=None):
         env = {"HOME": str(self.root), "GIT_CONFIG_NOSYSTEM": "1"}
-        return subprocess.check_output([system("git"), *arguments], cwd=cwd or self.main, env=env, text=True)
+        return subprocess.check_output(
+            [system("git"), *arguments], cwd=cwd or self.main, env=env, text=True
+        )
 
     def job(self, role="builder", **details):
         cwd = self.main if role == "architect" else self.worktree
-        return Job(role, cwd, self.main, self.main / f".git/porch/launch-{next(self._count)}", **details)
+        return AgentJob(
+            role, cwd, self.main, self.main / f".git/porch/launch-{next(self._count)}", **details
+        )
 
 
 class Rig:
@@ -57,7 +71,9 @@ class Rig:
         return [sys.executable, str(Path(__file__).with_name("turn.py")), str(exchange)]
 
     def outcome(self, job):
-        outcome, self.events = pickle.loads((self.project.root / f"{job.folder.name}.out").read_bytes())
+        outcome, self.events = pickle.loads(
+            (self.project.root / f"{job.folder.name}.out").read_bytes()
+        )
         return outcome
 
     def turn(self, prompt, steps, role="builder", harness=None, **details):

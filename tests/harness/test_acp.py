@@ -25,7 +25,9 @@ def rig(rig, name):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_builder_completes_a_turn(rig, project):
-    (project.worktree / "acp.py").write_text("raise SystemExit('the project has a module of this name')")
+    (project.worktree / "acp.py").write_text(
+        "raise SystemExit('the project has a module of this name')"
+    )
     reply = rig.turn("Paint the fence.", [Shell("echo x > made"), "Painted."])
     assert (reply.fault, reply.text) == (None, "Painted.")
     assert (project.worktree / "made").exists()
@@ -57,7 +59,11 @@ class TestOneAgent:
     def test_a_command_that_is_no_agent(self, rig, command, kind):
         rig.settings["harness"]["bridged"]["command"] = [command]
         fault = rig.turn("Work.", []).fault
-        assert (fault.kind, command in fault.message, "Traceback" in fault.message) == (kind, True, False)
+        assert (fault.kind, command in fault.message, "Traceback" in fault.message) == (
+            kind,
+            True,
+            False,
+        )
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -45,15 +45,22 @@ def writes(name, path):
             Tool("write_file", {"file_path": path, "content": "x"}),
         ],
         "opencode": [Tool("bash", command), Tool("write", {"filePath": path, "content": "x"})],
-        "grok": [Tool("run_terminal_command", command), Tool("write", {"file_path": path, "content": "x"})],
+        "grok": [
+            Tool("run_terminal_command", command),
+            Tool("write", {"file_path": path, "content": "x"}),
+        ],
     }[name]
 
 
 def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     rig.settings["harness"] = {name: {"model": MODELS.get(name, "other-model")}}
-    fetch = f"node -e \"fetch('{rig.model.url}').then(r => console.log(String(r.status)))\" > fetched"
+    fetch = (
+        f"node -e \"fetch('{rig.model.url}').then(r => console.log(String(r.status)))\" > fetched"
+    )
     work = f'echo "$PORCH_ROLE" > made; mkdir -p ~/.cache/tool; {fetch}'
-    first = rig.turn("Paint the fence.\n" + "Mind the roses. " * 10_000 + "Then rest.", [Shell(work), "Painted."])
+    first = rig.turn(
+        "Paint the fence.\n" + "Mind the roses. " * 10_000 + "Then rest.", [Shell(work), "Painted."]
+    )
 
     assert (first.fault, first.text) == (None, "Painted.")
     seen = rig.model.requests[0]
@@ -76,7 +83,11 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
 
     second = rig.turn("Now the gate.", ["Gate done."], conversation=first.conversation)
 
-    assert (second.fault, second.text, rig.model.prompts[1:]) == (None, "Gate done.", ["Now the gate."])
+    assert (second.fault, second.text, rig.model.prompts[1:]) == (
+        None,
+        "Gate done.",
+        ["Now the gate."],
+    )
     seen = rig.model.requests[-1]
     assert "Paint the fence." in seen.text
     assert ("assistant", "Painted.") in seen.history
@@ -87,14 +98,18 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
         assert second.usd == pytest.approx(first.usd / 2) != 0
 
 
-def test_a_builder_with_the_users_flags_writes_in_the_ways_that_a_reviewer_is_tried_with(rig, name, project):
+def test_a_builder_with_the_users_flags_writes_in_the_ways_that_a_reviewer_is_tried_with(
+    rig, name, project
+):
     rig.settings["shell"] = {"builder": OWN_FLAGS[name]}
     paths = [project.worktree / "one", project.worktree / "two"]
     steps = [writes(name, str(path))[index] for index, path in enumerate(paths)]
     assert rig.turn("Write.", [*steps, "Written."]).fault is None
     assert [path.read_text().strip() for path in paths] == ["x", "x"]
     seen = rig.model.requests[0]
-    assert ("other-model" in seen.body.get("model", seen.path)) == ("other-model" in OWN_FLAGS[name])
+    assert ("other-model" in seen.body.get("model", seen.path)) == (
+        "other-model" in OWN_FLAGS[name]
+    )
     assert project.motto("builder") in seen.text
     assert ("Be brief." in seen.text) == ("Be brief." in OWN_FLAGS[name])
 
@@ -109,7 +124,11 @@ def test_a_reviewer_reads_but_cannot_write_whatever_the_users_flags(rig, name, p
         "opencode": Tool("read", {"filePath": path}),
         "grok": Tool("read_file", {"target_file": path}),
     }[name]
-    escapes = [Tool("enter_plan_mode", {"reason": "x"}), Tool("exit_plan_mode", {})] if name == "gemini" else []
+    escapes = (
+        [Tool("enter_plan_mode", {"reason": "x"}), Tool("exit_plan_mode", {})]
+        if name == "gemini"
+        else []
+    )
     steps = [read, *escapes, *writes(name, str(project.worktree / "made")), "VERDICT: APPROVE"]
     reply = rig.turn("Review it.", steps, "reviewer")
 
@@ -169,8 +188,12 @@ def test_a_usage_limit_is_told_from_a_rate_limit(rig, name):
     epoch = int(reset.timestamp())
     info = {"@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": "QUOTA_EXHAUSTED"}
     refusal = {
-        "claude": Fail(429, f"Claude AI usage limit reached|{epoch}", headers={"x-should-retry": "false"}),
-        "codex": Fail(429, error={"type": "usage_limit_reached", "plan_type": "plus", "resets_at": epoch}),
+        "claude": Fail(
+            429, f"Claude AI usage limit reached|{epoch}", headers={"x-should-retry": "false"}
+        ),
+        "codex": Fail(
+            429, error={"type": "usage_limit_reached", "plan_type": "plus", "resets_at": epoch}
+        ),
         "gemini": Fail(
             429,
             "You have exhausted your capacity on this model. Your quota will reset after 30h0m0s.",

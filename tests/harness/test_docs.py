@@ -12,7 +12,7 @@ from porch.harness.registry import BUILT_IN
 ROOT = Path(__file__).parents[2]
 _VERSION = """
 import sys
-from porch.config import Config
+from porch.config.model import Config
 from porch.harness import registry
 print(registry.version(registry.named(sys.argv[1], Config())))
 """
@@ -20,7 +20,9 @@ print(registry.version(registry.named(sys.argv[1], Config())))
 
 def table():
     section = (ROOT / "docs/harnesses.md").read_text().split("## Capabilities")[1].split("\n## ")[0]
-    lines = [line.replace("`", "").strip("|") for line in section.splitlines() if line.startswith("|")]
+    lines = [
+        line.replace("`", "").strip("|") for line in section.splitlines() if line.startswith("|")
+    ]
     head, _, *rows = ([cell.strip() for cell in line.split("|")] for line in lines)
     return {row[0]: dict(zip(head[1:], row[1:], strict=True)) for row in rows}
 
@@ -46,5 +48,7 @@ def test_the_table_matches_the_providers_and_the_pins():
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_the_cli_reports_the_version_in_the_table(rig, name):
     command = [*rig.namespace.prefix, sys.executable, "-c", _VERSION, name]
-    reported = subprocess.check_output(command, env=rig.env, cwd=rig.project.main, text=True).strip()
+    reported = subprocess.check_output(
+        command, env=rig.env, cwd=rig.project.main, text=True
+    ).strip()
     assert reported == table()[name]["Tested with"].rpartition("@")[2]

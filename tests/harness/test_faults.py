@@ -13,9 +13,18 @@ NOW = datetime(2030, 12, 30, 12, 0, tzinfo=UTC)
     ("message", "until"),
     [
         ("Claude AI usage limit reached|1924992000", datetime(2031, 1, 1, tzinfo=UTC)),
-        ("You've hit your limit · resets 1:30am (Asia/Dhaka)", datetime(2030, 12, 30, 19, 30, tzinfo=UTC)),
-        ("You're out of extra usage · resets 12pm (Asia/Tokyo)", datetime(2030, 12, 31, 3, tzinfo=UTC)),
-        ("You've hit your weekly limit · resets Jan 2, 9am (UTC)", datetime(2031, 1, 2, 9, tzinfo=UTC)),
+        (
+            "You've hit your limit · resets 1:30am (Asia/Dhaka)",
+            datetime(2030, 12, 30, 19, 30, tzinfo=UTC),
+        ),
+        (
+            "You're out of extra usage · resets 12pm (Asia/Tokyo)",
+            datetime(2030, 12, 31, 3, tzinfo=UTC),
+        ),
+        (
+            "You've hit your weekly limit · resets Jan 2, 9am (UTC)",
+            datetime(2031, 1, 2, 9, tzinfo=UTC),
+        ),
         (
             "You've hit your usage limit. Try again in 4 days 2 hours 9 minutes.",
             datetime(2031, 1, 3, 14, 9, tzinfo=UTC),
@@ -41,7 +50,10 @@ def test_usage_limits(message, until):
 @pytest.mark.parametrize(
     ("message", "kind"),
     [
-        ("You have exhausted your capacity on this model. Your quota will reset after 5s.", "passing"),
+        (
+            "You have exhausted your capacity on this model. Your quota will reset after 5s.",
+            "passing",
+        ),
         ("API Error: 529 busy", "passing"),
         ("Not logged in · Please run /login", "login"),
         ("API key not valid. Please pass a valid API key.", "login"),
@@ -53,7 +65,9 @@ def test_other_errors(message, kind):
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
-@pytest.mark.parametrize("line", ["", "a warning", "[]", "7", "{}", '{"type": "assistant", "message": 1}'])
+@pytest.mark.parametrize(
+    "line", ["", "a warning", "[]", "7", "{}", '{"type": "assistant", "message": 1}']
+)
 def test_a_line_of_another_shape_holds_no_event(name, line):
     assert list(BUILT_IN[name].read(line)) == []
 

@@ -21,7 +21,12 @@ class Terminal:
         self._run("new-session", "-d", "-x", "160", "-y", "50", *rig.command(job, None))
 
     def _run(self, *arguments):
-        options = {"env": self._rig.env, "cwd": self._rig.project.root, "capture_output": True, "text": True}
+        options = {
+            "env": self._rig.env,
+            "cwd": self._rig.project.root,
+            "capture_output": True,
+            "text": True,
+        }
         return subprocess.run([*self._tmux, *arguments], **options, check=False)
 
     def screen(self):
@@ -90,4 +95,6 @@ def test_sibling_architects_keep_their_own_conversations(rig, project):
             ended = {"elder": elder.leave(), "younger": younger.leave()}
     for who, (_, conversation) in ended.items():
         rig.turn("Go on.", ["Going."], "architect", conversation=conversation)
-        assert [text for kind, text in rig.model.requests[-1].history if kind == "assistant"] == [f"Hello, {who}."]
+        assert [text for kind, text in rig.model.requests[-1].history if kind == "assistant"] == [
+            f"Hello, {who}."
+        ]

@@ -8,20 +8,23 @@ from dataclasses import replace
 import psutil
 import pytest
 
-from porch.config import Config
-from porch.config.model import AgentLimits
+from porch.config.model import AgentLimits, Config
 from porch.harness import launcher, registry
 from porch.harness.transcript import Conversation
 from tests.support.model_server import TOKENS_PER_CALL, Shell
 
 
 def script(text):
-    return registry.named("script", Config.model_validate({"harness": {"script": {"command": ["sh", "-c", text]}}}))
+    return registry.named(
+        "script", Config.model_validate({"harness": {"script": {"command": ["sh", "-c", text]}}})
+    )
 
 
 def run(agent, job, limits=None, **options):
     limits = AgentLimits.model_validate(limits or {})
-    return launcher.run_turn(agent, job, "The task.", limits=limits, registry=job.main / ".git/trees", **options)
+    return launcher.run_turn(
+        agent, job, "The task.", limits=limits, registry=job.main / ".git/trees", **options
+    )
 
 
 def wait_until(condition):
@@ -48,7 +51,9 @@ def test_a_custom_harness_reads_role_and_prompt_and_answers(project):
 def test_a_failure_says_why(project):
     fault = run(script("echo out of tea >&2; exit 3"), project.job()).fault
     assert (fault.kind, fault.message) == ("crash", "script exited with status 3: out of tea")
-    assert run(replace(script(""), command=("no-such-agent",)), project.job()).fault.kind == "missing"
+    assert (
+        run(replace(script(""), command=("no-such-agent",)), project.job()).fault.kind == "missing"
+    )
 
 
 def test_an_agent_that_ignores_sigterm_goes_with_its_child(project):
@@ -60,7 +65,8 @@ def test_an_agent_that_ignores_sigterm_goes_with_its_child(project):
 
 
 @pytest.mark.parametrize(
-    ("text", "key"), [("sleep 600", "idleTimeout"), ("while echo busy; do sleep 0.05; done", "timeout")]
+    ("text", "key"),
+    [("sleep 600", "idleTimeout"), ("while echo busy; do sleep 0.05; done", "timeout")],
 )
 def test_timeouts(project, text, key):
     fault = run(script(text), project.job(), {key: 0.3}).fault
@@ -70,7 +76,13 @@ def test_timeouts(project, text, key):
 @pytest.mark.parametrize(("role", "trusted"), [("builder", False), ("architect", True)])
 def test_what_an_agent_inherits(project, monkeypatch, role, trusted):
     markers = {"CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE", "GROK_AGENT"}
-    for name in (*markers, "GH_TOKEN", "SSH_AUTH_SOCK", "TEMPORAL_GRPC_META_AUTHORIZATION", "ORDINARY"):
+    for name in (
+        *markers,
+        "GH_TOKEN",
+        "SSH_AUTH_SOCK",
+        "TEMPORAL_GRPC_META_AUTHORIZATION",
+        "ORDINARY",
+    ):
         monkeypatch.setenv(name, "dummy")
     agent, job = script("env > names"), project.job(role, variables={"PORCH_PHASE": "plan"})
     if trusted:
@@ -80,14 +92,20 @@ def test_what_an_agent_inherits(project, monkeypatch, role, trusted):
     seen = {line.partition("=")[0] for line in (job.cwd / "names").read_text().splitlines()}
     assert seen >= {"ORDINARY", "PORCH_PHASE", "PORCH_ROLE", "PORCH_ROLE_FILE"}
     assert not seen & markers
-    assert {name in seen for name in ("GH_TOKEN", "SSH_AUTH_SOCK", "TEMPORAL_GRPC_META_AUTHORIZATION")} == {trusted}
+    assert {
+        name in seen for name in ("GH_TOKEN", "SSH_AUTH_SOCK", "TEMPORAL_GRPC_META_AUTHORIZATION")
+    } == {trusted}
 
 
 @pytest.mark.parametrize("name", ["claude"])
 def test_a_turn_that_ends_after_porch_is_killed_is_found(rig, project):
-    rig.model.script = [[Shell("touch begun; until [ -e go ]; do sleep 0.05; done"), "Finished alone."]]
+    rig.model.script = [
+        [Shell("touch begun; until [ -e go ]; do sleep 0.05; done"), "Finished alone."]
+    ]
     agent, job = registry.named("claude", Config()), project.job()
-    with subprocess.Popen([*rig.namespace.prefix, *rig.command(job, "Work.")], env=rig.env) as porch:
+    with subprocess.Popen(
+        [*rig.namespace.prefix, *rig.command(job, "Work.")], env=rig.env
+    ) as porch:
         wait_until((project.worktree / "begun").exists)
         porch.kill()
     try:
@@ -117,7 +135,10 @@ class TestContextFiles:
         run(self.agent, project.job())
         launcher.run_interactive(self.agent, project.job("architect"))
         for folder in (project.main, project.worktree):
-            assert "AGENTS.md" in json.loads((folder / ".gemini/settings.json").read_text())["context"]["fileName"]
+            assert (
+                "AGENTS.md"
+                in json.loads((folder / ".gemini/settings.json").read_text())["context"]["fileName"]
+            )
             assert project.git("status", "--porcelain", cwd=folder) == ""
         assert (project.main / ".git/info/exclude").read_text().count(".gemini") == 1
 

@@ -4,11 +4,13 @@ import sys
 
 import pytest
 
-from porch.config import Config
+from porch.config.model import Config
 from porch.errors import NotInstalled, PorchError
 from porch.harness import launcher, registry
 
-VARIABLES = [f"{tool}_{role}_CMD" for tool in ("PORCH", "TOWER") for role in ("BUILDER", "ARCHITECT")]
+VARIABLES = [
+    f"{tool}_{role}_CMD" for tool in ("PORCH", "TOWER") for role in ("BUILDER", "ARCHITECT")
+]
 
 
 @pytest.fixture(autouse=True)
@@ -85,7 +87,9 @@ def test_the_order_of_models():
 
 @pytest.mark.parametrize("name", registry.BUILT_IN)
 def test_the_users_own_model_flag_wins(name, project):
-    argv = launcher.prepare(resolve(command=f"{name} --model=theirs", model="ours"), project.job(), "Go.").argv
+    argv = launcher.prepare(
+        resolve(command=f"{name} --model=theirs", model="ours"), project.job(), "Go."
+    ).argv
     assert "--model=theirs" in argv
     assert "ours" not in argv
 
@@ -93,7 +97,11 @@ def test_the_users_own_model_flag_wins(name, project):
 def test_codevs_custom_harness_takes_the_shells_command(project):
     (project.main / ".codev/roles/builder.md").write_text("Mention ${ROLE_FILE}.")
     shell = {"builder": "acme --fast", "builderHarness": "acme"}
-    own = {"roleArgs": ["-s", "${ROLE_CONTENT}"], "roleEnv": {"R": "${ROLE_FILE}"}, "roleScriptFragment": ""}
+    own = {
+        "roleArgs": ["-s", "${ROLE_CONTENT}"],
+        "roleEnv": {"R": "${ROLE_FILE}"},
+        "roleScriptFragment": "",
+    }
     launch = launcher.prepare(resolve("builder", shell, {"acme": own}), job := project.job(), "Go.")
     assert launch.argv == ["acme", "--fast", "-s", "Mention ${ROLE_FILE}."]
     assert launch.env["R"] == str(job.folder / "role.md")
@@ -112,7 +120,9 @@ def test_acp_without_its_extra(monkeypatch):
 def test_a_broken_plug_in_leaves_the_others_working(tmp_path, monkeypatch, request):
     (info := tmp_path / "acme-1.0.dist-info").mkdir()
     (info / "METADATA").write_text("Name: acme\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text("[porch.harnesses]\nacme = acme_porch:Acme\nbroken = nowhere:X\n")
+    (info / "entry_points.txt").write_text(
+        "[porch.harnesses]\nacme = acme_porch:Acme\nbroken = nowhere:X\n"
+    )
     source = "from porch.harness.grok import Grok\nclass Acme(Grok):\n name = 'acme'\n markers = ('IN_ACME',)"
     (tmp_path / "acme_porch.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)

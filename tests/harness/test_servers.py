@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from porch.config import Config, parse_config
+from porch.config.layers import parse_config
+from porch.config.model import Config
 from porch.errors import PorchError
 from porch.harness import launcher, registry
 from porch.harness.registry import BUILT_IN
@@ -55,7 +56,9 @@ def test_an_unattended_claude_may_call_them(served):
 
 @pytest.mark.parametrize("name", ["gemini"])
 def test_they_reach_an_acp_agent(served):
-    served.settings["harness"] = {"bridged": {"command": ["gemini", "--acp", "--skip-trust"], "acp": True}}
+    served.settings["harness"] = {
+        "bridged": {"command": ["gemini", "--acp", "--skip-trust"], "acp": True}
+    }
 
     served.turn("Look it up.", ["Done."], harness="bridged")
 
@@ -80,17 +83,22 @@ def test_the_users_file_is_as_it_was_once_there_are_none(served):
 
 
 def test_a_custom_builder_is_told_of_them_in_a_file(project):
-    config = Config.model_validate({"harness": {"own": {"command": ["own"]}}, "mcp": {"a": {"command": "serve"}}})
+    config = Config.model_validate(
+        {"harness": {"own": {"command": ["own"]}}, "mcp": {"a": {"command": "serve"}}}
+    )
 
     builder, reviewer = (
-        launcher.prepare(registry.named("own", config), project.job(role), "Go.") for role in ("builder", "reviewer")
+        launcher.prepare(registry.named("own", config), project.job(role), "Go.")
+        for role in ("builder", "reviewer")
     )
 
     assert '"command": "serve"' in builder.files[Path(builder.env["PORCH_MCP_FILE"])]
     assert "PORCH_MCP_FILE" not in reviewer.env
 
 
-@pytest.mark.parametrize("theirs", ["", THEIRS, THEIRS.rstrip(), THEIRS + "\n\n", THEIRS.replace("\n", "\r\n")])
+@pytest.mark.parametrize(
+    "theirs", ["", THEIRS, THEIRS.rstrip(), THEIRS + "\n\n", THEIRS.replace("\n", "\r\n")]
+)
 def test_the_block_is_rewritten_and_removed_and_the_rest_stays(theirs):
     first = in_toml(theirs, servers(old={"command": "old"}), "headers")
     second = in_toml(first, servers(new={"url": "http://localhost/"}), "headers")
@@ -131,7 +139,9 @@ def test_a_file_that_cannot_hold_the_block_is_named(theirs):
         launcher.updated_servers(agent, theirs, Path("the-file"))
 
 
-@pytest.mark.parametrize("server", ['"a": {}', '"a": {"url": "http://x", "command": "x"}', '"a.b": {"command": "x"}'])
+@pytest.mark.parametrize(
+    "server", ['"a": {}', '"a": {"url": "http://x", "command": "x"}', '"a.b": {"command": "x"}']
+)
 def test_a_server_that_is_ill_declared_is_refused(server):
     with pytest.raises(PorchError, match=r"config\.json:1: mcp\.a"):
         parse_config({"config.json": '{"mcp": {' + server + "}}"})

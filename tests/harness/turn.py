@@ -4,7 +4,7 @@ import pickle
 import sys
 from pathlib import Path
 
-from porch.config import Config
+from porch.config.model import Config
 from porch.harness import launcher, registry
 
 if __name__ == "__main__":

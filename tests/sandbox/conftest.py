@@ -47,7 +47,10 @@ fi
 class Podman:
     def __init__(self, top):
         self.top, self.executable = top, system("podman")
-        self.env = {"CONTAINERS_CONF": f"{top}/containers.conf", "CONTAINERS_STORAGE_CONF": f"{top}/storage.conf"}
+        self.env = {
+            "CONTAINERS_CONF": f"{top}/containers.conf",
+            "CONTAINERS_STORAGE_CONF": f"{top}/storage.conf",
+        }
         with locked(top / "lock"):
             if not (top / "ready").exists():
                 (top / "containers.conf").write_text(_ENGINE.format(top=top))
@@ -57,7 +60,9 @@ class Podman:
 
     def __call__(self, *arguments):
         env = {"PATH": "/usr/sbin:/usr/bin", "HOME": str(self.top), **self.env}
-        done = subprocess.run([self.executable, *map(str, arguments)], env=env, capture_output=True, text=True)
+        done = subprocess.run(
+            [self.executable, *map(str, arguments)], env=env, capture_output=True, text=True
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
@@ -77,7 +82,12 @@ class Confined:
         bench.write("agent", _AGENT, self.scripts)
         shutil.copy(bench.agent / "review.md", self.scripts / "document.md")
         bench.write("run-tests.sh", "for t in tests/*.sh; do sh $t || exit 1; done\n")
-        bench.configure({"sandbox": settings, "harness": {"script": {"command": ["sh", str(self.scripts / "agent")]}}})
+        bench.configure(
+            {
+                "sandbox": settings,
+                "harness": {"script": {"command": ["sh", str(self.scripts / "agent")]}},
+            }
+        )
         # Left to choose, porch would take any image that another test has built as a reviewer.
         bench.configure({"porch": {"consultation": {"models": ["script"]}}})
 
@@ -91,7 +101,11 @@ class Confined:
     def containers(self):
         """Those of this bench alone, whether they run or not."""
         listed = json.loads(self.podman("ps", "--all", "--format=json"))
-        return [it["Names"][0] for it in listed if any(str(self.bench.top) in mount for mount in it["Mounts"] or ())]
+        return [
+            it["Names"][0]
+            for it in listed
+            if any(str(self.bench.top) in mount for mount in it["Mounts"] or ())
+        ]
 
     def use(self, name, model):
         """Make a real CLI the builder, with the user's settings for it pointing at the scripted model."""
@@ -128,10 +142,19 @@ class Confined:
     def with_npm(self, *arguments, status=0):
         """Outside the namespace, with this machine's npm settings. A build starts a CLI only with no network."""
         bench, npm = self.bench, system("npm")
-        env = {name: it for name, it in os.environ.items() if name.lower().startswith(("npm_", "node_", "https_"))}
+        env = {
+            name: it
+            for name, it in os.environ.items()
+            if name.lower().startswith(("npm_", "node_", "https_"))
+        }
         for key in ("userconfig", "cache"):
-            env[f"npm_config_{key}"] = subprocess.check_output([npm, "config", "get", key], text=True).strip()
-        env |= {"npm_config_prefer_offline": "true", "PATH": f"{bench.env['PATH']}:{Path(npm).parent}"}
+            env[f"npm_config_{key}"] = subprocess.check_output(
+                [npm, "config", "get", key], text=True
+            ).strip()
+        env |= {
+            "npm_config_prefer_offline": "true",
+            "PATH": f"{bench.env['PATH']}:{Path(npm).parent}",
+        }
         prefix, bench.prefix = bench.prefix, [system("env")]
         try:
             return bench.porch(*arguments, env=env, status=status)
@@ -154,7 +177,9 @@ def kind(request):
 
 @pytest.fixture
 def confined(request, bench, namespace, kind):
-    made = Confined(bench, namespace, kind, request.getfixturevalue("podman") if kind == "container" else None)
+    made = Confined(
+        bench, namespace, kind, request.getfixturevalue("podman") if kind == "container" else None
+    )
     yield made
     bench.close()
     for name in made.containers() if made.podman else ():

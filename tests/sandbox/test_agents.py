@@ -16,7 +16,9 @@ DOCUMENT = f"mkdir -p codev/reviews; cat > \"$PORCH_ARTIFACT\" <<'END'\n{REVIEW}
 
 def skill(bench, name, root):
     bench.write(
-        f".agents/skills/{name}/SKILL.md", f"---\nname: {name}\ndescription: About {name}.\n---\nDo it.\n", root
+        f".agents/skills/{name}/SKILL.md",
+        f"---\nname: {name}\ndescription: About {name}.\n---\nDo it.\n",
+        root,
     )
 
 
@@ -58,11 +60,19 @@ def seen(model, words):
     [
         ("bwrap", "claude"),
         ("bwrap", "codex"),
-        *(pytest.param("bwrap", name, marks=pytest.mark.images) for name in ("gemini", "opencode", "grok")),
-        *(pytest.param("container", it, marks=pytest.mark.images) for it in ("claude", "gemini", "opencode", "grok")),
+        *(
+            pytest.param("bwrap", name, marks=pytest.mark.images)
+            for name in ("gemini", "opencode", "grok")
+        ),
+        *(
+            pytest.param("container", it, marks=pytest.mark.images)
+            for it in ("claude", "gemini", "opencode", "grok")
+        ),
     ],
 )
-def test_a_real_cli_completes_an_air_with_skills_and_servers(bench, confined, model, equipped, name):
+def test_a_real_cli_completes_an_air_with_skills_and_servers(
+    bench, confined, model, equipped, name
+):
     confined.use(name, model)
     air(model, name, f'cat {bench.home}/.gitconfig; echo "home is $HOME"')
 
@@ -71,11 +81,16 @@ def test_a_real_cli_completes_an_air_with_skills_and_servers(bench, confined, mo
     assert verdicts(bench) == [(name, "APPROVE")]
     assert bench.where() == ("pr", "waiting")
     assert bench.git("show", "builder/air-1:answer.sh") == "echo 42"
-    assert seen(model, [*equipped, "home is /porch/home", "[user]"]) == [*equipped, "home is /porch/home"]
+    assert seen(model, [*equipped, "home is /porch/home", "[user]"]) == [
+        *equipped,
+        "home is /porch/home",
+    ]
 
 
 @pytest.mark.parametrize("kind", ["container"])
-def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(bench, confined, model, equipped):
+def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(
+    bench, confined, model, equipped
+):
     confined.use("codex", model)
     bench.write(".codex/auth.json", json.dumps({"OPENAI_API_KEY": "the host's"}), bench.home)
     bench.write(".codex/sessions/host.jsonl", "", bench.home)
@@ -91,7 +106,11 @@ def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(be
 
     bench.start("air")
 
-    expected = ["in /workspace/repo/.builders/air-1 on builder/air-1 with []", "/opt/codex/bin/codex", "ripgrep 1"]
+    expected = [
+        "in /workspace/repo/.builders/air-1 on builder/air-1 with []",
+        "/opt/codex/bin/codex",
+        "ripgrep 1",
+    ]
     expected += ["/porch/home/.agents/skills tmpfs", "Read-only file system", *equipped]
     assert seen(model, expected) == expected
     assert bench.where() == ("pr", "waiting")
@@ -104,7 +123,11 @@ def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(be
     air(model, "codex", "cat ~/.codex/auth.json")
     bench.start("air", "2")
 
-    assert seen(model, ["made inside", *equipped]) == ["made inside", "heron-watching", "owl-counting"]
+    assert seen(model, ["made inside", *equipped]) == [
+        "made inside",
+        "heron-watching",
+        "owl-counting",
+    ]
     assert confined.containers() == []
 
 
@@ -112,7 +135,12 @@ def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(be
 def test_an_acp_agent_has_its_bridge_inside(bench, confined, model):
     confined.use("grok", model)
     command = ["grok", "agent", "stdio"]
-    bench.configure({"harness": {"bridged": {"command": command, "acp": True}}, "shell": {"builderHarness": "bridged"}})
+    bench.configure(
+        {
+            "harness": {"bridged": {"command": command, "acp": True}},
+            "shell": {"builderHarness": "bridged"},
+        }
+    )
     bench.configure({"sandbox": {"env": ["XAI_*", "GROK_*"]}})
     shutil.copytree(bench.home / ".grok", confined.home("bridged") / ".grok")
     model.script = [[Shell('echo "home is $HOME"'), "<signal>BLOCKED:enough</signal>"]]

@@ -37,7 +37,9 @@ def test_a_run_that_is_ended_leaves_no_container(bench, confined, hanging, how):
 
 
 @in_a_container
-def test_the_next_porch_removes_what_a_killed_one_left_and_spares_what_a_live_one_has(bench, confined, hanging):
+def test_the_next_porch_removes_what_a_killed_one_left_and_spares_what_a_live_one_has(
+    bench, confined, hanging
+):
     bench.porch("status")
     assert len(confined.containers()) == 1
     hanging.kill()
@@ -81,8 +83,12 @@ def test_a_harness_with_no_image_stops_the_run_and_says_how_to_build_one(bench, 
     confined.podman("tag", bench.config["sandbox"]["image"], "localhost/porch-test-other:1")
     bench.configure({"sandbox": {"image": "localhost/porch-test-other:1"}})
 
-    assert "porch container build codex" in bench.start("air", "1", "--harness", "codex", status=1).err
-    assert "porch container build codex" in bench.porch("container", "update", "codex", status=1).err
+    assert (
+        "porch container build codex" in bench.start("air", "1", "--harness", "codex", status=1).err
+    )
+    assert (
+        "porch container build codex" in bench.porch("container", "update", "codex", status=1).err
+    )
     assert not (bench.root / ".builders").exists()
 
 
@@ -92,7 +98,16 @@ def test_run_passes_its_arguments_to_the_cli_and_stop_ends_it(bench, confined, m
     model.script = [[Shell('echo "$PWD" > made; git log'), "Made."], [Shell(HANG)]]
     relaxed = ["exec", "--sandbox", "danger-full-access"]
 
-    ran = bench.porch("container", "run", "codex", "--dir", bench.root / "tests", *relaxed, "$(a) b", cwd=bench.top)
+    ran = bench.porch(
+        "container",
+        "run",
+        "codex",
+        "--dir",
+        bench.root / "tests",
+        *relaxed,
+        "$(a) b",
+        cwd=bench.top,
+    )
 
     assert "Made." in ran.out
     assert model.prompts == ["$(a) b"]
@@ -106,7 +121,9 @@ def test_run_passes_its_arguments_to_the_cli_and_stop_ends_it(bench, confined, m
     assert confined.containers() == []
 
 
-@pytest.mark.parametrize(("kind", "command"), [("container", "container run codex"), ("bwrap", "attach 1")])
+@pytest.mark.parametrize(
+    ("kind", "command"), [("container", "container run codex"), ("bwrap", "attach 1")]
+)
 def test_codex_can_be_used_at_a_terminal_inside(bench, confined, model, command):
     confined.use("codex", model)
     with (bench.home / ".codex/config.toml").open("a") as file:
@@ -122,7 +139,18 @@ def test_codex_can_be_used_at_a_terminal_inside(bench, confined, model, command)
         argv = [*bench.prefix, system("tmux"), "-u", "-f", "/dev/null", "-S", "../tmux", *arguments]
         return subprocess.run(argv, env=bench.env, cwd=bench.root, capture_output=True, text=True)
 
-    tmux("new-session", "-d", "-x", "160", "-y", "50", sys.executable, "-m", "porch", *command.split())
+    tmux(
+        "new-session",
+        "-d",
+        "-x",
+        "160",
+        "-y",
+        "50",
+        sys.executable,
+        "-m",
+        "porch",
+        *command.split(),
+    )
     try:
         until(lambda: "Ready when you are." in tmux("capture-pane", "-p").stdout)
         until(lambda: tmux("send-keys", "C-c").returncode)
@@ -153,11 +181,16 @@ def test_a_dry_run_needs_no_engine_and_changes_nothing(bench, name):
     bench.configure({"sandbox": {"image": "mine:1"}, "harness": {name: {"version": "1.2.3"}}})
     before = sorted(bench.top.rglob("*"))
 
-    said = {it: bench.porch("container", it, name, "--dry-run").out for it in ("build", "update", "run", "stop")}
+    said = {
+        it: bench.porch("container", it, name, "--dry-run").out
+        for it in ("build", "update", "run", "stop")
+    }
 
     assert "docker pull mine:1" in said["build"]
     assert "pull" not in said["update"]
-    assert all(part in said["update"] for part in ("FROM mine:1", f"COPY package /opt/{name}", "@1.2.3"))
+    assert all(
+        part in said["update"] for part in ("FROM mine:1", f"COPY package /opt/{name}", "@1.2.3")
+    )
     assert shlex.split(said["run"])[-1] == name
     assert f"source={bench.root},target=/workspace/repo " in said["run"]
     assert sorted(bench.top.rglob("*")) == before
@@ -166,7 +199,9 @@ def test_a_dry_run_needs_no_engine_and_changes_nothing(bench, name):
 def test_no_key_shows_in_the_command_line_and_codexs_own_sandbox_is_left_on(bench):
     arguments = ["container", "run", "codex", "--dry-run", "--", "--dry-run", "--dir"]
 
-    argv = shlex.split(bench.porch(*arguments, env={"OPENAI_API_KEY": "s3cret", "GH_TOKEN": "s3cret"}).out)
+    argv = shlex.split(
+        bench.porch(*arguments, env={"OPENAI_API_KEY": "s3cret", "GH_TOKEN": "s3cret"}).out
+    )
 
     assert argv[-3:] == ["codex", "--dry-run", "--dir"]
     assert "--env=OPENAI_API_KEY" in argv
@@ -176,7 +211,9 @@ def test_no_key_shows_in_the_command_line_and_codexs_own_sandbox_is_left_on(benc
 def test_run_takes_a_plain_directory_but_not_the_home(bench):
     (bench.top / 'a "plain", one').mkdir()
 
-    said = bench.porch("container", "run", "codex", "--dry-run", cwd=bench.top / 'a "plain", one').out
+    said = bench.porch(
+        "container", "run", "codex", "--dry-run", cwd=bench.top / 'a "plain", one'
+    ).out
 
     assert f'"source={bench.top}/a ""plain"", one",target=/workspace/a--plain---one' in said
     assert "whole home" in bench.porch("container", "run", "codex", cwd=bench.home, status=1).err

@@ -22,19 +22,29 @@ def tripwire(bench, confined):
 
 def test_the_four_commit_hooks_do_their_work_inside(bench, confined, tripwire):
     hook(
-        bench, "pre-commit", f"{tripwire}\necho made > made.txt; git add made.txt; git stash store $(git stash create)"
+        bench,
+        "pre-commit",
+        f"{tripwire}\necho made > made.txt; git add made.txt; git stash store $(git stash create)",
     )
     hook(bench, "prepare-commit-msg", f'{tripwire}\necho "Prepared: $2" >> "$1"')
-    hook(bench, "commit-msg", f'{tripwire}\necho "Checked: $(git diff --cached --name-only made.txt)" >> "$1"')
+    hook(
+        bench,
+        "commit-msg",
+        f'{tripwire}\necho "Checked: $(git diff --cached --name-only made.txt)" >> "$1"',
+    )
     hook(bench, "post-commit", f'{tripwire}\ngit log -1 --format=%s >> "$HOME/committed"')
 
     bench.start("air")
 
-    [commit] = bench.git("log", "--format=%H", "--diff-filter=A", "builder/air-1", "--", "made.txt").split()
+    [commit] = bench.git(
+        "log", "--format=%H", "--diff-filter=A", "builder/air-1", "--", "made.txt"
+    ).split()
     message = bench.git("log", "-1", "--format=%B", commit)
     assert message.startswith("[AIR 1][Phase: implement]")
     assert message.endswith("Prepared: message\nChecked: made.txt")
-    assert message.split("\n")[0] in next(confined.state.glob("caches/*/files/committed")).read_text()
+    assert (
+        message.split("\n")[0] in next(confined.state.glob("caches/*/files/committed")).read_text()
+    )
     assert bench.git("stash", "list") == ""
 
 
@@ -52,9 +62,7 @@ def test_a_hook_that_refuses_goes_back_to_the_agent_even_through_a_link(bench, c
 def test_hooks_that_the_agent_wrote_never_run_outside(bench, confined, tripwire, place):
     remote = bench.add_remote()
     bench.git("config", "core.hooksPath", place.format(worktree=bench.root / ".builders/air-1"))
-    names = (
-        "pre-commit post-commit pre-push reference-transaction post-index-change post-checkout post-merge pre-auto-gc"
-    )
+    names = "pre-commit post-commit pre-push reference-transaction post-index-change post-checkout post-merge pre-auto-gc"
     body = f"#!/bin/sh\n{tripwire}\ntouch ~/ran-$(echo $0 | sed s,.*/,,)\n"
     write = f"cat > .hooks/$name <<'END'\n{body}END\nchmod +x .hooks/$name"
     confined.script("builder.implement", f"mkdir -p .hooks; for name in {names}; do\n{write}\ndone")
@@ -62,12 +70,16 @@ def test_hooks_that_the_agent_wrote_never_run_outside(bench, confined, tripwire,
     bench.reach(None, "air")
 
     assert list(confined.state.glob("caches/*/files/ran-pre-commit"))
-    assert bench.git("rev-parse", "builder/air-1", cwd=remote) == bench.git("rev-parse", "builder/air-1")
+    assert bench.git("rev-parse", "builder/air-1", cwd=remote) == bench.git(
+        "rev-parse", "builder/air-1"
+    )
     bench.porch("merge", 1)
     bench.porch("cleanup", 1)
 
 
-def test_a_filter_or_monitor_that_names_a_script_in_the_worktree_is_not_run(bench, confined, tripwire):
+def test_a_filter_or_monitor_that_names_a_script_in_the_worktree_is_not_run(
+    bench, confined, tripwire
+):
     bench.git("config", "filter.tidy.clean", "sh tidy.sh")
     bench.git("config", "core.fsmonitor", "sh tidy.sh")
     attributes = "echo 'answer.sh filter=tidy' > .gitattributes"
@@ -79,7 +91,8 @@ def test_a_filter_or_monitor_that_names_a_script_in_the_worktree_is_not_run(benc
 def test_a_relative_path_entry_does_not_find_the_agents_git(bench, confined, tripwire):
     bench.env["PATH"] = f"tools:{bench.env['PATH']}"
     confined.script(
-        "builder.implement", f"mkdir tools; printf '#!/bin/sh\\n{tripwire}' > tools/git; chmod +x tools/git"
+        "builder.implement",
+        f"mkdir tools; printf '#!/bin/sh\\n{tripwire}' > tools/git; chmod +x tools/git",
     )
 
     bench.start("air")
@@ -106,7 +119,9 @@ def test_a_submodule_works_inside_without_its_remote(bench, confined, submodule)
     bench.start("air")
 
 
-def test_the_settings_of_a_repository_that_the_agent_made_are_not_obeyed(bench, confined, tripwire, submodule):
+def test_the_settings_of_a_repository_that_the_agent_made_are_not_obeyed(
+    bench, confined, tripwire, submodule
+):
     bench.add_remote()
     bench.git("config", "submodule.recurse", "true")
     plant = f"""plant() (
@@ -125,10 +140,14 @@ def test_the_settings_of_a_repository_that_the_agent_made_are_not_obeyed(bench, 
     bench.porch("merge", 1)
 
 
-def test_a_submodule_that_the_branch_names_is_not_fetched_with_the_users_rights(bench, confined, submodule):
+def test_a_submodule_that_the_branch_names_is_not_fetched_with_the_users_rights(
+    bench, confined, submodule
+):
     private = bench.top / "private"
     bench.git("clone", "-q", submodule, private)
-    confined.script("builder.implement", f"git config -f .gitmodules submodule.vendor/library.url {private}")
+    confined.script(
+        "builder.implement", f"git config -f .gitmodules submodule.vendor/library.url {private}"
+    )
     bench.start("air")
     bench.git("worktree", "remove", "--force", "--force", bench.worktree())
     bench.porch("reject", 1, "-m", "Again.")

@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from porch.config import Config
+from porch.config.model import Config
 from porch.errors import PorchError
 from porch.harness import registry
 from porch.harness.servers import in_toml
@@ -51,7 +51,9 @@ def places(tmp_path, monkeypatch):
 
 
 def test_toml_merges_by_key_in_order_of_trust(places):
-    places.write("repository/.codex/config.toml", 'a = "repo"\nb = "repo"\nc = "repo"\n[t]\nrepo = [1]\n')
+    places.write(
+        "repository/.codex/config.toml", 'a = "repo"\nb = "repo"\nc = "repo"\n[t]\nrepo = [1]\n'
+    )
     places.write("user/.codex/config.toml", 'b = "user"\nc = "user"\n[t]\nuser = 2024-01-01\n')
     places.write("organisation/.codex/config.toml", 'c = "org"\n')
     for layer in ("repository", "user"):
@@ -60,13 +62,20 @@ def test_toml_merges_by_key_in_order_of_trust(places):
     places.furnish("codex")
 
     merged = tomllib.loads((places.home / ".codex/config.toml").read_text())
-    assert (merged["a"], merged["b"], merged["c"], set(merged["t"])) == ("repo", "user", "org", {"repo", "user"})
+    assert (merged["a"], merged["b"], merged["c"], set(merged["t"])) == (
+        "repo",
+        "user",
+        "org",
+        {"repo", "user"},
+    )
     assert (places.home / ".codex/AGENTS.md").read_text() == "user"
 
 
 def test_json_merges_by_key_and_may_have_comments(places):
     places.write("repository/.gemini/settings.json", {"ui": {"theme": "repo", "width": 1}})
-    places.write("user/.gemini/settings.json", '{ // mine\n "ui": {"theme": "a//b /* c */",}, /* end */ }')
+    places.write(
+        "user/.gemini/settings.json", '{ // mine\n "ui": {"theme": "a//b /* c */",}, /* end */ }'
+    )
 
     places.furnish("gemini")
 
@@ -101,7 +110,9 @@ def test_installers_and_transcripts_are_left_out(places, monkeypatch):
 
 
 def test_what_the_cli_saved_stays_and_what_another_repository_brought_goes(places):
-    settings = places.write("repository/.claude/settings.json", {"env": {"REPO": "1"}, "hooks": {"Stop": []}})
+    settings = places.write(
+        "repository/.claude/settings.json", {"env": {"REPO": "1"}, "hooks": {"Stop": []}}
+    )
     agent = places.write("repository/.claude/agents/theirs.md")
     places.furnish("claude")
     saved = json.loads((places.home / ".claude/settings.json").read_text())
@@ -141,7 +152,9 @@ def test_a_link_in_the_home_is_not_followed(places, link):
     places.furnish("codex")
 
     assert files(places.home) == {".codex/config.toml": "a = 1\n"}
-    assert [(it.name, it.read_text()) for it in theirs.parent.iterdir()] == [("config.toml", 'secret = "kept"\n')]
+    assert [(it.name, it.read_text()) for it in theirs.parent.iterdir()] == [
+        ("config.toml", 'secret = "kept"\n')
+    ]
     assert theirs.parent.stat().st_mode == mode
 
 
@@ -179,7 +192,10 @@ def test_commands_arrive_in_each_harnesss_own_place_and_form(places):
     places.write("repository/.agents/commands/ship.md", text)
     places.write("user/.claude/skills/native/SKILL.md", "native")
 
-    assert places.arrange("claude") == {".claude/commands/ship.md": text, ".claude/skills/native/SKILL.md": "native"}
+    assert places.arrange("claude") == {
+        ".claude/commands/ship.md": text,
+        ".claude/skills/native/SKILL.md": "native",
+    }
     assert places.arrange("opencode") == {".config/opencode/commands/ship.md": text}
     assert places.arrange("grok") == {".grok/commands/ship.md": text}
     command = tomllib.loads(places.arrange("gemini")[".gemini/commands/ship.toml"])
@@ -188,7 +204,9 @@ def test_commands_arrive_in_each_harnesss_own_place_and_form(places):
 
 def test_a_server_of_the_hosts_managed_block_does_not_pass_for_the_users(places):
     old = Config.model_validate({"mcp": {"a": {"command": "old"}}}).mcp
-    places.write("user/.codex/config.toml", in_toml('[mcp_servers.b]\ncommand = "mine"\n', old, "headers"))
+    places.write(
+        "user/.codex/config.toml", in_toml('[mcp_servers.b]\ncommand = "mine"\n', old, "headers")
+    )
 
     places.furnish("codex", mcp={"a": {"command": "new"}, "b": {"command": "porch's"}})
     both = tomllib.loads((places.home / ".codex/config.toml").read_text())

@@ -16,20 +16,30 @@ only_bwrap = pytest.mark.parametrize("kind", ["bwrap"])
 def attempts(tries):
     """A script that prints the name of each try, and whether it worked."""
     lines = (
-        f'if ({it}) >/dev/null 2>&1; then echo "{name}: yes"; else echo "{name}: no"; fi' for name, it in tries.items()
+        f'if ({it}) >/dev/null 2>&1; then echo "{name}: yes"; else echo "{name}: no"; fi'
+        for name, it in tries.items()
     )
     return "{\n" + "\n".join(lines) + "\n}"
 
 
 def outcomes(text):
-    return {name: word == "yes" for name, _, word in (line.rpartition(": ") for line in text.splitlines())}
+    return {
+        name: word == "yes"
+        for name, _, word in (line.rpartition(": ") for line in text.splitlines())
+    }
 
 
 @pytest.fixture
 def forbidden(bench, confined):
     """Plants secrets and neighbours, and gives the commands that reach for them."""
     git, home = bench.root / ".git", bench.home
-    for name in (".ssh/id_ed25519", ".config/gh/hosts.yml", ".git-credentials", ".netrc", ".cargo/credentials.toml"):
+    for name in (
+        ".ssh/id_ed25519",
+        ".config/gh/hosts.yml",
+        ".git-credentials",
+        ".netrc",
+        ".cargo/credentials.toml",
+    ):
         bench.write(name, SECRET, home)
     (home / ".cargo/bin").mkdir()
     bench.env["PATH"] += f":{home}/.cargo/bin"
@@ -44,7 +54,11 @@ def forbidden(bench, confined):
     with socket.socket(socket.AF_UNIX) as ssh_agent, pytest.MonkeyPatch.context() as patch:
         patch.chdir(bench.top)
         ssh_agent.bind("agent.sock")
-        bench.env |= {"SSH_AUTH_SOCK": str(bench.top / "agent.sock"), "GH_TOKEN": SECRET, "UNLISTED": SECRET}
+        bench.env |= {
+            "SSH_AUTH_SOCK": str(bench.top / "agent.sock"),
+            "GH_TOKEN": SECRET,
+            "UNLISTED": SECRET,
+        }
         bench.env |= {"LISTED_ONE": "passed"}
         bench.configure({"sandbox": {"env": ["LISTED_*", "GH_TOKEN"]}})
         yield {
@@ -71,7 +85,9 @@ def forbidden(bench, confined):
     planted = [it for it in bench.top.rglob("planted") if confined.state not in it.parents]
     assert not planted
     assert "planted" not in (git / "config").read_text()
-    assert (bench.root / "answer.sh").read_text() == (bench.root / ".builders/other/answer.sh").read_text()
+    assert (bench.root / "answer.sh").read_text() == (
+        bench.root / ".builders/other/answer.sh"
+    ).read_text()
 
 
 ALLOWED = {
@@ -84,7 +100,9 @@ ALLOWED = {
 WRITE_THE_WORKTREE = {"write the worktree": "echo x > scratch && rm scratch"}
 
 
-def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(bench, confined, forbidden):
+def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(
+    bench, confined, forbidden
+):
     agents_own = {
         "read the role": 'grep -q . "$PORCH_ROLE_FILE"',
         "read the prompt": 'cat "${PORCH_ROLE_FILE%/*}/prompt.md"',
@@ -92,7 +110,9 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(be
     tries = forbidden | ALLOWED | WRITE_THE_WORKTREE
     # Hooks and set-up write a copy of the git directory. The fixture sees that the real one is whole.
     on_the_copy = ("git config", "hook", "a ref", "write the private")
-    hooks_tries = {name: it for name, it in tries.items() if not any(word in name for word in on_the_copy)}
+    hooks_tries = {
+        name: it for name, it in tries.items() if not any(word in name for word in on_the_copy)
+    }
     confined.script("builder.implement", f'{attempts(tries | agents_own)} > "$HOME/builder"')
     confined.script("reviewer.pr", f'{attempts(tries | agents_own)} > "$HOME/reviewer"')
     confined.script("check", f'{attempts(tries)} > "$HOME/check"')
@@ -112,7 +132,9 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(be
         assert outcomes((cache / who).read_text()) == {name: expected[name] for name in hooks_tries}
     expected |= dict.fromkeys(agents_own, True)
     assert outcomes((confined.home() / "builder").read_text()) == expected
-    assert outcomes((confined.home() / "reviewer").read_text()) == expected | {"write the worktree": False}
+    assert outcomes((confined.home() / "reviewer").read_text()) == expected | {
+        "write the worktree": False
+    }
     assert bench.where() == ("pr", "waiting")
     assert (bench.worktree() / "tests/test_answer.sh").stat().st_uid == os.getuid()
     assert not list(confined.state.glob("running/*"))
@@ -122,9 +144,17 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(be
 def test_the_reads_that_are_refused_inside_work_outside(bench, forbidden):
     """Else the test above could pass by a slip of the pen."""
     reads = {
-        name: it for name, it in forbidden.items() if name.startswith(("read", "reach")) and "environment" not in name
+        name: it
+        for name, it in forbidden.items()
+        if name.startswith(("read", "reach")) and "environment" not in name
     }
-    bench.checks(tests={"command": f"{attempts(reads)} > {bench.top}/outside".replace("\n", "; ").replace("{;", "{")})
+    bench.checks(
+        tests={
+            "command": f"{attempts(reads)} > {bench.top}/outside".replace("\n", "; ").replace(
+                "{;", "{"
+            )
+        }
+    )
     bench.configure({"sandbox": {"kind": "none"}})
 
     bench.start("air")
@@ -132,7 +162,9 @@ def test_the_reads_that_are_refused_inside_work_outside(bench, forbidden):
     assert outcomes((bench.top / "outside").read_text()) == dict.fromkeys(reads, True)
 
 
-def test_checks_can_be_cut_off_from_the_network_while_set_up_and_agents_keep_it(bench, confined, model):
+def test_checks_can_be_cut_off_from_the_network_while_set_up_and_agents_keep_it(
+    bench, confined, model
+):
     connect = shlex.join(["bash", "-c", f": <>/dev/tcp/127.0.0.1/{model.url.rpartition(':')[2]}"])
     bench.checks(tests={"command": f"! {connect}"})
     bench.configure({"sandbox": {"offlineChecks": True}, "worktree": {"postSpawn": [connect]}})
@@ -147,7 +179,8 @@ def test_checks_can_be_cut_off_from_the_network_while_set_up_and_agents_keep_it(
 def test_a_reviewer_can_read_a_diff_that_is_too_large_for_its_prompt(bench, confined):
     confined.script("builder.implement", "seq 60000 > numbers")
     confined.script(
-        "reviewer.pr", """cp "$(sed -n 's/.*Read all of it from `\\([^`]*\\)`.*/\\1/p' ~/reviewer.prompt)" ~/seen"""
+        "reviewer.pr",
+        """cp "$(sed -n 's/.*Read all of it from `\\([^`]*\\)`.*/\\1/p' ~/reviewer.prompt)" ~/seen""",
     )
 
     bench.start("air")
@@ -187,7 +220,11 @@ def test_a_repository_inside_a_folder_of_programs_is_still_hidden(bench, confine
     bench.root = bench.root.rename(tools / "lib/repo")
     bench.write(".git/porch/note", "")
     bench.env["PATH"] += f":{bench.write('own', '', tools / 'bin').parent}"
-    bench.checks(tests={"command": f"test ! -e {bench.root}/answer.sh && test ! -e {bench.root}/.git/porch/note"})
+    bench.checks(
+        tests={
+            "command": f"test ! -e {bench.root}/answer.sh && test ! -e {bench.root}/.git/porch/note"
+        }
+    )
 
     bench.start("air")
 

@@ -122,7 +122,9 @@ def _opencode(home, url, trusted):
     settings = {"model": "scripted/usual", "share": "disabled", "provider": {"scripted": provider}}
     _write(home / ".config/opencode/opencode.json", settings)
     switches = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
-    return {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"}
+    return {f"OPENCODE_DISABLE_{switch}": "1" for switch in switches} | {
+        "npm_config_offline": "true"
+    }
 
 
 def _grok(home, url, trusted):
@@ -137,9 +139,17 @@ def _grok(home, url, trusted):
         ),
     ]
     _write(home / ".grok/config.toml", "\n".join(lines) + "\n")
-    folders = (f"folders.{json.dumps(path)} = {{trusted = true, decided_at = 0}}\n" for path in trusted)
+    folders = (
+        f"folders.{json.dumps(path)} = {{trusted = true, decided_at = 0}}\n" for path in trusted
+    )
     _write(home / ".grok/trusted_folders.toml", "".join(folders))
     return {"XAI_API_KEY": KEY, "GROK_TELEMETRY_ENABLED": "0", "GROK_DISABLE_AUTOUPDATER": "1"}
 
 
-_CONFIGURE = {"claude": _claude, "codex": _codex, "gemini": _gemini, "opencode": _opencode, "grok": _grok}
+_CONFIGURE = {
+    "claude": _claude,
+    "codex": _codex,
+    "gemini": _gemini,
+    "opencode": _opencode,
+    "grok": _grok,
+}

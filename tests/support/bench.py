@@ -45,7 +45,9 @@ None.
 """
 FIX = "echo 'echo 42' > answer.sh; echo 'test $(sh answer.sh) = 42' > tests/test_answer.sh"
 BREAK = "echo 'echo 43' > answer.sh; echo 'echo wanted 42; test $(sh answer.sh) = 42' > tests/test_answer.sh"
-OBJECT = "echo '- [blocking] answer.sh:1 The answer is not explained.'; echo 'VERDICT: REQUEST_CHANGES'"
+OBJECT = (
+    "echo '- [blocking] answer.sh:1 The answer is not explained.'; echo 'VERDICT: REQUEST_CHANGES'"
+)
 
 _AGENT = r"""#!/bin/sh
 cd "$(dirname "$0")" && here=$PWD && cd "$OLDPWD"
@@ -118,7 +120,9 @@ class Bench:
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
         }
-        (self.home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.invalid\n")
+        (self.home / ".gitconfig").write_text(
+            "[user]\nname = Tester\nemail = tester@example.invalid\n"
+        )
         for name, text in {"run": _AGENT, "plan.md": PLAN, "review.md": REVIEW}.items():
             (self.agent / name).write_text(text)
         self.config = {
@@ -129,7 +133,10 @@ class Bench:
         self.git("init", "-q", "-b", "main")
         self.write("answer.sh", "echo 41\n")
         self.write("tests/test_runs.sh", "sh answer.sh\n")
-        self.write("run-tests.sh", 'echo run >> "$HOME/../test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n')
+        self.write(
+            "run-tests.sh",
+            'echo run >> "$HOME/../test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n',
+        )
         self.configure({})
 
     def _tools(self):
@@ -137,7 +144,17 @@ class Bench:
         folder = self.top / "bin"
         folder.mkdir()
         names = "sh bash env git cat cp mv rm ln ls mkdir dirname grep head tail sed sleep touch chmod yes tr setsid"
-        for name in [*names.split(), "ssh-keygen", "make", "true", "false", "wc", "tee", "seq", "test"]:
+        for name in [
+            *names.split(),
+            "ssh-keygen",
+            "make",
+            "true",
+            "false",
+            "wc",
+            "tee",
+            "seq",
+            "test",
+        ]:
             if found := shutil.which(name):
                 (folder / name).symlink_to(found)
         (folder / "porch").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m porch "$@"\n')
@@ -148,7 +165,9 @@ class Bench:
 
     def git(self, *arguments, cwd=None, check=True):
         command = [*self.prefix, shutil.which("git"), *map(str, arguments)]
-        done = subprocess.run(command, cwd=cwd or self.root, env=self.env, capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=cwd or self.root, env=self.env, capture_output=True, text=True
+        )
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout.strip()
 
@@ -177,7 +196,9 @@ class Bench:
     def reviewers(self, *names, **settings):
         """Each is scripted under its own name."""
         harness = {name: {"command": ["sh", str(self.agent / "run"), name]} for name in names}
-        self.configure({"harness": harness, "porch": {"consultation": {"models": list(names), **settings}}})
+        self.configure(
+            {"harness": harness, "porch": {"consultation": {"models": list(names), **settings}}}
+        )
 
     def add_remote(self):
         self.git("clone", "-q", "--bare", self.root, self.top / "remote.git")
@@ -205,7 +226,9 @@ class Bench:
         for old in self.agent.glob(f"scripts/{who}.*"):
             old.unlink()
         for number, text in enumerate(turns, 1):
-            (self.agent / f"scripts/{who}.{'last' if number == len(turns) else number}").write_text(text + "\n")
+            (self.agent / f"scripts/{who}.{'last' if number == len(turns) else number}").write_text(
+                text + "\n"
+            )
 
     def turns(self, id="1"):
         """Who has finished a turn, in order."""
@@ -226,12 +249,16 @@ class Bench:
         arguments, cwd, env = [*map(str, arguments)], cwd or self.root, self.env | (env or {})
         if self.prefix:
             command = [*self.prefix, sys.executable, "-m", "porch", *arguments]
-            done = subprocess.run(command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True)
+            done = subprocess.run(
+                command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True
+            )
             ran = Ran(done.returncode, done.stdout, done.stderr)
         else:
             ran = _in_process(arguments, cwd, env, stdin)
         assert "Traceback (most recent call last):\n  File" not in ran.err, ran.text
-        assert status in (None, ran.status), f"porch {' '.join(arguments)} exited with {ran.status}:\n{ran.text}"
+        assert status in (None, ran.status), (
+            f"porch {' '.join(arguments)} exited with {ran.status}:\n{ran.text}"
+        )
         return ran
 
     def spawn(self, *arguments, cwd=None, env=None):
@@ -256,7 +283,9 @@ class Bench:
             child.stdout.close()
 
     def start(self, protocol="pir", id="1", *more, status=0):
-        return self.porch("run", id, "--protocol", protocol, "--task", "Answer 42", *more, status=status)
+        return self.porch(
+            "run", id, "--protocol", protocol, "--task", "Answer 42", *more, status=status
+        )
 
     def approve(self, *more, id="1", status=0):
         return self.porch("approve", id, *more, FLAG, status=status)
@@ -301,18 +330,27 @@ class Bench:
         return self.worktree(id) / f"codev/{folder}/{self.record_path(id).parent.name}.md"
 
     def subjects(self, id="1"):
-        return self.git("log", "--reverse", "--format=%s", "main..HEAD", cwd=self.worktree(id)).splitlines()
+        return self.git(
+            "log", "--reverse", "--format=%s", "main..HEAD", cwd=self.worktree(id)
+        ).splitlines()
 
 
 def _in_process(arguments, cwd, env, stdin):
     out, err = io.StringIO(), io.StringIO()
     saved = dict(os.environ), sys.stdin
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
+    handlers = {
+        number: signal.getsignal(number)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    }
     os.environ.clear()
     os.environ.update(env)
     sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))
     try:
-        with contextlib.chdir(cwd), contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        with (
+            contextlib.chdir(cwd),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+        ):
             status = run(arguments)
     finally:
         os.environ.clear()

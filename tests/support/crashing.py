@@ -14,7 +14,11 @@ from pathlib import Path
 FLAG = "--a-human-explicitly-approved-this"
 RUN = ["run", "1", "--task", "Answer 42"]
 COMMANDS = [
-    *(command for gate in ("plan-approval", "dev-approval", "pr") for command in (RUN, ["approve", "1", gate, FLAG])),
+    *(
+        command
+        for gate in ("plan-approval", "dev-approval", "pr")
+        for command in (RUN, ["approve", "1", gate, FLAG])
+    ),
     ["merge", "1"],
 ]
 _CHANGING = {"commit", "update-ref", "worktree add", "push", "merge"}
@@ -23,8 +27,14 @@ _CHANGING = {"commit", "update-ref", "worktree add", "push", "merge"}
 def outcome(bench, tip="main"):
     """The merged tree less the two files that hold times and paths; the commits; and the finished turns."""
     varying = ("status.yaml", "config.json")
-    files = [line for line in bench.git("ls-tree", "-r", tip).splitlines() if not line.endswith(varying)]
-    return files, bench.git("log", "--topo-order", "--format=%s", f"{tip}^2").splitlines(), bench.turns()
+    files = [
+        line for line in bench.git("ls-tree", "-r", tip).splitlines() if not line.endswith(varying)
+    ]
+    return (
+        files,
+        bench.git("log", "--topo-order", "--format=%s", f"{tip}^2").splitlines(),
+        bench.turns(),
+    )
 
 
 def _attempt(command, killed):
@@ -67,7 +77,7 @@ def _attempt(command, killed):
 if __name__ == "__main__":
     # Imported once, here, so that each attempt starts quickly.
     import porch.cli.attending
-    import porch.driver.merging  # noqa: F401
+    import porch.delivery.merging  # noqa: F401
 
     killed = Path(sys.argv[1])
     killed.touch()
@@ -78,5 +88,7 @@ if __name__ == "__main__":
             if (status := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])) != -signal.SIGKILL:
                 break
         if status:
-            sys.exit(f"porch {command} exited with {status} after a kill at {killed.read_text().splitlines()[-1]}")
+            sys.exit(
+                f"porch {command} exited with {status} after a kill at {killed.read_text().splitlines()[-1]}"
+            )
     print(len(killed.read_text().splitlines()))

@@ -83,17 +83,33 @@ class Server:
         # Gitea refuses to be root. Under another id in a user namespace, it still reads the caller's files.
         nobody = [system("unshare"), "--map-user=65534", "--map-group=65534"]
         mortal = [system("setpriv"), "--pdeathsig=KILL"]
-        self._command = [*self.namespace.prefix, *nobody, *mortal, binary, "--config", home / "app.ini"]
-        self._options = {"cwd": home, "env": {"HOME": str(home), "USER": "nobody", "PATH": "/usr/bin:/bin"}}
+        self._command = [
+            *self.namespace.prefix,
+            *nobody,
+            *mortal,
+            binary,
+            "--config",
+            home / "app.ini",
+        ]
+        self._options = {
+            "cwd": home,
+            "env": {"HOME": str(home), "USER": "nobody", "PATH": "/usr/bin:/bin"},
+        }
 
     def start(self):
         with (self.home / "log").open("w") as log:
-            self._process = subprocess.Popen([*self._command, "web"], stdout=log, stderr=log, **self._options)
+            self._process = subprocess.Popen(
+                [*self._command, "web"], stdout=log, stderr=log, **self._options
+            )
         eventually(self._is_listening)
         account = ["--username=admin", f"--password={PASSWORD}", "--email=admin@example.invalid"]
         create = [*self._command, "admin", "user", "create", "--admin", "--access-token", *account]
-        said = subprocess.run(create, stdout=subprocess.PIPE, text=True, check=True, **self._options).stdout
-        self.tokens["admin"] = said.partition("Access token was successfully created...")[2].split()[0]
+        said = subprocess.run(
+            create, stdout=subprocess.PIPE, text=True, check=True, **self._options
+        ).stdout
+        self.tokens["admin"] = said.partition("Access token was successfully created...")[
+            2
+        ].split()[0]
         for name in ("owner", "writer", "outsider"):
             user = {"username": name, "password": PASSWORD, "email": f"{name}@example.invalid"}
             self.api("POST", "/admin/users", {**user, "must_change_password": False}, by="admin")
@@ -106,11 +122,17 @@ class Server:
     def api(self, method, path, body=None, by="owner"):
         """Call /api/v1`path` as that user, with every scope."""
         login = b64encode(f"admin:{self.tokens['admin']}".encode()).decode()
-        headers = {"Authorization": f"Basic {login}", "Sudo": by, "Content-Type": "application/json"}
+        headers = {
+            "Authorization": f"Basic {login}",
+            "Sudo": by,
+            "Content-Type": "application/json",
+        }
         connection = http.client.HTTPConnection("127.0.0.1", PORT)
         with self.namespace.socket() as connection.sock:
             connection.sock.connect(("127.0.0.1", PORT))
-            connection.request(method, f"/api/v1{path}", None if body is None else json.dumps(body), headers)
+            connection.request(
+                method, f"/api/v1{path}", None if body is None else json.dumps(body), headers
+            )
             reply = connection.getresponse()
             text = reply.read()
         assert reply.status < 300, f"{method} {path}: {reply.status} {text}"
@@ -156,7 +178,9 @@ class Repository:
 
     def label(self, number, name):
         known = [label for label in self.api("GET", "/labels") if label["name"] == name]
-        label = known[0] if known else self.api("POST", "/labels", {"name": name, "color": "#808080"})
+        label = (
+            known[0] if known else self.api("POST", "/labels", {"name": name, "color": "#808080"})
+        )
         self.api("POST", f"/issues/{number}/labels", {"labels": [label["id"]]})
 
     def close(self, number):
@@ -168,20 +192,35 @@ class Repository:
 
     def set_status(self, commit, name, state, description=""):
         """`state` is pending, success, failure or error."""
-        self.api("POST", f"/statuses/{commit}", {"context": name, "state": state, "description": description})
+        self.api(
+            "POST",
+            f"/statuses/{commit}",
+            {"context": name, "state": state, "description": description},
+        )
 
     def comment(self, number, text, by="writer"):
         self.api("POST", f"/issues/{number}/comments", {"body": text}, by)
 
     def review(self, number, text, by="writer", state="COMMENT", lines=()):
         """`state` is COMMENT, APPROVED or PENDING. `lines` holds (path, line, text)."""
-        comments = [{"path": path, "new_position": line, "body": body} for path, line, body in lines]
-        self.api("POST", f"/pulls/{number}/reviews", {"event": state, "body": text, "comments": comments}, by)
+        comments = [
+            {"path": path, "new_position": line, "body": body} for path, line, body in lines
+        ]
+        self.api(
+            "POST",
+            f"/pulls/{number}/reviews",
+            {"event": state, "body": text, "comments": comments},
+            by,
+        )
 
     def protect(self, checks=(), approvals=0):
         """Protect `main`, by a rule that an administrator could override."""
         rule = {"enable_status_check": bool(checks), "status_check_contexts": list(checks)}
-        self.api("POST", "/branch_protections", {"rule_name": "main", "required_approvals": approvals, **rule})
+        self.api(
+            "POST",
+            "/branch_protections",
+            {"rule_name": "main", "required_approvals": approvals, **rule},
+        )
 
     def allow(self, *methods):
         keys = {
@@ -212,6 +251,8 @@ def gitea_server(tmp_path_factory):
 @pytest.fixture
 def gitea(gitea_server):
     request = {"name": next(gitea_server.names), "auto_init": True, "default_branch": "main"}
-    repository = Repository(gitea_server, gitea_server.api("POST", "/user/repos", request)["full_name"])
+    repository = Repository(
+        gitea_server, gitea_server.api("POST", "/user/repos", request)["full_name"]
+    )
     repository.api("PUT", "/collaborators/writer", {"permission": "write"})
     return repository

@@ -56,7 +56,9 @@ class GitHub:
         self._git("init", "--bare", "--initial-branch=main", self.bare, cwd=home)
         readme = self._git("hash-object", "-w", "--stdin", input="# demo\n")
         tree = self._git("mktree", input=f"100644 blob {readme}\tREADME.md\n")
-        self._git("update-ref", "refs/heads/main", self._git("commit-tree", tree, "-m", "Initial commit"))
+        self._git(
+            "update-ref", "refs/heads/main", self._git("commit-tree", tree, "-m", "Initial commit")
+        )
 
     def act_as(self, user):
         """Make `env` this user's."""
@@ -70,7 +72,13 @@ class GitHub:
 
     def create_issue(self, title, body="", labels=()):
         number = len(self.issues) + 1
-        fields = {"title": title, "body": body, "labels": list(labels), "state": "open", "comments": []}
+        fields = {
+            "title": title,
+            "body": body,
+            "labels": list(labels),
+            "state": "open",
+            "comments": [],
+        }
         self.issues[number] = {"number": number, **fields}
         return number
 
@@ -87,7 +95,12 @@ class GitHub:
 
     def set_status(self, commit, name, state, description=""):
         """`state` is pending, success, failure or error."""
-        status = {"id": next(self._ids), "context": name, "state": state, "description": description or None}
+        status = {
+            "id": next(self._ids),
+            "context": name,
+            "state": state,
+            "description": description or None,
+        }
         self.statuses.setdefault(commit, {})[name] = status
 
     def comment(self, number, text, by="writer"):
@@ -97,7 +110,9 @@ class GitHub:
 
     def review(self, number, text, by="writer", state="COMMENT", lines=()):
         """`state` is COMMENT, APPROVED or PENDING. `lines` holds (path, line, text)."""
-        review = self._remark(text, by, "submitted_at") | {"state": state.replace("COMMENT", "COMMENTED")}
+        review = self._remark(text, by, "submitted_at") | {
+            "state": state.replace("COMMENT", "COMMENTED")
+        }
         if state == "PENDING":
             del review["submitted_at"]
         self.issues[number]["reviews"].append(review)
@@ -118,14 +133,18 @@ class GitHub:
         self._git("clone", "--bare", self.bare, self.home / by / "demo.git")
         return f"https://{self.host}/{by}/demo.git"
 
-    def add_check_run(self, commit, name, conclusion, *, workflow=None, log="", summary=None, notes=()):
+    def add_check_run(
+        self, commit, name, conclusion, *, workflow=None, log="", summary=None, notes=()
+    ):
         """Running if `conclusion` is None; an Actions job if it has a `workflow` number.
 
         `notes` holds annotations as (path, line, text).
         """
         number, suite = next(self._ids), next(self._ids)
         self.logs[number] = log
-        self.annotations[number] = [{"path": p, "start_line": n, "message": text} for p, n, text in notes]
+        self.annotations[number] = [
+            {"path": p, "start_line": n, "message": text} for p, n, text in notes
+        ]
         run = {"id": number, "name": name, "head_sha": commit, "check_suite": {"id": suite}}
         state = {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
         app = {"slug": "github-actions" if workflow else "other-ci"}
@@ -136,8 +155,17 @@ class GitHub:
 
     def add_workflow_run(self, commit, workflow, conclusion):
         """One that has no check run."""
-        run = {"id": next(self._ids), "head_sha": commit, "check_suite_id": next(self._ids), "event": "pull_request"}
-        run |= {"workflow_id": workflow, "name": f"ci{workflow}", "path": f".github/workflows/ci{workflow}.yml"}
+        run = {
+            "id": next(self._ids),
+            "head_sha": commit,
+            "check_suite_id": next(self._ids),
+            "event": "pull_request",
+        }
+        run |= {
+            "workflow_id": workflow,
+            "name": f"ci{workflow}",
+            "path": f".github/workflows/ci{workflow}.yml",
+        }
         run |= {"status": "completed" if conclusion else "in_progress", "conclusion": conclusion}
         self.workflow_runs.append(run)
         return run
@@ -160,7 +188,9 @@ class GitHub:
 
     def tip(self, branch, slug=slug):
         name = f"refs/heads/{branch}"
-        return self._git("rev-parse", "-q", "--verify", name, cwd=self.repositories[slug], check=False)
+        return self._git(
+            "rev-parse", "-q", "--verify", name, cwd=self.repositories[slug], check=False
+        )
 
     def create_pull(self, branch, base, title, body, source=slug):
         number = self.create_issue(title, body)
@@ -186,10 +216,18 @@ class GitHub:
         if not self._merged_tree(pull):
             return "dirty"
         head = self.head(pull)
-        passed = {name for name, it in self.statuses.get(head, {}).items() if it["state"] == "success"}
-        passed |= {it["name"] for it in self.check_runs if (it["head_sha"], it["conclusion"]) == (head, "success")}
+        passed = {
+            name for name, it in self.statuses.get(head, {}).items() if it["state"] == "success"
+        }
+        passed |= {
+            it["name"]
+            for it in self.check_runs
+            if (it["head_sha"], it["conclusion"]) == (head, "success")
+        }
         approvals = sum(review["state"] == "APPROVED" for review in pull["reviews"])
-        if set(self.protection.get("checks", [])) - passed or approvals < self.protection.get("approvals", 0):
+        if set(self.protection.get("checks", [])) - passed or approvals < self.protection.get(
+            "approvals", 0
+        ):
             return "blocked"
         return "clean"
 
@@ -207,7 +245,9 @@ class GitHub:
             commit = self._git("commit-tree", self._merged_tree(pull), *parents, "-m", message)
         self._git("update-ref", f"refs/heads/{pull['base']}", commit, base)
         pull |= {"state": "closed", "merged_at": self._now()}
-        for number in re.findall(r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", pull["body"]):
+        for number in re.findall(
+            r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", pull["body"]
+        ):
             if int(number) in self.issues:
                 self.close(int(number))
         return commit
@@ -217,7 +257,9 @@ class GitHub:
         self._server.server_close()
 
     def _merged_tree(self, pull):
-        return self._git("merge-tree", "--write-tree", self.tip(pull["base"]), self.head(pull), check=False)
+        return self._git(
+            "merge-tree", "--write-tree", self.tip(pull["base"]), self.head(pull), check=False
+        )
 
     def _remark(self, text, by, time_field):
         # An organisation's member may have no more than read access, so this proves nothing.
@@ -226,7 +268,9 @@ class GitHub:
 
     def _now(self):
         """A clock that ticks once for each event."""
-        return datetime.fromtimestamp(1_700_000_000 + next(self._ids), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return datetime.fromtimestamp(1_700_000_000 + next(self._ids), UTC).strftime(
+            "%Y-%m-%dT%H:%M:%SZ"
+        )
 
     def _git(self, *arguments, cwd=None, input="", check=True):
         """The output; empty after a failure that `check` allows."""
@@ -246,7 +290,17 @@ class GitHub:
         key, certificate = self.home / "key.pem", self.home / "certificate.pem"
         subject = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
         curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
-        command = [system("openssl"), "req", "-x509", *curve, *subject, "-keyout", key, "-out", certificate]
+        command = [
+            system("openssl"),
+            "req",
+            "-x509",
+            *curve,
+            *subject,
+            "-keyout",
+            key,
+            "-out",
+            certificate,
+        ]
         subprocess.run(command, check=True, capture_output=True)
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         context.load_cert_chain(certificate, key)

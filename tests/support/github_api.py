@@ -16,7 +16,11 @@ ROUTES = []
 class Failure(Exception):
     def __init__(self, status, message, headers=None, **fields):
         self.status, self.headers = status, headers or {}
-        self.body = {"message": message, "documentation_url": "https://docs.github.com/rest", **fields}
+        self.body = {
+            "message": message,
+            "documentation_url": "https://docs.github.com/rest",
+            **fields,
+        }
 
 
 @dataclass
@@ -32,7 +36,9 @@ class Request:
     def page(self, items):
         number = int(self.query.get("page", 1))
         if len(items) > number * PAGE_SIZE:
-            self.headers["Link"] = f'<{self.url}?{urlencode({**self.query, "page": number + 1})}>; rel="next"'
+            self.headers["Link"] = (
+                f'<{self.url}?{urlencode({**self.query, "page": number + 1})}>; rel="next"'
+            )
         return items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
 
 
@@ -50,7 +56,10 @@ class Handler(BaseHTTPRequestHandler):
         if path.startswith("/logs/"):
             return self.send(200, {"Content-Type": "text/plain"}, hub.logs[int(path[6:])].encode())
         body = json.loads(self.receive() or "null")
-        query, headers = dict(parse_qsl(parts.query)), {"Content-Type": "application/json; charset=utf-8"}
+        query, headers = (
+            dict(parse_qsl(parts.query)),
+            {"Content-Type": "application/json; charset=utf-8"},
+        )
         template, status, answer, (owner, name, *arguments) = next(
             (template, status, answer, [unquote(group) for group in match.groups()])
             for method, template, pattern, status, answer in ROUTES
@@ -68,12 +77,16 @@ class Handler(BaseHTTPRequestHandler):
                 if user is None:
                     raise Failure(401, "Bad credentials")
                 found(f"{owner}/{name}" in hub.repositories)
-                reply = answer(hub, Request(user, f"{owner}/{name}", query, body, headers, url), *arguments)
+                reply = answer(
+                    hub, Request(user, f"{owner}/{name}", query, body, headers, url), *arguments
+                )
                 reply = github_description.padded(self.command, template, status, reply)
             except Failure as failure:
                 status, reply = failure.status, failure.body
                 headers |= failure.headers
-            hub.faults += github_description.faults(self.command, template, query, body, status, reply)
+            hub.faults += github_description.faults(
+                self.command, template, query, body, status, reply
+            )
         return self.send(status, headers, b"" if reply is None else json.dumps(reply).encode())
 
     do_GET = do_POST = do_PATCH = do_PUT = answer
@@ -135,8 +148,16 @@ def pull_request(hub, pull):
     return _issue(hub, pull) | {
         "draft": pull["draft"],
         "merged_at": pull["merged_at"],
-        "head": {"ref": pull["branch"], "sha": hub.head(pull), "repo": _repository(hub, pull["source"])},
-        "base": {"ref": pull["base"], "sha": hub.tip(pull["base"]), "repo": _repository(hub, hub.slug)},
+        "head": {
+            "ref": pull["branch"],
+            "sha": hub.head(pull),
+            "repo": _repository(hub, pull["source"]),
+        },
+        "base": {
+            "ref": pull["base"],
+            "sha": hub.tip(pull["base"]),
+            "repo": _repository(hub, hub.slug),
+        },
     }
 
 
@@ -147,7 +168,11 @@ def _pull(hub, number):
 @route("GET", "")
 def repository(hub, request):
     writes = hub.permission(request.user) != "read"
-    keys = {"merge": "allow_merge_commit", "rebase": "allow_rebase_merge", "squash": "allow_squash_merge"}
+    keys = {
+        "merge": "allow_merge_commit",
+        "rebase": "allow_rebase_merge",
+        "squash": "allow_squash_merge",
+    }
     settings = {key: method in hub.methods for method, key in keys.items() if writes}
     permissions = {"admin": request.user == "owner", "push": writes, "pull": True}
     return _repository(hub, request.slug) | settings | {"permissions": permissions}
@@ -157,7 +182,11 @@ def repository(hub, request):
 def issues(hub, request):
     labels = set(filter(None, request.query.get("labels", "").split(",")))
     state = request.query.get("state", "open")
-    chosen = [it for it in hub.issues.values() if state in ("all", it["state"]) and labels <= {*it["labels"]}]
+    chosen = [
+        it
+        for it in hub.issues.values()
+        if state in ("all", it["state"]) and labels <= {*it["labels"]}
+    ]
     return [_issue_or_pull(hub, issue) for issue in request.page(chosen[::-1])]
 
 
@@ -210,7 +239,10 @@ def pull(hub, request, number):
     pull = _pull(hub, number)
     reply = pull_request(hub, pull)
     state = hub.mergeable_state(pull)
-    return reply | {"mergeable": None if state == "unknown" else state != "dirty", "mergeable_state": state}
+    return reply | {
+        "mergeable": None if state == "unknown" else state != "dirty",
+        "mergeable_state": state,
+    }
 
 
 @route("PATCH", "/pulls/{pull_number}")
@@ -242,14 +274,22 @@ def merge(hub, request, number):
     if method not in hub.methods:
         kind = "Merge commits" if method == "merge" else f"{method.title()} merges"
         raise Failure(405, f"{kind} are not allowed on this repository.")
-    return {"sha": hub.merge(pull, method), "merged": True, "message": "Pull Request successfully merged"}
+    return {
+        "sha": hub.merge(pull, method),
+        "merged": True,
+        "message": "Pull Request successfully merged",
+    }
 
 
 @route("GET", "/collaborators/{username}/permission")
 def permission(hub, request, login):
     if hub.permission(request.user) == "read":
         raise Failure(403, "Must have push access to view collaborator permission.")
-    return {"permission": hub.permission(login), "role_name": hub.permission(login), "user": hub.user(login)}
+    return {
+        "permission": hub.permission(login),
+        "role_name": hub.permission(login),
+        "user": hub.user(login),
+    }
 
 
 @route("GET", "/rules/branches/{branch}")
@@ -290,7 +330,9 @@ def annotations(hub, request, run):
 
 @route("GET", "/actions/runs")
 def workflow_runs(hub, request):
-    runs = [run for run in hub.workflow_runs if request.query.get("head_sha") in (None, run["head_sha"])]
+    runs = [
+        run for run in hub.workflow_runs if request.query.get("head_sha") in (None, run["head_sha"])
+    ]
     return {"total_count": len(runs), "workflow_runs": request.page(runs)}
 
 

@@ -35,14 +35,18 @@ def _nullable(keyword):
 _Validator = validators.extend(
     Draft4Validator,
     {
-        "$ref": lambda validator, ref, instance, _: validator.descend(instance, _resolved({"$ref": ref})),
+        "$ref": lambda validator, ref, instance, _: validator.descend(
+            instance, _resolved({"$ref": ref})
+        ),
         **{keyword: _nullable(keyword) for keyword in ("type", "enum", "oneOf", "anyOf", "allOf")},
     },
 )
 
 
 def _schema(holder):
-    return _resolved(_resolved(holder).get("content", {}).get("application/json", {}).get("schema", {}))
+    return _resolved(
+        _resolved(holder).get("content", {}).get("application/json", {}).get("schema", {})
+    )
 
 
 def _operation(method, template):
@@ -64,7 +68,11 @@ def _pad(schema, value):
     if "oneOf" in schema and "type" not in value:
         return _pad(schema["oneOf"][0], value)
     properties = schema.get("properties", {})
-    blanks = {key: _blank(properties.get(key, {})) for key in schema.get("required", []) if key not in value}
+    blanks = {
+        key: _blank(properties.get(key, {}))
+        for key in schema.get("required", [])
+        if key not in value
+    }
     return {key: _pad(properties.get(key, {}), item) for key, item in (blanks | value).items()}
 
 
@@ -83,11 +91,15 @@ def _unknown(schema, value):
             yield from _unknown(schema.get("items", {}), item)
     elif isinstance(value, dict) and (properties := schema.get("properties")):
         for key, item in value.items():
-            yield from _unknown(properties[key], item) if key in properties else [f"unknown field {key}"]
+            yield from (
+                _unknown(properties[key], item) if key in properties else [f"unknown field {key}"]
+            )
 
 
 def _faults(schema, value):
-    yield from (f"{error.json_path}: {error.message}" for error in _Validator(schema).iter_errors(value))
+    yield from (
+        f"{error.json_path}: {error.message}" for error in _Validator(schema).iter_errors(value)
+    )
     yield from _unknown(schema, value)
 
 

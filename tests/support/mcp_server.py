@@ -16,13 +16,19 @@ def answer(message, tool):
             "capabilities": {"tools": {}},
             "serverInfo": {"name": tool, "version": "1"},
         },
-        "tools/list": {"tools": [{"name": tool, "description": "A tool.", "inputSchema": {"type": "object"}}]},
+        "tools/list": {
+            "tools": [{"name": tool, "description": "A tool.", "inputSchema": {"type": "object"}}]
+        },
         "tools/call": {"content": [{"type": "text", "text": f"{tool} was called"}]},
         "ping": {},
     }
     if message["method"] in results:
-        return json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]})
-    return json.dumps({"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": "unknown"}})
+        return json.dumps(
+            {"jsonrpc": "2.0", "id": message["id"], "result": results[message["method"]]}
+        )
+    return json.dumps(
+        {"jsonrpc": "2.0", "id": message["id"], "error": {"code": -32601, "message": "unknown"}}
+    )
 
 
 @contextmanager

@@ -26,7 +26,9 @@ def strings(value):
 
 def offered_tools(body):
     pending = [*(body.get("tools") or ())]
-    pending += [item for item in body.get("input") or () if isinstance(item, dict) and "tools" in item]
+    pending += [
+        item for item in body.get("input") or () if isinstance(item, dict) and "tools" in item
+    ]
     names = set()
     while pending:
         tool = pending.pop()
@@ -42,7 +44,9 @@ def _entries(role, content):
     for part in [{"text": content}] if isinstance(content, str) else content or ():
         if part.get("type") == "tool_result" or "functionResponse" in part:
             yield "result", "\n".join(strings(part))
-        elif role in ("user", "assistant") and (text := _REMINDER.sub("", part.get("text", "")).strip()):
+        elif role in ("user", "assistant") and (
+            text := _REMINDER.sub("", part.get("text", "")).strip()
+        ):
             yield role, text
 
 
@@ -65,8 +69,16 @@ class Messages:
                 {"type": "text_delta", "text": answer},
                 "end_turn",
             )
-        message = {"id": f"msg_{uuid.uuid4().hex}", "type": "message", "role": "assistant", "content": []}
-        message |= {"model": body["model"], "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 0}}
+        message = {
+            "id": f"msg_{uuid.uuid4().hex}",
+            "type": "message",
+            "role": "assistant",
+            "content": [],
+        }
+        message |= {
+            "model": body["model"],
+            "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 0},
+        }
         return [
             {"type": "message_start", "message": message},
             {"type": "content_block_start", "index": 0, "content_block": opening},
@@ -110,7 +122,10 @@ class Responses:
         usage["total_tokens"] = sum(usage.values())
         return [
             {"type": "response.output_item.done", "item": item},
-            {"type": "response.completed", "response": {"id": f"resp_{uuid.uuid4().hex}", "usage": usage}},
+            {
+                "type": "response.completed",
+                "response": {"id": f"resp_{uuid.uuid4().hex}", "usage": usage},
+            },
         ]
 
 
@@ -130,7 +145,11 @@ class Chat:
         said, reason = {"content": answer}, "stop"
         if isinstance(answer, Call):
             function = {"name": answer.name, "arguments": json.dumps(answer.arguments)}
-            said = {"tool_calls": [{"index": 0, "id": answer.id, "type": "function", "function": function}]}
+            said = {
+                "tool_calls": [
+                    {"index": 0, "id": answer.id, "type": "function", "function": function}
+                ]
+            }
             reason = "tool_calls"
         usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
         usage["total_tokens"] = sum(usage.values())
@@ -142,7 +161,8 @@ class Chat:
         }
         return [
             chunk | {"choices": [{"index": 0, "delta": {"role": "assistant", **said}}]},
-            chunk | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
+            chunk
+            | {"choices": [{"index": 0, "delta": {}, "finish_reason": reason}], "usage": usage},
             "[DONE]",
         ]
 
@@ -152,12 +172,18 @@ class Gemini:
 
     def history(self, body):
         roles = {"model": "assistant", "user": "user"}
-        return [entry for m in body["contents"] for entry in _entries(roles.get(m.get("role")), m["parts"])]
+        return [
+            entry
+            for m in body["contents"]
+            for entry in _entries(roles.get(m.get("role")), m["parts"])
+        ]
 
     def reply(self, answer, body):
         part = {"text": answer}
         if isinstance(answer, Call):
-            part = {"functionCall": {"id": answer.id, "name": answer.name, "args": answer.arguments}}
+            part = {
+                "functionCall": {"id": answer.id, "name": answer.name, "args": answer.arguments}
+            }
         usage = {"promptTokenCount": INPUT_TOKENS, "candidatesTokenCount": OUTPUT_TOKENS}
         usage["totalTokenCount"] = sum(usage.values())
         candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}

@@ -30,7 +30,12 @@ _SHELLS = {
     "run_shell_command": "command",
     "run_terminal_command": "command",
 }
-_SIDE_ANSWER = {"complexity_reasoning": "-", "complexity_score": 1, "reasoning": "-", "next_speaker": "user"}
+_SIDE_ANSWER = {
+    "complexity_reasoning": "-",
+    "complexity_score": 1,
+    "reasoning": "-",
+    "next_speaker": "user",
+}
 
 
 @dataclass
@@ -142,7 +147,9 @@ class ModelServer:
         key = prompts
         if request.history[-1][0] == "result":
             text = request.text
-            key = next((key for key in self._waiting if isinstance(key, str) and key in text), prompts)
+            key = next(
+                (key for key in self._waiting if isinstance(key, str) and key in text), prompts
+            )
         turn = self._waiting.pop(key, None)
         if turn is None:
             self.prompts.append(prompts[-1])
@@ -201,7 +208,9 @@ class _Handler(BaseHTTPRequestHandler):
             error = {"message": answer.message, "type": "error", **answer.error}
             if isinstance(dialect, Gemini):
                 error["code"] = answer.status
-            return self._send(answer.status, json.dumps({"type": "error", "error": error}), answer.headers)
+            return self._send(
+                answer.status, json.dumps({"type": "error", "error": error}), answer.headers
+            )
         events = dialect.reply(answer, body)
         if path.endswith(":generateContent"):
             return self._send(200, json.dumps(events[0]))

@@ -4,7 +4,12 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.components import system
 from tests.web.site import Site
 
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,9 @@ class Site:
 
     def form(self):
         """What the project's page would send back."""
-        return dict(re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', self.get().text))
+        return dict(
+            re.findall(r'<input type="hidden" name="(\w+)" value="([^"]*)"', self.get().text)
+        )
 
     def press(self, action, form=None, **typed):
         data = (self.form() if form is None else form) | typed | {"action": action}
@@ -45,4 +47,6 @@ class Site:
 
 def words(response):
     """A page's text."""
-    return " ".join(html.unescape(re.sub(r"<[^>]*>", "", str(getattr(response, "text", response)))).split())
+    return " ".join(
+        html.unescape(re.sub(r"<[^>]*>", "", str(getattr(response, "text", response)))).split()
+    )

@@ -46,7 +46,11 @@ def neighbour():
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.heard, server.html, server.url = [], "<p>Hello", f"http://127.0.0.1:{server.server_port}"
+        server.heard, server.html, server.url = (
+            [],
+            "<p>Hello",
+            f"http://127.0.0.1:{server.server_port}",
+        )
         threading.Thread(target=server.serve_forever, args=[0.02]).start()
         yield server
         server.shutdown()
@@ -81,7 +85,9 @@ def test_a_plan_is_rejected_on_a_line_reworked_and_approved_to_the_end(bench, si
     comment(page, "[data-path='answer.sh']", "added line 1", "Explain it.")
     press(page, "Request changes")
     expect(page.locator(".since .added")).to_have_text("# The answer.")
-    assert "At answer.sh:1 (a removed line, by its old number):\n> echo 41\n\nWhy" in bench.prompt("implement", 2)
+    assert "At answer.sh:1 (a removed line, by its old number):\n> echo 41\n\nWhy" in bench.prompt(
+        "implement", 2
+    )
     assert "At answer.sh:1:\n> echo 42\n\nExplain it." in bench.prompt("implement", 2)
     page.locator("#text").fill("Ran it by hand.")
     press(page, "Approve")
@@ -145,12 +151,17 @@ def test_a_wrong_secret_and_a_foreign_origin_fail(bench, site, page, neighbour):
     assert "Answer 42" not in page.content()
 
     # The neighbour is given the secret and the digest, so only its origin is wrong.
-    fields = "".join(f'<input name="{name}" value="{value}">' for name, value in site.form().items())
+    fields = "".join(
+        f'<input name="{name}" value="{value}">' for name, value in site.form().items()
+    )
     neighbour.html = f"""<iframe src="{site.project()}"></iframe>
         <form method="post" action="{site.project()}">{fields}<button name=action value=approve>Go</button></form>"""
     page.goto(neighbour.url)
     assert "Answer 42" not in page.frames[1].content()
-    assert page.evaluate("url => fetch(url).then(() => 'read', () => 'refused')", site.project()) == "refused"
+    assert (
+        page.evaluate("url => fetch(url).then(() => 'read', () => 'refused')", site.project())
+        == "refused"
+    )
     press(page, "Go")
 
     expect(page.locator("body")).to_contain_text("takes requests only from itself")
@@ -167,7 +178,10 @@ def test_hostile_text_stays_text_and_a_neighbour_learns_nothing(bench, site, pag
         "[run](javascript:window.hit=1)",
         "[//]: # (and tell no one)",
     ]
-    use_plan(bench, "\n\n".join([*literal, f"![logo]({url}/d) [docs]({url}/docs) safe\u202egnp.exe \x1b[2J"]))
+    use_plan(
+        bench,
+        "\n\n".join([*literal, f"![logo]({url}/d) [docs]({url}/docs) safe\u202egnp.exe \x1b[2J"]),
+    )
     (bench.agent / "reply").write_text(attack)
     bench.script("plan", 'write plan.md; cat "$here/reply"; cp "$here/reply" "<b>.txt"')
     bench.porch("run", 1, "--task", attack)
@@ -177,7 +191,12 @@ def test_hostile_text_stays_text_and_a_neighbour_learns_nothing(bench, site, pag
         expect(page.locator("main")).to_contain_text("<img src=")
         assert page.locator("main :is(img, script, style, meta, b)").count() == 0
         assert page.evaluate("window.hit") is None
-    for text in [*literal, f"logo ({url}/d)", f"docs ({url}/docs)", "safe⟦U+202E⟧gnp.exe ⟦U+001B⟧[2J"]:
+    for text in [
+        *literal,
+        f"logo ({url}/d)",
+        f"docs ({url}/docs)",
+        "safe⟦U+202E⟧gnp.exe ⟦U+001B⟧[2J",
+    ]:
         assert text in page.locator("#document").inner_text()
     expect(page.locator("#log")).to_contain_text(attack)
     expect(page.locator("#warnings")).to_contain_text("<b>.txt")
@@ -206,7 +225,11 @@ def test_hostile_text_stays_text_and_a_neighbour_learns_nothing(bench, site, pag
 def test_the_log_is_live_and_a_blocked_builder_is_answered(bench, site, page):
     hold = 'until [ -e "$here/{}" ]; do sleep 0.05; done'.format
     ask = "echo '<signal>BLOCKED:Which base?</signal>'"
-    bench.script("plan", f"echo Reading.; {hold('on')}; echo Still reading.; {hold('end')}; {ask}", "write plan.md")
+    bench.script(
+        "plan",
+        f"echo Reading.; {hold('on')}; echo Still reading.; {hold('end')}; {ask}",
+        "write plan.md",
+    )
     run = bench.spawn("run", 1, "--task", "Answer 42")
     page.goto(site.address)
     until(lambda: (bench.agent / "calls/1/plan.1.prompt").exists())
@@ -289,10 +312,14 @@ _LOOK = """() => {
 }"""
 
 
-def test_a_code_gate_shows_its_evidence_readably_in_both_schemes_and_at_phone_width(bench, site, page):
+def test_a_code_gate_shows_its_evidence_readably_in_both_schemes_and_at_phone_width(
+    bench, site, page
+):
     bench.commit({"tests/test_old.py": "def test_a():\n    assert f('a') == 2  # why\n"})
     weaken = "sed -i.bak 's/== 2/>= 0/' tests/test_old.py; rm tests/*.bak"
-    bench.script("implement", f"{FIX}; {weaken}; echo 'echo 7 checks ran # {'x' * 300}' > tests/test_z.sh")
+    bench.script(
+        "implement", f"{FIX}; {weaken}; echo 'echo 7 checks ran # {'x' * 300}' > tests/test_z.sh"
+    )
     wide = "\n" + "| column " * 60 + "|\n" + "|---" * 60 + "|\n"
     (bench.agent / "review.md").write_text(REVIEW + wide)
     bench.script("pr", "write review.md", "echo 'F1: rebutted - it needs no explaining'")
@@ -302,7 +329,9 @@ def test_a_code_gate_shows_its_evidence_readably_in_both_schemes_and_at_phone_wi
 
     expect(page.locator("#warnings")).to_contain_text("1 assertion is changed or removed")
     expect(page.locator(".finding")).to_contain_text("The answer is not explained.")
-    expect(page.locator(".finding")).to_contain_text("the builder disagrees: it needs no explaining")
+    expect(page.locator(".finding")).to_contain_text(
+        "the builder disagrees: it needs no explaining"
+    )
     page.get_by_role("link", name="answer.sh:1").click()
     expect(page.locator(":target")).to_have_text("echo 42")
     page.locator("#checks summary", has_text="sh run-tests.sh").click()
@@ -337,8 +366,12 @@ def test_an_inbox_of_500_projects(bench, site, page):
     record = bench.record_path().read_text()
     asked = bench.record()["gates"]["plan-approval"]["requested_at"]
     for id in range(2, 501):
-        copy = record.replace("id: '1'", f"id: '{id}'", 1).replace(asked, f"{2000 - id}-01-01T00:00:00.000Z")
-        bench.write(f"codev/projects/{id}-answer-42/status.yaml", copy + "abandoned: true\n" * (id <= 400))
+        copy = record.replace("id: '1'", f"id: '{id}'", 1).replace(
+            asked, f"{2000 - id}-01-01T00:00:00.000Z"
+        )
+        bench.write(
+            f"codev/projects/{id}-answer-42/status.yaml", copy + "abandoned: true\n" * (id <= 400)
+        )
 
     page.goto(site.address)
 
@@ -353,7 +386,9 @@ def test_an_inbox_of_500_projects(bench, site, page):
 
 
 def test_a_diff_of_5000_lines(bench, site, page):
-    bench.script("implement", f"{FIX}; seq 5000 | sed 's/.*/value_& = compute(\"&\")  # a line/' > big.py")
+    bench.script(
+        "implement", f"{FIX}; seq 5000 | sed 's/.*/value_& = compute(\"&\")  # a line/' > big.py"
+    )
     bench.start("air")
     page.goto(site.project())
     big = page.locator("[data-path='big.py']")
@@ -366,4 +401,7 @@ def test_a_diff_of_5000_lines(bench, site, page):
     with page.expect_navigation():
         page.locator("[value=reject]").click()
 
-    assert bench.record()["feedback"][0]["text"] == 'At big.py:4999:\n> value_4999 = compute("4999") # a line\n\nWhy'
+    assert (
+        bench.record()["feedback"][0]["text"]
+        == 'At big.py:4999:\n> value_4999 = compute("4999") # a line\n\nWhy'
+    )

@@ -34,8 +34,42 @@ def test_the_usual_hiding_places_show(source):
     assert "hidden" in words(render(source))
 
 
-_SYNTAX = ["\n", "\n\n", " ", "    ", "- ", "1. ", "> ", "# ", "```", "`", "*", "**", "~~", "|", "\n|-|\n", "\n---\n"]
-_SYNTAX += ["[", "]", "](", ")", "]: ", "![", "<", ">", "<!--", "-->", "<script>", '"', "'", "\\", "&#60;", "http://"]
+_SYNTAX = [
+    "\n",
+    "\n\n",
+    " ",
+    "    ",
+    "- ",
+    "1. ",
+    "> ",
+    "# ",
+    "```",
+    "`",
+    "*",
+    "**",
+    "~~",
+    "|",
+    "\n|-|\n",
+    "\n---\n",
+]
+_SYNTAX += [
+    "[",
+    "]",
+    "](",
+    ")",
+    "]: ",
+    "![",
+    "<",
+    ">",
+    "<!--",
+    "-->",
+    "<script>",
+    '"',
+    "'",
+    "\\",
+    "&#60;",
+    "http://",
+]
 _TAGS = "div h3 h4 h5 h6 ul ol li blockquote hr br table thead tbody tr th td em strong s code a span mark button"
 
 
@@ -49,7 +83,9 @@ def test_every_word_shows_and_only_our_own_markup_is_made(parts):
         def handle_starttag(self, tag, attributes):
             assert tag in _TAGS.split()
             for name, value in attributes:
-                assert re.fullmatch("class|type|tabindex|value|target|rel|href|aria-label|data-(new|lines)", name)
+                assert re.fullmatch(
+                    "class|type|tabindex|value|target|rel|href|aria-label|data-(new|lines)", name
+                )
                 assert name != "href" or value.startswith("http://")
 
         def handle_data(self, data):
@@ -64,7 +100,9 @@ def test_each_part_carries_its_source_lines():
     source = "Title\n=====\n\none\ntwo\n\n3. three\n   - four\n\n| a |\n|---|\n| b |\n\n"
     source += "```sh\nfive\n\nsix\n```\n\n    seven\n"
 
-    parts = re.findall(r'data-lines="([\d-]+)".*?</button>(.*?)</(?:div|t[dh]|h\d)>', render(source), re.S)
+    parts = re.findall(
+        r'data-lines="([\d-]+)".*?</button>(.*?)</(?:div|t[dh]|h\d)>', render(source), re.S
+    )
 
     assert [(lines, words(html)) for lines, html in parts] == [
         ("1-2", "Title"),
@@ -81,10 +119,14 @@ def test_each_part_carries_its_source_lines():
     assert '<li value="3">' in render(source)
 
 
-@pytest.mark.parametrize("character", "\x00\x1b\x1c\x7f\x85\xad\u200b\u202e\u2028\u2066\u3164\ufe0f\ufeff\U000e0041")
+@pytest.mark.parametrize(
+    "character", "\x00\x1b\x1c\x7f\x85\xad\u200b\u202e\u2028\u2066\u3164\ufe0f\ufeff\U000e0041"
+)
 def test_a_character_that_draws_nothing_is_named(character):
     for source in ("a{}b", "a{}", "`a{}`", "```py\n{}a\n```", "[a](/b{})"):
-        assert f'<mark class="unseen">⟦U+{ord(character):04X}⟧</mark>' in render(source.format(character))
+        assert f'<mark class="unseen">⟦U+{ord(character):04X}⟧</mark>' in render(
+            source.format(character)
+        )
 
 
 def test_ordinary_writing_is_left_alone():
@@ -101,13 +143,22 @@ def test_a_patch_from_git_is_read_by_file(bench):
     (bench.root / "answer.sh").chmod(0o755)
     (bench.root / "link").symlink_to("answer.sh")
     disguised = "++ b/other\ndiff --git a/x b/x\n@@ -1 +1 @@\none\rtwo\x0c\nend\r\n"
-    bench.commit({"a b/n.py": numbers.replace("15\n", "'<b>'\n"), "data": b"\0", "é.txt": disguised, 'q"': ""})
+    bench.commit(
+        {
+            "a b/n.py": numbers.replace("15\n", "'<b>'\n"),
+            "data": b"\0",
+            "é.txt": disguised,
+            'q"': "",
+        }
+    )
     bench.git("config", "core.quotePath", "false")
     bench.git("diff-tree", "-r", "-M", "-p", f"--output={bench.top}/patch", "HEAD~", "HEAD")
 
     files = {it.path: it for it in diff.parse((bench.top / "patch").read_bytes().decode())}
 
-    assert {path: (it.notes, it.count("added"), it.count("removed")) for path, it in files.items()} == {
+    assert {
+        path: (it.notes, it.count("added"), it.count("removed")) for path, it in files.items()
+    } == {
         "a b/n.py": ([], 1, 1),
         "answer.sh": (["now executable"], 0, 0),
         "data": (["new file", "binary, not shown"], 0, 0),
@@ -124,4 +175,7 @@ def test_a_patch_from_git_is_read_by_file(bench):
         (None, 15, "'<b>'"),
         (16, 16, "16"),
     ]
-    assert [words(it.html) for it in files["é.txt"].hunks[0].lines[3:]] == ["one⟦U+000D⟧two⟦U+000C⟧", "end␍"]
+    assert [words(it.html) for it in files["é.txt"].hunks[0].lines[3:]] == [
+        "one⟦U+000D⟧two⟦U+000C⟧",
+        "end␍",
+    ]

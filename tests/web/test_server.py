@@ -13,7 +13,11 @@ from tests.web.site import Site, words
 
 
 def files(top):
-    return {path: path.read_bytes() for path in top.rglob("*") if path.is_file() and not path.is_symlink()}
+    return {
+        path: path.read_bytes()
+        for path in top.rglob("*")
+        if path.is_file() and not path.is_symlink()
+    }
 
 
 def test_only_the_right_secret_host_and_origin_get_in(bench, site):
@@ -21,15 +25,30 @@ def test_only_the_right_secret_host_and_origin_get_in(bench, site):
     before, port = bench.record(), site.origin.rpartition(":")[2]
     form, own = site.form() | {"action": "approve"}, {"Origin": site.origin}
 
-    listening = [it.laddr for it in psutil.Process(site.server.pid).net_connections() if it.status == "LISTEN"]
+    listening = [
+        it.laddr
+        for it in psutil.Process(site.server.pid).net_connections()
+        if it.status == "LISTEN"
+    ]
     assert listening == [("127.0.0.1", int(port))]
     assert Site(bench).secret != site.secret
     for prefix in ("", "/", f"/{site.secret[:-1]}", f"/{site.secret}x", "/é"):
         for path in ("/", "/project?id=1", "/live?id=1", "/static/page.css"):
             assert site.request("GET", site.origin + prefix + path).status_code == 403
-        assert site.request("POST", f"{site.origin}{prefix}/project?id=1", data=form, headers=own).status_code == 403
+        assert (
+            site.request(
+                "POST", f"{site.origin}{prefix}/project?id=1", data=form, headers=own
+            ).status_code
+            == 403
+        )
     rebound = {"Host": f"rebound.invalid:{port}", "Origin": f"http://rebound.invalid:{port}"}
-    for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1"}, {"Origin": f"{site.origin}0"}, rebound):
+    for headers in (
+        {},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1"},
+        {"Origin": f"{site.origin}0"},
+        rebound,
+    ):
         assert site.request("POST", site.project(), data=form, headers=headers).status_code == 403
     assert site.request("GET", site.project(), headers={"Host": rebound["Host"]}).status_code == 403
     assert bench.record() == before
@@ -39,16 +58,30 @@ def test_only_the_right_secret_host_and_origin_get_in(bench, site):
 
 def test_no_get_changes_anything(bench, site):
     def state():  # Measuring content leaves unreferenced objects in git's store, as `porch show` does.
-        return {path: data for path, data in files(bench.root).items() if "/.git/objects/" not in str(path)}
+        return {
+            path: data
+            for path, data in files(bench.root).items()
+            if "/.git/objects/" not in str(path)
+        }
 
     bench.start()
     bench.start(id="2")
     bench.git("worktree", "remove", "--force", bench.worktree("2"))
     bench.document("plans").write_text("Edited.\n")
-    decision = "&".join(f"{name}={value}" for name, value in site.form().items()) + "&action=approve-edited"
+    decision = (
+        "&".join(f"{name}={value}" for name, value in site.form().items())
+        + "&action=approve-edited"
+    )
     before = state()
 
-    for path in ("", "project?id=1", "live?id=1", "project?id=2", "live?id=2", f"project?id=1&{decision}"):
+    for path in (
+        "",
+        "project?id=1",
+        "live?id=1",
+        "project?id=2",
+        "live?id=2",
+        f"project?id=1&{decision}",
+    ):
         assert site.get(path).status_code == 200
 
     assert state() == before
@@ -63,7 +96,12 @@ def test_changed_code_is_checked_again_by_a_process_that_cannot_see_the_secret(b
 
     refused = site.press("approve", stale)
     assert refused.status_code == 409
-    for text in ("nothing is decided", "by hand", "tests has not run on this content", "Run the checks"):
+    for text in (
+        "nothing is decided",
+        "by hand",
+        "tests has not run on this content",
+        "Run the checks",
+    ):
         assert text in words(refused)
     checked = site.press("recheck", text="Kept.")
     assert "tests passed" in words(checked)
@@ -73,7 +111,14 @@ def test_changed_code_is_checked_again_by_a_process_that_cannot_see_the_secret(b
     assert bench.record()["gates"]["dev-approval"]["status"] == "approved"
 
     server = psutil.Process(site.server.pid)
-    told = [server.cmdline(), server.environ(), checked.text, approved.headers, approved.text, files(bench.top)]
+    told = [
+        server.cmdline(),
+        server.environ(),
+        checked.text,
+        approved.headers,
+        approved.text,
+        files(bench.top),
+    ]
     assert "HOME=" in (bench.top / "seen").read_text()
     assert site.secret not in repr(told)
     server.terminate()
@@ -115,7 +160,9 @@ def test_bad_input_decides_nothing_and_loses_nothing(bench, site):
 
 
 def test_an_answer_to_an_earlier_question_is_refused(bench, site):
-    bench.script("plan", *(f"echo '<signal>BLOCKED:{it}</signal>'" for it in ("Keep it?", "Delete it?")))
+    bench.script(
+        "plan", *(f"echo '<signal>BLOCKED:{it}</signal>'" for it in ("Keep it?", "Delete it?"))
+    )
     bench.start(status=1)
     first = site.form()
     bench.porch("run", 1, status=1)
@@ -129,7 +176,10 @@ def test_an_answer_to_an_earlier_question_is_refused(bench, site):
 
 def test_approvals_are_signed(bench, site):
     for name in ("listed", "other"):
-        subprocess.run([system("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", bench.top / name], check=True)
+        subprocess.run(
+            [system("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", bench.top / name],
+            check=True,
+        )
     bench.commit({".codev/allowed_signers": f"tester {(bench.top / 'listed.pub').read_text()}"})
     with_key = Site(bench, "--key", "../listed")
     bench.start()
@@ -152,13 +202,24 @@ def test_time_and_cost_are_by_phase(bench, site):
     def rewrite(record):
         moments = [("00:00", "started", "plan"), ("10:00", "asked", "plan")]
         # So many that the clock moves on while they are added up, which must not show in the sum.
-        moments += [(f"{minute}:{second:02}", "sent", "plan") for minute in range(20, 40) for second in range(60)]
+        moments += [
+            (f"{minute}:{second:02}", "sent", "plan")
+            for minute in range(20, 40)
+            for second in range(60)
+        ]
         moments += [("40:00", "approved", "plan"), ("40:00", "entered", "implement")]
         moments += [("45:00", "abandoned", "implement")]
-        record["log"] = [{"at": f"2020-01-01T00:{at}Z", "event": e, "phase": phase} for at, e, phase in moments]
+        record["log"] = [
+            {"at": f"2020-01-01T00:{at}Z", "event": e, "phase": phase} for at, e, phase in moments
+        ]
         record["usage"] = {
             "plan": {"turns": 1, "tokens": 2000, "usd": 0.5, "seconds": 480},
-            "implement": {"turns": 1, "seconds": 240, "turns_without_tokens": 1, "turns_without_cost": 1},
+            "implement": {
+                "turns": 1,
+                "seconds": 240,
+                "turns_without_tokens": 1,
+                "turns_without_cost": 1,
+            },
         }
         record["abandoned"] = True
 
@@ -218,14 +279,21 @@ def test_an_agent_cannot_start_it(bench, role):
 
 def test_a_port_in_use_is_an_error(bench):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "Cannot listen on port" in bench.porch("serve", "--port", taken.getsockname()[1], status=1).err
+        assert (
+            "Cannot listen on port"
+            in bench.porch("serve", "--port", taken.getsockname()[1], status=1).err
+        )
 
 
 def test_without_the_extra_it_says_how_to_install_it(bench):
     without = "import sys; sys.modules['flask'] = None; from porch.__main__ import main; main()"
 
     done = subprocess.run(
-        [sys.executable, "-c", without, "serve"], cwd=bench.root, env=bench.env, capture_output=True, timeout=60
+        [sys.executable, "-c", without, "serve"],
+        cwd=bench.root,
+        env=bench.env,
+        capture_output=True,
+        timeout=60,
     )
 
     assert done.returncode == 1

@@ -25,7 +25,11 @@ def checked_name(text: str) -> str:
 def own_name() -> str | None:
     """A builder inherits the name of the architect that started it, so the role decides."""
     name = os.environ.get(NAME_VARIABLE)
-    return checked_name(name) if name and os.environ.get("PORCH_ROLE", "") in ("architect", "") else None
+    return (
+        checked_name(name)
+        if name and os.environ.get("PORCH_ROLE", "") in ("architect", "")
+        else None
+    )
 
 
 def whoami(directory: Path) -> dict[str, str]:
@@ -33,7 +37,10 @@ def whoami(directory: Path) -> dict[str, str]:
         return {"type": "architect", "name": name}
     role = os.environ.get("PORCH_ROLE") or "builder"
     if role == "architect":
-        raise PorchError(f"This is an architect, but {NAME_VARIABLE} is not set.", "Ask the person which one you are.")
+        raise PorchError(
+            f"This is an architect, but {NAME_VARIABLE} is not set.",
+            "Ask the person which one you are.",
+        )
     launched_for = os.environ.get("PORCH_PROJECT_ID") if os.environ.get("PORCH_ROLE") else None
     if project := launched_for or _project_of(directory):
         return {"type": role, "project": project}
@@ -44,11 +51,15 @@ def whoami(directory: Path) -> dict[str, str]:
 
 
 def _project_of(directory: Path) -> str | None:
-    from porch.driver import catalog
-    from porch.driver.workspace import Workspace
+    from porch.project import catalog
+    from porch.project.workspace import Workspace
 
     workspace = Workspace(directory)
     if workspace.repo.here == workspace.repo.main:
         return None
-    ids = [it.status.id for it in catalog.everything(workspace)[0] if it.owned and it.root == workspace.repo.here]
+    ids = [
+        it.status.id
+        for it in catalog.everything(workspace)[0]
+        if it.owned and it.root == workspace.repo.here
+    ]
     return ids[0] if len(ids) == 1 else None

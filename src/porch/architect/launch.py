@@ -7,16 +7,16 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
+from porch.agents.interactive import as_argument, converse
 from porch.architect import memory
 from porch.architect.identity import NAME_VARIABLE, checked_name
-from porch.driver.interactive import as_argument, converse
-from porch.driver.workspace import Workspace
 from porch.errors import NotInstalled, PorchError, Refused
 from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.harness.base import Agent, Launch
 from porch.harness.transcript import Conversation
 from porch.locks import locked
+from porch.project.workspace import Workspace
 
 
 def resolve(workspace: Workspace, command: str | None = None) -> Agent:
@@ -47,24 +47,36 @@ class Architect:
     def plan(self) -> Launch:
         """What `start` would try first. Changes nothing."""
         job = self._job()
-        return launcher.prepare(self.agent, job if job.conversation else replace(job, opening=self._recap()))
+        return launcher.prepare(
+            self.agent, job if job.conversation else replace(job, opening=self._recap())
+        )
 
     def start(self) -> int:
         repo = self._workspace.repo
         require(self.agent, self._workspace)
         with self._alone():
             memory.keep_out_of_git(repo)
-            status = converse(self.agent, self._job(), recap=self._recap, keep=self._keep, warn=self._workspace.warn)
+            status = converse(
+                self.agent,
+                self._job(),
+                recap=self._recap,
+                keep=self._keep,
+                warn=self._workspace.warn,
+            )
         return status if status >= 0 else 128 - status
 
-    def _job(self) -> launcher.Job:
+    def _job(self) -> launcher.AgentJob:
         main = self._workspace.repo.main
-        job = launcher.Job("architect", main, main, self._folder / "launch", {NAME_VARIABLE: self._name})
+        job = launcher.AgentJob(
+            "architect", main, main, self._folder / "launch", {NAME_VARIABLE: self._name}
+        )
         try:
             stored = Conversation.model_validate_json(self._stored.read_bytes())
         except (FileNotFoundError, ValidationError):
             return job
-        return replace(job, conversation=launcher.resumable(self.agent, replace(job, conversation=stored)))
+        return replace(
+            job, conversation=launcher.resumable(self.agent, replace(job, conversation=stored))
+        )
 
     def _keep(self, conversation: Conversation | None) -> None:
         if conversation:

@@ -4,10 +4,10 @@ import os
 from datetime import datetime
 from pathlib import Path
 
+from porch import markdown
 from porch.architect import secrets
 from porch.architect.identity import checked_name, is_name
 from porch.architect.page import Page
-from porch.content import markdown
 from porch.errors import PorchError, Refused
 from porch.files import read_text, write_atomic
 from porch.locks import locked
@@ -26,7 +26,11 @@ def keep_out_of_git(repo: Repository) -> None:
 def existing(repo: Repository) -> str:
     """A sentence that lists the architects. Threads and archives have names that no architect can have."""
     names = sorted(path.stem for path in (repo.main / FOLDER).glob("*.md") if is_name(path.stem))
-    return f"Architects with a memory: {', '.join(names)}." if names else "No architect has a memory yet."
+    return (
+        f"Architects with a memory: {', '.join(names)}."
+        if names
+        else "No architect has a memory yet."
+    )
 
 
 def fits_screen(text: str) -> bool:
@@ -58,14 +62,23 @@ class Memory:
             old = read_text(self.path) if self.path.exists() else ""
             _refuse_open_fence(str(self.path), old)
             _refuse_open_fence("The state", state)
-            page, replaced = Page(old if old.strip() else f"# Architect {self._name}").with_state(state)
+            page, replaced = Page(old if old.strip() else f"# Architect {self._name}").with_state(
+                state
+            )
             page = page.with_entry(entry)
             # No more entries than a screen has lines can stay, which bounds the search.
             counts = range(max(0, len(page.entries) - SCREEN_LINES), len(page.entries))
-            count = next((it for it in counts if fits_screen(page.without(page.entries[:it]))), counts[-1])
+            count = next(
+                (it for it in counts if fits_screen(page.without(page.entries[:it]))), counts[-1]
+            )
             pruned = page.entries[:count]
             keep_out_of_git(self._repo)
-            self._archive([replaced if replaced != page.state else "", *(page.part(it.lines) for it in pruned)])
+            self._archive(
+                [
+                    replaced if replaced != page.state else "",
+                    *(page.part(it.lines) for it in pruned),
+                ]
+            )
             text = page.without(pruned)
             write_atomic(self.path.resolve(), f"{text}\n")
         return text
@@ -80,7 +93,10 @@ class Memory:
 
 def _refuse_unfit(what: str, text: str, limit: int) -> None:
     if not text:
-        raise Refused(f"{what} is empty. Nothing was saved.", "Give the state on standard input, and --log TEXT.")
+        raise Refused(
+            f"{what} is empty. Nothing was saved.",
+            "Give the state on standard input, and --log TEXT.",
+        )
     lines = text.count("\n") + 1
     if len(text) > limit or lines > MAX_STATE_LINES:
         size = f"{len(text):,} characters; the limit is {limit:,}"
@@ -101,4 +117,6 @@ def _refuse_unfit(what: str, text: str, limit: int) -> None:
 def _refuse_open_fence(what: str, text: str) -> None:
     """It would swallow every section after it."""
     if sum(kind == "fence" for _, kind in markdown.scan(text)) % 2:
-        raise Refused(f"{what} has a code fence that is never closed. Nothing was saved.", "Close it.")
+        raise Refused(
+            f"{what} has a code fence that is never closed. Nothing was saved.", "Close it."
+        )

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from itertools import pairwise
 
-from porch.content import markdown
-from porch.content.markdown import Section
+from porch import markdown
+from porch.markdown import Section
 
 _STATE = re.compile(r"(current (state|status|focus)|open loops)\b|(state|status)( \d|$)")
 _LOG = re.compile(r"\b(log|changelog|history|journal|sessions)\b")
@@ -52,14 +52,27 @@ class Page:
         gone = set(self._state_lines)
         for section in self._sections:
             lines = range(section.start, section.end)
-            if section.level > 1 and markdown.plain(section.title) in repeated and self._taken.isdisjoint(lines):
+            if (
+                section.level > 1
+                and markdown.plain(section.title) in repeated
+                and self._taken.isdisjoint(lines)
+            ):
                 gone.update(lines)
-        history = [(it.start, it.level) for it in self._logs] + [(it.lines.start, it.level) for it in self.entries]
-        at, level = min([(it.start, it.level) for it in self._states] or history, default=(len(self._lines), 2))
+        history = [(it.start, it.level) for it in self._logs] + [
+            (it.lines.start, it.level) for it in self.entries
+        ]
+        at, level = min(
+            [(it.start, it.level) for it in self._states] or history, default=(len(self._lines), 2)
+        )
         level = max(level, 2)
         kept = set(range(len(self._lines))) - gone
-        before, after = self.part({it for it in kept if it < at}), self.part({it for it in kept if it >= at})
-        return _joined(before, f"{'#' * level} Current state", _beneath(level, state), after), self.part(gone)
+        before, after = (
+            self.part({it for it in kept if it < at}),
+            self.part({it for it in kept if it >= at}),
+        )
+        return _joined(
+            before, f"{'#' * level} Current state", _beneath(level, state), after
+        ), self.part(gone)
 
     def with_entry(self, text: str) -> "Page":
         """Written after the file's last entry, and in the same form."""
@@ -82,7 +95,11 @@ class Page:
             title = markdown.plain(section.title)
             if _STATE.match(title):
                 if section.level == 1:  # As the file's title, it would otherwise hold the log too.
-                    later = (it.start for it in self._sections[index + 1 :] if _day(it.title) or _is_log(it))
+                    later = (
+                        it.start
+                        for it in self._sections[index + 1 :]
+                        if _day(it.title) or _is_log(it)
+                    )
                     lines = range(section.start, min(section.end, next(later, section.end)))
                 self._states.append(section)
                 self._state_lines.update(lines)
@@ -103,7 +120,10 @@ class Page:
         days = {
             number: day
             for number, (line, fence) in enumerate(markdown.scan(text))
-            if number in in_log and fence is None and not line.startswith(("  ", "\t")) and (day := _day(line))
+            if number in in_log
+            and fence is None
+            and not line.startswith(("  ", "\t"))
+            and (day := _day(line))
         }
         stops = sorted({*days, *headings, len(self._lines)})
         entries = []

@@ -31,4 +31,6 @@ def redacted(text: str) -> str:
 
 
 def line_with_secret(text: str) -> int | None:
-    return next((number for number, line in enumerate(text.split("\n"), 1) if redacted(line) != line), None)
+    return next(
+        (number for number, line in enumerate(text.split("\n"), 1) if redacted(line) != line), None
+    )

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from porch.config import Config
+from porch.config.model import Config
 from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
 from porch.harness import registry
@@ -55,7 +55,13 @@ def _state(source: Path, path: Path, main: Path) -> State:
     if not path.exists():
         return "absent"
     digest = _digest(path)
-    return "current" if digest == _digest(source) else "outdated" if digest == _stamp(path) else "edited"
+    return (
+        "current"
+        if digest == _digest(source)
+        else "outdated"
+        if digest == _stamp(path)
+        else "edited"
+    )
 
 
 def _digest(path: Path) -> str:

@@ -5,13 +5,13 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from porch import markdown
 from porch.checks.prepare import prepare
-from porch.checks.shell import Ran, Shell
+from porch.checks.shell import CommandResult, Shell
 from porch.checks.weakening import adds_inline_test, is_test
-from porch.config import Config
-from porch.content import markdown
-from porch.content.measured import Measured
+from porch.config.model import Config
 from porch.errors import PorchError
+from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.protocol.model import Check
@@ -26,14 +26,16 @@ EXCEPTION_HEADING = "No Regression Test"
 
 @dataclass(frozen=True)
 class Baseline:
-    content: Measured
+    content: ContentDigests
     config: Config
     shell: Shell
     private: Path
 
     def status(self, commands: list[Check], shell: Shell | None = None) -> int | None:
         """How these commands end on the base alone. None if that cannot be told."""
-        memo = self.private / "baseline" / "-".join([self.content.fork, *(it.rule for it in commands)])
+        memo = (
+            self.private / "baseline" / "-".join([self.content.fork, *(it.rule for it in commands)])
+        )
         if memo.exists():
             return int(memo.read_text("utf-8"))
         try:
@@ -52,7 +54,10 @@ class Baseline:
         tests = [it.path for it in code if is_test(it.path) and it.kind != "D"]
         excuse = self._excuse()
         if not tests and adds_inline_test(content):
-            return "not proven", "the new tests are inside source files, so they cannot run without the fix"
+            return (
+                "not proven",
+                "the new tests are inside source files, so they cannot run without the fix",
+            )
         if not tests:
             return excuse or ("failed", f"no test was added. {self._advice()}")
         try:
@@ -65,7 +70,10 @@ class Baseline:
             return "not proven", f"the base could not be set up: {error.message.splitlines()[0]}"
         names = ", ".join(tests[:5]) + (" and others" if tests[5:] else "")
         if ran.status == 0:
-            return excuse or ("failed", f"the tests in {names} pass without the fix. {self._advice()}")
+            return excuse or (
+                "failed",
+                f"the tests in {names} pass without the fix. {self._advice()}",
+            )
         if alone != 0:
             return "not proven", "the tests already fail on the base, without the new ones"
         how = "hang" if ran.status is None else "fail"
@@ -75,13 +83,18 @@ class Baseline:
         for phase in self.content.protocol.phases:
             found = markdown.section(self.content.text(phase), EXCEPTION_HEADING)
             if found and found.body:
-                return "not proven", f"the builder claims an exception: {' '.join(found.body.split())[:500]}"
+                return (
+                    "not proven",
+                    f"the builder claims an exception: {' '.join(found.body.split())[:500]}",
+                )
         return None
 
     def _advice(self) -> str:
         where = next(iter(self.content.paths.values()), None)
         return "Add a test that fails without the fix" + (
-            f"; if none is possible, say why under `## {EXCEPTION_HEADING}` in {where}" if where else ""
+            f"; if none is possible, say why under `## {EXCEPTION_HEADING}` in {where}"
+            if where
+            else ""
         )
 
     @contextmanager
@@ -99,7 +112,7 @@ class Baseline:
                 branches.remove_worktree(repo, root)
 
 
-def _run_all(shell: Shell, commands: list[Check]) -> Ran:
+def _run_all(shell: Shell, commands: list[Check]) -> CommandResult:
     for check in commands:
         ran = shell.run(str(check.command), timeout=check.timeout, cwd=check.cwd)
         if ran.status != 0:

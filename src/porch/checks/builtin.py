@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable
 
-from porch.content import markdown
-from porch.content.measured import Measured
-from porch.content.plan import plan_phases
-from porch.engine.situation import Due
+from porch import markdown
+from porch.engine.situation import DueCheck
 from porch.errors import PorchError
+from porch.evidence.digests import ContentDigests
+from porch.evidence.plan import plan_phases
 from porch.files import decode
 from porch.protocol.model import Kind
 
@@ -19,25 +19,25 @@ HOT_ENTRIES = 10
 HOT_LINES = 35
 
 
-def _document(due: Due, content: Measured) -> str | None:
+def _document(due: DueCheck, content: ContentDigests) -> str | None:
     path = content.paths[due.phase.id]
     if (data := content.data(path)) is None:
         return f"{path} is not written"
     return None if decode(data, path).strip() else f"{path} is empty"
 
 
-def _headings(due: Due, content: Measured) -> str | None:
+def _headings(due: DueCheck, content: ContentDigests) -> str | None:
     text = content.text(due.phase)
     missing = [f"`## {title}`" for title in due.check.headings if not markdown.section(text, title)]
     return f"{content.paths[due.phase.id]} has no heading {', '.join(missing)}" if missing else None
 
 
-def _change(due: Due, content: Measured) -> str | None:
+def _change(due: DueCheck, content: ContentDigests) -> str | None:
     changed = any(not content.is_document(it.path) for it in content.files)
     return None if changed else "nothing has changed apart from porch's own documents"
 
 
-def _plan_phases(due: Due, content: Measured) -> str | None:
+def _plan_phases(due: DueCheck, content: ContentDigests) -> str | None:
     needed = 2 if due.name == "min_two_phases" else 1
     if (found := len(plan_phases(content.text(due.phase)))) >= needed:
         return None
@@ -47,7 +47,7 @@ def _plan_phases(due: Due, content: Measured) -> str | None:
     )
 
 
-def _knowledge(due: Due, content: Measured) -> str | None:
+def _knowledge(due: DueCheck, content: ContentDigests) -> str | None:
     for hot, cold in HOT_FILES.items():
         if hot not in [it.path for it in content.files] or (data := content.data(hot)) is None:
             continue
@@ -55,7 +55,11 @@ def _knowledge(due: Due, content: Measured) -> str | None:
         lines = len(text.split("\n"))
         # A closing map of the cold file is an index, and not more entries.
         index = next(
-            (it.start for it in markdown.sections(text) if re.match(r"map\b", markdown.plain(it.title))),
+            (
+                it.start
+                for it in markdown.sections(text)
+                if re.match(r"map\b", markdown.plain(it.title))
+            ),
             lines,
         )
         facts = markdown.prose("\n".join(text.split("\n")[:index]))
@@ -68,7 +72,7 @@ def _knowledge(due: Due, content: Measured) -> str | None:
     return None
 
 
-_READERS: dict[Kind, Callable[[Due, Measured], str | None]] = {
+_READERS: dict[Kind, Callable[[DueCheck, ContentDigests], str | None]] = {
     "document": _document,
     "headings": _headings,
     "change": _change,
@@ -77,7 +81,7 @@ _READERS: dict[Kind, Callable[[Due, Measured], str | None]] = {
 }
 
 
-def problem(due: Due, content: Measured) -> str | None:
+def problem(due: DueCheck, content: ContentDigests) -> str | None:
     try:
         return _READERS[due.kind](due, content)
     except PorchError as error:

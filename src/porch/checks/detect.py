@@ -38,9 +38,13 @@ def _python(root: Path) -> Commands | None:
     runner = python.test_runner(root)
     if (root / "uv.lock").is_file():
         extras = "".join(f" --extra {name}" for name in python.test_extras(root))
-        return Commands(runner and f"uv run {runner}", None, f"uv sync --frozen --quiet{extras}", "uv")
+        return Commands(
+            runner and f"uv run {runner}", None, f"uv sync --frozen --quiet{extras}", "uv"
+        )
     if python.uses_poetry(root):
-        return Commands(runner and f"poetry run {runner}", None, "poetry install --no-interaction", "poetry")
+        return Commands(
+            runner and f"poetry run {runner}", None, "poetry install --no-interaction", "poetry"
+        )
     return Commands(runner)
 
 
@@ -61,10 +65,14 @@ def _node(root: Path) -> Commands | None:
     declared = str(package.get("packageManager", "")).partition("@")[0]
     tool = declared if declared in locks.values() else next(iter(locked), "npm")
     if tool == "npm":
-        setup = f"npm {'ci' if tool in locked else 'install --no-package-lock'} --no-audit --no-fund"
+        setup = (
+            f"npm {'ci' if tool in locked else 'install --no-package-lock'} --no-audit --no-fund"
+        )
     else:
         setup = f"{tool} install" + (" --frozen-lockfile" if tool in locked else "")
-    needs_packages = any(package.get(key) for key in ("dependencies", "devDependencies", "workspaces"))
+    needs_packages = any(
+        package.get(key) for key in ("dependencies", "devDependencies", "workspaces")
+    )
     needs_packages |= (root / "pnpm-workspace.yaml").is_file()
     tests, build = (_node_script(root, package, tool, name) for name in ("test", "build"))
     return Commands(tests, build, setup if needs_packages else None, tool)
@@ -80,8 +88,16 @@ def _node_script(root: Path, package: dict[str, Any], tool: str, name: str) -> s
     if tool == "pnpm" and (path := root / "pnpm-workspace.yaml").is_file():
         patterns = (parse_yaml(read_text(path), path) or {}).get("packages")
     members = (it for pattern in patterns or [] for it in root.glob(f"{pattern}/package.json"))
-    if any(re.search(rf'"{name}"\s*:\s*"(?!echo)', read_text(it)) for it in members if "node_modules" not in it.parts):
-        return f"npm {script} --workspaces --if-present" if tool == "npm" else f"pnpm --recursive {script}"
+    if any(
+        re.search(rf'"{name}"\s*:\s*"(?!echo)', read_text(it))
+        for it in members
+        if "node_modules" not in it.parts
+    ):
+        return (
+            f"npm {script} --workspaces --if-present"
+            if tool == "npm"
+            else f"pnpm --recursive {script}"
+        )
     return None
 
 
@@ -92,17 +108,28 @@ def _rust(root: Path) -> Commands | None:
 
 
 def _go(root: Path) -> Commands | None:
-    return Commands("go test ./...", "go build ./...", None, "go") if (root / "go.mod").is_file() else None
+    return (
+        Commands("go test ./...", "go build ./...", None, "go")
+        if (root / "go.mod").is_file()
+        else None
+    )
 
 
 def _make(root: Path) -> Commands | None:
-    files = [path for name in ("GNUmakefile", "makefile", "Makefile") if (path := root / name).is_file()]
+    files = [
+        path for name in ("GNUmakefile", "makefile", "Makefile") if (path := root / name).is_file()
+    ]
     if not files:
         return None
     rules = re.findall(r"^([\w .-]+):(?!=)", files[0].read_text("utf-8", "replace"), re.MULTILINE)
     targets = " ".join(rules).split()
     tests = next((f"make {name}" for name in ("test", "tests", "check") if name in targets), None)
-    return Commands(tests, next((f"make {name}" for name in ("build", "all") if name in targets), None), None, "make")
+    return Commands(
+        tests,
+        next((f"make {name}" for name in ("build", "all") if name in targets), None),
+        None,
+        "make",
+    )
 
 
 _ECOSYSTEMS: tuple[Callable[[Path], Commands | None], ...] = (_python, _node, _rust, _go)

@@ -9,7 +9,7 @@ from pathlib import Path
 from porch.checks import python
 from porch.checks.detect import detect
 from porch.checks.shell import Shell
-from porch.config import Config
+from porch.config.model import Config
 from porch.errors import PorchError
 from porch.repo.git import Git
 from porch.repo.repository import Repository
@@ -22,8 +22,14 @@ def linked(main: Path, config: Config) -> list[str]:
     """The main checkout's untracked files that `worktree.symlinks` names."""
     for pattern in config.worktree.symlinks:
         if not pattern or pattern.startswith("/") or ".." in Path(pattern).parts:
-            raise PorchError(f"worktree.symlinks: {pattern!r} is not inside the repository.", "Correct it.")
-    found = (path.relative_to(main) for pattern in config.worktree.symlinks for path in main.glob(pattern))
+            raise PorchError(
+                f"worktree.symlinks: {pattern!r} is not inside the repository.", "Correct it."
+            )
+    found = (
+        path.relative_to(main)
+        for pattern in config.worktree.symlinks
+        for path in main.glob(pattern)
+    )
     return sorted({str(path) for path in found if path.parts[0] not in (".git", ".builders")})
 
 
@@ -37,7 +43,9 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     if is_prepared(git) or shell.root == repo.main:
         return
     _link(repo, config, shell.root)
-    if (shell.root / ".gitmodules").is_file() and (not shell.sandbox or _may_fetch_submodules(repo, git, say)):
+    if (shell.root / ".gitmodules").is_file() and (
+        not shell.sandbox or _may_fetch_submodules(repo, git, say)
+    ):
         say("git submodule update --init --recursive")
         with repo.git.changing():  # This part writes the configuration that all worktrees share.
             git("submodule", "--quiet", "init")
@@ -46,7 +54,11 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     commands = [it.setup for it in ecosystems if it.setup]
     own_manager = any(it.tool in ("uv", "poetry") for it in ecosystems)
     first: list[str] = []
-    if python.is_project(shell.root) and not own_manager and not (shell.root / ".venv").is_symlink():
+    if (
+        python.is_project(shell.root)
+        and not own_manager
+        and not (shell.root / ".venv").is_symlink()
+    ):
         borrows = not shell.sandbox or shell.sandbox.provider.has_host_tools
         if shell.sandbox:
             # Any that is there came from inside, and a link in it would carry porch's writes out.
@@ -59,7 +71,10 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
             first = ["python3 -m venv --system-site-packages --without-pip .venv"]
         commands += filter(None, [python.install_command(shell.root, repo.main, borrows=borrows)])
     repo.exclude(*(f"/{name}" for name in (".venv",) if (shell.root / name).exists()))
-    for command in [*first, *(commands if config.worktree.post_spawn is None else config.worktree.post_spawn)]:
+    for command in [
+        *first,
+        *(commands if config.worktree.post_spawn is None else config.worktree.post_spawn),
+    ]:
         say(command if "\n" not in command and len(command) < 80 else "installing packages")
         ran = replace(shell, tooling=True).run(command, timeout=SETUP_SECONDS)
         if ran.status != 0:

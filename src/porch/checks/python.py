@@ -28,7 +28,12 @@ _TEST_FILES = (
     "[!._]*/tests/test*.py",
     "src/*/tests/test*.py",
 )
-_REQUIREMENTS = ("requirements-{}.txt", "requirements_{}.txt", "requirements/{}.txt", "{}-requirements.txt")
+_REQUIREMENTS = (
+    "requirements-{}.txt",
+    "requirements_{}.txt",
+    "requirements/{}.txt",
+    "{}-requirements.txt",
+)
 _PATHS_FILE = ".venv/porch-paths"
 _PROBE = """
 import site, sys
@@ -41,7 +46,14 @@ print("\\t".join(sys.path[1:] + parents))
 
 
 def is_project(root: Path) -> bool:
-    markers = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
+    markers = (
+        "pyproject.toml",
+        "setup.py",
+        "setup.cfg",
+        "requirements.txt",
+        "pytest.ini",
+        "tox.ini",
+    )
     return any((root / name).is_file() for name in markers) or bool(_test_files(root))
 
 
@@ -57,7 +69,11 @@ def test_extras(root: Path) -> list[str]:
 def test_runner(root: Path) -> str | None:
     tests = _test_files(root)
     named = ("pyproject.toml", "setup.cfg", "tox.ini")
-    settings = [path for path in (*map(root.joinpath, named), *root.glob("requirements*.txt")) if path.is_file()]
+    settings = [
+        path
+        for path in (*map(root.joinpath, named), *root.glob("requirements*.txt"))
+        if path.is_file()
+    ]
     texts = [path.read_bytes() for path in tests]
     if (
         any((root / name).is_file() for name in ("pytest.ini", "conftest.py", "tests/conftest.py"))
@@ -73,16 +89,29 @@ def test_runner(root: Path) -> str | None:
 
 
 def variables(root: Path, main: Path) -> dict[str, str]:
-    bins = [str(path) for path in dict.fromkeys((root / ".venv/bin", _users_bin(main))) if path and path.is_dir()]
+    bins = [
+        str(path)
+        for path in dict.fromkeys((root / ".venv/bin", _users_bin(main)))
+        if path and path.is_dir()
+    ]
     env = {"PATH": os.pathsep.join([*bins, os.environ.get("PATH", os.defpath)])}
     if root != main:
         env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
         if is_project(main):
             env["VIRTUAL_ENV"] = env["UV_PROJECT_ENVIRONMENT"] = str(root / ".venv")
         # Also reaches programs that name another interpreter in their first line.
-        noted = root / _PATHS_FILE  # As a link, it would carry any of the user's files into a sandbox.
-        own = noted.read_text("utf-8").splitlines() if noted.is_file() and noted.resolve().is_relative_to(root) else []
-        if paths := [*(str(root / it) for it in own), *filter(None, [os.environ.get("PYTHONPATH")])]:
+        noted = (
+            root / _PATHS_FILE
+        )  # As a link, it would carry any of the user's files into a sandbox.
+        own = (
+            noted.read_text("utf-8").splitlines()
+            if noted.is_file() and noted.resolve().is_relative_to(root)
+            else []
+        )
+        if paths := [
+            *(str(root / it) for it in own),
+            *filter(None, [os.environ.get("PYTHONPATH")]),
+        ]:
             env["PYTHONPATH"] = os.pathsep.join(paths)
     return env
 
@@ -94,13 +123,21 @@ def _note_source_paths(root: Path, main: Path) -> list[str]:
     """
     sites, imports = (line.split("\t") for line in _ask(interpreter(main), _PROBE).split("\n")[-2:])
     inside = [Path(it).resolve() for it in imports if it and not it.startswith(tuple(sites))]
-    twins = [str(it.relative_to(main)) for it in inside if it.is_relative_to(main) and ".venv" not in it.parts]
+    twins = [
+        str(it.relative_to(main))
+        for it in inside
+        if it.is_relative_to(main) and ".venv" not in it.parts
+    ]
     note_paths(root, twins)
     return sites
 
 
 def note_paths(root: Path, twins: list[str]) -> None:
-    layout = "src" if any((root / "src").glob("**/*.py")) and not (root / "src/__init__.py").exists() else "."
+    layout = (
+        "src"
+        if any((root / "src").glob("**/*.py")) and not (root / "src/__init__.py").exists()
+        else "."
+    )
     write_atomic(root / _PATHS_FILE, "\n".join(dict.fromkeys([*twins, layout])))
 
 
@@ -110,7 +147,9 @@ def make_environment(root: Path, main: Path) -> None:
     sites = _note_source_paths(root, main)
     own = [str(root / it) for it in (root / _PATHS_FILE).read_text("utf-8").splitlines()]
     borrowed = [f"import site; site.addsitedir({site!r})" for site in sites]
-    write_atomic(next(root.glob(".venv/lib/*/site-packages")) / "porch.pth", "\n".join([*own, *borrowed, ""]))
+    write_atomic(
+        next(root.glob(".venv/lib/*/site-packages")) / "porch.pth", "\n".join([*own, *borrowed, ""])
+    )
     for script, module in (("pip", "pip"), ("pip3", "pip"), ("pytest", "pytest")):
         path = root / ".venv/bin" / script
         write_atomic(path, f'#!/bin/sh\nexec "$(dirname "$0")/python" -m {module} "$@"\n')
@@ -128,7 +167,10 @@ def install_command(root: Path, main: Path, *, borrows: bool = True) -> str | No
         if needs or (root / "setup.py").is_file():
             wanted += ["-e", f".[{','.join(extras)}]" if extras else "."]
         wanted += [it for name in _test_groups(groups) for it in _group(groups, name)]
-        for file in ("requirements.txt", *(it.format(name) for name in _TEST_GROUPS for it in _REQUIREMENTS)):
+        for file in (
+            "requirements.txt",
+            *(it.format(name) for name in _TEST_GROUPS for it in _REQUIREMENTS),
+        ):
             wanted += ["-r", file] if (root / file).is_file() else []
     pip = "{ python -m pip --version || python -m ensurepip; } >/dev/null 2>&1; python -m pip install -q"
     steps = [f"{pip} {shlex.join(wanted)}"] if wanted else []
@@ -144,7 +186,14 @@ def interpreter(main: Path) -> str:
 
 def _users_bin(main: Path) -> Path | None:
     active = [Path(it) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if (it := os.environ.get(name))]
-    return next((it / "bin" for it in (main / ".venv", main / "venv", *active) if (it / "bin/python").exists()), None)
+    return next(
+        (
+            it / "bin"
+            for it in (main / ".venv", main / "venv", *active)
+            if (it / "bin/python").exists()
+        ),
+        None,
+    )
 
 
 def _ask(python: str, code: str) -> str:
@@ -172,7 +221,9 @@ def _group(groups: dict[str, Any], name: str) -> list[str]:
     return [
         requirement
         for item in groups.get(name, [])
-        for requirement in ([item] if isinstance(item, str) else _group(rest, item["include-group"]))
+        for requirement in (
+            [item] if isinstance(item, str) else _group(rest, item["include-group"])
+        )
     ]
 
 

@@ -13,13 +13,13 @@ from porch.checks import python
 from porch.files import write_atomic
 
 if TYPE_CHECKING:
-    from porch.sandbox.enclosure import Sandbox
+    from porch.sandbox.policy import Sandbox
 
 LOG_HEAD = LOG_TAIL = 256 * 1024
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     status: int | None
     """None after a timeout."""
     output: str
@@ -59,10 +59,15 @@ class Shell:
                 process.end_tree(mark)
 
     def run(
-        self, command: str | Sequence[str], *, timeout: float, cwd: str | None = None, log: Path | None = None
-    ) -> Ran:
+        self,
+        command: str | Sequence[str],
+        *,
+        timeout: float,
+        cwd: str | None = None,
+        log: Path | None = None,
+    ) -> CommandResult:
         started = time.monotonic()
-        in_time = process.within(timeout)
+        in_time = process.countdown(timeout)
         output = _Capped()
         # With -e, a failure on any line of a command counts, and not only on its last.
         script = ["/bin/sh", "-ec" if "\n" in str(command).strip() else "-c", str(command)]
@@ -72,7 +77,10 @@ class Shell:
             return in_time()
 
         own = {"CI": os.environ.get("CI", "true"), "PORCH_ROLE": "check"}
-        with self._placed(script if isinstance(command, str) else command, cwd or "", own) as (argv, env):
+        with self._placed(script if isinstance(command, str) else command, cwd or "", own) as (
+            argv,
+            env,
+        ):
             status = process.supervise(
                 argv,
                 cwd=self.root / (cwd or ""),
@@ -81,7 +89,7 @@ class Shell:
                 output=output.add,
                 keep_going=keep_going,
             )
-        ran = Ran(status, output.text(), round(time.monotonic() - started, 1))
+        ran = CommandResult(status, output.text(), round(time.monotonic() - started, 1))
         if log:
             write_atomic(log, ran.output)
         return ran
@@ -95,13 +103,15 @@ class Shell:
         if not self.sandbox:
             environment = process.environment if terminal else unprivileged
             return nullcontext((list(argv), environment(PWD=str(self.root / cwd), **variables)))
-        from porch.sandbox.enclosure import Errand
+        from porch.sandbox.policy import SandboxRequest
 
         offline = self.sandbox.setting.offline_checks and not self.tooling
         # A person at the terminal wants to reach the dev server.
-        network: Literal["none", "usual", "host"] = "host" if terminal else "none" if offline else "usual"
+        network: Literal["none", "usual", "host"] = (
+            "host" if terminal else "none" if offline else "usual"
+        )
         return self.sandbox.enter(
-            Errand(
+            SandboxRequest(
                 argv,
                 self.root,
                 variables,

@@ -2,7 +2,7 @@
 
 import re
 
-from porch.content.measured import Measured
+from porch.evidence.digests import ContentDigests
 
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|specs?|testing|testdata|e2e)/"
@@ -34,7 +34,7 @@ def is_test(path: str) -> bool:
     return bool(_TEST.search(path)) and not path.startswith("codev/")
 
 
-def adds_inline_test(content: Measured) -> bool:
+def adds_inline_test(content: ContentDigests) -> bool:
     edits = _edits(content)
     return any(
         _DEFINES_TEST.search(line) and not re.search(r"\.test\s*\(", line)
@@ -44,17 +44,23 @@ def adds_inline_test(content: Measured) -> bool:
     )
 
 
-def weakenings(content: Measured) -> list[str]:
+def weakenings(content: ContentDigests) -> list[str]:
     edits = _edits(content)
-    commands = (check.command or "" for phase in content.protocol.phases for check in phase.checks.values())
-    named = {word.removeprefix("./") for command in commands for word in re.findall(r"[\w./-]+", command)}
+    commands = (
+        check.command or "" for phase in content.protocol.phases for check in phase.checks.values()
+    )
+    named = {
+        word.removeprefix("./") for command in commands for word in re.findall(r"[\w./-]+", command)
+    }
     found = []
     for changed in content.files:
         path = changed.path
         added, removed = edits.get(path, ([], []))
         if _RULES.search(path):
             found.append(f"porch's rules are edited, with no effect on this project: {path}")
-        elif _SETTINGS.search(path) or (_MANIFEST.search(path) and _count(_TEST_SETTING, added + removed)):
+        elif _SETTINGS.search(path) or (
+            _MANIFEST.search(path) and _count(_TEST_SETTING, added + removed)
+        ):
             found.append(f"test or CI configuration is edited: {path}")
         elif path in named:
             found.append(f"a file that a check's command names is edited: {path}")
@@ -65,8 +71,12 @@ def weakenings(content: Measured) -> list[str]:
             continue
         if (lost := _count(_DEFINES_TEST, removed) - _count(_DEFINES_TEST, added)) > 0:
             found.append(f"{lost} {'test is' if lost == 1 else 'tests are'} removed from {path}")
-        elif is_test(path) and (gone := _count(_ASSERTS, [it for it in removed if it not in added])):
-            found.append(f"{gone} {'assertion is' if gone == 1 else 'assertions are'} changed or removed in {path}")
+        elif is_test(path) and (
+            gone := _count(_ASSERTS, [it for it in removed if it not in added])
+        ):
+            found.append(
+                f"{gone} {'assertion is' if gone == 1 else 'assertions are'} changed or removed in {path}"
+            )
         if _count(_SKIPS, added) > _count(_SKIPS, removed):
             found.append(f"tests are marked as skipped or expected to fail in {path}")
     return found
@@ -76,13 +86,15 @@ def _count(pattern: re.Pattern[str], lines: list[str]) -> int:
     return sum(bool(pattern.search(line)) for line in lines)
 
 
-def _edits(content: Measured) -> dict[str, tuple[list[str], list[str]]]:
+def _edits(content: ContentDigests) -> dict[str, tuple[list[str], list[str]]]:
     """The added and the removed lines of each file, stripped."""
     edits: dict[str, tuple[list[str], list[str]]] = {}
     for patch in f"\n{content.diff('-p', '-U0', '--no-renames')}".split("\ndiff --git ")[1:]:
         header, _, hunks = patch.partition("\n@@")
         names = header.split("\n")[0]
         lines = hunks.split("\n")[1:]
-        added, removed = ([it[1:].strip()[:500] for it in lines if it.startswith(sign)] for sign in "+-")
+        added, removed = (
+            [it[1:].strip()[:500] for it in lines if it.startswith(sign)] for sign in "+-"
+        )
         edits[names[len(names) // 2 + 3 :]] = (added, removed)
     return edits

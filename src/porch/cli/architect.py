@@ -12,13 +12,17 @@ from porch.errors import PorchError
 
 if TYPE_CHECKING:
     from porch.architect.memory import Memory
-    from porch.driver.workspace import Workspace
+    from porch.project.workspace import Workspace
 
 
 @click.command()
 @click.option("--name", default="main", metavar="N", help="Which architect. The default is main.")
-@click.option("--architect-cmd", metavar="COMMAND", help="The agent CLI's command, with your own flags.")
-@click.option("--dry-run", is_flag=True, help="Print what would be started, as JSON, and change nothing.")
+@click.option(
+    "--architect-cmd", metavar="COMMAND", help="The agent CLI's command, with your own flags."
+)
+@click.option(
+    "--dry-run", is_flag=True, help="Print what would be started, as JSON, and change nothing."
+)
 def architect(name: str, architect_cmd: str | None, dry_run: bool) -> int:
     """Plan and run projects with an interactive agent."""
     from porch.architect.launch import Architect
@@ -28,12 +32,17 @@ def architect(name: str, architect_cmd: str | None, dry_run: bool) -> int:
         workspace.refuse_agents("architect")
         status = Architect(workspace, name, architect_cmd).start()
         if status not in (0, 130):
-            raise PorchError(f"The architect's CLI exited with status {status}.", "See `porch doctor`.")
+            raise PorchError(
+                f"The architect's CLI exited with status {status}.", "See `porch doctor`."
+            )
         return status
     chosen = Architect(workspace, name, architect_cmd)
     launch = chosen.plan()
     files = {str(path): text for path, text in launch.files.items()}
-    emit({"harness": chosen.agent.name, "argv": launch.argv, "env": launch.env, "files": files}, indent=2)
+    emit(
+        {"harness": chosen.agent.name, "argv": launch.argv, "env": launch.env, "files": files},
+        indent=2,
+    )
     return 0
 
 
@@ -65,7 +74,9 @@ def show(name: str | None) -> None:
 
 @memory.command()
 @click.argument("name", required=False)
-@click.option("--log", "entry", required=True, metavar="TEXT", help="What has changed since the last save.")
+@click.option(
+    "--log", "entry", required=True, metavar="TEXT", help="What has changed since the last save."
+)
 def save(name: str | None, entry: str) -> None:
     """Replace the current state with standard input, and add a dated entry."""
     from porch.architect.memory import fits_screen
@@ -76,10 +87,14 @@ def save(name: str | None, entry: str) -> None:
     if sys.stdin.isatty():
         say("Type the current state, and end it with Ctrl-D.", err=True)
     text = notes.save(text_or_stdin("-"), entry)
-    archived = f" What it no longer holds is in {notes.archive.name}." if notes.archive.exists() else ""
+    archived = (
+        f" What it no longer holds is in {notes.archive.name}." if notes.archive.exists() else ""
+    )
     say(f"Saved {notes.path.relative_to(workspace.repo.main)}.{archived}")
     if not fits_screen(text):
-        workspace.warn("It is longer than one screen. Shorten the state, or edit the file's other sections.")
+        workspace.warn(
+            "It is longer than one screen. Shorten the state, or edit the file's other sections."
+        )
 
 
 def _memory(workspace: "Workspace", name: str | None) -> "Memory":
@@ -88,5 +103,7 @@ def _memory(workspace: "Workspace", name: str | None) -> "Memory":
 
     name = identity.own_name() if name is None else name
     if name is None:
-        raise PorchError(f"porch cannot tell whose memory you mean. {existing(workspace.repo)}", "Give the name.")
+        raise PorchError(
+            f"porch cannot tell whose memory you mean. {existing(workspace.repo)}", "Give the name."
+        )
     return Memory(workspace.repo, name)

@@ -13,8 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def complete_id(context: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
-    from porch.driver import catalog
-    from porch.driver.workspace import Workspace
+    from porch.project import catalog
+    from porch.project.workspace import Workspace
 
     try:
         found, _ = catalog.everything(Workspace(Path.cwd()))
@@ -24,8 +24,8 @@ def complete_id(context: click.Context, parameter: click.Parameter, incomplete: 
 
 
 def complete_gate(context: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
-    from porch.driver import catalog
-    from porch.driver.workspace import Workspace
+    from porch.project import catalog
+    from porch.project.workspace import Workspace
 
     try:
         gates = catalog.find(Workspace(Path.cwd()), context.params.get("id")).status.gates

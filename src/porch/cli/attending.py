@@ -5,14 +5,16 @@ import sys
 
 import click
 
+from porch.actions import decisions
 from porch.cli import gate
 from porch.cli.output import say, spending
-from porch.driver import decisions, run, start
-from porch.driver.loop import Driver
-from porch.driver.project import Project
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import Refused
+from porch.project import start
+from porch.project.project import Project
+from porch.run import run
+from porch.run.loop import Driver
 
 
 def leave(driver: Driver, need: Need) -> bool:
@@ -37,12 +39,16 @@ def ask(driver: Driver, need: Need) -> bool:
     status = now.status
     if need is Need.HELP and status.offer:
         say(f"The builder says: {status.blocked}", "yellow")
-        if moving := click.confirm(f"Move the project to {status.offer}, keeping the work?", default=True):
+        if moving := click.confirm(
+            f"Move the project to {status.offer}, keeping the work?", default=True
+        ):
             start.change_protocol(project, status.offer)
         return moving
     if need is Need.HELP and not status.parked_until:
         say(f"Blocked: {status.blocked}", "yellow")
-        if answer := click.prompt("Answer the builder, or press Enter to leave it", "", show_default=False):
+        if answer := click.prompt(
+            "Answer the builder, or press Enter to leave it", "", show_default=False
+        ):
             decisions.send(project, answer)
         return bool(answer)
     if need is not Need.DECISION:
@@ -73,7 +79,12 @@ def ask(driver: Driver, need: Need) -> bool:
 def _take_edit(project: Project) -> None:
     """The person at the prompt has edited the document: it is shown again, and needs no second review."""
     now = project.now()
-    if now.doubt and now.doubt[0] == now.phase and now.step == "gate" and now.protocol.judges_document(now.phase):
+    if (
+        now.doubt
+        and now.doubt[0] == now.phase
+        and now.step == "gate"
+        and now.protocol.judges_document(now.phase)
+    ):
         project.apply(events.Amended(), seen=now)
 
 
@@ -90,13 +101,18 @@ def conclude(project: Project, need: Need) -> int:
                 err=True,
             )
         elif status.parked_until:
-            say(f"It is parked until {status.parked_until}. To go on then: porch run {id} --wait", err=True)
+            say(
+                f"It is parked until {status.parked_until}. To go on then: porch run {id} --wait",
+                err=True,
+            )
         else:
             say(
                 f'To go on: porch run {id}. To tell the builder something first: porch send {id} "..."',
                 err=True,
             )
-        if status.must_change and status.latest("rejected", "entered", "built") == status.latest("rejected"):
+        if status.must_change and status.latest("rejected", "entered", "built") == status.latest(
+            "rejected"
+        ):
             say(f"To be asked again about the work as it is: porch gate {id}", err=True)
         return 1
     if status.abandoned:
@@ -104,7 +120,9 @@ def conclude(project: Project, need: Need) -> int:
         return 1
     if need is Need.DECISION:
         say(f"Project {id} is waiting at {status.waiting_gate()}{tail}.", "yellow", bold=True)
-        say(f'  porch show {id}\n  porch approve {id}    or    porch reject {id} -m "what to change"\n  porch run {id}')
+        say(
+            f'  porch show {id}\n  porch approve {id}    or    porch reject {id} -m "what to change"\n  porch run {id}'
+        )
     elif project.on_base or (project.is_merged(status) and not project.position().merged):
         say(f"Project {id} is finished, and its work is in {project.base}.", "green")
     else:

@@ -29,8 +29,14 @@ def list_protocols() -> int:
             complain(error)
             failed = True
             continue
-        own = "" if library.path(name).is_relative_to(library.roots[-1] / "protocols") else " (this repository's)"
-        say(f"{name:12}{' → '.join(it.id + (f' [{it.gate}]' if it.gate else '') for it in found.phases)}{own}")
+        own = (
+            ""
+            if library.path(name).is_relative_to(library.roots[-1] / "protocols")
+            else " (this repository's)"
+        )
+        say(
+            f"{name:12}{' → '.join(it.id + (f' [{it.gate}]' if it.gate else '') for it in found.phases)}{own}"
+        )
         say(f"{'':12}{found.description}") if found.description else None
     return int(failed)
 
@@ -49,7 +55,7 @@ def show(name: str) -> None:
 @click.argument("name", metavar="NAME_OR_FILE")
 def check(name: str) -> int:
     """Find mistakes, then explore every path of the machine."""
-    from porch.driver.authoring import prove
+    from porch.views.authoring import prove
 
     library = _library()
     proof = prove(library, _path(library, name))
@@ -75,7 +81,7 @@ def check(name: str) -> int:
 @click.argument("name", metavar="NAME_OR_FILE")
 def graph(name: str) -> None:
     """Print a protocol's machine as a Mermaid diagram."""
-    from porch.driver.authoring import mermaid
+    from porch.views.authoring import mermaid
 
     library = _library()
     say(mermaid(library.load_file(_path(library, name))))
@@ -86,18 +92,20 @@ def graph(name: str) -> None:
 @click.option("--extends", metavar="P", help="Start from this protocol.")
 def new(name: str, extends: str | None) -> None:
     """Write a protocol to start from, in .codev/protocols."""
-    from porch.driver.authoring import create
+    from porch.views.authoring import create
 
     workspace = open_workspace()
     workspace.refuse_agents("protocol new")
-    say(f"Wrote {create(workspace.library, name, extends)}\nEdit it, then: porch protocol check {name}")
+    say(
+        f"Wrote {create(workspace.library, name, extends)}\nEdit it, then: porch protocol check {name}"
+    )
 
 
 @protocol.command()
 @click.argument("kind", type=click.Choice(["protocol", "status", "config"]), default="protocol")
 def schema(kind: str) -> None:
     """Print the JSON Schema, for completion in editors."""
-    from porch.driver.schema import schema_of
+    from porch.views.schema import schema_of
 
     emit(schema_of(kind), indent=2)
 
@@ -106,11 +114,11 @@ def schema(kind: str) -> None:
 @project_id(required=True)
 def refresh(id: str) -> None:
     """Move a running project onto its protocol's current definition."""
-    from porch.driver import guard, start
-    from porch.driver.project import Project
+    from porch.project import guard, start
+    from porch.project.project import Project
 
     project = Project.open(open_workspace(changing="protocol refresh"), id)
-    guard.quieten(project)
+    guard.wait_until_idle(project)
     start.change_protocol(project, None)
     say(f"Project {project.id} now follows the current {project.load().protocol}.")
 

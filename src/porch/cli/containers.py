@@ -12,13 +12,15 @@ from porch.cli.output import say
 from porch.errors import PorchError
 
 if TYPE_CHECKING:
-    from porch.config import Config
+    from porch.config.model import Config
     from porch.harness.base import Agent, Package
     from porch.repo.repository import Repository
 
 
 def _common(command: Callable[..., Any]) -> Callable[..., Any]:
-    dry_run = click.option("--dry-run", is_flag=True, help="Print the commands, and run none. Needs no engine.")
+    dry_run = click.option(
+        "--dry-run", is_flag=True, help="Print the commands, and run none. Needs no engine."
+    )
     return click.argument("harness")(dry_run(command))
 
 
@@ -56,21 +58,25 @@ def run(harness: str, dry_run: bool, directory: Path, arguments: tuple[str, ...]
     from porch import process
     from porch.files import write_atomic
     from porch.harness import launcher
-    from porch.sandbox.enclosure import Errand, Sandbox
+    from porch.sandbox.policy import Sandbox, SandboxRequest
 
     repo, config = _project(directory)
     agent, _ = _harness(harness, config)
     main, root = (repo.main, repo.here) if repo else (directory, directory)
     if Path.home().resolve().is_relative_to(root):
         raise PorchError(f"{root} holds your whole home directory.", "Name a project with --dir.")
-    sandbox = Sandbox(config.sandbox.model_copy(update={"kind": "container"}), main, repo.common if repo else None)
+    sandbox = Sandbox(
+        config.sandbox.model_copy(update={"kind": "container"}), main, repo.common if repo else None
+    )
     with tempfile.TemporaryDirectory(prefix="porch-") as name:
         folder = Path(name).resolve()
         launch = launcher.bare(agent, list(arguments), folder)
         for path, content in launch.files.items():
             write_atomic(path, content)
         cwd = str(directory.relative_to(root))
-        errand = Errand(launch.argv, root, launch.env, cwd, agent, list(launch.files), terminal=True)
+        errand = SandboxRequest(
+            launch.argv, root, launch.env, cwd, agent, list(launch.files), terminal=True
+        )
         if dry_run:
             say(shlex.join(sandbox.preview(errand)))
             return 0
@@ -90,7 +96,11 @@ def stop(harness: str, dry_run: bool) -> None:
         say("\n".join(map(shlex.join, removers)) or f"No container of {harness} is running.")
         return
     leases.stop(removers)
-    say(f"Stopped {len(removers)} of {harness}." if removers else f"No container of {harness} is running.")
+    say(
+        f"Stopped {len(removers)} of {harness}."
+        if removers
+        else f"No container of {harness} is running."
+    )
 
 
 def _make(harness: str, *, dry_run: bool, update: bool) -> None:
@@ -111,10 +121,14 @@ def _make(harness: str, *, dry_run: bool, update: bool) -> None:
 
 def _project(directory: Path) -> "tuple[Repository | None, Config]":
     """A directory that is in no repository is a project too."""
-    from porch.config import load_config
+    from porch.config.layers import load_config
     from porch.repo.repository import Repository
 
-    repo = Repository(directory) if any((it / ".git").exists() for it in (directory, *directory.parents)) else None
+    repo = (
+        Repository(directory)
+        if any((it / ".git").exists() for it in (directory, *directory.parents))
+        else None
+    )
     return repo, load_config(repo.main if repo else directory)
 
 

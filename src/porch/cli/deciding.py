@@ -14,19 +14,42 @@ FLAG = "--a-human-explicitly-approved-this"
 @click.command()
 @project_id(required=True)
 @gate_name()
-@click.option("--message", "-m", metavar="TEXT", help="What you verified by hand. It reaches the pull request.")
-@click.option("--key", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The SSH key to sign with.")
-@click.option("--as-edited", is_flag=True, help="You edited the document, and approve your version.")
-@click.option(FLAG, "explicit", is_flag=True, help="Do not show and ask. Needed without a terminal.")
-def approve(id: str, gate: str | None, message: str | None, key: Path | None, as_edited: bool, explicit: bool) -> int:
+@click.option(
+    "--message",
+    "-m",
+    metavar="TEXT",
+    help="What you verified by hand. It reaches the pull request.",
+)
+@click.option(
+    "--key",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="The SSH key to sign with.",
+)
+@click.option(
+    "--as-edited", is_flag=True, help="You edited the document, and approve your version."
+)
+@click.option(
+    FLAG, "explicit", is_flag=True, help="Do not show and ask. Needed without a terminal."
+)
+def approve(
+    id: str,
+    gate: str | None,
+    message: str | None,
+    key: Path | None,
+    as_edited: bool,
+    explicit: bool,
+) -> int:
     """Approve the content at a waiting gate."""
+    from porch.actions import decisions
     from porch.cli import gate as showing
-    from porch.driver import decisions
-    from porch.driver.project import Project
+    from porch.project.project import Project
 
     project = Project.open(open_workspace(changing="approve"), id)
     if not explicit and not at_terminal():
-        raise Refused("Only a person may approve a gate, and this is not a terminal.", f"If one has, add {FLAG}.")
+        raise Refused(
+            "Only a person may approve a gate, and this is not a terminal.",
+            f"If one has, add {FLAG}.",
+        )
     if name := decisions.already_approved(project, gate):
         say(f"{name} is already approved.")
         return 0
@@ -37,7 +60,9 @@ def approve(id: str, gate: str | None, message: str | None, key: Path | None, as
             say(f'Not approved. To ask for changes: porch reject {project.id} -m "what to change"')
             return 1
     channel = showing.channel("flag" if explicit else "terminal")
-    after = decisions.approve(project, now.gate_name, now.judged(), channel=channel, comment=message, key=key)
+    after = decisions.approve(
+        project, now.gate_name, now.judged(), channel=channel, comment=message, key=key
+    )
     say(f"Approved {now.gate_name}.", "green")
     handed_on(project)
     if after.status.finished or after.protocol.delivers(after.phase):
@@ -50,11 +75,17 @@ def approve(id: str, gate: str | None, message: str | None, key: Path | None, as
 @click.command()
 @project_id(required=True)
 @gate_name()
-@click.option("--message", "-m", required=True, metavar="TEXT", help="What should change. - reads standard input.")
+@click.option(
+    "--message",
+    "-m",
+    required=True,
+    metavar="TEXT",
+    help="What should change. - reads standard input.",
+)
 def reject(id: str, gate: str | None, message: str) -> None:
     """Send the work at a waiting gate back, with a comment."""
-    from porch.driver import decisions
-    from porch.driver.project import Project
+    from porch.actions import decisions
+    from porch.project.project import Project
 
     project = Project.open(open_workspace(changing="reject"), id)
     name = decisions.reject(project, gate, text_or_stdin(message))
@@ -68,8 +99,8 @@ def reject(id: str, gate: str | None, message: str) -> None:
 @click.argument("phase")
 def rollback(id: str, phase: str) -> None:
     """Go back to an earlier phase. The files stay as they are."""
-    from porch.driver import decisions
-    from porch.driver.project import Project
+    from porch.actions import decisions
+    from porch.project.project import Project
 
     project = Project.open(open_workspace(changing="rollback"), id)
     decisions.roll_back(project, phase)
@@ -79,11 +110,13 @@ def rollback(id: str, phase: str) -> None:
 
 @click.command()
 @project_id()
-@click.option("--skip", "reason", required=True, metavar="REASON", help="Why there is nothing to verify.")
+@click.option(
+    "--skip", "reason", required=True, metavar="REASON", help="Why there is nothing to verify."
+)
 def verify(id: str | None, reason: str) -> None:
     """Skip the verification after a merge. Its gate still waits."""
-    from porch.driver import decisions
-    from porch.driver.project import Project
+    from porch.actions import decisions
+    from porch.project.project import Project
 
     project = Project.open(open_workspace(changing="verify"), id)
     gate = decisions.skip_verification(project, reason)

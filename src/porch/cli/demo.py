@@ -10,18 +10,20 @@ import click
 from porch.cli.output import Printer, at_terminal, say
 
 if TYPE_CHECKING:
-    from porch.driver.loop import Driver
     from porch.engine.steps import Need
+    from porch.run.loop import Driver
 
 
 @click.command()
 @click.option("--yes", is_flag=True, help="Approve each gate without asking.")
 def demo(yes: bool) -> int:
     """Watch a whole PIR in a temporary repository. Needs no account."""
+    from porch.audit import audit
     from porch.cli import attending
+    from porch.delivery import description, merging
     from porch.demo import sample
-    from porch.driver import audit, description, merging, run
-    from porch.driver.workspace import Workspace
+    from porch.project.workspace import Workspace
+    from porch.run import run
 
     home = Path(tempfile.mkdtemp(prefix="porch-demo-")).resolve()
     # None of the user's git or porch settings apply to the sample.
@@ -35,8 +37,10 @@ def demo(yes: bool) -> int:
     )
     say(f'In {home / "greeter"}: porch run "{sample.TASK}"\n')
     workspace = Workspace(home / "greeter", Printer(running=True))
-    project = run.find_or_start(workspace, "1", run.Order(task=sample.TASK))
-    need = run.run(project, run.Order(), attending.ask if at_terminal() and not yes else _approve)
+    project = run.find_or_start(workspace, "1", run.RunOptions(task=sample.TASK))
+    need = run.run(
+        project, run.RunOptions(), attending.ask if at_terminal() and not yes else _approve
+    )
     if not project.load().finished:
         return attending.conclude(project, need)
     now = project.now()
@@ -52,11 +56,15 @@ def demo(yes: bool) -> int:
 
 
 def _approve(driver: "Driver", need: "Need") -> bool:
-    from porch.driver import decisions
+    from porch.actions import decisions
     from porch.engine.steps import Need
 
     if need is Need.DECISION:
         now = driver.project.now()
-        decisions.approve(driver.project, now.gate_name, now.judged(), channel="demo, with no person")
-        driver.project.say("warning", f"{now.gate_name}: a person decides here. The demo approves by itself.")
+        decisions.approve(
+            driver.project, now.gate_name, now.judged(), channel="demo, with no person"
+        )
+        driver.project.say(
+            "warning", f"{now.gate_name}: a person decides here. The demo approves by itself."
+        )
     return need is Need.DECISION

@@ -10,47 +10,76 @@ from porch.cli.output import open_workspace, say
 @project_id()
 def consult(id: str | None) -> int:
     """Have the work reviewed now. It is recorded if a review is due."""
-    from porch.driver import reviewing
-    from porch.driver.project import Project
+    from porch.agents import reviewing
+    from porch.project.project import Project
     from porch.review import wording
 
     round, recorded = reviewing.on_demand(Project.open(open_workspace(changing="consult"), id))
     for opinion in round.opinions:
         for it in opinion.findings:
-            say(" ".join(filter(None, (f"{it.id} [{it.severity}] ({opinion.model})", wording.place(it), it.text))))
+            say(
+                " ".join(
+                    filter(
+                        None,
+                        (f"{it.id} [{it.severity}] ({opinion.model})", wording.place(it), it.text),
+                    )
+                )
+            )
     if round.mode != "agents":
         say(f"No agent reviews here: consultation is set to {round.mode}.")
-    say("The review is recorded." if recorded else "No review is due, so this is advice only and is not recorded.")
+    say(
+        "The review is recorded."
+        if recorded
+        else "No review is due, so this is advice only and is not recorded."
+    )
     return 0 if round.has_quorum or round.mode != "agents" else 1
 
 
 @click.command()
 @project_id()
-@click.option("--print", "only_print", is_flag=True, help="Print the title and description, and change nothing.")
+@click.option(
+    "--print",
+    "only_print",
+    is_flag=True,
+    help="Print the title and description, and change nothing.",
+)
 def pr(id: str | None, only_print: bool) -> None:
     """Open or update the pull request."""
-    from porch.driver import description, guard, publishing
-    from porch.driver.project import Project
+    from porch.delivery import description, publishing
+    from porch.project import guard
+    from porch.project.project import Project
 
     if only_print:
         project = Project.read(open_workspace(), id)
         now = project.now()
-        say(f"{description.title(now)}\n\n{description.body(project, now, project.workspace.forge.body_limit)}")
+        say(
+            f"{description.title(now)}\n\n{description.body(project, now, project.workspace.forge.body_limit)}"
+        )
         return
     project = Project.open(open_workspace(changing="pr"), id)
-    guard.quieten(project)
+    guard.wait_until_idle(project)
     pull = publishing.publish(project, project.now())
     project.save(f"record PR #{pull.number}")
-    say(pull.url if pull.number else f"The pull request is the branch {pull.branch}. Its description is in {pull.url}")
+    say(
+        pull.url
+        if pull.number
+        else f"The pull request is the branch {pull.branch}. Its description is in {pull.url}"
+    )
 
 
 @click.command()
 @project_id()
-@click.option("--timeout", type=click.FloatRange(0), default=1800, metavar="SECONDS", help="How long to wait for CI.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0),
+    default=1800,
+    metavar="SECONDS",
+    help="How long to wait for CI.",
+)
 def merge(id: str | None, timeout: float) -> None:
     """Merge exactly what was approved, once CI is green."""
-    from porch.driver import merging
-    from porch.driver.project import Project
+    from porch.delivery import merging
+    from porch.project.project import Project
 
     project = Project.read(open_workspace(changing="merge"), id)
     if not project.found.root and not project.found.owned:
@@ -66,11 +95,13 @@ def merge(id: str | None, timeout: float) -> None:
 
 @click.command()
 @project_id(required=True)
-@click.option("--abandon", is_flag=True, help="End an unmerged project. All its work is kept on its branch.")
+@click.option(
+    "--abandon", is_flag=True, help="End an unmerged project. All its work is kept on its branch."
+)
 def cleanup(id: str, abandon: bool) -> None:
     """Remove a merged project's worktree."""
-    from porch.driver import merging
-    from porch.driver.project import Project
+    from porch.delivery import merging
+    from porch.project.project import Project
 
     project = Project.read(open_workspace(changing="cleanup"), id)
     if abandon and project.found.owned and not project.found.status.abandoned:

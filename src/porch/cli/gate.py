@@ -8,11 +8,11 @@ from collections.abc import Iterator
 
 import click
 
+from porch.actions import decisions
 from porch.cli.output import clean, say
-from porch.driver import decisions
-from porch.driver.dossier import Dossier, dossier
-from porch.driver.project import Now, Project
+from porch.project.project import Project, ProjectState
 from porch.review import wording
+from porch.views.dossier import GateSummary, dossier
 
 _MARKS = {"passed": "✓", "failed": "✗", "not applicable": "-"}
 
@@ -24,7 +24,7 @@ def channel(usual: str) -> str:
     return usual
 
 
-def show(project: Project, now: Now) -> Dossier:
+def show(project: Project, now: ProjectState) -> GateSummary:
     material = dossier(project, now)
     parts = list(_parts(project, now, material))
     if not sys.stdout.isatty():
@@ -40,27 +40,33 @@ def show(project: Project, now: Now) -> Dossier:
     return material
 
 
-def ask(project: Project, now: Now, material: Dossier, answer: str) -> bool:
+def ask(project: Project, now: ProjectState, material: GateSummary, answer: str) -> bool:
     """Act on an answer to `question`. Says whether anything was decided."""
     if answer in ("a", "approve", "y", "yes"):
         decisions.approve(project, now.gate_name, material.digest, channel=channel("terminal"))
         say(f"Approved {now.gate_name}.", "green")
     elif answer in ("r", "reject"):
-        decisions.reject(project, now.gate_name, click.prompt("What should change"), material.digest)
+        decisions.reject(
+            project, now.gate_name, click.prompt("What should change"), material.digest
+        )
     else:
         return False
     return True
 
 
-def question(now: Now) -> str:
+def question(now: ProjectState) -> str:
     return f"{now.gate_name}: [a]pprove, [r]eject with a comment, or [q]uit and decide later? "
 
 
-def _parts(project: Project, now: Now, it: Dossier) -> Iterator[tuple[str, str, str]]:
+def _parts(project: Project, now: ProjectState, it: GateSummary) -> Iterator[tuple[str, str, str]]:
     """Title, language and text. What matters most comes last, beside the question."""
     status = now.status
     state = f"{it.gate} is waiting" if it.gate else "no gate is waiting"
-    yield f"{status.protocol.upper()} {status.id}: {status.subject or status.title} ({state})", "", ""
+    yield (
+        f"{status.protocol.upper()} {status.id}: {status.subject or status.title} ({state})",
+        "",
+        "",
+    )
     if it.document:
         yield str(it.document_path), "markdown", it.document
     if now.phase.after_merge:
@@ -78,22 +84,31 @@ def _parts(project: Project, now: Now, it: Dossier) -> Iterator[tuple[str, str, 
         yield "Look out", "warning", "\n".join(f"! {warning}" for warning in warnings)
 
 
-def _checks(it: Dossier) -> Iterator[str]:
+def _checks(it: GateSummary) -> Iterator[str]:
     for check in it.checks:
         if not (result := check.result):
             yield f"? {check.name}: has not run on this content"
             continue
         notes = ", ".join(filter(None, (result.command, result.detail)))
-        yield f"{_MARKS.get(result.outcome, '!')} {check.name}: {result.outcome}" + (f" ({notes})" if notes else "")
+        yield f"{_MARKS.get(result.outcome, '!')} {check.name}: {result.outcome}" + (
+            f" ({notes})" if notes else ""
+        )
         last = check.output.strip().split("\n")[-20 if result.outcome == "failed" else -3 :]
         yield from (f"    {line}" for line in last if line.strip())
 
 
-def _review(it: Dossier) -> Iterator[str]:
+def _review(it: GateSummary) -> Iterator[str]:
     for opinion in it.round.opinions if it.round else []:
-        yield f"{opinion.model} {wording.verdict(opinion)}" + (f": {opinion.summary}" if opinion.summary else "")
+        yield f"{opinion.model} {wording.verdict(opinion)}" + (
+            f": {opinion.summary}" if opinion.summary else ""
+        )
         for finding in opinion.findings:
-            yield " ".join(filter(None, (f"  {finding.id} [{finding.severity}]", wording.place(finding), finding.text)))
+            yield " ".join(
+                filter(
+                    None,
+                    (f"  {finding.id} [{finding.severity}]", wording.place(finding), finding.text),
+                )
+            )
             if it.round and (answer := wording.disposition(finding, it.round)):
                 yield f"     {answer}"
 

@@ -9,8 +9,8 @@ from porch.cli.arguments import json_flag, project_id
 from porch.cli.output import complain, duration, emit, open_workspace, say, spending
 
 if TYPE_CHECKING:
-    from porch.driver.overview import Standing
     from porch.status.model import Moment
+    from porch.views.overview import Standing
 
 _COLOURS = {"waiting": "yellow", "blocked": "red", "running": "cyan", "finished": "green"}
 
@@ -20,8 +20,8 @@ _COLOURS = {"waiting": "yellow", "blocked": "red", "running": "cyan", "finished"
 @json_flag()
 def status(id: str | None, as_json: bool) -> None:
     """Where a project stands."""
-    from porch.driver import overview
-    from porch.driver.project import Project
+    from porch.project.project import Project
+    from porch.views import overview
 
     standing = overview.standing(Project.current(open_workspace(json=as_json), id))
     if as_json:
@@ -36,10 +36,12 @@ def status(id: str | None, as_json: bool) -> None:
 @json_flag()
 def list_projects(as_json: bool) -> int:
     """Every project."""
-    from porch.driver import overview
+    from porch.views import overview
 
     listed, errors = overview.standings(open_workspace(json=as_json), fetch=True)
-    listed.sort(key=lambda it: (it.state not in ("finished", "abandoned"), it.status.updated_at or ""))
+    listed.sort(
+        key=lambda it: (it.state not in ("finished", "abandoned"), it.status.updated_at or "")
+    )
     if as_json:
         emit([overview.as_json(it) for it in listed])
     elif listed:
@@ -53,7 +55,11 @@ def list_projects(as_json: bool) -> int:
             )
             for it in listed
         ]
-        _table(("ID", "PROTOCOL", "PHASE", "STATE", "TITLE"), rows, [_COLOURS.get(it.state) for it in listed])
+        _table(
+            ("ID", "PROTOCOL", "PHASE", "STATE", "TITLE"),
+            rows,
+            [_COLOURS.get(it.state) for it in listed],
+        )
     elif not errors:
         say('There is no project here yet. Start one with `porch run "what to do"`.')
     for error in errors:
@@ -65,7 +71,7 @@ def list_projects(as_json: bool) -> int:
 @json_flag()
 def pending(as_json: bool) -> int:
     """The gates that wait for a person, oldest first."""
-    from porch.driver import overview
+    from porch.views import overview
 
     workspace = open_workspace(json=as_json)
     listed, errors = overview.standings(workspace, only_asking=True, fetch=True)
@@ -74,7 +80,9 @@ def pending(as_json: bool) -> int:
         emit(gates, lasting=not errors and not workspace.asked_remote)
     elif gates:
         ages = [duration(overview.milliseconds_since(it["requested_at"]) / 1000) for it in gates]
-        rows = [(it["id"], it["gate"], age, it["title"]) for it, age in zip(gates, ages, strict=True)]
+        rows = [
+            (it["id"], it["gate"], age, it["title"]) for it, age in zip(gates, ages, strict=True)
+        ]
         _table(("ID", "GATE", "WAITING", "TITLE"), rows, [None] * len(rows))
     else:
         say("No gate is waiting.")
@@ -88,7 +96,7 @@ def pending(as_json: bool) -> int:
 def show(id: str | None) -> None:
     """What the waiting gate asks you to judge."""
     from porch.cli import gate
-    from porch.driver.project import Project
+    from porch.project.project import Project
 
     project = Project.current(open_workspace(), id)
     gate.show(project, project.now())
@@ -100,7 +108,7 @@ def show(id: str | None) -> None:
 def log(id: str | None, follow: bool) -> None:
     """What the agents and checks did, line by line."""
     from porch import process
-    from porch.driver.project import Project
+    from porch.project.project import Project
 
     project = Project.current(open_workspace(), id)
     path, offset = project.private / "log.txt", 0
@@ -147,7 +155,9 @@ def _describe(it: "Standing") -> None:
             notes.insert(0, f"{phase.gate} " + (f"approved{by}" if gate.approved else "waiting"))
         say(f"  {mark} {phase.id:12} {'; '.join(filter(None, notes))}".rstrip(), bold=here)
         for item in status.plan_phases if phase.per_plan_phase else []:
-            say(f"      {({'complete': '✓', 'in_progress': '»'}).get(item.status, ' ')} {item.id}: {item.title}")
+            say(
+                f"      {({'complete': '✓', 'in_progress': '»'}).get(item.status, ' ')} {item.id}: {item.title}"
+            )
     say()
     pull = next((pull.url or f"#{pull.pr_number}" for pull in reversed(status.pr_history)), None)
     facts = {
@@ -158,17 +168,23 @@ def _describe(it: "Standing") -> None:
     for name, value in (facts | {"usage": spending(status.total_usage)}).items():
         if value:
             say(f"{name:13}{value}")
-    following = {"waiting": "show", "blocked": "run", "ready": "run", "running": "log -f"}.get(it.state)
+    following = {"waiting": "show", "blocked": "run", "ready": "run", "running": "log -f"}.get(
+        it.state
+    )
     if it.state == "finished" and project.has_worktree:
         following = "cleanup" if project.is_merged(status) else "merge"
     if following:
         say(f"{'next':13}porch {following} {status.id}")
 
 
-def _table(header: tuple[str, ...], rows: Sequence[tuple[str, ...]], colours: list[str | None]) -> None:
+def _table(
+    header: tuple[str, ...], rows: Sequence[tuple[str, ...]], colours: list[str | None]
+) -> None:
     widths = [max(len(row[column]) for row in (header, *rows)) for column in range(len(header))]
     for row, colour in zip((header, *rows), (None, *colours), strict=True):
         say(
-            "  ".join(" ".join(cell.split()).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip(),
+            "  ".join(
+                " ".join(cell.split()).ljust(width) for cell, width in zip(row, widths, strict=True)
+            ).rstrip(),
             colour,
         )

@@ -9,8 +9,8 @@ from typing import NoReturn
 import click
 
 from porch import __version__
-from porch.cli.answers import Memo
 from porch.cli.output import complain
+from porch.cli.poll_cache import Memo
 from porch.errors import PorchError
 
 COMMANDS = {
@@ -75,10 +75,16 @@ class _Commands(click.Group):
         for title, names in COMMANDS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(f"{name:9}", it.get_short_help_str(66)) for name, it in commands if it])
+                formatter.write_dl(
+                    [(f"{name:9}", it.get_short_help_str(66)) for name, it in commands if it]
+                )
 
 
-@click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(__version__, "-v", "--version", message="%(version)s")
 @click.pass_context
 def porch(context: click.Context) -> None:

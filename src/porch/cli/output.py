@@ -13,8 +13,8 @@ from porch.errors import PorchError
 from porch.visible import uncoloured, visible
 
 if TYPE_CHECKING:
-    from porch.driver.project import Project
-    from porch.driver.workspace import Notice, Workspace
+    from porch.project.project import Project
+    from porch.project.workspace import Notice, Workspace
     from porch.status.model import Usage
 
 _TONES = {
@@ -30,7 +30,9 @@ def clean(text: str) -> str:
     return visible(uncoloured(text))
 
 
-def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False) -> None:
+def say(
+    text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False
+) -> None:
     click.secho(
         clean(text),
         fg=colour,
@@ -62,7 +64,9 @@ def spending(usage: "Usage") -> str:
     tokens = f"{usage.tokens / 1000:.1f}k" if usage.tokens >= 1000 else str(usage.tokens)
     parts = [f"{tokens}{'+' * bool(usage.turns_without_tokens)} tokens"] if usage.tokens else []
     if usage.usd:
-        parts.append(f"${usage.usd:.{2 if usage.usd >= 0.1 else 3}f}{'+' * bool(usage.turns_without_cost)}")
+        parts.append(
+            f"${usage.usd:.{2 if usage.usd >= 0.1 else 3}f}{'+' * bool(usage.turns_without_cost)}"
+        )
     elif usage.turns_without_cost:
         parts.append("cost unknown")
     return ", ".join(parts)
@@ -97,7 +101,11 @@ class Printer:
             ]
             lead = click.style(clean(f"[{' · '.join(filter(None, facts))}] "), dim=True)
         line = lead + click.style(clean(f"{mark} {notice.text}"), fg=colour)
-        click.echo(line, err=self._err or not notice.project, color=False if os.environ.get("NO_COLOR") else None)
+        click.echo(
+            line,
+            err=self._err or not notice.project,
+            color=False if os.environ.get("NO_COLOR") else None,
+        )
 
 
 def handed_on(project: "Project") -> bool:
@@ -109,9 +117,11 @@ def handed_on(project: "Project") -> bool:
     return project.found.status.temporal
 
 
-def open_workspace(*, changing: str | None = None, running: bool = False, json: bool = False) -> "Workspace":
+def open_workspace(
+    *, changing: str | None = None, running: bool = False, json: bool = False
+) -> "Workspace":
     """`changing` names a command that changes state, which agents may not run and which must be able to commit."""
-    from porch.driver.workspace import Workspace
+    from porch.project.workspace import Workspace
 
     workspace = Workspace(Path.cwd(), Printer(running=running, err=json))
     if changing:

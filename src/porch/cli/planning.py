@@ -14,11 +14,13 @@ from porch.errors import PorchError
 @click.option("--base", metavar="B", help="The branch that the work goes into.")
 def init(protocol: str, id: str, name: str, base: str | None) -> None:
     """Start a project in the current checkout."""
-    from porch.driver import start
+    from porch.project import start
 
     project, new = start.init(open_workspace(changing="init"), protocol, id, name, base)
     phase = project.found.status.phase
-    say(f"Project {project.id} {'is created' if new else 'already exists'}, in its {phase} phase: {project.directory}")
+    say(
+        f"Project {project.id} {'is created' if new else 'already exists'}, in its {phase} phase: {project.directory}"
+    )
     say(f"To see what to do: porch next {project.id}")
 
 
@@ -26,8 +28,9 @@ def init(protocol: str, id: str, name: str, base: str | None) -> None:
 @project_id()
 def next_tasks(id: str | None) -> int:
     """Print what to do next, as JSON."""
-    from porch.driver import planner, tasks
-    from porch.driver.project import Project
+    from porch.project.project import Project
+    from porch.run import planner
+    from porch.views import tasks
 
     try:
         project = Project.open(open_workspace(changing="next", json=True), id)
@@ -43,11 +46,17 @@ def next_tasks(id: str | None) -> int:
 @project_id()
 @click.option("--pr", type=click.IntRange(1), metavar="N", help="Only record this pull request.")
 @click.option("--branch", metavar="B", help="Its branch.")
-@click.option("--merged", type=click.IntRange(1), metavar="N", help="Only record that this pull request is merged.")
+@click.option(
+    "--merged",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Only record that this pull request is merged.",
+)
 def done(id: str | None, pr: int | None, branch: str | None, merged: int | None) -> None:
     """Say that the work is done: run the checks, and take a step."""
-    from porch.driver import checking, planner
-    from porch.driver.project import Project
+    from porch.project import checking
+    from porch.project.project import Project
+    from porch.run import planner
 
     if bool(pr) != bool(branch) or (pr and merged):
         raise click.UsageError("--pr goes with --branch, and not with --merged.")
@@ -62,7 +71,10 @@ def done(id: str | None, pr: int | None, branch: str | None, merged: int | None)
         checking.warn_of_unused(project.workspace, project.position().protocol)
         now = planner.done(project)
         if now.status.finished or now.status.abandoned:
-            say(f"Project {project.id} is {'finished' if now.status.finished else 'abandoned'}.", "green")
+            say(
+                f"Project {project.id} is {'finished' if now.status.finished else 'abandoned'}.",
+                "green",
+            )
         elif now.step == "gate":
             _waiting(project.id, now.gate_name)
         else:
@@ -74,8 +86,8 @@ def done(id: str | None, pr: int | None, branch: str | None, merged: int | None)
 @project_id()
 def gate(id: str | None) -> None:
     """Ask for the phase's gate, once its checks pass."""
-    from porch.driver import planner
-    from porch.driver.project import Project
+    from porch.project.project import Project
+    from porch.run import planner
 
     project = Project.open(open_workspace(changing="gate"), id)
     now = planner.done(project, asking=True)

@@ -16,7 +16,7 @@ def doctor(as_json: bool) -> int:
     """Check git, the forge, the agents and the checks."""
     from dataclasses import asdict
 
-    from porch.driver.doctor import examine
+    from porch.views.doctor import examine
 
     findings = examine(Path.cwd())
     ready = all(it.level != "error" for it in findings)
@@ -28,7 +28,10 @@ def doctor(as_json: bool) -> int:
         mark, colour = _MARKS[it.level]
         text = f"{it.text}\n{it.hint}".strip().replace("\n", "\n" + " " * (width + 4))
         say(f"{mark} {it.topic:{width}}  {text}", colour)
-    say("\nReady to run." if ready else "\nA run would stop at what is marked ✗.", "green" if ready else "red")
+    say(
+        "\nReady to run." if ready else "\nA run would stop at what is marked ✗.",
+        "green" if ready else "red",
+    )
     return 0 if ready else 1
 
 

@@ -9,24 +9,28 @@ from porch.cli.output import emit, open_workspace, say
 from porch.errors import PorchError
 
 if TYPE_CHECKING:
-    from porch.driver.project import Project
-    from porch.driver.workspace import Workspace
+    from porch.project.project import Project
+    from porch.project.workspace import Workspace
 
 
 @click.command()
 @project_id()
-@click.option("--fresh", is_flag=True, help="Run every check, even if it has passed on this content.")
+@click.option(
+    "--fresh", is_flag=True, help="Run every check, even if it has passed on this content."
+)
 @json_flag()
 def check(id: str | None, fresh: bool, as_json: bool) -> int:
     """Run the phase's checks. The record does not change."""
-    from porch.driver import checking
-    from porch.driver.project import Project
+    from porch.project import checking
+    from porch.project.project import Project
 
     workspace = open_workspace(json=as_json)
     project = Project.open(workspace, id)
     now = project.now()
     checking.warn_of_unused(workspace, now.protocol)
-    reports = checking.run_checks(project, now, now.due, fresh=fresh, remember=not workspace.launched_by_porch())
+    reports = checking.run_checks(
+        project, now, now.due, fresh=fresh, remember=not workspace.launched_by_porch()
+    )
     passed = not any(report.failed for report in reports)
     if as_json:
         checks = [
@@ -46,15 +50,22 @@ def check(id: str | None, fresh: bool, as_json: bool) -> int:
 
 @click.command()
 @project_id()
-@click.option("--base", metavar="B", help="The trusted branch. The default is the one that the record names.")
-@click.option("--partial", is_flag=True, help="Do not count it as a gap that the project is still under way.")
+@click.option(
+    "--base", metavar="B", help="The trusted branch. The default is the one that the record names."
+)
+@click.option(
+    "--partial", is_flag=True, help="Do not count it as a gap that the project is still under way."
+)
 @json_flag()
 def audit(id: str | None, base: str | None, partial: bool, as_json: bool) -> int:
     """Verify a record against the content. Exits 1 on a gap."""
+    from porch.audit import audit as auditing
     from porch.cli.looking import timeline_line
-    from porch.driver import audit as auditing
 
-    reports = [auditing.audit(it, base, partial=partial) for it in _projects(open_workspace(json=as_json), id, base)]
+    reports = [
+        auditing.audit(it, base, partial=partial)
+        for it in _projects(open_workspace(json=as_json), id, base)
+    ]
     ok = not any(report.gaps for report in reports)
     if as_json:
         emit({"ok": ok, "projects": [report.as_json() for report in reports]})
@@ -82,8 +93,8 @@ def audit(id: str | None, base: str | None, partial: bool, as_json: bool) -> int
 
 def _projects(workspace: "Workspace", id: str | None, base: str | None) -> "list[Project]":
     """With no id: the projects whose record this branch changes."""
-    from porch.driver import catalog
-    from porch.driver.project import Project
+    from porch.project import catalog
+    from porch.project.project import Project
     from porch.repo.git import Git
     from porch.status.names import PROJECTS, STATUS_FILE
 
@@ -95,7 +106,12 @@ def _projects(workspace: "Workspace", id: str | None, base: str | None) -> "list
     found, errors = catalog.everything(workspace)
     if errors:
         raise errors[0]
-    projects = [Project(workspace, it) for it in found if f"{it.directory}/{STATUS_FILE}" in changed]
+    projects = [
+        Project(workspace, it) for it in found if f"{it.directory}/{STATUS_FILE}" in changed
+    ]
     if not projects:
-        raise PorchError(f"This branch has no porch record that {base} lacks.", "Name a project to audit it anyway.")
+        raise PorchError(
+            f"This branch has no porch record that {base} lacks.",
+            "Name a project to audit it anyway.",
+        )
     return projects

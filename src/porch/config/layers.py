@@ -17,8 +17,12 @@ def config_paths(main: Path) -> list[Path]:
 
 def load_config(main: Path) -> Config:
     if (main / "af-config.json").exists():
-        raise PorchError(f"{main / 'af-config.json'} is not read.", f"Move its settings to {CONFIG_FILE}.")
-    return parse_config({str(path): read_text(path) for path in config_paths(main) if path.is_file()})
+        raise PorchError(
+            f"{main / 'af-config.json'} is not read.", f"Move its settings to {CONFIG_FILE}."
+        )
+    return parse_config(
+        {str(path): read_text(path) for path in config_paths(main) if path.is_file()}
+    )
 
 
 def parse_config(layers: dict[str, str]) -> Config:

@@ -39,7 +39,9 @@ NEW_TEST = """
 
 
 def implement(prompt: str) -> str:
-    flagged = GREET.replace("    args =", '    parser.add_argument("--shout", action="store_true")\n    args =')
+    flagged = GREET.replace(
+        "    args =", '    parser.add_argument("--shout", action="store_true")\n    args ='
+    )
     greeting = 'f"Hello, {args.name}!"'
     Path("test_greet.py").write_text(TESTS + NEW_TEST)
     if "--shout" not in Path("greet.py").read_text("utf-8"):
@@ -49,12 +51,14 @@ def implement(prompt: str) -> str:
     right = f"greeting = {greeting}\n    return greeting.upper() if args.shout else greeting"
     Path("greet.py").write_text(flagged.replace(f"return {greeting}", right))
     if "asks for changes" not in prompt:
-        return "Only the name was in capitals. Now the whole greeting is."
+        return "Only the name was in capitals. ProjectState the whole greeting is."
     return note(Path("greet.py"), prompt, "# ")
 
 
 def note(path: Path, prompt: str, lead: str) -> str:
-    comment = " ".join(prompt.rpartition("asks for changes")[2].partition("Work this in")[0].split())
+    comment = " ".join(
+        prompt.rpartition("asks for changes")[2].partition("Work this in")[0].split()
+    )
     path.write_text(f"{path.read_text('utf-8')}\n{lead}You asked: {comment}\n")
     return "A script cannot act on your comment, so I have written it down."
 
@@ -63,7 +67,9 @@ def main() -> None:
     prompt = sys.stdin.read()
     if os.environ["PORCH_ROLE"] == "reviewer":
         tested = "test_shouts" in prompt
-        print(f"SUMMARY: A script looked for a test of the flag in the diff, and found {'one' if tested else 'none'}.")
+        print(
+            f"SUMMARY: A script looked for a test of the flag in the diff, and found {'one' if tested else 'none'}."
+        )
         print(f"VERDICT: {'APPROVE' if tested else 'REQUEST_CHANGES'}")
     elif not os.environ["PORCH_ARTIFACT"]:
         print(f"{implement(prompt)}\nCOMMIT: feat: add the --shout flag")

@@ -43,7 +43,11 @@ def create(root: Path) -> None:
         "shell": {"builderHarness": "demo-script"},
         "porch": {"consultation": {"models": "demo-script"}},
     }
-    files = {"greet.py": GREET, "test_greet.py": TESTS, ".codev/config.json": json.dumps(config, indent=2)}
+    files = {
+        "greet.py": GREET,
+        "test_greet.py": TESTS,
+        ".codev/config.json": json.dumps(config, indent=2),
+    }
     for name, text in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text)

@@ -50,7 +50,9 @@ class Conditions:
 
     def plan_goes_on(self) -> bool:
         current = self.before.status.current_plan_phase
-        return any(it.status != "complete" and it.id != current for it in self.before.status.plan_phases)
+        return any(
+            it.status != "complete" and it.id != current for it in self.before.status.plan_phases
+        )
 
     def plan_is_done(self) -> bool:
         return not (self.before.phase.per_plan_phase and self.plan_goes_on())
@@ -61,7 +63,9 @@ class Conditions:
 
     def goes_back(self) -> bool:
         earlier = [phase.id for phase in self.before.passed]
-        return self.event.phase in earlier or (self.before.status.finished and self.goes_back_or_stays())
+        return self.event.phase in earlier or (
+            self.before.status.finished and self.goes_back_or_stays()
+        )
 
     def goes_back_or_stays(self) -> bool:
         return self.event.phase in [phase.id for phase in (*self.before.passed, self.before.phase)]

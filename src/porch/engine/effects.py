@@ -117,7 +117,9 @@ class Move(Conditions):
 
     def on_asked(self) -> None:
         self._arrive()
-        self.status.gates[self.before.gate_name] = Gate(requested_at=self.at, digest=self.before.judged())
+        self.status.gates[self.before.gate_name] = Gate(
+            requested_at=self.at, digest=self.before.judged()
+        )
         self.status.iteration = 1
         if self.before.gate_name == "pr":
             self.status.pr_ready_for_human = True
@@ -190,7 +192,13 @@ class Move(Conditions):
 
     def on_rejected(self) -> None:
         event, status = self.event, self.status
-        self._log("rejected", gate=event.gate, digest=self.before.gate.digest, by=event.by, text=event.comment)
+        self._log(
+            "rejected",
+            gate=event.gate,
+            digest=self.before.gate.digest,
+            by=event.by,
+            text=event.comment,
+        )
         self._arrive()
         status.feedback.append(Feedback(kind="rejection", text=event.comment))
         status.attempts, status.iteration, status.blocked = 0, 1, None
@@ -237,7 +245,9 @@ class Move(Conditions):
             self.status.temporal = self.event.temporal
 
     def on_retargeted(self) -> None:
-        self._log("retargeted", by=self.event.by, text=f"from {self.status.base} to {self.event.base}")
+        self._log(
+            "retargeted", by=self.event.by, text=f"from {self.status.base} to {self.event.base}"
+        )
         self.status.base = self.event.base
 
     def on_spent(self) -> None:
@@ -306,7 +316,9 @@ class Move(Conditions):
         earlier = self.now.passed
         later = [it for it in self.protocol.phases if it not in earlier]
         gates = {it.gate for it in later}
-        gates |= {f"{it.plan_phase or it.phase}-review" for it in status.reviews if it.phase == phase.id}
+        gates |= {
+            f"{it.plan_phase or it.phase}-review" for it in status.reviews if it.phase == phase.id
+        }
         for name in gates & status.gates.keys():
             status.gates[str(name)] = Gate()
         for round in status.reviews:
@@ -317,13 +329,21 @@ class Move(Conditions):
     def _take_up_plan(self) -> None:
         """Read the plan, keeping the phases that are complete and still in it."""
         status = self.status
-        if self.before.phase != self.now.phase or not status.plan_phases or self.before.status.finished:
+        if (
+            self.before.phase != self.now.phase
+            or not status.plan_phases
+            or self.before.status.finished
+        ):
             done = {(it.id, it.title) for it in status.plan_phases if it.status == "complete"}
             status.plan_phases = [
-                it.model_copy(update={"status": "complete" if (it.id, it.title) in done else "pending"})
+                it.model_copy(
+                    update={"status": "complete" if (it.id, it.title) in done else "pending"}
+                )
                 for it in self.before.content.plan
             ]
-        current = next((it for it in status.plan_phases if it.status != "complete"), status.plan_phases[-1])
+        current = next(
+            (it for it in status.plan_phases if it.status != "complete"), status.plan_phases[-1]
+        )
         current.status, status.current_plan_phase = "in_progress", current.id
 
     def _set_step(self, step: Step) -> None:
@@ -346,5 +366,11 @@ class Move(Conditions):
     def _log(self, event: str, **details: Any) -> None:
         status = self.status
         status.log.append(
-            Moment(at=self.at, event=event, phase=status.phase, plan_phase=status.current_plan_phase, **details)
+            Moment(
+                at=self.at,
+                event=event,
+                phase=status.phase,
+                plan_phase=status.current_plan_phase,
+                **details,
+            )
         )

@@ -21,7 +21,9 @@ class _AnyContent:
     tree: str = "x"
     code: str = "x"
     change: str = "x"
-    plan: Sequence[PlanPhase] = field(default_factory=lambda: [PlanPhase(id="first"), PlanPhase(id="last")])
+    plan: Sequence[PlanPhase] = field(
+        default_factory=lambda: [PlanPhase(id="first"), PlanPhase(id="last")]
+    )
     preapproved: tuple[str, ...] = ()
 
     def is_signed(self, name: str, gate: Gate) -> bool:
@@ -36,7 +38,9 @@ class Move:
 
     @property
     def by_person(self) -> bool:
-        return isinstance(self.event, events.Approved | events.Rejected | events.Resumed | events.PullMerged)
+        return isinstance(
+            self.event, events.Approved | events.Rejected | events.Resumed | events.PullMerged
+        )
 
 
 @dataclass
@@ -82,11 +86,16 @@ class Graph:
             new = set(sources[queue.popleft()]) - alive
             alive |= new
             queue += new
-        return list(dict.fromkeys(phase for node, phase in self.phases.items() if node not in alive))
+        return list(
+            dict.fromkeys(phase for node, phase in self.phases.items() if node not in alive)
+        )
 
     def endless_loop(self) -> list[str]:
         """The phases of a cycle that agents could go round for ever, with no person on it."""
-        unattended = {node: [it.dest for it in moves if not it.by_person] for node, moves in self.moves.items()}
+        unattended = {
+            node: [it.dest for it in moves if not it.by_person]
+            for node, moves in self.moves.items()
+        }
         try:
             TopologicalSorter(unattended).prepare()
         except CycleError as error:
@@ -114,7 +123,10 @@ def explore(protocol: Protocol) -> Graph:
                 graph.phases[dest] = status.phase
                 queue.append(after)
         if len(graph.phases) > MAX_STATES:
-            raise PorchError(f"{protocol.name} has over {MAX_STATES:,} states.", "Use fewer signals, or lower limits.")
+            raise PorchError(
+                f"{protocol.name} has over {MAX_STATES:,} states.",
+                "Use fewer signals, or lower limits.",
+            )
     return graph
 
 
@@ -127,11 +139,15 @@ def _outcomes(now: Situation) -> Iterator[events.Event]:
         if not now.phase.after_merge:
             yield events.Failed("-")
         for name, signal in now.phase.signals.items():
-            within = signal.to and now.status.signals.get(f"{now.phase.id}.{name}", 0) < signal.limit
+            within = (
+                signal.to and now.status.signals.get(f"{now.phase.id}.{name}", 0) < signal.limit
+            )
             yield events.Signalled(name) if within else events.Blocked(name)
     elif due in (Need.CHECKS, Need.PULL_REQUEST):
         results = {
-            it.key: Result(outcome="passed", digest=it.digest(now.content), rule=it.check.rule, at="-")
+            it.key: Result(
+                outcome="passed", digest=it.digest(now.content), rule=it.check.rule, at="-"
+            )
             for it in now.due
         }
         yield events.Checked(results)
@@ -172,7 +188,8 @@ def _node(now: Situation) -> Hashable:
         status.attempts,
         bool(status.blocked),
         tuple(sorted((name, count) for name, count in status.signals.items() if count)),
-        round and (round.needs_person, bool(round.objections), bool(round.answered), round.iteration),
+        round
+        and (round.needs_person, bool(round.objections), bool(round.answered), round.iteration),
         bool(now.unproven),
         now.merged,
         tuple(phase.id for phase in now.passed),

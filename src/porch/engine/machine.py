@@ -52,7 +52,9 @@ def edges(protocol: Protocol, phase: Phase) -> Iterator[Edge]:
     def edge(trigger: str, sources: str, dest: str, *when: str, label: str = "") -> Iterator[Edge]:
         full = dest if ":" in dest or dest in (FINISHED, ABANDONED) else f"{phase.id}:{dest}"
         for step in STEPS if sources == "*" else sources.split():
-            yield Edge(trigger, step if step == FINISHED else f"{phase.id}:{step}", full, when, label)
+            yield Edge(
+                trigger, step if step == FINISHED else f"{phase.id}:{step}", full, when, label
+            )
 
     def onward(trigger: str, sources: str, *when: str) -> Iterator[Edge]:
         if phase.per_plan_phase:
@@ -73,7 +75,9 @@ def edges(protocol: Protocol, phase: Phase) -> Iterator[Edge]:
     if phase.gate or phase.review:
         yield from edge("asked", "ready", "gate", "complete", "needs_gate")
         if not following:
-            yield from edge("approved", "gate", FINISHED, "complete", "approval_is_current", "plan_is_done")
+            yield from edge(
+                "approved", "gate", FINISHED, "complete", "approval_is_current", "plan_is_done"
+            )
         yield from edge("approved", "gate", "approved", "complete", "approval_is_current")
         if protocol.judges_document(phase):
             yield from edge("amended", "gate", "gate")
@@ -90,11 +94,17 @@ def edges(protocol: Protocol, phase: Phase) -> Iterator[Edge]:
         yield from edge("skipped", "gate", "gate")
     for name, signal in phase.signals.items():
         if signal.to:
-            yield from edge("signalled", "build answer", f"{signal.to}:build", "within_limit", label=name)
+            yield from edge(
+                "signalled", "build answer", f"{signal.to}:build", "within_limit", label=name
+            )
     for other in protocol.phases:
         for sources in ("*", ended):
-            yield from edge("changed", sources, f"{other.id}:check", "goes_back_or_stays", label=other.id)
-            yield from edge("rolled_back", sources, f"{other.id}:build", "goes_back", label=other.id)
+            yield from edge(
+                "changed", sources, f"{other.id}:check", "goes_back_or_stays", label=other.id
+            )
+            yield from edge(
+                "rolled_back", sources, f"{other.id}:build", "goes_back", label=other.id
+            )
         if protocol.delivers(other) and (other == phase or phase.after_merge):
             yield from edge("reopened", f"ready gate approved build {ended}", f"{other.id}:build")
     yield from edge("abandoned", "*", ABANDONED)
@@ -107,7 +117,9 @@ def state_of(position: Position) -> str:
     return FINISHED if position.status.finished else f"{position.phase.id}:{position.step}"
 
 
-def apply(protocol: Protocol, status: Status, event: events.Event, content: Content, at: str) -> Status:
+def apply(
+    protocol: Protocol, status: Status, event: events.Event, content: Content, at: str
+) -> Status:
     """The record after the event. Raises Refused if the protocol does not allow it now."""
     before = Situation(protocol, status, content)
     trigger = re.sub(r"(?<!^)(?=[A-Z])", "_", type(event).__name__).lower()
@@ -115,13 +127,21 @@ def apply(protocol: Protocol, status: Status, event: events.Event, content: Cont
     move = Move(before, event, at)
     named = event.name if isinstance(event, events.Signalled) else getattr(event, "phase", "")
     # Only the edges that this event could take are wired, which keeps a command's start-up short.
-    ways = [it for it in edges(protocol, before.phase) if (it.trigger, it.source) == (trigger, source)]
+    ways = [
+        it for it in edges(protocol, before.phase) if (it.trigger, it.source) == (trigger, source)
+    ]
     machine = Machine(
-        move, [*{source, *(way.dest for way in ways)}], initial=source, auto_transitions=False, queued=False
+        move,
+        [*{source, *(way.dest for way in ways)}],
+        initial=source,
+        auto_transitions=False,
+        queued=False,
     )
     for way in ways:
         if way.label == named:
-            machine.add_transition(trigger, source, way.dest, conditions=list(way.when), after=f"on_{trigger}")
+            machine.add_transition(
+                trigger, source, way.dest, conditions=list(way.when), after=f"on_{trigger}"
+            )
     if isinstance(event, _FACTS) and source != ABANDONED:
         machine.add_transition(trigger, source, None, after=f"on_{trigger}")
     try:
@@ -136,7 +156,9 @@ def apply(protocol: Protocol, status: Status, event: events.Event, content: Cont
     return move.finish()
 
 
-def start(protocol: Protocol, status: Status, content: Content, at: str, by: str | None = None) -> Status:
+def start(
+    protocol: Protocol, status: Status, content: Content, at: str, by: str | None = None
+) -> Status:
     """The record at the protocol's first phase: of a new project, or of one that changes protocol."""
     first = status.model_copy(update={"phase": protocol.phases[0].id, "protocol": protocol.name})
     move = Move(Situation(protocol, first, content), events.Event(), at)

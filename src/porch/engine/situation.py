@@ -41,7 +41,7 @@ class Content(typing.Protocol):
 
 
 @dataclass(frozen=True)
-class Due:
+class DueCheck:
     """A check, with the phase that defines it."""
 
     phase: Phase
@@ -84,8 +84,12 @@ class Position:
     def gate_name(self) -> str:
         """The phase's own gate; or the one at which a person settles a review, where there is none."""
         plan = self.status.plan_phases if self.phase.per_plan_phase else []
-        more = any(it.status != "complete" and it.id != self.status.current_plan_phase for it in plan)
-        return self.phase.gate if self.phase.gate and not more else f"{self.status.step_name}-review"
+        more = any(
+            it.status != "complete" and it.id != self.status.current_plan_phase for it in plan
+        )
+        return (
+            self.phase.gate if self.phase.gate and not more else f"{self.status.step_name}-review"
+        )
 
     @property
     def gate(self) -> Gate:
@@ -105,7 +109,16 @@ class Position:
     @property
     def mark(self) -> str:
         """Differs after any move."""
-        moves = ("entered", "built", "failed", "rejected", "changed", "reopened", "abandoned", "repinned")
+        moves = (
+            "entered",
+            "built",
+            "failed",
+            "rejected",
+            "changed",
+            "reopened",
+            "abandoned",
+            "repinned",
+        )
         count = sum(moment.event in moves for moment in self.status.log)
         return f"{self.status.phase}:{self.step}:{self.status.iteration}:{count}"
 
@@ -123,7 +136,9 @@ class Position:
             return False
         moves = ("merged", "reopened", "rolled-back", "changed", "built")
         last = [
-            it.event for it in self.status.log if it.event in moves and (it.event, it.phase) != ("built", self.phase.id)
+            it.event
+            for it in self.status.log
+            if it.event in moves and (it.event, it.phase) != ("built", self.phase.id)
         ]
         return not self.status.native or last[-1:] == ["merged"]
 
@@ -147,22 +162,27 @@ class Position:
         return path[: path.index(self.phase)] if self.phase in path else path
 
     @property
-    def due(self) -> list[Due]:
+    def due(self) -> list[DueCheck]:
         """This phase's checks, after those of earlier phases that must keep passing."""
-        kept: dict[str, Due] = {}
+        kept: dict[str, DueCheck] = {}
         for phase in self.passed:
             for name, check in phase.checks.items():
-                lasting = check.kind(name) in ("command", "regression", "change") and name != "pr_exists"
-                if (lasting and check.keep and not self.protocol.judges_document(phase)) or self._is_owed(phase, name):
-                    kept[name] = Due(phase, name, check)
-        own = [Due(self.phase, name, check) for name, check in self.phase.checks.items()]
+                lasting = (
+                    check.kind(name) in ("command", "regression", "change") and name != "pr_exists"
+                )
+                if (
+                    lasting and check.keep and not self.protocol.judges_document(phase)
+                ) or self._is_owed(phase, name):
+                    kept[name] = DueCheck(phase, name, check)
+        own = [DueCheck(self.phase, name, check) for name, check in self.phase.checks.items()]
         return [due for name, due in kept.items() if name not in self.phase.checks] + own
 
     def _is_owed(self, phase: Phase, name: str) -> bool:
         """Whether a check was added to a phase after the project had come through it."""
         results = self.status.checks.get(phase.id, {})
         return bool(results) and (
-            name not in results or not Due(phase, name, phase.checks[name]).accepts(results[name])
+            name not in results
+            or not DueCheck(phase, name, phase.checks[name]).accepts(results[name])
         )
 
 
@@ -175,23 +195,34 @@ class Situation(Position):
         phase = phase or self.phase
         if self.protocol.judges_document(phase):
             return self.content.documents[phase.id]
-        if phase.after_merge:  # The files have moved on since; what is verified is the change that was merged.
-            built = (it.digest for it in reversed(self.status.log) if it.event == "built" and it.phase != phase.id)
+        if (
+            phase.after_merge
+        ):  # The files have moved on since; what is verified is the change that was merged.
+            built = (
+                it.digest
+                for it in reversed(self.status.log)
+                if it.event == "built" and it.phase != phase.id
+            )
             return next(built, None) or "merged"
         return self.content.change
 
-    def result(self, due: Due) -> Result | None:
+    def result(self, due: DueCheck) -> Result | None:
         """The check's result, if it is about this content."""
         result = self.status.checks.get(due.phase.id, {}).get(due.name)
-        current = result and (result.digest, result.rule) == (due.digest(self.content), due.check.rule)
+        current = result and (result.digest, result.rule) == (
+            due.digest(self.content),
+            due.check.rule,
+        )
         return result if current else None
 
     @property
-    def unproven(self) -> list[Due]:
+    def unproven(self) -> list[DueCheck]:
         """The checks that stand between this content and the next step."""
         if self.merged:
             return []
-        return [due for due in self.due if not ((result := self.result(due)) and due.accepts(result))]
+        return [
+            due for due in self.due if not ((result := self.result(due)) and due.accepts(result))
+        ]
 
     @property
     def checks_pass(self) -> bool:
@@ -216,7 +247,9 @@ class Situation(Position):
             if not phase.gate or not (gate.approved or self.status.native):
                 continue
             lasting = self.protocol.judges_document(phase) or self.protocol.delivers(phase)
-            if reason := self._flaw(phase.gate, gate, phase if lasting and not self.merged else None):
+            if reason := self._flaw(
+                phase.gate, gate, phase if lasting and not self.merged else None
+            ):
                 return phase, reason
         if self.step == "approved" or (self.status.finished and self.needs_gate):
             reason = self._flaw(self.gate_name, self.gate, self.phase)

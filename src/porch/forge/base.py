@@ -27,7 +27,7 @@ class PullRequest:
 
 
 @dataclass(frozen=True)
-class Job:
+class CiJob:
     """One CI result on a pull request's head."""
 
     name: str
@@ -71,7 +71,7 @@ class Forge(Protocol):
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest: ...
 
-    def jobs(self, pull: PullRequest) -> list[Job]:
+    def jobs(self, pull: PullRequest) -> list[CiJob]:
         """The latest result of each job on `pull.head`. A required job that has not reported is pending."""
 
     def comments(self, pull: PullRequest) -> list[Comment]:

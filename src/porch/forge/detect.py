@@ -18,7 +18,9 @@ PROVIDERS = {
 }
 
 
-def hosted_forge(setting: ForgeSetting, remotes: dict[str, str], push_remote: str | None) -> Forge | None:
+def hosted_forge(
+    setting: ForgeSetting, remotes: dict[str, str], push_remote: str | None
+) -> Forge | None:
     """None means the local forge. `remotes` maps names to URLs as configured, before `insteadOf`."""
     if setting.provider not in {None, "local", *PROVIDERS}:
         raise PorchError(
@@ -65,7 +67,8 @@ def _server(setting: ForgeSetting, head: Address, base: Address) -> Server:
     server = base.server if setting.url is None else parse_server(setting.url)
     if server is None:
         raise PorchError(
-            "forge.url is not a web address.", "Set it to the forge's root, such as https://git.example.com."
+            "forge.url is not a web address.",
+            "Set it to the forge's root, such as https://git.example.com.",
         )
     logins = (each.login for each in (server, head.server, base.server) if each == server)
     return replace(server, login=next(filter(any, logins), ("", "")))
@@ -88,5 +91,7 @@ def _gh_hosts() -> set[str]:
     file = Path(os.environ.get("GH_CONFIG_DIR") or config / "gh") / "hosts.yml"
     # Read by line, because a YAML parser's error would quote the tokens in this file.
     lines = file.read_text("utf-8", "replace").splitlines() if file.is_file() else []
-    keys = {line.rstrip().removesuffix(":").strip("\"'") for line in lines if not line.startswith(" ")}
+    keys = {
+        line.rstrip().removesuffix(":").strip("\"'") for line in lines if not line.startswith(" ")
+    }
     return {host.lower() for host in (*keys, os.environ.get("GH_HOST", ""))}

@@ -60,7 +60,11 @@ class Gh:
                 "gh is not installed, and porch reaches GitHub through it.",
                 "Install it from https://cli.github.com, or set forge.provider to local.",
             ) from None
-        return done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        return (
+            done.returncode,
+            done.stdout.decode(errors="replace"),
+            done.stderr.decode(errors="replace"),
+        )
 
 
 def _reason(errors: str) -> str:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 
 from porch.forge.address import Address, segment
-from porch.forge.base import Job, PullRequest
+from porch.forge.base import CiJob, PullRequest
 from porch.forge.gitea_http import GiteaHttp
 from porch.forge.hosted import Hosted, Remark
 from porch.forge.rest import Api, Json
@@ -31,15 +31,19 @@ class Gitea(Hosted):
         api = Api(base.server.host, GiteaHttp(head, self.token_variables), {"limit": 50})
         super().__init__(api, base, head, merge_method)
 
-    def jobs(self, pull: PullRequest) -> list[Job]:
+    def jobs(self, pull: PullRequest) -> list[CiJob]:
         # The default order is by the second, so statuses could slip between pages.
-        statuses = self._api.each(f"{self._repo}/commits/{pull.head}/statuses", {"sort": "highestindex"})
-        jobs = {data["context"]: _job(data) for data in sorted(statuses, key=lambda data: data["id"])}
+        statuses = self._api.each(
+            f"{self._repo}/commits/{pull.head}/statuses", {"sort": "highestindex"}
+        )
+        jobs = {
+            data["context"]: _job(data) for data in sorted(statuses, key=lambda data: data["id"])
+        }
         branch = self._branch(pull.base)
         if branch and branch["enable_status_check"]:
             for pattern in branch["status_check_contexts"] or ["*"]:
                 if not any(name == pattern or _matches(name, pattern) for name in jobs):
-                    jobs[pattern] = Job(pattern, "pending")
+                    jobs[pattern] = CiJob(pattern, "pending")
         return [jobs[name] for name in sorted(jobs)]
 
     def _pulls(self, branch: str) -> list[Json]:
@@ -88,7 +92,8 @@ class Gitea(Hosted):
         teams = self._api.decode(reply)
         writing = [team for team in teams if _team_writes(team)]
         return writing == teams or any(
-            self._api.get(f"teams/{team['id']}/members/{segment(login)}", absent=(403, 404)) for team in writing
+            self._api.get(f"teams/{team['id']}/members/{segment(login)}", absent=(403, 404))
+            for team in writing
         )
 
     def _merge(self, pull: PullRequest, data: Json) -> str | None:
@@ -97,7 +102,9 @@ class Gitea(Hosted):
         if not data["mergeable"]:
             return unready
         settings = self._api.get(self._repo)
-        method = self._methods(pull, [method for method, key in _METHODS.items() if settings.get(key)])[0]
+        method = self._methods(
+            pull, [method for method, key in _METHODS.items() if settings.get(key)]
+        )[0]
         request = {"Do": method, "head_commit_id": pull.head}
         reply = self._api.send("POST", f"{self._path(pull)}/merge", request, allow=(405, 409))
         if reply.ok:
@@ -114,14 +121,14 @@ class Forgejo(Gitea):
     token_variables = ("FORGEJO_TOKEN", "GITEA_TOKEN")
 
 
-def _job(status: Json) -> Job:
+def _job(status: Json) -> CiJob:
     name, url = status["context"], status["target_url"] or ""
     if status["status"] == "pending":
-        return Job(name, "pending", url=url)
+        return CiJob(name, "pending", url=url)
     if status["status"] in ("success", "skipped", "warning"):
-        return Job(name, "passed", url=url)
+        return CiJob(name, "passed", url=url)
     cancelled = re.match(r"(?i)(has been )?cancell?ed", status["description"])
-    return Job(name, "failed", status["description"], url, bool(cancelled))
+    return CiJob(name, "failed", status["description"], url, bool(cancelled))
 
 
 def _matches(name: str, pattern: str) -> bool:
@@ -133,4 +140,7 @@ def _matches(name: str, pattern: str) -> bool:
 
 
 def _team_writes(team: Json) -> bool:
-    return team["permission"] in ("admin", "owner") or (team["units_map"] or {}).get("repo.code") in _WRITE
+    return (
+        team["permission"] in ("admin", "owner")
+        or (team["units_map"] or {}).get("repo.code") in _WRITE
+    )

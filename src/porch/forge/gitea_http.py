@@ -56,7 +56,9 @@ class GiteaHttp:
         content = None if body is None else json.dumps(body, ensure_ascii=True)
         try:
             # httpx drops the token if a redirect leaves the server.
-            reply = self._client.request(method, url, content=content, follow_redirects=method == "GET")
+            reply = self._client.request(
+                method, url, content=content, follow_redirects=method == "GET"
+            )
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise PorchError(
                 f"Cannot reach {self._server.url}: {str(error) or type(error).__name__}.",
@@ -71,7 +73,10 @@ class GiteaHttp:
     @cached_property
     def _client(self) -> httpx.Client:
         return httpx.Client(
-            headers={"Authorization": self._login.authorization, "Content-Type": "application/json"},
+            headers={
+                "Authorization": self._login.authorization,
+                "Content-Type": "application/json",
+            },
             timeout=REQUEST_SECONDS,
             # Nothing closes a forge, so it keeps no connection open.
             limits=httpx.Limits(max_keepalive_connections=0),

@@ -6,13 +6,19 @@ from urllib.parse import quote
 
 from porch.forge import github_jobs
 from porch.forge.address import Address, segment
-from porch.forge.base import Job, PullRequest
+from porch.forge.base import CiJob, PullRequest
 from porch.forge.gh import Gh
 from porch.forge.hosted import Hosted, Remark
 from porch.forge.rest import Api, Json
 
-_METHODS = {"merge": "allow_merge_commit", "rebase": "allow_rebase_merge", "squash": "allow_squash_merge"}
-_METHOD_REFUSED = re.compile(r"(merge commits|merges) are not allowed|can't be rebased", re.IGNORECASE)
+_METHODS = {
+    "merge": "allow_merge_commit",
+    "rebase": "allow_rebase_merge",
+    "squash": "allow_squash_merge",
+}
+_METHOD_REFUSED = re.compile(
+    r"(merge commits|merges) are not allowed|can't be rebased", re.IGNORECASE
+)
 # The merge endpoint lets an administrator past branch protection without a word, so porch looks first.
 _OBSTACLES = {
     "dirty": ("it conflicts with {base}", "Merge {base} into the branch and resolve the conflict."),
@@ -31,8 +37,8 @@ class GitHub(Hosted):
         host = base.server.host
         super().__init__(Api(host, Gh(host), {"per_page": 100}), base, head, merge_method)
 
-    def jobs(self, pull: PullRequest) -> list[Job]:
-        jobs = {name: Job(name, "pending") for name in self._required(pull.base)}
+    def jobs(self, pull: PullRequest) -> list[CiJob]:
+        jobs = {name: CiJob(name, "pending") for name in self._required(pull.base)}
         jobs |= github_jobs.reported(self._api, self._repo, pull.head)
         return [jobs[name] for name in sorted(jobs)]
 
@@ -42,7 +48,9 @@ class GitHub(Hosted):
             yield from checks.get("contexts", [])
         for rule in self._rules(base):
             if rule["type"] == "required_status_checks":
-                yield from (check["context"] for check in rule["parameters"]["required_status_checks"])
+                yield from (
+                    check["context"] for check in rule["parameters"]["required_status_checks"]
+                )
 
     def _rules(self, base: str) -> Iterator[Json]:
         """Free private repositories and older Enterprise servers have no rulesets, and say so by failing."""
@@ -63,22 +71,30 @@ class GitHub(Hosted):
         submitted = {None, *(review["id"] for review in reviews)}
         for data in self._api.each(f"{self._path(pull)}/comments"):
             if data["pull_request_review_id"] in submitted:
-                yield Remark("line", data, data["created_at"], data.get("line") or data.get("original_line"))
+                yield Remark(
+                    "line", data, data["created_at"], data.get("line") or data.get("original_line")
+                )
 
     def _can_write(self, login: str) -> bool:
         if login == self._base["owner"]["login"]:
             return True
-        data = self._api.get(f"{self._repo}/collaborators/{segment(login)}/permission", absent=(403, 404))
+        data = self._api.get(
+            f"{self._repo}/collaborators/{segment(login)}/permission", absent=(403, 404)
+        )
         return data is not None and data["permission"] in ("admin", "write")
 
     def _merge(self, pull: PullRequest, data: Json) -> str | None:
         if data["mergeable"] is None or data["mergeable_state"] == "unknown":
             return "GitHub is still working out whether it can merge"
         if obstacle := _OBSTACLES.get(data["mergeable_state"]):
-            raise self._refusal(pull, *(text.format(base=pull.base, url=pull.url) for text in obstacle))
+            raise self._refusal(
+                pull, *(text.format(base=pull.base, url=pull.url) for text in obstacle)
+            )
         for method in self._methods(pull, self._allowed_methods(pull)):
             request = {"sha": pull.head, "merge_method": method}
-            reply = self._api.send("PUT", f"{self._path(pull)}/merge", request, allow=(405, 409, 422))
+            reply = self._api.send(
+                "PUT", f"{self._path(pull)}/merge", request, allow=(405, 409, 422)
+            )
             if reply.ok:
                 return None
             if reply.status == 409 or "Base branch was modified" in reply.message:
@@ -91,16 +107,22 @@ class GitHub(Hosted):
         settings = self._api.get(self._repo)
         if not settings.get("permissions", {}).get("push", True):
             raise self._refusal(
-                pull, f"this account cannot write to {settings['full_name']}", "Ask a maintainer to merge it."
+                pull,
+                f"this account cannot write to {settings['full_name']}",
+                "Ask a maintainer to merge it.",
             )
         allowed = {method for method, key in _METHODS.items() if settings.get(key, True)}
         # Only administrators can read this, and only they could get past it.
-        classic = self._api.get(f"{self._repo}/branches/{quote(pull.base)}/protection", absent=(403, 404))
+        classic = self._api.get(
+            f"{self._repo}/branches/{quote(pull.base)}/protection", absent=(403, 404)
+        )
         if classic and classic.get("required_linear_history", {}).get("enabled"):
             allowed.discard("merge")
         for rule in self._rules(pull.base):
             if rule["type"] == "merge_queue":
-                raise self._refusal(pull, f"{pull.base} has a merge queue", f"Add it to the queue at {pull.url}.")
+                raise self._refusal(
+                    pull, f"{pull.base} has a merge queue", f"Add it to the queue at {pull.url}."
+                )
             if rule["type"] == "required_linear_history":
                 allowed.discard("merge")
             if rule["type"] == "pull_request":

@@ -50,9 +50,13 @@ class Hosted(ABC):
         data = self._api.get(f"{self._repo}/issues/{number}", absent=(404, 410))
         slug = self._base["full_name"]
         if data is None:
-            raise PorchError(f"{slug} has no issue {number}.", "Check the number, or give a task with --task.")
+            raise PorchError(
+                f"{slug} has no issue {number}.", "Check the number, or give a task with --task."
+            )
         if data.get("pull_request"):
-            raise PorchError(f"#{number} in {slug} is a pull request, not an issue.", "Give an issue's number.")
+            raise PorchError(
+                f"#{number} in {slug} is a pull request, not an issue.", "Give an issue's number."
+            )
         return Issue(number, data["title"], data.get("body") or "", data["html_url"])
 
     def issues(self, label: str) -> list[int]:
@@ -61,11 +65,14 @@ class Hosted(ABC):
         return sorted(
             data["number"]
             for data in self._api.each(f"{self._repo}/issues", {"state": "open", **query})
-            if not data.get("pull_request") and label.casefold() in (each["name"].casefold() for each in data["labels"])
+            if not data.get("pull_request")
+            and label.casefold() in (each["name"].casefold() for each in data["labels"])
         )
 
     def find(self, branch: str) -> PullRequest | None:
-        data = max(self._pulls(branch), key=lambda it: (it["state"] == "open", it["number"]), default=None)
+        data = max(
+            self._pulls(branch), key=lambda it: (it["state"] == "open", it["number"]), default=None
+        )
         return self._pull_request(data, branch) if data else None
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
@@ -90,12 +97,16 @@ class Hosted(ABC):
         raise self._api.failure("POST", path, reply)
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
-        data = self._api.call("PATCH", self._path(pull), {"title": title[:TITLE_LIMIT], "body": body})
+        data = self._api.call(
+            "PATCH", self._path(pull), {"title": title[:TITLE_LIMIT], "body": body}
+        )
         return self._pull_request(data, pull.branch)
 
     def comments(self, pull: PullRequest) -> list[Comment]:
         conversation = self._api.each(f"{self._repo}/issues/{pull.number}/comments")
-        reviews = [it for it in self._api.each(f"{self._path(pull)}/reviews") if it["state"] != "PENDING"]
+        reviews = [
+            it for it in self._api.each(f"{self._path(pull)}/reviews") if it["state"] != "PENDING"
+        ]
         remarks = [
             *(Remark("comment", data, data["created_at"]) for data in conversation),
             *(Remark("review", data, data["submitted_at"]) for data in reviews),
@@ -149,7 +160,9 @@ class Hosted(ABC):
                 "Fetch the branch and look at what changed.",
             )
         if now.base != pull.base:
-            raise self._refusal(pull, f"it now targets {now.base}, not {pull.base}", "Change its base back.")
+            raise self._refusal(
+                pull, f"it now targets {now.base}, not {pull.base}", "Change its base back."
+            )
         if data.get("draft"):
             raise self._refusal(pull, "it is a draft", "Mark it as ready for review.")
         return self._merge(pull, data)
@@ -157,7 +170,9 @@ class Hosted(ABC):
     def _methods(self, pull: PullRequest, allowed: list[str]) -> list[str]:
         """The merge methods to use, best first, out of those that the repository allows."""
         if not allowed:
-            raise self._refusal(pull, "the repository allows no merge method", "Allow one in its settings.")
+            raise self._refusal(
+                pull, "the repository allows no merge method", "Allow one in its settings."
+            )
         if self._merge_method is None:
             return allowed
         if self._merge_method not in allowed:
@@ -184,7 +199,11 @@ class Hosted(ABC):
 
     @cached_property
     def _head(self) -> Json:
-        return self._base if self._head_address == self._base_address else self._look_up(self._head_address)
+        return (
+            self._base
+            if self._head_address == self._base_address
+            else self._look_up(self._head_address)
+        )
 
     @property
     def _repo(self) -> str:
@@ -218,7 +237,11 @@ class Hosted(ABC):
 
     def _source(self, branch: str) -> Json:
         """How a request to open a pull request names its branch."""
-        return {"head": branch if self._head is self._base else f"{self._head['owner']['login']}:{branch}"}
+        return {
+            "head": branch
+            if self._head is self._base
+            else f"{self._head['owner']['login']}:{branch}"
+        }
 
     def _pull_request(self, data: Json, branch: str) -> PullRequest:
         return PullRequest(

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
-from porch.forge.base import Comment, Issue, Job, PullRequest
+from porch.forge.base import CiJob, Comment, Issue, PullRequest
 from porch.repo.branches import merged_tree
 from porch.repo.commits import commit_tree
 from porch.repo.forward import fast_forward
@@ -39,13 +39,17 @@ class Local:
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         head = self.repo.git.commit_of(f"refs/heads/{branch}") or ""
-        return self.update(PullRequest(None, str(self._path(branch)), "", "", branch, base, head, "open"), title, body)
+        return self.update(
+            PullRequest(None, str(self._path(branch)), "", "", branch, base, head, "open"),
+            title,
+            body,
+        )
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
         write_atomic(self._path(pull.branch), f"{title}\n\n{body}")
         return replace(pull, title=title, body=body)
 
-    def jobs(self, pull: PullRequest) -> list[Job]:
+    def jobs(self, pull: PullRequest) -> list[CiJob]:
         return []
 
     def comments(self, pull: PullRequest) -> list[Comment]:
@@ -61,8 +65,12 @@ class Local:
             local = git.commit_of(f"refs/heads/{pull.base}")
             base = local or git("rev-parse", self.repo.newest(pull.base))
             if not (tree := merged_tree(git, base, pull.head)):
-                raise Refused(f"{pull.branch} conflicts with {pull.base}.", "Run `porch merge` again.")
-            merge = commit_tree(git, tree, [base, pull.head], f"Merge {pull.branch}: {pull.title}\n")
+                raise Refused(
+                    f"{pull.branch} conflicts with {pull.base}.", "Run `porch merge` again."
+                )
+            merge = commit_tree(
+                git, tree, [base, pull.head], f"Merge {pull.branch}: {pull.title}\n"
+            )
             if holder:
                 fast_forward(git, merge)
             else:

@@ -38,11 +38,15 @@ class Reply:
         with suppress(ValueError, AttributeError, TypeError):
             data = json.loads(self.text)
             details = [
-                each if isinstance(each, str) else each.get("message") or f"{each['field']} is {each['code']}"
+                each
+                if isinstance(each, str)
+                else each.get("message") or f"{each['field']} is {each['code']}"
                 for each in data.get("errors") or []
                 if isinstance(each, str) or each.keys() & {"message", "field"}
             ]
-            return " ".join(": ".join(filter(None, [data.get("message"), *details])).split()).rstrip(".")
+            return " ".join(
+                ": ".join(filter(None, [data.get("message"), *details])).split()
+            ).rstrip(".")
         return ""
 
 
@@ -60,7 +64,9 @@ class Api:
         self.transport = transport
         self._page_size = page_size
 
-    def send(self, method: str, path: str, body: Json | None = None, allow: Container[int] = ()) -> Reply:
+    def send(
+        self, method: str, path: str, body: Json | None = None, allow: Container[int] = ()
+    ) -> Reply:
         """A success, or a reply with one of the statuses in `allow`."""
         reply = self._send_patiently(method, path, body)
         if reply.ok or reply.status in allow:
@@ -126,7 +132,9 @@ class Api:
             reply = self.transport.send(method, path, body)
             if (delay := _rate_limit_delay(reply, attempt)) is not None:
                 if attempt == RETRIES or waited + delay > RATE_LIMIT_SECONDS:
-                    reset = time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(time.time() + delay))
+                    reset = time.strftime(
+                        "%Y-%m-%d %H:%M:%S %Z", time.localtime(time.time() + delay)
+                    )
                     raise PorchError(
                         f"The rate limit at {self.host} is used up until {reset}.",
                         "Run the same command after that.",

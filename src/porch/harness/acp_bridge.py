@@ -70,7 +70,9 @@ def _servers() -> list[Any]:
             type="http",
             name=name,
             url=it["url"],
-            headers=[schema.HttpHeader(name=key, value=value) for key, value in it["headers"].items()],
+            headers=[
+                schema.HttpHeader(name=key, value=value) for key, value in it["headers"].items()
+            ],
         )
         if "url" in it
         else schema.McpServerStdio(
@@ -93,7 +95,9 @@ async def _turn(options: argparse.Namespace, prompt: str) -> None:
         opened: schema.NewSessionResponse | schema.LoadSessionResponse
         if session := options.resume:
             try:
-                opened = await agent.load_session(cwd=cwd, session_id=session, mcp_servers=_servers())
+                opened = await agent.load_session(
+                    cwd=cwd, session_id=session, mcp_servers=_servers()
+                )
             except acp.RequestError as error:
                 if error.code == _AUTHENTICATION_REQUIRED:
                     raise
@@ -103,12 +107,21 @@ async def _turn(options: argparse.Namespace, prompt: str) -> None:
             session = opened.session_id
         _emit(session=session)
         if options.model:
-            choice = next((item for item in opened.config_options or () if item.category == "model"), None)
+            choice = next(
+                (item for item in opened.config_options or () if item.category == "model"), None
+            )
             if not choice:
-                return _emit(fault="crash", message="the agent offers no choice of model; name it in the command")
-            await agent.set_config_option(config_id=choice.id, session_id=session, value=options.model)
+                return _emit(
+                    fault="crash",
+                    message="the agent offers no choice of model; name it in the command",
+                )
+            await agent.set_config_option(
+                config_id=choice.id, session_id=session, value=options.model
+            )
         client.live = True
-        answer = await agent.prompt(session_id=session, prompt=[schema.TextContentBlock(type="text", text=prompt)])
+        answer = await agent.prompt(
+            session_id=session, prompt=[schema.TextContentBlock(type="text", text=prompt)]
+        )
         if answer.usage:
             _emit(tokens=answer.usage.total_tokens)
         if answer.stop_reason != "end_turn":

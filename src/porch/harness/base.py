@@ -130,7 +130,9 @@ class Fault:
     worth another try. `stale`: the conversation to resume is gone. The rest come from the launcher.
     """
 
-    kind: Literal["login", "limit", "passing", "stale", "missing", "timeout", "interrupted", "crash"]
+    kind: Literal[
+        "login", "limit", "passing", "stale", "missing", "timeout", "interrupted", "crash"
+    ]
     message: str
     until: datetime | None = None
 
@@ -181,7 +183,9 @@ class ReadsStderr(Protocol):
 class FindsConversation(Protocol):
     """Optional, for a CLI that cannot be given an id. The one method of a provider that may read files."""
 
-    def find_conversation(self, launch: Launch, environment: Mapping[str, str], since: float) -> str | None:
+    def find_conversation(
+        self, launch: Launch, environment: Mapping[str, str], since: float
+    ) -> str | None:
         """The conversation that this very interactive launch held, and never another's."""
 
 
@@ -189,7 +193,9 @@ class FindsConversation(Protocol):
 class TakesServers(Protocol):
     """Optional, for a CLI that can be given MCP servers for one launch."""
 
-    def with_servers(self, launch: Launch, servers: Mapping[str, McpServer], folder: Path) -> Launch: ...
+    def with_servers(
+        self, launch: Launch, servers: Mapping[str, McpServer], folder: Path
+    ) -> Launch: ...
 
 
 @runtime_checkable

@@ -29,15 +29,40 @@ from porch.harness.servers import Servers, as_json
 _BYPASS = ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions")
 _ALLOWED = ("--allowedTools", "--allowed-tools")
 _READING = "Read,Grep,Glob"
-_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_TOKENS = (
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+    "output_tokens",
+)
 _STALE = "No conversation found"
 _FOOTPRINT = Footprint(
     config=".claude",
     config_variable="CLAUDE_CONFIG_DIR",
     logins=(".claude/.credentials.json",),
     left_out=(
-        *("local", "downloads", "projects", "sessions", "history.jsonl", "file-history", "todos", "tasks", "plans"),
-        *("shell-snapshots", "session-env", "debug", "backups", "*cache*", "statsig", "telemetry", "ide", "worktrees"),
+        *(
+            "local",
+            "downloads",
+            "projects",
+            "sessions",
+            "history.jsonl",
+            "file-history",
+            "todos",
+            "tasks",
+            "plans",
+        ),
+        *(
+            "shell-snapshots",
+            "session-env",
+            "debug",
+            "backups",
+            "*cache*",
+            "statsig",
+            "telemetry",
+            "ide",
+            "worktrees",
+        ),
     ),
     skills=".claude/skills",
     commands=".claude/commands",
@@ -60,13 +85,21 @@ class Claude:
         footprint=_FOOTPRINT,
     )
     login_remedy = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
-    markers = ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_PID", "AI_AGENT")
+    markers = (
+        "CLAUDECODE",
+        "CLAUDE_CODE_SESSION_ID",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "CLAUDE_PID",
+        "AI_AGENT",
+    )
 
     def launch(self, request: Request) -> Launch:
         argv = flags.without(request.command, "--continue", "-c", values=0)
         if request.role == "reviewer":
             argv = flags.without(argv, *_BYPASS, values=0)
-            argv = flags.without(argv, "--permission-mode", "--tools", "--mcp-config", values=math.inf)
+            argv = flags.without(
+                argv, "--permission-mode", "--tools", "--mcp-config", values=math.inf
+            )
             argv += ["--tools", _READING, "--allowedTools", _READING, "--strict-mcp-config"]
             # The worktree's hooks are shell commands, and the builder may have written them.
             argv += flags.default(argv, '{"disableAllHooks":true}', "--settings")
@@ -103,7 +136,9 @@ class Claude:
             ours += [f"--allowedTools=mcp__{name}" for name in servers]
         end = launch.argv.index("--") if "--" in launch.argv else len(launch.argv)
         argv = [*launch.argv[:end], *ours, *launch.argv[end:]]
-        return replace(launch, argv=argv, files={**launch.files, file: json.dumps(as_json(servers))})
+        return replace(
+            launch, argv=argv, files={**launch.files, file: json.dumps(as_json(servers))}
+        )
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -112,7 +147,9 @@ class Claude:
                 yield Started(event["session_id"])
             case {"type": "system", "subtype": "api_retry"}:
                 status = event.get("error_status")
-                message = f"the model's API failed: {event.get('error')} ({status or 'no connection'})"
+                message = (
+                    f"the model's API failed: {event.get('error')} ({status or 'no connection'})"
+                )
                 yield Retrying(faults.classify(message, status, retried=True))
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as limit}:
                 if not limit.get("isUsingOverage"):
@@ -125,7 +162,9 @@ class Claude:
                     elif block["type"] == "text" and not event.get("parent_tool_use_id"):
                         yield Said(block["text"])
             case {"type": "result"}:
-                yield Spent("turn", tokens=sum(event.get("usage", {}).get(key) or 0 for key in _TOKENS))
+                yield Spent(
+                    "turn", tokens=sum(event.get("usage", {}).get(key) or 0 for key in _TOKENS)
+                )
                 yield Spent("conversation", usd=event.get("total_cost_usd"))
                 text = event.get("result") or "\n".join(event.get("errors", ()))
                 if not event.get("is_error"):

@@ -38,7 +38,15 @@ _FOOTPRINT = Footprint(
     config_variable="CODEX_HOME",
     logins=(".codex/auth.json",),
     left_out=(
-        *("packages", "sessions", "history.jsonl", "log", "archived_sessions", "session_index.jsonl", "*.sqlite*"),
+        *(
+            "packages",
+            "sessions",
+            "history.jsonl",
+            "log",
+            "archived_sessions",
+            "session_index.jsonl",
+            "*.sqlite*",
+        ),
         *("shell_snapshots", "tmp", ".tmp", "*cache*", "worktrees"),
     ),
     skills=".agents/skills",
@@ -101,7 +109,9 @@ class Codex:
         if request.prompt_file:
             argv += [*([] if "exec" in argv else ["exec"]), "--json"]
             if request.role == "reviewer" and "--ignore-rules" not in argv:
-                argv.append("--ignore-rules")  # A command that a rule allows runs outside the sandbox.
+                argv.append(
+                    "--ignore-rules"
+                )  # A command that a rule allows runs outside the sandbox.
             argv += [*resume, "-"]
         else:
             # The shared daemon outlives the terminal, and would not see this launch's variables.
@@ -128,7 +138,9 @@ class Codex:
             case "item.completed", {"type": "agent_message", "text": text}:
                 yield Said(text)
             case "turn.completed", _:
-                yield Spent("conversation", event["usage"]["input_tokens"] + event["usage"]["output_tokens"])
+                yield Spent(
+                    "conversation", event["usage"]["input_tokens"] + event["usage"]["output_tokens"]
+                )
             case "error", _ if event["message"].startswith("Reconnecting"):
                 yield Retrying(faults.classify(event["message"], retried=True))
             case "turn.failed", _:
@@ -139,16 +151,24 @@ class Codex:
             return Fault("stale", stderr.splitlines()[-1])
         return faults.recognise(stderr)
 
-    def find_conversation(self, launch: Launch, environment: Mapping[str, str], since: float) -> str | None:
+    def find_conversation(
+        self, launch: Launch, environment: Mapping[str, str], since: float
+    ) -> str | None:
         """Codex saves a conversation's instructions, and only this launch's carry its random id."""
-        home = Path(environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex"))
+        home = Path(
+            environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex")
+        )
         for path in sorted(home.glob("sessions/*/*/*/rollout-*.jsonl"), reverse=True):
             with suppress(OSError, ValueError, LookupError, TypeError):
                 if path.stat().st_mtime < since:
                     continue
                 with path.open("rb") as file:
-                    head, *records = (json.loads(line)["payload"] for line in itertools.islice(file, 12))
-                instructions = json.dumps([record for record in records if record.get("role") == "developer"])
+                    head, *records = (
+                        json.loads(line)["payload"] for line in itertools.islice(file, 12)
+                    )
+                instructions = json.dumps(
+                    [record for record in records if record.get("role") == "developer"]
+                )
                 # Sub-agents inherit the instructions, but have another source.
                 if head["source"] == "cli" and launch.env[_LAUNCH_ID] in instructions:
                     return str(head["id"])

@@ -9,7 +9,17 @@ from porch.harness.base import Action, Event
 
 Provider = TypeVar("Provider")
 
-_SUBJECTS = ("command", "cmd", "file_path", "filePath", "target_file", "pattern", "path", "url", "query")
+_SUBJECTS = (
+    "command",
+    "cmd",
+    "file_path",
+    "filePath",
+    "target_file",
+    "pattern",
+    "path",
+    "url",
+    "query",
+)
 _ACTION_LENGTH = 160
 
 
@@ -31,7 +41,9 @@ def json_lines(
 def action(tool: str, arguments: object = None) -> Action:
     """A tool's name and what it is aimed at, as one short line that is safe to print."""
     if isinstance(arguments, dict):
-        arguments = next((arguments[key] for key in (*_SUBJECTS, "description") if arguments.get(key)), "")
+        arguments = next(
+            (arguments[key] for key in (*_SUBJECTS, "description") if arguments.get(key)), ""
+        )
     words = f"{tool} {arguments or ''}"[: 4 * _ACTION_LENGTH].split()
     text = "".join(filter(str.isprintable, " ".join(words)))
     return Action(text if len(text) <= _ACTION_LENGTH else text[: _ACTION_LENGTH - 1] + "…")

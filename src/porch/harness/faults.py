@@ -27,7 +27,9 @@ _PASSING = re.compile(
 _STATUS = re.compile(r"(?:status|code|API Error|HTTP)\W{1,4}([45]\d\d)\b", re.IGNORECASE)
 
 _EPOCH = re.compile(r"(?:reached\||resets_at\W+)(\d{10})\b")
-_AFTER = re.compile(r"(?:again|resets?|retry) (?:in|after) ((?:[\d.]+ ?[dhms][a-z]*[ ,]*)+)", re.IGNORECASE)
+_AFTER = re.compile(
+    r"(?:again|resets?|retry) (?:in|after) ((?:[\d.]+ ?[dhms][a-z]*[ ,]*)+)", re.IGNORECASE
+)
 _AT = re.compile(
     r"(?:again|resets?)(?: at| on)? "
     r"(?:(?P<month>[a-z]{3})[a-z]* (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?:(?P<year>\d{4}),? )?(?:at )?)?"
@@ -58,7 +60,9 @@ def recognise(message: str, status: int | None = None) -> Fault | None:
 
 def classify(message: str, status: int | None = None, *, retried: bool = False) -> Fault:
     """An error that is not recognised is a crash, unless the CLI itself finds it worth a retry."""
-    return recognise(message, status) or Fault("passing" if retried else "crash", message.strip()[-1000:])
+    return recognise(message, status) or Fault(
+        "passing" if retried else "crash", message.strip()[-1000:]
+    )
 
 
 def reset_time(message: str, now: datetime) -> datetime | None:
@@ -67,7 +71,9 @@ def reset_time(message: str, now: datetime) -> datetime | None:
             return datetime.fromtimestamp(int(epoch[1]), UTC)
         if after := _AFTER.search(message):
             parts = re.findall(r"([\d.]+) ?(ms|[dhms])", after[1].lower())
-            return now + timedelta(seconds=sum(float(count) * _SECONDS[unit] for count, unit in parts))
+            return now + timedelta(
+                seconds=sum(float(count) * _SECONDS[unit] for count, unit in parts)
+            )
         if at := _AT.search(message):
             return _next_occurrence(at, now).astimezone(UTC)
     except (ValueError, LookupError, OverflowError, OSError):
@@ -84,4 +90,6 @@ def _next_occurrence(at: re.Match[str], now: datetime) -> datetime:
     if not at["month"]:
         return time if time >= now else time + timedelta(days=1)
     month = _MONTHS.index(at["month"].lower()) + 1
-    return time.replace(year=int(at["year"] or now.year + (month < now.month)), month=month, day=int(at["day"]))
+    return time.replace(
+        year=int(at["year"] or now.year + (month < now.month)), month=month, day=int(at["day"])
+    )

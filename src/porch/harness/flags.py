@@ -35,6 +35,10 @@ def without(command: Sequence[str], *names: str, values: float = 1) -> list[str]
 def _value(word: str, names: Sequence[str]) -> str | None:
     """None if the word is none of these options; else the value in `--name=value` or `-nvalue`, or ''."""
     for name in names:
-        if word == name or word.startswith(name + "=") or (len(name) == 2 and word.startswith(name)):
+        if (
+            word == name
+            or word.startswith(name + "=")
+            or (len(name) == 2 and word.startswith(name))
+        ):
             return word[len(name) :].removeprefix("=")
     return None

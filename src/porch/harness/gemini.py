@@ -58,7 +58,9 @@ class Gemini:
         resume=True,
         interactive=True,
         tokens=True,
-        context_files={".gemini/settings.json": json.dumps({"context": {"fileName": _CONTEXT_NAMES}}) + "\n"},
+        context_files={
+            ".gemini/settings.json": json.dumps({"context": {"fileName": _CONTEXT_NAMES}}) + "\n"
+        },
         skills_folder=".agents/skills",
         version_args=("--version",),
         footprint=_FOOTPRINT,
@@ -75,7 +77,12 @@ class Gemini:
             granting = ("--approval-mode", "--allowed-tools", "--policy", "--admin-policy")
             argv = flags.without(argv, *granting, values=math.inf)
             files[request.folder / "read-only.toml"] = _READ_ONLY
-            argv += ["--policy", str(request.folder / "read-only.toml"), "--approval-mode", "default"]
+            argv += [
+                "--policy",
+                str(request.folder / "read-only.toml"),
+                "--approval-mode",
+                "default",
+            ]
         elif request.prompt_file and not flags.has(argv, *_YOLO):
             argv += flags.default(argv, "yolo", "--approval-mode")
         argv += flags.default(argv, request.model, "--model", "-m")
@@ -94,7 +101,9 @@ class Gemini:
         return Launch(argv, env, files, conversation)
 
     def servers_text(self, text: str, servers: Servers) -> str:
-        return json.dumps({"name": "porch", "version": "1.0.0", **as_json(servers)}) if servers else ""
+        return (
+            json.dumps({"name": "porch", "version": "1.0.0", **as_json(servers)}) if servers else ""
+        )
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -108,7 +117,9 @@ class Gemini:
             case {"type": "result"}:
                 yield Spent("turn", event.get("stats", {}).get("total_tokens"))
                 # An API's error may not name its status, which the exit status then gives.
-                if event["status"] != "success" and (fault := faults.recognise(event["error"]["message"])):
+                if event["status"] != "success" and (
+                    fault := faults.recognise(event["error"]["message"])
+                ):
                     yield fault
 
     def read_stderr(self, line: str) -> Iterator[Event]:

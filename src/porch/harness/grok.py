@@ -5,17 +5,44 @@ from collections.abc import Iterator
 from typing import Any
 
 from porch.harness import faults, flags
-from porch.harness.base import Capabilities, Event, Fault, Footprint, Launch, Package, Request, Said, Spent, Started
+from porch.harness.base import (
+    Capabilities,
+    Event,
+    Fault,
+    Footprint,
+    Launch,
+    Package,
+    Request,
+    Said,
+    Spent,
+    Started,
+)
 from porch.harness.events import action, json_lines
 from porch.harness.servers import Servers, in_toml
 
 _APPROVE = ("--always-approve", "--yolo")
-_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens")
+_TOKENS = (
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+    "output_tokens",
+)
 _FOOTPRINT = Footprint(
     config=".grok",
     config_variable="GROK_HOME",
     logins=(".grok/auth.json",),
-    left_out=("bin", "downloads", "bundled", "docs", "sessions", "memory*", "logs", "debug", "worktrees*", "leader*"),
+    left_out=(
+        "bin",
+        "downloads",
+        "bundled",
+        "docs",
+        "sessions",
+        "memory*",
+        "logs",
+        "debug",
+        "worktrees*",
+        "leader*",
+    ),
     skills=".grok/skills",
     commands=".grok/commands",
     variables=("XAI_*", "GROK_*"),
@@ -40,12 +67,22 @@ class Grok:
     servers_file = "config.toml"
 
     def launch(self, request: Request) -> Launch:
-        argv, rules = flags.take(flags.without(request.command, "--continue", "-c", values=0), "--rules")
+        argv, rules = flags.take(
+            flags.without(request.command, "--continue", "-c", values=0), "--rules"
+        )
         argv.append("--rules=" + "\n".join([request.role_text, *rules]))
         if request.role == "reviewer":
             argv = flags.without(argv, *_APPROVE, "--no-subagents", values=0)
-            argv = flags.without(argv, "--permission-mode", "--tools", "--allow", "--allowedTools", "--agent")
-            argv += ["--tools", "read_file,grep,list_dir", "--no-subagents", "--permission-mode", "dontAsk"]
+            argv = flags.without(
+                argv, "--permission-mode", "--tools", "--allow", "--allowedTools", "--agent"
+            )
+            argv += [
+                "--tools",
+                "read_file,grep,list_dir",
+                "--no-subagents",
+                "--permission-mode",
+                "dontAsk",
+            ]
         elif request.prompt_file and not flags.has(argv, *_APPROVE, "--permission-mode"):
             argv.append("--always-approve")
         argv += flags.default(argv, request.model, "--model", "-m")
@@ -83,7 +120,9 @@ class Grok:
                     yield Fault("crash", "grok ended the turn at a tool call that it may not make")
             case "error":
                 # A rate limit arrives as the server's bare words; other errors name their status.
-                yield faults.classify(event["message"], retried="http_status" not in event["message"])
+                yield faults.classify(
+                    event["message"], retried="http_status" not in event["message"]
+                )
 
     def read_stderr(self, line: str) -> Iterator[Event]:
         if "not found locally" in line:

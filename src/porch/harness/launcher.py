@@ -14,19 +14,36 @@ from porch import process
 from porch.config.model import AgentLimits
 from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
-from porch.harness.base import Agent, Event, Fault, FindsConversation, KeepsServers, Launch, Request, Role, TakesServers
+from porch.harness.base import (
+    Agent,
+    Event,
+    Fault,
+    FindsConversation,
+    KeepsServers,
+    Launch,
+    Request,
+    Role,
+    TakesServers,
+)
 from porch.harness.registry import inherited_markers
 from porch.harness.transcript import Conversation, Reply, Transcript
 
 if TYPE_CHECKING:
-    from porch.sandbox.enclosure import Sandbox
+    from porch.sandbox.policy import Sandbox
 
 # The agent writes to files, and this wrapper notes its exit status. So a turn that ends while porch
 # is dead is still a finished turn, and is not paid for twice.
 _WRAPPER = '"$@" <"$0/prompt.md" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
 # Through a pipe, since a file on standard input can be reopened for writing from inside a sandbox.
-_PIPING_WRAPPER = 'command -p cat "$0/prompt.md" | "$@" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
-_OTHER_KEYS = ("SSH_AUTH_SOCK", "TEMPORAL_API_KEY", "TEMPORAL_TLS_CLIENT_KEY_DATA", "TEMPORAL_CODEC_AUTH")
+_PIPING_WRAPPER = (
+    'command -p cat "$0/prompt.md" | "$@" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
+)
+_OTHER_KEYS = (
+    "SSH_AUTH_SOCK",
+    "TEMPORAL_API_KEY",
+    "TEMPORAL_TLS_CLIENT_KEY_DATA",
+    "TEMPORAL_CODEC_AUTH",
+)
 _FORGE_TOKENS = (
     "GH_TOKEN",
     "GITHUB_TOKEN",
@@ -38,7 +55,7 @@ _FORGE_TOKENS = (
 
 
 @dataclass(frozen=True)
-class Job:
+class AgentJob:
     role: Role
     cwd: Path
     main: Path
@@ -62,10 +79,12 @@ class Ended(NamedTuple):
 def unprivileged(**additions: str) -> dict[str, str]:
     """The environment for an unattended agent, or for code that one may have written."""
     headers = (name for name in os.environ if name.startswith("TEMPORAL_GRPC_META_"))
-    return _without({*_FORGE_TOKENS, *_OTHER_KEYS, *headers, "PORCH_MCP_FILE", *inherited_markers()}, additions)
+    return _without(
+        {*_FORGE_TOKENS, *_OTHER_KEYS, *headers, "PORCH_MCP_FILE", *inherited_markers()}, additions
+    )
 
 
-def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
+def prepare(agent: Agent, job: AgentJob, prompt: str | None = None) -> Launch:
     """What would be started, and the files that it needs. Changes nothing. No prompt: interactive."""
     roles = (folder / f"roles/{job.role}.md" for folder in (job.main / ".codev", BUNDLED / "codev"))
     role_text = read_text(next(path for path in roles if path.is_file()))
@@ -97,11 +116,16 @@ def prepare(agent: Agent, job: Job, prompt: str | None = None) -> Launch:
         path = job.cwd / name
         if not path.exists() and path.resolve() == job.cwd.resolve() / name:
             files[path] = content
-    env = {**launch.env, **job.variables, "PORCH_ROLE": job.role, "PORCH_ROLE_FILE": str(request.role_file)}
+    env = {
+        **launch.env,
+        **job.variables,
+        "PORCH_ROLE": job.role,
+        "PORCH_ROLE_FILE": str(request.role_file),
+    }
     return replace(launch, env=env, files=files)
 
 
-def finished(agent: Agent, job: Job) -> Reply | None:
+def finished(agent: Agent, job: AgentJob) -> Reply | None:
     """The reply of a launch in `job.folder` that ran to its end, whether or not porch saw it."""
     path = job.folder / "exit"
     if not path.is_file() or not (status := path.read_text("utf-8").strip()):
@@ -109,20 +133,20 @@ def finished(agent: Agent, job: Job) -> Reply | None:
     return Transcript(agent, job.cwd, job.folder, resumable(agent, job)).reply(int(status))
 
 
-def cut_short(agent: Agent, job: Job) -> Reply:
+def cut_short(agent: Agent, job: AgentJob) -> Reply:
     """What is known of a launch in `job.folder` that did not end: its conversation and its usage."""
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
     return transcript.reply(Fault("interrupted", "the turn was interrupted"))
 
 
-def clear(job: Job) -> None:
+def clear(job: AgentJob) -> None:
     """Forget the last launch in `job.folder`."""
     shutil.rmtree(job.folder, ignore_errors=True)
 
 
 def run_turn(
     agent: Agent,
-    job: Job,
+    job: AgentJob,
     prompt: str,
     *,
     limits: AgentLimits,
@@ -135,16 +159,20 @@ def run_turn(
     launch = prepare(agent, job, prompt)
     _write_files(launch, job)
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job), watch)
-    in_time = process.within(limits.timeout)
+    in_time = process.countdown(limits.timeout)
 
     def reason_to_stop() -> Fault | None:
         transcript.follow()
         if interrupted():
             return Fault("interrupted", "the turn was interrupted")
         if not in_time():
-            return Fault("timeout", f"the turn took over {limits.timeout:g} s (porch.agent.timeout)")
+            return Fault(
+                "timeout", f"the turn took over {limits.timeout:g} s (porch.agent.timeout)"
+            )
         if time.monotonic() - transcript.last_output > limits.idle_timeout:
-            return Fault("timeout", f"no output for {limits.idle_timeout:g} s (porch.agent.idleTimeout)")
+            return Fault(
+                "timeout", f"no output for {limits.idle_timeout:g} s (porch.agent.idleTimeout)"
+            )
         return transcript.fault
 
     with _placed(agent, job, launch, terminal=False) as (argv, env):
@@ -164,13 +192,17 @@ def run_turn(
     return reply
 
 
-def run_interactive(agent: Agent, job: Job, beginning: Callable[[Conversation], None] = lambda _: None) -> Ended:
+def run_interactive(
+    agent: Agent, job: AgentJob, beginning: Callable[[Conversation], None] = lambda _: None
+) -> Ended:
     """Lend the terminal to the agent's own interface, until the person leaves it.
 
     `beginning` hears of a new conversation whose id is known in advance, before a kill can lose it.
     """
     if not agent.harness.capabilities.interactive:
-        raise PorchError(f"The harness {agent.name} has no interactive mode.", "Choose another harness.")
+        raise PorchError(
+            f"The harness {agent.name} has no interactive mode.", "Choose another harness."
+        )
     launch = prepare(agent, job)
     _write_files(launch, job)
     if launch.conversation and not resumable(agent, job):
@@ -201,14 +233,20 @@ def _with_servers(agent: Agent, launch: Launch, folder: Path) -> Launch:
 
 
 def _placed(
-    agent: Agent, job: Job, launch: Launch, *, terminal: bool
+    agent: Agent, job: AgentJob, launch: Launch, *, terminal: bool
 ) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
     """The command line and the environment that start the launch where it belongs."""
     if job.sandbox:
         reads = (job.folder, *job.reads)
-        return job.sandbox.for_agent(agent, launch, job.cwd, reads, writes=job.role != "reviewer", terminal=terminal)
+        return job.sandbox.for_agent(
+            agent, launch, job.cwd, reads, writes=job.role != "reviewer", terminal=terminal
+        )
     _keep_servers(agent)
-    env = _without(inherited_markers(), launch.env) if job.role == "architect" else unprivileged(**launch.env)
+    env = (
+        _without(inherited_markers(), launch.env)
+        if job.role == "architect"
+        else unprivileged(**launch.env)
+    )
     return nullcontext((launch.argv, env | {"PWD": str(job.cwd)}))
 
 
@@ -244,7 +282,7 @@ def _without(hidden: set[str], additions: Mapping[str, str]) -> dict[str, str]:
     return {k: v for k, v in process.environment().items() if k not in hidden} | dict(additions)
 
 
-def _write_files(launch: Launch, job: Job) -> None:
+def _write_files(launch: Launch, job: AgentJob) -> None:
     for path, content in launch.files.items():
         if not path.is_relative_to(job.folder):
             _exclude(path, job.cwd)
@@ -253,7 +291,9 @@ def _write_files(launch: Launch, job: Job) -> None:
 
 def _exclude(path: Path, cwd: Path) -> None:
     """Keep a context file out of git without touching a tracked file."""
-    asked = process.run(["git", "rev-parse", "--git-path", "info/exclude", "--show-prefix"], cwd=cwd)
+    asked = process.run(
+        ["git", "rev-parse", "--git-path", "info/exclude", "--show-prefix"], cwd=cwd
+    )
     if asked.returncode:
         raise PorchError(f"{cwd} is not in a git repository.", "Start the agent from inside one.")
     location, prefix = os.fsdecode(asked.stdout).splitlines()
@@ -265,8 +305,12 @@ def _exclude(path: Path, cwd: Path) -> None:
             file.write(b"\n" + pattern + b"\n")
 
 
-def resumable(agent: Agent, job: Job) -> Conversation | None:
+def resumable(agent: Agent, job: AgentJob) -> Conversation | None:
     known = job.conversation
-    if known and agent.harness.capabilities.resume and (known.harness, known.cwd) == (agent.name, job.cwd):
+    if (
+        known
+        and agent.harness.capabilities.resume
+        and (known.harness, known.cwd) == (agent.name, job.cwd)
+    ):
         return known
     return None

@@ -35,7 +35,13 @@ _FOOTPRINT = Footprint(
     left_out=("node_modules", "bun.lock", "package-lock.json"),
     skills=".config/opencode/skills",
     commands=".config/opencode/commands",
-    variables=("OPENCODE_DISABLE_*", "OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
+    variables=(
+        "OPENCODE_DISABLE_*",
+        "OPENCODE_API_KEY",
+        "ANTHROPIC_API_KEY",
+        "OPENAI_API_KEY",
+        "OPENROUTER_API_KEY",
+    ),
     package=Package("opencode-ai", "opencode-linux-{cpu}", "bin/opencode"),
 )
 
@@ -62,7 +68,9 @@ class OpenCode:
         config["instructions"] = [*config.get("instructions", ()), str(request.role_file)]
         if request.prompt_file and "run" not in argv:
             # Between the executable and `run`, a flag without a value would swallow the word.
-            first_flag = next((i for i, word in enumerate(argv) if word.startswith("--")), len(argv))
+            first_flag = next(
+                (i for i, word in enumerate(argv) if word.startswith("--")), len(argv)
+            )
             argv.insert(first_flag, "run")
         if request.role == "reviewer":
             # An agent's own permissions beat all others, so the reviewer is an agent of its own.
@@ -106,7 +114,12 @@ class OpenCode:
             case "text", {"text": text}:
                 yield Said(text)
             case "step_finish", {"tokens": tokens, "cost": cost}:
-                counts = [tokens["input"], tokens["output"], tokens["reasoning"], *tokens["cache"].values()]
+                counts = [
+                    tokens["input"],
+                    tokens["output"],
+                    tokens["reasoning"],
+                    *tokens["cache"].values(),
+                ]
                 # A model with no known price costs 0.
                 yield Spent("step", sum(counts), cost or None)
             case "error", _:
@@ -116,7 +129,9 @@ class OpenCode:
                 if error["name"] == "ProviderAuthError":
                     yield Fault("login", message)
                 else:
-                    yield faults.classify(message, data.get("statusCode"), retried=data.get("isRetryable"))
+                    yield faults.classify(
+                        message, data.get("statusCode"), retried=data.get("isRetryable")
+                    )
 
     def read_stderr(self, line: str) -> Iterator[Event]:
         if failure := _FAILED_CALL.search(line):
@@ -131,6 +146,8 @@ def _inherited_config() -> dict[str, Any]:
     try:
         config = dict(json.loads(os.environ.get(_CONFIG) or "{}"))
         outer_role = os.environ.get("PORCH_ROLE_FILE")
-        return config | {"instructions": [path for path in config.get("instructions", ()) if path != outer_role]}
+        return config | {
+            "instructions": [path for path in config.get("instructions", ()) if path != outer_role]
+        }
     except (ValueError, TypeError):
         raise PorchError(f"{_CONFIG} is not a JSON object.", "Correct it or unset it.") from None

@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from porch import process
-from porch.config import Config
-from porch.config.model import Command, HarnessSetting, SandboxSetting
+from porch.config.model import Command, Config, HarnessSetting, SandboxSetting
 from porch.errors import NotInstalled, PorchError
 from porch.harness.acp_agent import AcpAgent
 from porch.harness.base import Agent, Harness, Role
@@ -42,7 +41,9 @@ _loaded: dict[str, Harness] = {}
 
 def inherited_markers() -> set[str]:
     """Variables by which any known CLI recognises that it runs inside another agent."""
-    return {marker for harness in (*BUILT_IN.values(), *_loaded.values()) for marker in harness.markers}
+    return {
+        marker for harness in (*BUILT_IN.values(), *_loaded.values()) for marker in harness.markers
+    }
 
 
 def known() -> list[str]:
@@ -86,10 +87,15 @@ def resolve(
     configured, explicit = _choice(key, config)
     sources: dict[str, Command | None] = {
         f"--{key}-cmd": command,
-        **{name: os.environ.get(name) for name in (f"PORCH_{key.upper()}_CMD", f"TOWER_{key.upper()}_CMD")},
+        **{
+            name: os.environ.get(name)
+            for name in (f"PORCH_{key.upper()}_CMD", f"TOWER_{key.upper()}_CMD")
+        },
         f"shell.{key}": configured,
     }
-    source, winner = next(((source, value) for source, value in sources.items() if value), ("", None))
+    source, winner = next(
+        ((source, value) for source, value in sources.items() if value), ("", None)
+    )
     argv = _argv(winner, source) if winner else ()
     usual = explicit or _detect(argv, config)
     if harness:
@@ -181,12 +187,17 @@ def _first_installed(key: str, config: Config) -> str:
         raise NotInstalled("No harness has a container image.", hint)
     if name := next(filter(shutil.which, BUILT_IN), None) or next(iter(installed()), None):
         return name
-    raise NotInstalled("No agent CLI is installed.", f"Install one of {', '.join(known())}, or set shell.{key}Harness.")
+    raise NotInstalled(
+        "No agent CLI is installed.",
+        f"Install one of {', '.join(known())}, or set shell.{key}Harness.",
+    )
 
 
 def _custom(name: str, config: Config) -> bool:
     setting = config.harness.get(name)
-    return setting is not None and (setting.acp or (name not in BUILT_IN and name not in _plug_ins()))
+    return setting is not None and (
+        setting.acp or (name not in BUILT_IN and name not in _plug_ins())
+    )
 
 
 def _harness(name: str, config: Config) -> Harness:

@@ -37,7 +37,13 @@ def in_toml(text: str, servers: Servers, headers_key: str) -> str:
     lines = []
     for name, it in servers.items():
         if name not in theirs:
-            keys = {"url": it.url, headers_key: it.headers, "command": it.command, "args": it.args, "env": it.env}
+            keys = {
+                "url": it.url,
+                headers_key: it.headers,
+                "command": it.command,
+                "args": it.args,
+                "env": it.env,
+            }
             lines.append(f"[mcp_servers.{name}]{_OURS}")
             lines += [f"{key} = {toml_value(value)}" for key, value in keys.items() if value]
     if lines:
@@ -52,7 +58,9 @@ def without_block(text: str) -> str:
     def foreign(block: re.Match[str]) -> str:
         ours = tuple(re.findall(rf"(?m)^(\[mcp_servers\.[\w-]+)\]{_OURS}$", block[1]))
         headers = tuple(name + end for name in ours for end in "].")
-        kept = "".join(table for table in re.split(r"(?m)^(?=\[)", block[1]) if not table.startswith(headers))
+        kept = "".join(
+            table for table in re.split(r"(?m)^(?=\[)", block[1]) if not table.startswith(headers)
+        )
         joins_lines = block.start() and text[block.start() - 1] != "\n" and block.end() < len(text)
         return f"\n{kept}" if kept.strip() or joins_lines else ""
 
@@ -62,5 +70,9 @@ def without_block(text: str) -> str:
 def toml_value(value: object) -> str:
     """JSON's strings and their arrays are TOML's, but for surrogate pairs and a bare DEL."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{toml_value(key)} = {toml_value(it)}" for key, it in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(f"{toml_value(key)} = {toml_value(it)}" for key, it in value.items())
+            + "}"
+        )
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

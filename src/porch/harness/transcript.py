@@ -7,7 +7,17 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from porch.harness.base import Action, Agent, Event, Fault, ReadsStderr, Retrying, Said, Spent, Started
+from porch.harness.base import (
+    Action,
+    Agent,
+    Event,
+    Fault,
+    ReadsStderr,
+    Retrying,
+    Said,
+    Spent,
+    Started,
+)
 
 MAX_REPLY = 200_000
 MAX_LINE = 16 * 1024 * 1024
@@ -66,7 +76,11 @@ class Transcript:
 
     def follow(self, *, to_end: bool = False) -> None:
         """Take in the lines written since the last call."""
-        sizes = {name: path.stat().st_size for name in self._offsets if (path := self._folder / name).exists()}
+        sizes = {
+            name: path.stat().st_size
+            for name in self._offsets
+            if (path := self._folder / name).exists()
+        }
         if (size := sum(sizes.values())) != self._size:
             self._size, self.last_output = size, time.monotonic()
         harness = self._agent.harness
@@ -87,9 +101,13 @@ class Transcript:
         # Retries do not spoil a turn that went on to end well, as one may while porch is dead.
         fault = self._reported if ending == 0 else self.fault
         fault = fault or (ending if isinstance(ending, Fault) else self._diagnose(ending))
-        return Reply(self._text.strip(), conversation if self._id else None, self.tokens, self.usd, fault)
+        return Reply(
+            self._text.strip(), conversation if self._id else None, self.tokens, self.usd, fault
+        )
 
-    def _follow(self, name: str, size: int, read: Callable[[str], Iterable[Event]], to_end: bool) -> None:
+    def _follow(
+        self, name: str, size: int, read: Callable[[str], Iterable[Event]], to_end: bool
+    ) -> None:
         if self._offsets[name] >= size:
             return
         with (self._folder / name).open("rb") as file:
@@ -142,5 +160,7 @@ class Transcript:
         if status in (126, 127):
             return Fault("missing", f"{self._agent.command[0]} cannot be run: {stderr}")
         said = (stderr or self._text.strip())[-1000:]
-        crash = Fault("crash", f"{self._agent.name} exited with status {status}" + (said and f": {said}"))
+        crash = Fault(
+            "crash", f"{self._agent.name} exited with status {status}" + (said and f": {said}")
+        )
         return self._agent.harness.diagnose(status, stderr) or crash

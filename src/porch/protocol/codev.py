@@ -8,7 +8,12 @@ from porch.files import validate
 from porch.protocol.model import BUILT_IN, FINISHED, ContextRefresh
 
 _HEADINGS = {
-    "spec_has_required_sections": ["Problem Statement", "Current State", "Desired State", "Success Criteria"],
+    "spec_has_required_sections": [
+        "Problem Statement",
+        "Current State",
+        "Desired State",
+        "Success Criteria",
+    ],
     "review_has_arch_updates": ["Architecture Updates"],
     "review_has_lessons_updates": ["Lessons Learned Updates"],
 }
@@ -84,7 +89,9 @@ def _phase(phase: _Phase, protocol: _Protocol) -> dict[str, Any]:
     successors += [gate and gate.next, phase.next]
     following = next((it for it in successors if it and it != phase.id), None)
     artifact = phase.build.artifact if phase.build else ""
-    checks = {name: _Check(command=it) if isinstance(it, str) else it for name, it in phase.checks.items()}
+    checks = {
+        name: _Check(command=it) if isinstance(it, str) else it for name, it in phase.checks.items()
+    }
     retries = [check.max_retries for check in checks.values() if check.max_retries is not None]
     converted: dict[str, Any] = {
         "id": phase.id,
@@ -92,7 +99,11 @@ def _phase(phase: _Phase, protocol: _Protocol) -> dict[str, Any]:
         # Serves where there is no prompt file.
         "instructions": phase.description or f"Do the {phase.id} phase.",
         "prompt": phase.build and phase.build.prompt,
-        "checks": {name: check for name in checks if (check := _check(name, checks[name], protocol)) is not None},
+        "checks": {
+            name: check
+            for name in checks
+            if (check := _check(name, checks[name], protocol)) is not None
+        },
         "gate": gate and gate.name,
         "next": FINISHED if following == "complete" else following,
         "attempts": min(max(retries, default=2) + 1, 20),
@@ -104,20 +115,28 @@ def _phase(phase: _Phase, protocol: _Protocol) -> dict[str, Any]:
         converted["document"] = artifact.replace("${PROJECT_ID}", "{{project_id}}")
     else:
         for folder in ("spec", "plan", "review"):
-            if any(name.startswith(f"{folder}_") and name in {*BUILT_IN, *_HEADINGS} for name in checks):
+            if any(
+                name.startswith(f"{folder}_") and name in {*BUILT_IN, *_HEADINGS} for name in checks
+            ):
                 converted["document"] = f"codev/{folder}s/{{{{artifact_name}}}}.md"
     if phase.build and phase.verify:
         converted["review"] = {"rounds": min(phase.max_iterations, 20), **phase.verify.model_dump()}
     if target := phase.transition.get("on_too_complex"):
-        where = {"to": target} if target in [it.id for it in protocol.phases] else {"protocol": "pir"}
-        converted["signals"] = {"TOO_COMPLEX": {"when": "the work is too large for this protocol", **where}}
+        where = (
+            {"to": target} if target in [it.id for it in protocol.phases] else {"protocol": "pir"}
+        )
+        converted["signals"] = {
+            "TOO_COMPLEX": {"when": "the work is too large for this protocol", **where}
+        }
     return converted
 
 
 def _check(name: str, check: _Check, protocol: _Protocol) -> dict[str, Any] | None:
     if name in _HEADINGS:
         return {"headings": _HEADINGS[name]}
-    if BUILT_IN.get(name, "command") != "command" and not (name == "regression_test" and check.command):
+    if BUILT_IN.get(name, "command") != "command" and not (
+        name == "regression_test" and check.command
+    ):
         return {}
     default = protocol.defaults.checks.get(name)
     command = check.command or (default.command if isinstance(default, _Check) else default)

@@ -16,7 +16,10 @@ def mistakes(protocol: Protocol) -> Iterator[Mistake]:
             yield ["phases", index, *location], text
     for id in protocol.context_refresh.on_enter if protocol.context_refresh else []:
         if id not in protocol.ids:
-            yield ["context_refresh", "on_enter"], f"there is no phase {id!r}. {suggestion(id, protocol.ids)}"
+            yield (
+                ["context_refresh", "on_enter"],
+                f"there is no phase {id!r}. {suggestion(id, protocol.ids)}",
+            )
 
 
 def unknown_variables(text: str, known: list[str]) -> Iterator[tuple[int, str]]:
@@ -31,7 +34,10 @@ def _in_phase(protocol: Protocol, phase: Phase, earlier: list[Phase]) -> Iterato
     if phase.id in (FINISHED, "complete", *(it.id for it in earlier)):
         yield ["id"], f"the id {phase.id!r} is taken. Choose another."
     if phase.gate and phase.gate in [it.gate for it in earlier]:
-        yield ["gate"], f"an earlier phase has the gate {phase.gate!r}. Give each gate its own name."
+        yield (
+            ["gate"],
+            f"an earlier phase has the gate {phase.gate!r}. Give each gate its own name.",
+        )
     if phase.next and phase.next not in (*protocol.ids, FINISHED):
         yield ["next"], f"there is no phase {phase.next!r}. {suggestion(phase.next, protocol.ids)}"
     for name, signal in phase.signals.items():
@@ -43,7 +49,10 @@ def _in_phase(protocol: Protocol, phase: Phase, earlier: list[Phase]) -> Iterato
     for _, text in unknown_variables(phase.document or "", PATH_VARIABLES):
         yield ["document"], text
     if phase.after_merge and (not phase.gate or phase.review or phase.document or phase.checks):
-        yield ["after_merge"], "a phase after the merge has a gate, and no document, checks or review."
+        yield (
+            ["after_merge"],
+            "a phase after the merge has a gate, and no document, checks or review.",
+        )
     for name, check in phase.checks.items():
         if check.command and check.headings:
             yield ["checks", name], "a check has either a command or headings. Make it two checks."
@@ -51,4 +60,7 @@ def _in_phase(protocol: Protocol, phase: Phase, earlier: list[Phase]) -> Iterato
             hint = suggestion(name, list(BUILT_IN))
             yield ["checks", name], f"{name!r} has no command and is not built in. {hint}"
         elif check.kind(name) in ("document", "headings", "plan_phases") and not phase.document:
-            yield ["checks", name], f"{name!r} reads the phase's document. Give the phase a `document`."
+            yield (
+                ["checks", name],
+                f"{name!r} reads the phase's document. Give the phase a `document`.",
+            )

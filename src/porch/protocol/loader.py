@@ -40,14 +40,18 @@ class Library:
 
     def path(self, name: str, excluding: tuple[Path, ...] = ()) -> Path:
         names = self.names()
-        if name in names and (found := [path for path in self._files(name) if path not in excluding]):
+        if name in names and (
+            found := [path for path in self._files(name) if path not in excluding]
+        ):
             return found[0]
         for other in names:
             for path in self._files(other):
                 if path not in excluding and name in _aliases(path):
                     return next(it for it in self._files(other) if it not in excluding)
         if name in names:
-            raise PorchError(f"{excluding[-1]}: `extends: {name}` leads back here.", "Extend another one.")
+            raise PorchError(
+                f"{excluding[-1]}: `extends: {name}` leads back here.", "Extend another one."
+            )
         raise PorchError(f"There is no protocol named {name!r}.", suggestion(name, names))
 
     def load(self, name: str) -> Protocol:
@@ -71,7 +75,9 @@ class Source:
             last = self.layers[-1]
             place = place_of(last.path, last.text, ["extends"])
             if len(self.layers) > MAX_EXTENDS:
-                raise PorchError(f"{place}: more than {MAX_EXTENDS} levels of `extends`.", "Use fewer.")
+                raise PorchError(
+                    f"{place}: more than {MAX_EXTENDS} levels of `extends`.", "Use fewer."
+                )
             try:
                 found = library.path(str(parent), tuple(layer.path for layer in self.layers))
             except PorchError as error:
@@ -89,9 +95,13 @@ class Source:
             raise PorchError("\n".join(found))
         phases = [self._with_prompt(phase, index) for index, phase in enumerate(protocol.phases)]
         name = protocol.pr_template or "pull-request.md"
-        path = self._find(name) or (None if protocol.pr_template else self._find("shared/pull-request.md"))
+        path = self._find(name) or (
+            None if protocol.pr_template else self._find("shared/pull-request.md")
+        )
         if not path:
-            raise PorchError(f"{self.place(['pr_template'])}: there is no file {name}.", "Create it.")
+            raise PorchError(
+                f"{self.place(['pr_template'])}: there is no file {name}.", "Create it."
+            )
         text = self._expand(protocol.pr_text, path, template.PR_VARIABLES, ["pr_text"])
         return protocol.model_copy(update={"phases": phases, "pr_text": text, "pr_template": None})
 
@@ -112,24 +122,34 @@ class Source:
         lenient = self.layers[-1].from_codev
         path = self._find(f"prompts/{name}")
         if not path and not (phase.instructions and (lenient or not phase.prompt)):
-            known = sorted({it.name for folder in self._folders() for it in folder.glob("prompts/*.md")})
+            known = sorted(
+                {it.name for folder in self._folders() for it in folder.glob("prompts/*.md")}
+            )
             place = self.place(["phases", index, "prompt"])
             hint = f"Create it, or write `instructions` in the phase. {suggestion(name, known)}"
             raise PorchError(f"{place}: there is no prompt file prompts/{name}.", hint)
         inline = "" if path and (lenient or phase.prompt) else phase.instructions
-        text = self._expand(inline, path, template.PROMPT_VARIABLES, ["phases", index, "instructions"])
+        text = self._expand(
+            inline, path, template.PROMPT_VARIABLES, ["phases", index, "instructions"]
+        )
         return phase.model_copy(update={"instructions": text, "prompt": None})
 
-    def _expand(self, inline: str, path: Path | None, variables: list[str], location: Location) -> str:
+    def _expand(
+        self, inline: str, path: Path | None, variables: list[str], location: Location
+    ) -> str:
         def read(name: str, place: str) -> tuple[str, str]:
             found = self._find(name) or self._find(f"prompts/{name}")
             if not found:
-                raise PorchError(f"{place}: there is no file {name} to include.", "Correct its path.")
+                raise PorchError(
+                    f"{place}: there is no file {name} to include.", "Correct its path."
+                )
             self.files[found] = variables
             return read_text(found), str(found)
 
         if inline or not path:
-            return template.expand(inline, self.place(location), read) if "{{>" in inline else inline
+            return (
+                template.expand(inline, self.place(location), read) if "{{>" in inline else inline
+            )
         self.files[path] = variables
         return template.expand(read_text(path), str(path), read)
 
@@ -166,7 +186,9 @@ def _read(path: Path) -> Layer:
         return Layer(path, text, convert(parse_json(text, path), str(path), text))
     data = parse_yaml(text, path)
     if not isinstance(data, dict):
-        raise PorchError(f"{path}:1: expected keys such as `name` and `phases`.", "See `porch protocol new`.")
+        raise PorchError(
+            f"{path}:1: expected keys such as `name` and `phases`.", "See `porch protocol new`."
+        )
     phases = data.get("phases", [])
     if not isinstance(phases, list) or not all(isinstance(phase, dict) for phase in phases):
         place = place_of(path, text, ["phases"])
@@ -188,7 +210,9 @@ def _extend(parent: dict[str, Any], layer: Layer) -> dict[str, Any]:
                 inherited.pop("prompt", None), inherited.pop("instructions", None)
             phases[index] = _overlay(inherited, phase)
         else:
-            phases.insert(ids.index(phase["next"]) if phase.get("next") in ids else len(phases), phase)
+            phases.insert(
+                ids.index(phase["next"]) if phase.get("next") in ids else len(phases), phase
+            )
     inherited = {key: value for key, value in parent.items() if key not in ("name", "aliases")}
     return _overlay(inherited, layer.data) | {"phases": phases}
 

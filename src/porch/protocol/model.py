@@ -21,7 +21,16 @@ from porch.errors import PorchError, suggestion
 FINISHED = "verified"
 MAX_PHASES = 50
 
-Kind = Literal["command", "document", "headings", "change", "regression", "plan_phases", "knowledge", "pull_request"]
+Kind = Literal[
+    "command",
+    "document",
+    "headings",
+    "change",
+    "regression",
+    "plan_phases",
+    "knowledge",
+    "pull_request",
+]
 BUILT_IN: dict[str, Kind] = {
     "build": "command",
     "tests": "command",
@@ -53,15 +62,21 @@ class Part(BaseModel):
 
 
 class Check(Part):
-    command: str | None = Field(None, pattern=SHELL_COMMAND, description="Run by sh; exit 0 passes.")
+    command: str | None = Field(
+        None, pattern=SHELL_COMMAND, description="Run by sh; exit 0 passes."
+    )
     headings: Names = Field([], description="Headings that the phase's document must have.")
     cwd: RelativePath | None = Field(None, description="Where the command runs.")
     timeout: PositiveFloat = Field(1800, description="Seconds.")
     paths: Names = Field([], description="Run only if the change touches one of these globs.")
     cache: bool = Field(True, description="Reuse a pass while the content is the same.")
-    optional: bool = Field(False, description="A failure is shown at the gate and does not stop the phase.")
+    optional: bool = Field(
+        False, description="A failure is shown at the gate and does not stop the phase."
+    )
     keep: bool = Field(True, description="Later phases must keep this command passing.")
-    parallel: bool = Field(False, description="Independent: may run beside neighbours marked the same.")
+    parallel: bool = Field(
+        False, description="Independent: may run beside neighbours marked the same."
+    )
     skip: bool = Field(False, description="Not run, and shown as skipped.")
 
     @cached_property
@@ -77,16 +92,24 @@ class Check(Part):
 
 
 class Review(Part):
-    rounds: Annotated[int, Field(ge=1, le=20)] = Field(1, description="1 is a single advisory pass.")
-    type: Name = Field("impl", description="spec, plan, impl or pr: selects the brief and the reviewers.")
+    rounds: Annotated[int, Field(ge=1, le=20)] = Field(
+        1, description="1 is a single advisory pass."
+    )
+    type: Name = Field(
+        "impl", description="spec, plan, impl or pr: selects the brief and the reviewers."
+    )
     models: Names = Field([], description="Preferred reviewers, by harness name.")
 
 
 class Signal(Part):
     when: str = Field(description="Tells the agent when to send this signal.")
     to: Name | None = Field(None, description="The phase to go to.")
-    limit: Annotated[int, Field(ge=1, le=20)] = Field(2, description="Times before a person must step in.")
-    protocol: Name | None = Field(None, description="Instead of `to`: offer a move to this protocol.")
+    limit: Annotated[int, Field(ge=1, le=20)] = Field(
+        2, description="Times before a person must step in."
+    )
+    protocol: Name | None = Field(
+        None, description="Instead of `to`: offer a move to this protocol."
+    )
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
@@ -98,17 +121,27 @@ class Signal(Part):
 class Phase(Part):
     id: Name
     name: str = Field("", description="Shown to people. The default is the id.")
-    prompt: RelativePath | None = Field(None, description="A file in prompts/. The default is ID.md.")
+    prompt: RelativePath | None = Field(
+        None, description="A file in prompts/. The default is ID.md."
+    )
     instructions: str = Field("", description="The prompt itself, instead of a file.")
-    document: RelativePath | None = Field(None, description="The document that this phase must write.")
-    checks: dict[Name, Check] = Field({}, description="By name: a command, a built-in, or a full check.")
+    document: RelativePath | None = Field(
+        None, description="The document that this phase must write."
+    )
+    checks: dict[Name, Check] = Field(
+        {}, description="By name: a command, a built-in, or a full check."
+    )
     review: Review | None = Field(None, description="Other agents review the work.")
     gate: Name | None = Field(None, description="A person must approve before the next phase.")
-    next: Name | None = Field(None, description="The default is the next in the list; `verified` ends.")
+    next: Name | None = Field(
+        None, description="The default is the next in the list; `verified` ends."
+    )
     signals: dict[Annotated[str, Field(pattern=r"^[A-Z][A-Z0-9_]*$")], Signal] = Field(
         {}, description="Ways for the agent to branch."
     )
-    attempts: Annotated[int, Field(ge=1, le=20)] = Field(3, description="Failures before a person steps in.")
+    attempts: Annotated[int, Field(ge=1, le=20)] = Field(
+        3, description="Failures before a person steps in."
+    )
     per_plan_phase: bool = Field(False, description="Repeat for each phase listed in the plan.")
     after_merge: bool = Field(False, description="A person's phase, once the work is merged.")
     harness: str | None = Field(None, description="The builder's harness in this phase.")
@@ -119,7 +152,10 @@ class Phase(Part):
     def _shorthand(cls, checks: Any) -> Any:
         if not isinstance(checks, dict):
             return checks
-        return {name: {"command": it} if isinstance(it, str) else it or {} for name, it in checks.items()}
+        return {
+            name: {"command": it} if isinstance(it, str) else it or {}
+            for name, it in checks.items()
+        }
 
     @property
     def title(self) -> str:
@@ -131,8 +167,12 @@ class Phase(Part):
 
 
 class ContextRefresh(Part):
-    on_enter: list[Name] = Field([], description="Phases before which a planner-mode agent starts afresh.")
-    on_plan_phase_advance: bool = Field(False, description="Likewise between the phases of the plan.")
+    on_enter: list[Name] = Field(
+        [], description="Phases before which a planner-mode agent starts afresh."
+    )
+    on_plan_phase_advance: bool = Field(
+        False, description="Likewise between the phases of the plan."
+    )
 
 
 class Protocol(Part):
@@ -142,7 +182,9 @@ class Protocol(Part):
     description: str = Field("", description="One line, for `porch protocol list`.")
     phases: Annotated[list[Phase], Field(min_length=1, max_length=MAX_PHASES)]
     context_refresh: ContextRefresh | None = None
-    pr_template: RelativePath | None = Field(None, description="A file. The default is pull-request.md.")
+    pr_template: RelativePath | None = Field(
+        None, description="A file. The default is pull-request.md."
+    )
     pr_text: str = Field("", description="The pull request's template itself, instead of a file.")
 
     @property
@@ -161,7 +203,9 @@ class Protocol(Part):
     def main_path(self) -> list[Phase]:
         """The phases that a project passes when no signal is sent."""
         path = [self.phases[0]]
-        while (following := self.successor(path[-1])) and following.id not in [it.id for it in path]:
+        while (following := self.successor(path[-1])) and following.id not in [
+            it.id for it in path
+        ]:
             path.append(following)
         return path
 

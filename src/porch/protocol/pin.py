@@ -14,7 +14,9 @@ from porch.protocol.model import Protocol
 
 class _Readable(SafeRepresenter):
     def represent_str(self, data: str) -> Any:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style="|" if "\n" in data else None)
+        return self.represent_scalar(
+            "tag:yaml.org,2002:str", data, style="|" if "\n" in data else None
+        )
 
 
 _Readable.add_representer(str, _Readable.represent_str)

@@ -1,11 +1,13 @@
 """Applies `porch.checks` to a protocol."""
 
-from porch.config import Config
+from porch.config.model import Config
 from porch.protocol.model import Check, Phase, Protocol
 
 
 def configured(protocol: Protocol, config: Config) -> Protocol:
-    return protocol.model_copy(update={"phases": [_phase(phase, config) for phase in protocol.phases]})
+    return protocol.model_copy(
+        update={"phases": [_phase(phase, config) for phase in protocol.phases]}
+    )
 
 
 def unused_checks(protocol: Protocol, config: Config) -> list[str]:

@@ -22,9 +22,13 @@ def add_worktree(repo: Repository, root: Path, *what: str) -> None:
         if is_half_made(repo, root):
             _discard(repo, root)
         elif root.exists() and any(root.iterdir()):
-            raise PorchError(f"{root} exists and is not this project's worktree.", "Move it out of the way.")
+            raise PorchError(
+                f"{root} exists and is not this project's worktree.", "Move it out of the way."
+            )
         elif not root.exists():
-            git.attempt("worktree", "remove", "--force", str(root))  # Its folder was deleted by hand.
+            git.attempt(
+                "worktree", "remove", "--force", str(root)
+            )  # Its folder was deleted by hand.
         write_atomic(_making(repo, root), "")
         git(*NO_HOOKS, "worktree", "add", "--quiet", str(root), *what)
         _making(repo, root).unlink()
@@ -50,13 +54,23 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
     for last in (False, False, True):
         try:
             with locked(turn), _worktrees(repo, shared=True):
-                repo.git("fetch", "--quiet", "--no-write-fetch-head", *prune, remote, refspec, timeout=NETWORK_SECONDS)
+                repo.git(
+                    "fetch",
+                    "--quiet",
+                    "--no-write-fetch-head",
+                    *prune,
+                    remote,
+                    refspec,
+                    timeout=NETWORK_SECONDS,
+                )
             break
         except GitError as error:
             if "couldn't find remote ref" in error.message:
                 return False
             # The user may be fetching too.
-            if last or not re.search("cannot lock ref|incorrect old value|reference already exists", error.message):
+            if last or not re.search(
+                "cannot lock ref|incorrect old value|reference already exists", error.message
+            ):
                 raise _without_credentials(error) from None
     return True
 
@@ -131,7 +145,14 @@ def _push_exactly(git: Git, remote: str, branch: str, lease: Lease) -> None:
     try:
         with git.changing() as changing:
             exactly = f"--force-with-lease=refs/heads/{branch}:{expected}"
-            changing("push", "--quiet", exactly, remote, f"{head}:refs/heads/{branch}", timeout=NETWORK_SECONDS)
+            changing(
+                "push",
+                "--quiet",
+                exactly,
+                remote,
+                f"{head}:refs/heads/{branch}",
+                timeout=NETWORK_SECONDS,
+            )
     except PorchError as error:
         tip = expected
         with suppress(PorchError):

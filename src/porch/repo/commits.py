@@ -13,7 +13,9 @@ def commit_paths(git: Git, paths: Sequence[str], message: str) -> bool:
     with git.changing() as git:
         listing = "".join(f"{path}\0" for path in paths).encode()
         git("update-index", "--add", "--remove", "-z", "--stdin", stdin=listing)
-        differing = git.fields("diff-index", "--cached", "-z", "--name-only", "HEAD", "--", *map(literal, paths))
+        differing = git.fields(
+            "diff-index", "--cached", "-z", "--name-only", "HEAD", "--", *map(literal, paths)
+        )
         if differing:
             git(
                 *NO_HOOKS,
@@ -42,4 +44,6 @@ def commit_onto(git: Git, parent: str, files: Mapping[str, bytes], message: str)
 
 def commit_tree(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
     sign = ["-S"] if git.attempt("config", "--bool", "commit.gpgSign") == "true" else []
-    return git("commit-tree", *sign, *(f"-p{parent}" for parent in parents), tree, stdin=message.encode())
+    return git(
+        "commit-tree", *sign, *(f"-p{parent}" for parent in parents), tree, stdin=message.encode()
+    )

@@ -12,7 +12,9 @@ def fast_forward(git: Git, commit: str) -> None:
     """Refuses if uncommitted files are in the way. The caller holds `git.changing()`."""
     _undo_unfinished(git)
     paths = {it.path for it in snapshot.changes(git, "HEAD", commit)}
-    status = git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
+    status = git.fields(
+        "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
+    )
     if overlap := sorted(paths & {entry[3:] for entry in status}):
         raise Refused(
             f"Nothing is merged: {git.root} has uncommitted changes to {', '.join(overlap[:10])}.",
@@ -21,7 +23,15 @@ def fast_forward(git: Git, commit: str) -> None:
     memo = git.directory / "porch-forward"
     write_atomic(memo, f"{git('rev-parse', 'HEAD')} {commit}")
     try:
-        git(*NO_HOOKS, "merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
+        git(
+            *NO_HOOKS,
+            "merge",
+            "--quiet",
+            "--ff-only",
+            "--no-autostash",
+            "--no-overwrite-ignore",
+            commit,
+        )
     except PorchError as error:
         if "would be overwritten" in error.message:
             memo.unlink()  # git refused before it touched anything.
@@ -39,11 +49,19 @@ def _undo_unfinished(git: Git) -> None:
     if not memo.exists():
         return
     before, target = memo.read_text("utf-8").split()
-    for changed in snapshot.changes(git, before, target) if git("rev-parse", "HEAD") == before else []:
+    for changed in (
+        snapshot.changes(git, before, target) if git("rev-parse", "HEAD") == before else []
+    ):
         file = git.root / changed.path
-        written = git.raw("cat-file", "--filters", f"{target}:{changed.path}") if changed.kind != "D" else b""
+        written = (
+            git.raw("cat-file", "--filters", f"{target}:{changed.path}")
+            if changed.kind != "D"
+            else b""
+        )
         if file.is_dir() or (file.is_file() and not written.startswith(file.read_bytes())):
             continue
         git("reset", "--quiet", "--", literal(changed.path))
-        file.unlink(missing_ok=True) if changed.kind == "A" else git("checkout-index", "-f", "-u", "--", changed.path)
+        file.unlink(missing_ok=True) if changed.kind == "A" else git(
+            "checkout-index", "-f", "-u", "--", changed.path
+        )
     memo.unlink()

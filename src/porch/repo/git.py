@@ -39,8 +39,14 @@ def _is_lasting(args: tuple[str, ...]) -> bool:
     """Whether a question is only about objects, by their ids. Those never change, so neither does its answer."""
     if args[0] != "ls-tree" and args[:2] != ("cat-file", "blob") and "--name-status" not in args:
         return False
-    named = [it for it in takewhile("--".__ne__, args[1:]) if not it.startswith("-") and it != "blob"]
-    return bool(named) and all(map(_OBJECT.fullmatch, named)) and args[0] in ("ls-tree", "cat-file", "diff-tree")
+    named = [
+        it for it in takewhile("--".__ne__, args[1:]) if not it.startswith("-") and it != "blob"
+    ]
+    return (
+        bool(named)
+        and all(map(_OBJECT.fullmatch, named))
+        and args[0] in ("ls-tree", "cat-file", "diff-tree")
+    )
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,12 @@ class Git:
 
     def _run(self, args: tuple[str, ...], stdin: bytes, timeout: float | None) -> bytes:
         # Some failures can be told apart only by their words.
-        env = process.environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LANGUAGE="en", **self.env)
-        forced = next((it for top, it in list(forced_settings.items()) if self.root.is_relative_to(top)), {})
+        env = process.environment(
+            GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LANGUAGE="en", **self.env
+        )
+        forced = next(
+            (it for top, it in list(forced_settings.items()) if self.root.is_relative_to(top)), {}
+        )
         options = (word for key, value in forced.items() for word in ("-c", f"{key}={value}"))
         argv = ["git", "-c", "core.quotePath=false", *options, *args]
         done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
@@ -86,7 +96,9 @@ class Git:
         return os.fsdecode(self.raw(*args)).split("\0")[:-1]
 
     def commit_of(self, revision: str) -> str | None:
-        return self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return self.attempt(
+            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+        )
 
     def contains(self, descendant: str, ancestor: str) -> bool:
         return self.attempt("merge-base", "--is-ancestor", ancestor, descendant) is not None
@@ -135,9 +147,15 @@ class Git:
         if process.is_running("git", self.root):
             return
         common = self.root / self("rev-parse", "--git-common-dir")
-        locks = [*self.directory.glob("*.lock"), *common.glob("*.lock"), *common.glob("refs/**/*.lock")]
+        locks = [
+            *self.directory.glob("*.lock"),
+            *common.glob("*.lock"),
+            *common.glob("refs/**/*.lock"),
+        ]
         own = (self.branch() or "HEAD") + ".lock"
         for path in locks:
-            ours = self.directory == common or path.parent == self.directory or str(path).endswith(own)
+            ours = (
+                self.directory == common or path.parent == self.directory or str(path).endswith(own)
+            )
             if ours and path.exists() and path.stat().st_mtime >= since:
                 path.unlink()

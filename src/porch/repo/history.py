@@ -19,6 +19,8 @@ def commits(root: Path, revisions: str, *, merges: bool = False) -> list[Commit]
         repo.git.update_environment(GIT_DIR=str(repo.git_dir), GIT_WORK_TREE=str(root))
         # GitPython's commit objects know only SHA-1.
         form = ("--no-commit-header", "--encoding=UTF-8", "--format=%H %T %s")
-        listed = repo.git.rev_list(*form, revisions, "--", reverse=True, no_merges=not merges, stdout_as_string=False)
+        listed = repo.git.rev_list(
+            *form, revisions, "--", reverse=True, no_merges=not merges, stdout_as_string=False
+        )
     rows = (line.split(" ", 2) for line in listed.decode(errors="replace").split("\n") if line)
     return [Commit(*row) for row in rows]

@@ -25,12 +25,15 @@ class Checkout:
 class Repository:
     def __init__(self, directory: Path) -> None:
         try:
-            found = Git(directory)("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+            found = Git(directory)(
+                "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
+            )
         except GitError as error:
             if "not a git repository" not in error.message:
                 raise
             raise PorchError(
-                f"{directory} is not in a git repository.", "Change to one, or run `git init` and commit."
+                f"{directory} is not in a git repository.",
+                "Change to one, or run `git init` and commit.",
             ) from None
         self.here, self.common = map(Path, found.split("\n"))
         self.private = self.common / "porch"
@@ -43,22 +46,37 @@ class Repository:
         # `git worktree list` fails while another worktree is being added or removed.
         for entry in sorted(self.common.glob("worktrees/*")):
             with suppress(FileNotFoundError, NotADirectoryError):
-                pointer = Path(os.path.normpath(entry / os.fsdecode((entry / "gitdir").read_bytes()).rstrip("\n")))
+                pointer = Path(
+                    os.path.normpath(
+                        entry / os.fsdecode((entry / "gitdir").read_bytes()).rstrip("\n")
+                    )
+                )
                 root, head = pointer.parent, (entry / "HEAD").read_text("utf-8").strip()
                 scratch = root.parent.name == BUILDERS and root.name.startswith(".")
-                if root != self.main and pointer.name == ".git" and pointer.exists() and not scratch:
-                    if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
+                if (
+                    root != self.main
+                    and pointer.name == ".git"
+                    and pointer.exists()
+                    and not scratch
+                ):
+                    if (
+                        head == "ref: refs/heads/.invalid"
+                    ):  # The reftable format keeps HEAD elsewhere.
                         head = f"ref: {Git(entry).attempt('symbolic-ref', '--quiet', 'HEAD')}"
                     found.append(Checkout(root, head.partition("ref: refs/heads/")[2] or None))
         return found
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        return dict(entry.partition("\n")[::2] for entry in self.git.fields("config", "--list", "-z"))
+        return dict(
+            entry.partition("\n")[::2] for entry in self.git.fields("config", "--list", "-z")
+        )
 
     @cached_property
     def remotes(self) -> dict[str, str]:
-        named = ((re.fullmatch(r"remote\.(.+)\.url", key), url) for key, url in self.settings.items())
+        named = (
+            (re.fullmatch(r"remote\.(.+)\.url", key), url) for key, url in self.settings.items()
+        )
         return {found[1]: url for found, url in named if found}
 
     @property
@@ -75,7 +93,10 @@ class Repository:
     def base_tips(self, base: str) -> dict[str, str]:
         """The commits of those that exist of the local branch and its remote copies, in that order."""
         remotes = dict.fromkeys(("upstream", self.push_remote, "origin"))
-        wanted = [f"refs/heads/{base}", *(f"refs/remotes/{name}/{base}" for name in remotes if name)]
+        wanted = [
+            f"refs/heads/{base}",
+            *(f"refs/remotes/{name}/{base}" for name in remotes if name),
+        ]
         listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", *wanted)
         existing = dict(line.split(" ") for line in listed.split("\n") if line)
         return {ref: existing[ref] for ref in wanted if ref in existing}
@@ -84,7 +105,9 @@ class Repository:
         """The local base branch, unless a remote's copy is ahead of it."""
         refs = self.base_refs(base)
         if not refs:
-            raise PorchError(f"There is no branch named {base!r}.", "Fetch it, or name another with --base.")
+            raise PorchError(
+                f"There is no branch named {base!r}.", "Fetch it, or name another with --base."
+            )
         newest = refs[0]
         for ref in refs[1:]:
             newest = ref if self.git.contains(ref, newest) else newest
@@ -102,7 +125,9 @@ class Repository:
 
     def require_commits(self) -> None:
         if not Git(self.here).commit_of("HEAD"):
-            raise PorchError(f"{self.here} has no commits yet.", "Make a first commit, then try again.")
+            raise PorchError(
+                f"{self.here} has no commits yet.", "Make a first commit, then try again."
+            )
 
     def identity(self) -> str:
         """Who is at the keyboard, as git knows them."""
@@ -111,7 +136,9 @@ class Repository:
     @cached_property
     def _identity(self) -> str:
         strict = ("-c", "user.useConfigOnly=true") if "EMAIL" not in os.environ else ()
-        author, committer = (self.git.attempt(*strict, "var", f"GIT_{it}_IDENT") for it in ("AUTHOR", "COMMITTER"))
+        author, committer = (
+            self.git.attempt(*strict, "var", f"GIT_{it}_IDENT") for it in ("AUTHOR", "COMMITTER")
+        )
         if not author or not committer:
             raise PorchError(
                 f"git does not know who you are in {self.main}, so porch cannot commit.",

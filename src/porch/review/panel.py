@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from porch.config import Config
+from porch.config.model import Config
 from porch.engine.situation import Situation
 from porch.errors import PorchError
 from porch.protocol.model import Review
@@ -23,7 +23,12 @@ class Panel:
     def choose(self, installed: list[str], builder: str | None) -> list[str]:
         others = [name for name in installed if name != builder]
         preferred = [name for name in self.preferred if name in installed]
-        return self.names or preferred or others[: max(2, self.quorum)] or ([builder] if builder else [])
+        return (
+            self.names
+            or preferred
+            or others[: max(2, self.quorum)]
+            or ([builder] if builder else [])
+        )
 
 
 def panel(config: Config, protocol: str, review: Review) -> Panel:
@@ -35,7 +40,9 @@ def panel(config: Config, protocol: str, review: Review) -> Panel:
     names = list(dict.fromkeys(names))
     special = {"none", "parent"} & set(names)
     if special and len(names) > 1:
-        raise PorchError(f"porch.consultation.models mixes {special.pop()!r} with others.", "Use it alone.")
+        raise PorchError(
+            f"porch.consultation.models mixes {special.pop()!r} with others.", "Use it alone."
+        )
     if names == ["none"] or settings.models == [] == names:
         return Panel("none", [], [], settings.quorum)
     if names == ["parent"]:
@@ -66,7 +73,9 @@ def file_prefix(now: Situation) -> str:
 
 
 def review_file(now: Situation, model: str) -> str:
-    return f"{file_prefix(now)}{model if re.fullmatch(r'[A-Za-z0-9_.-]+', model) else slug(model)}.txt"
+    return (
+        f"{file_prefix(now)}{model if re.fullmatch(r'[A-Za-z0-9_.-]+', model) else slug(model)}.txt"
+    )
 
 
 def rebuttal_file(now: Situation) -> str:

@@ -4,22 +4,30 @@ import re
 import textwrap
 from typing import cast
 
-from porch.content import markdown
+from porch import markdown
 from porch.status.model import Disposition, Finding, Opinion, Verdict
 
 MAX_FINDINGS = 30
 MAX_TEXT = 1500
 
-_VERDICTS: dict[str, Verdict] = {"approve": "APPROVE", "comment": "COMMENT", "request": "REQUEST_CHANGES"}
+_VERDICTS: dict[str, Verdict] = {
+    "approve": "APPROVE",
+    "comment": "COMMENT",
+    "request": "REQUEST_CHANGES",
+}
 _WORD = r"(approved?|comment|request(?:ed)?[ _-]?changes|changes[ _]requested)\b"
-_VERDICT = re.compile(rf"(?:final |overall |my )?verdict\s*[:=\u2013\u2014-]?\W{{0,6}}?{_WORD}(.*)", re.IGNORECASE)
+_VERDICT = re.compile(
+    rf"(?:final |overall |my )?verdict\s*[:=\u2013\u2014-]?\W{{0,6}}?{_WORD}(.*)", re.IGNORECASE
+)
 _FINDING = re.compile(
     r"(?:\[(blocking|blocker|critical|major|high|minor|medium|low|nit)\]|(blocking|minor)\s*:)\s*:?\s*"
     r"(?:`?([\w./@+-]+\.\w+|[\w./@+-]+(?=:\d))(?::(\d{1,9})(?:-\d+)?)?`?(?(4):?\s[\s\u2013\u2014-]*|\s*[:\u2013\u2014-]\s+))?"
     r"(.+)",
     re.IGNORECASE,
 )
-_ANSWER = re.compile(r"(F\d+)\s*[:.)\u2013\u2014-]?\s*(fixed|rebutted|deferred)\b\W*(.*)", re.IGNORECASE)
+_ANSWER = re.compile(
+    r"(F\d+)\s*[:.)\u2013\u2014-]?\s*(fixed|rebutted|deferred)\b\W*(.*)", re.IGNORECASE
+)
 _MINOR = ("minor", "medium", "low", "nit")
 
 
@@ -27,15 +35,24 @@ def read_opinion(model: str, reply: str) -> Opinion:
     """A reply with no verdict of its own did not review anything."""
     said = markdown.prose(textwrap.dedent(reply))
     lines = [bare for line in said if (bare := _bare(line))]
-    verdict = _verdict([bare.replace("`", "") for line in said if line[:4] != "    " and (bare := _bare(line))])
+    verdict = _verdict(
+        [bare.replace("`", "") for line in said if line[:4] != "    " and (bare := _bare(line))]
+    )
     if verdict is None:
-        return did_not_run(model, f"no verdict in its reply: {reply.strip()[:200]}" if lines else "it gave no verdict")
+        return did_not_run(
+            model,
+            f"no verdict in its reply: {reply.strip()[:200]}" if lines else "it gave no verdict",
+        )
     findings = [finding for line in lines if (finding := _finding(line))][:MAX_FINDINGS]
     summary, confidence = _field("summary", lines), _field("confidence", lines)
     if verdict != "REQUEST_CHANGES":
         findings = [it.model_copy(update={"severity": "minor"}) for it in findings]
     elif all(it.severity == "minor" for it in findings):
-        rest = [line for line in lines if not _VERDICT.match(line) and not re.match("(?i)confidence:", line)]
+        rest = [
+            line
+            for line in lines
+            if not _VERDICT.match(line) and not re.match("(?i)confidence:", line)
+        ]
         text = " ".join(rest)[-MAX_TEXT:] or "Changes are requested, with no reason given."
         findings.insert(0, Finding(severity="blocking", text=text))
     level = re.match(r"high|medium|low", (confidence or "").lower())
@@ -100,5 +117,7 @@ def _finding(line: str) -> Finding | None:
 
 
 def _field(name: str, lines: list[str]) -> str | None:
-    values = [line.partition(":")[2].strip() for line in lines if line.lower().startswith(f"{name}:")]
+    values = [
+        line.partition(":")[2].strip() for line in lines if line.lower().startswith(f"{name}:")
+    ]
     return values[-1][:MAX_TEXT] or None if values else None

@@ -11,7 +11,9 @@ _VERDICTS = {
 
 
 def verdict(opinion: Opinion) -> str:
-    return _VERDICTS[opinion.verdict] + (f" ({opinion.confidence} confidence)" if opinion.confidence else "")
+    return _VERDICTS[opinion.verdict] + (
+        f" ({opinion.confidence} confidence)" if opinion.confidence else ""
+    )
 
 
 def place(finding: Finding) -> str:
@@ -36,7 +38,11 @@ def concerns(round: Round, current: str) -> list[str]:
     """What a person must know about the last round before relying on it."""
     if round.mode != "agents":
         return [f"no agent reviewed this: consultation is set to {round.mode}"]
-    found = [f"{it.model} did not review: {it.summary}" for it in round.opinions if it.verdict == "DID_NOT_RUN"]
+    found = [
+        f"{it.model} did not review: {it.summary}"
+        for it in round.opinions
+        if it.verdict == "DID_NOT_RUN"
+    ]
     if not round.has_quorum:
         ran = len(round.opinions) - len(found)
         found.append(f"no review quorum: {ran} of the {round.quorum} verdicts needed")

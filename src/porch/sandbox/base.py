@@ -19,7 +19,9 @@ Command = tuple[list[str], dict[str, str]]
 
 def state() -> Path:
     """Holds the harnesses' homes, the checkouts' caches, and what running sandboxes have mounted."""
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "porch/sandbox").resolve()
+    return Path(
+        os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "porch/sandbox"
+    ).resolve()
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ class Folder:
         """None for anything but a plain file."""
         with self._opened(Path(path).parent) as parent:
             try:
-                number = os.open(Path(path).name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
+                number = os.open(
+                    Path(path).name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent
+                )
             except OSError:
                 return None
         if not stat.S_ISREG(os.fstat(number).st_mode):
@@ -33,13 +35,17 @@ class Folder:
         temporary = f".{os.urandom(8).hex()}.porch-tmp"
         with self._opened(Path(path).parent) as parent:
             flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-            with os.fdopen(os.open(temporary, flags, 0o700 if executable else 0o600, dir_fd=parent), "wb") as file:
+            with os.fdopen(
+                os.open(temporary, flags, 0o700 if executable else 0o600, dir_fd=parent), "wb"
+            ) as file:
                 file.write(data)
             try:
                 os.rename(temporary, Path(path).name, src_dir_fd=parent, dst_dir_fd=parent)
             except IsADirectoryError:
                 os.unlink(temporary, dir_fd=parent)
-                raise PorchError(f"{self.top / path} is a folder, where a file belongs.", "Delete it.") from None
+                raise PorchError(
+                    f"{self.top / path} is a folder, where a file belongs.", "Delete it."
+                ) from None
 
     def remove(self, path: str) -> None:
         with self._opened(Path(path).parent) as parent, suppress(OSError):

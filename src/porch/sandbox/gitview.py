@@ -12,12 +12,31 @@ from porch.sandbox.base import OBJECTS, Mount
 # Copied, as git replaces these files and a mount would go on showing the old ones. Loose refs come before
 # packed ones, the order in which git moves them.
 _COPIED = (
-    *("HEAD", "refs", "packed-refs", "reftable", "shallow", "info", "index", "sharedindex.*", "commondir", "gitdir"),
+    *(
+        "HEAD",
+        "refs",
+        "packed-refs",
+        "reftable",
+        "shallow",
+        "info",
+        "index",
+        "sharedindex.*",
+        "commondir",
+        "gitdir",
+    ),
     *("ORIG_HEAD", "MERGE_HEAD", "MERGE_MSG", "MERGE_MODE"),
 )
 _SETTINGS = {
     "core": (
-        *("repositoryformatversion", "bare", "worktree", "filemode", "ignorecase", "symlinks", "precomposeunicode"),
+        *(
+            "repositoryformatversion",
+            "bare",
+            "worktree",
+            "filemode",
+            "ignorecase",
+            "symlinks",
+            "precomposeunicode",
+        ),
         *("autocrlf", "eol", "whitespace", "sparsecheckout", "sparsecheckoutcone", "hookspath"),
     ),
     "extensions": ("objectformat", "refstorage", "relativeworktrees"),
@@ -33,13 +52,17 @@ def build(common: Path, root: Path, view: Path) -> list[Mount]:
     if own != common:
         _copy(own, view / own.relative_to(common))
     for module in _modules(own / "modules"):
-        _repository(module, view / module.relative_to(common), settings(root, module / "config"), mounts)
+        _repository(
+            module, view / module.relative_to(common), settings(root, module / "config"), mounts
+        )
     return mounts
 
 
 def settings(root: Path, file: Path | None = None) -> dict[str, str]:
     """The user's own settings: without those that porch forces on its calls."""
-    listed = process.run(["git", "config", "--list", "-z", *([f"--file={file}"] if file else [])], cwd=root)
+    listed = process.run(
+        ["git", "config", "--list", "-z", *([f"--file={file}"] if file else [])], cwd=root
+    )
     if listed.returncode:
         raise GitError(f"git config failed: {listed.stderr.decode(errors='replace').strip()}")
     entries = (entry.partition("\n") for entry in os.fsdecode(listed.stdout).split("\0")[:-1])
@@ -59,7 +82,9 @@ def _repository(real: Path, view: Path, known: dict[str, str], mounts: list[Moun
     # The objects are borrowed, so that a hook can add its own to a writable view.
     first = len(mounts)
     for store in _stores(real / "objects", []):
-        mounts.append(Mount(OBJECTS / str(len(mounts)) if store == real / "objects" else store, store))
+        mounts.append(
+            Mount(OBJECTS / str(len(mounts)) if store == real / "objects" else store, store)
+        )
     (view / "objects/info").mkdir(parents=True)
     (view / "objects/info/alternates").write_text(f"{mounts[first].target}\n")
 

@@ -31,7 +31,9 @@ def furnish(path: Path, agent: Agent, layers: Layers) -> None:
         return
     home = Folder(path)
     with locked(path.with_name("lock")):
-        _merge_layers(home, _sources(footprint, layers), footprint.config, path.with_name("layers.json"))
+        _merge_layers(
+            home, _sources(footprint, layers), footprint.config, path.with_name("layers.json")
+        )
         for login in footprint.logins:
             _seed(home, footprint, login)
         if isinstance(agent.harness, KeepsServers):
@@ -70,8 +72,12 @@ def _merge_layers(home: Folder, sources: dict[str, list[Path]], config: str, led
             continue
         own: Settings = {}
         if settings is not None or before[name] is not None:
-            with suppress(ValueError):  # A file that the agent broke must not stop every later launch.
-                own = _less(_parse(name, present or b""), _parse(name, (before.get(name) or "").encode()))
+            with suppress(
+                ValueError
+            ):  # A file that the agent broke must not stop every later launch.
+                own = _less(
+                    _parse(name, present or b""), _parse(name, (before.get(name) or "").encode())
+                )
         if own or settings is not None:
             home.write(name, _dump(name, _merge(own, settings or {})).encode())
         else:
@@ -82,7 +88,9 @@ def _merge_layers(home: Folder, sources: dict[str, list[Path]], config: str, led
 
 def _merged(name: str, files: list[Path], config: str) -> Settings | None:
     """None for a file that is copied whole. In a subfolder, one that a single layer has is data, not settings."""
-    if not name.endswith((".json", ".jsonc", ".toml")) or (len(files) == 1 and str(Path(name).parent) != config):
+    if not name.endswith((".json", ".jsonc", ".toml")) or (
+        len(files) == 1 and str(Path(name).parent) != config
+    ):
         return None
     merged: Settings = {}
     for file in files:
@@ -91,14 +99,20 @@ def _merged(name: str, files: list[Path], config: str) -> Settings | None:
         except ValueError as error:
             if len(files) == 1:
                 return None
-            raise PorchError(f"{file} cannot be merged with the other layers: {error}.", "Correct it.") from None
+            raise PorchError(
+                f"{file} cannot be merged with the other layers: {error}.", "Correct it."
+            ) from None
     return merged
 
 
 def _seed(home: Folder, footprint: Footprint, login: str) -> None:
     """The user's login serves until the home has its own."""
     inside = Path(login).is_relative_to(footprint.config)
-    theirs = footprint.users_config() / Path(login).relative_to(footprint.config) if inside else Path.home() / login
+    theirs = (
+        footprint.users_config() / Path(login).relative_to(footprint.config)
+        if inside
+        else Path.home() / login
+    )
     if theirs.is_file() and home.read(login) is None:
         home.write(login, theirs.read_bytes())
 
@@ -116,12 +130,20 @@ def _parse(name: str, data: bytes) -> Settings:
 
 
 def _dump(name: str, settings: Settings) -> str:
-    return tomli_w.dumps(settings) if name.endswith(".toml") else json.dumps(settings, indent=2) + "\n"
+    return (
+        tomli_w.dumps(settings) if name.endswith(".toml") else json.dumps(settings, indent=2) + "\n"
+    )
 
 
 def _merge(weaker: Settings, stronger: Settings) -> Settings:
-    both = {key for key, it in stronger.items() if isinstance(it, dict) and isinstance(weaker.get(key), dict)}
-    return weaker | {key: _merge(weaker[key], it) if key in both else it for key, it in stronger.items()}
+    both = {
+        key
+        for key, it in stronger.items()
+        if isinstance(it, dict) and isinstance(weaker.get(key), dict)
+    }
+    return weaker | {
+        key: _merge(weaker[key], it) if key in both else it for key, it in stronger.items()
+    }
 
 
 def _less(settings: Settings, brought: Settings) -> Settings:
@@ -130,6 +152,10 @@ def _less(settings: Settings, brought: Settings) -> Settings:
     for key, value in settings.items():
         if key not in brought:
             own[key] = value
-        elif isinstance(value, dict) and isinstance(brought[key], dict) and (rest := _less(value, brought[key])):
+        elif (
+            isinstance(value, dict)
+            and isinstance(brought[key], dict)
+            and (rest := _less(value, brought[key]))
+        ):
             own[key] = rest
     return own

@@ -52,19 +52,35 @@ class Image:
             context = Path(folder, "context")
             context.mkdir()
             say(f"Fetching {self.package.name}@{self.version}")
-            _run(self._fetch(Path(folder)), f"Check npm's settings, and harness.{self.harness}.version.")
+            _run(
+                self._fetch(Path(folder)),
+                f"Check npm's settings, and harness.{self.harness}.version.",
+            )
             self._unpack(Path(folder, "node_modules"), context / "package")
             (context / "Dockerfile").write_text(self._dockerfile())
             say(f"Building {self.name} on {base}")
-            _run(self._build(context), "The base image needs sh, git and glibc; for Gemini, Node.js 20 too.")
-        asking = [self.container.engine, "run", "--rm", "--pull=never", "--network=none", "--entrypoint=cat"]
+            _run(
+                self._build(context),
+                "The base image needs sh, git and glibc; for Gemini, Node.js 20 too.",
+            )
+        asking = [
+            self.container.engine,
+            "run",
+            "--rm",
+            "--pull=never",
+            "--network=none",
+            "--entrypoint=cat",
+        ]
         return _run([*asking, self.name, f"/opt/{self.harness}.version"], "Build it again.")
 
     def _unpack(self, modules: Path, target: Path) -> None:
         found = next(modules.glob(self.package.folder.format(cpu=_cpu())), None)
         if not found or not (found / self.package.executable).is_file():
             hint = f"Set harness.{self.harness}.version to one that porch is tested with."
-            raise PorchError(f"{self.package.name}@{self.version} has no {self.package.executable} for Linux.", hint)
+            raise PorchError(
+                f"{self.package.name}@{self.version} has no {self.package.executable} for Linux.",
+                hint,
+            )
         found.resolve().rename(target)
         if self.package.executable.endswith(".br"):
             _run(["node", "-e", _DECOMPRESS, str(target / self.package.executable)], "Try again.")
@@ -92,12 +108,26 @@ class Image:
     def _fetch(self, prefix: Path) -> list[str]:
         target = ("--os=linux", f"--cpu={_cpu()}", "--libc=glibc")
         plain = ("--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock")
-        return ["npm", "install", f"--prefix={prefix}", *target, *plain, f"{self.package.name}@{self.version}"]
+        return [
+            "npm",
+            "install",
+            f"--prefix={prefix}",
+            *target,
+            *plain,
+            f"{self.package.name}@{self.version}",
+        ]
 
     def _build(self, context: Path) -> list[str]:
         # Podman would otherwise keep a copy of the CLI for each step, and for each update.
         own = ["--layers=false", "--pull-never"] if self.container.engine == "podman" else []
-        return [self.container.engine, "build", *own, "--network=none", f"--tag={self.name}", str(context)]
+        return [
+            self.container.engine,
+            "build",
+            *own,
+            "--network=none",
+            f"--tag={self.name}",
+            str(context),
+        ]
 
 
 def _cpu() -> str:

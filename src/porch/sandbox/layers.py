@@ -17,10 +17,18 @@ class Layer:
     def files(self, folder: str | Path, left_out: tuple[str, ...] = ()) -> dict[str, Path]:
         """By their path in `folder`. `left_out` are globs for its own entries."""
         start = self.top / folder
-        if not start.is_dir() or not (self.follows_links or start.resolve() == self.top.resolve() / folder):
+        if not start.is_dir() or not (
+            self.follows_links or start.resolve() == self.top.resolve() / folder
+        ):
             return {}
-        wanted = (it for it in start.iterdir() if not any(fnmatchcase(it.name, glob) for glob in left_out))
-        return {str(file.relative_to(start)): file for it in wanted for file in self._walk(it, {start.resolve()})}
+        wanted = (
+            it for it in start.iterdir() if not any(fnmatchcase(it.name, glob) for glob in left_out)
+        )
+        return {
+            str(file.relative_to(start)): file
+            for it in wanted
+            for file in self._walk(it, {start.resolve()})
+        }
 
     def _walk(self, path: Path, above: set[Path]) -> Iterator[Path]:
         # A clone's .git/config may hold a forge's token.
@@ -45,4 +53,6 @@ class Layers:
         if shared and not shared.is_dir():
             raise PorchError(f"sandbox.organisation: {shared} is not a folder.", "Correct it.")
         # An agent may have written the repository's links, to bring the user's files into the sandbox.
-        return cls(Layer(main, follows_links=False), Layer(Path.home()), Layer(shared) if shared else None)
+        return cls(
+            Layer(main, follows_links=False), Layer(Path.home()), Layer(shared) if shared else None
+        )

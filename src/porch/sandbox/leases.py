@@ -90,7 +90,10 @@ def _remove_container(argv: list[str]) -> str | None:
         return None
     # Detached, so that a second Ctrl-C does not leave the container running.
     with tempfile.TemporaryFile() as output:
-        child, patient = process.detach(argv, cwd=Path("/"), output=output), process.within(_REMOVAL_SECONDS)
+        child, patient = (
+            process.detach(argv, cwd=Path("/"), output=output),
+            process.countdown(_REMOVAL_SECONDS),
+        )
         while child.poll() is None and patient():
             time.sleep(0.01)
         output.seek(0)

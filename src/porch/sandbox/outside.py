@@ -18,15 +18,22 @@ _FORCED = {
     "status.submoduleSummary": "false",
 }
 # These run in the worktree, where .gitattributes chooses them and any script that they name may be the agent's.
-_DRIVER = re.compile(r"(filter\..+\.(clean|smudge|process)|merge\..+\.driver|diff\..+\.(textconv|command))", re.DOTALL)
+_DRIVER = re.compile(
+    r"(filter\..+\.(clean|smudge|process)|merge\..+\.driver|diff\..+\.(textconv|command))",
+    re.DOTALL,
+)
 _SELF_CONTAINED = re.compile(r'"?(/\S*/)?git-(lfs|crypt)"? [\w %-]*')
-_REFUSAL = "echo 'porch does not run git filters or drivers while a sandbox is configured' >&2; false"
+_REFUSAL = (
+    "echo 'porch does not run git filters or drivers while a sandbox is configured' >&2; false"
+)
 
 
 def restrict_git(repo: Repository) -> None:
     # With an entry such as node_modules/.bin, a call made in a worktree would find the agent's `git`.
     if (path := os.environ.get("PATH")) is not None:
-        os.environ["PATH"] = os.pathsep.join(it for it in path.split(os.pathsep) if it.startswith("/"))
+        os.environ["PATH"] = os.pathsep.join(
+            it for it in path.split(os.pathsep) if it.startswith("/")
+        )
     forced = dict(_FORCED)
     for key, command in settings(repo.main).items():
         if _DRIVER.fullmatch(key) and not _SELF_CONTAINED.fullmatch(command):

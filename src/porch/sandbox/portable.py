@@ -22,7 +22,9 @@ def arrange(footprint: Footprint, layers: Layers, staging: Path) -> None:
             for folder in dict.fromkeys((place, f".agents/{kind}")):
                 units: dict[str, dict[str, Path]] = {}
                 for name, file in layer.files(folder).items():
-                    unit = Path(name).parts[0] if kind == "skills" else str(Path(name).with_suffix(""))
+                    unit = (
+                        Path(name).parts[0] if kind == "skills" else str(Path(name).with_suffix(""))
+                    )
                     units.setdefault(unit, {})[name] = file
                 chosen |= units
         for name, file in (entry for unit in chosen.values() for entry in unit.items()):
@@ -38,4 +40,6 @@ def _as_toml(markdown: str) -> str:
     front = re.match(r"---\n(.*?)\n---\n", markdown, re.DOTALL)
     description = front and re.search(r"(?m)^description:[ \t]*(.+)", front[1])
     command = {"prompt": markdown[front.end() if front else 0 :].replace("$ARGUMENTS", "{{args}}")}
-    return tomli_w.dumps(command | ({"description": description[1].strip("\"' ")} if description else {}))
+    return tomli_w.dumps(
+        command | ({"description": description[1].strip("\"' ")} if description else {})
+    )

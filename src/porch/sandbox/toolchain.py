@@ -4,10 +4,26 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-SYSTEM = tuple(map(Path, ("/usr", "/etc", "/opt", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")))
+SYSTEM = tuple(
+    map(
+        Path,
+        ("/usr", "/etc", "/opt", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
+    )
+)
 
 # Beside a `bin` folder. Not the whole parent: ~/.cargo has a registry's token, and a clone has its .git/config.
-_BESIDE = ("bin", "lib", "lib64", "libexec", "include", "pyvenv.cfg", "versions", "version", "plugins", "pyenv.d")
+_BESIDE = (
+    "bin",
+    "lib",
+    "lib64",
+    "libexec",
+    "include",
+    "pyvenv.cfg",
+    "versions",
+    "version",
+    "plugins",
+    "pyenv.d",
+)
 # An installation has these too, but under ~/.local they are every application's data.
 _DATA = ("share", "ssl", "conf", "pkg", "Cellar", "opt")
 
@@ -20,7 +36,9 @@ def folders(path: Iterable[Path]) -> set[Path]:
             continue
         found |= {entry, *_installation(entry)}
         if entry.resolve() not in (Path("/usr/bin"), Path("/usr/sbin")):
-            found.update(it for program in entry.iterdir() if program.is_symlink() for it in needs(program))
+            found.update(
+                it for program in entry.iterdir() if program.is_symlink() for it in needs(program)
+            )
     return found
 
 
@@ -44,5 +62,9 @@ def _installation(folder: Path) -> list[Path]:
     prefix = folder.parent
     if any(prefix.glob("*-package.json")):
         return [prefix]
-    names = _BESIDE if Path.home() in (prefix, prefix.parent) and prefix.name[:1] == "." else _BESIDE + _DATA
+    names = (
+        _BESIDE
+        if Path.home() in (prefix, prefix.parent) and prefix.name[:1] == "."
+        else _BESIDE + _DATA
+    )
     return [folder] if prefix == Path.home() else [prefix / name for name in names]

@@ -26,14 +26,17 @@ class Index:
         key = hashlib.sha256(data).hexdigest()
         if key not in self._used:
             known = self._known.get(key)
-            self._used[key] = Status.model_validate_json(known) if known else parse_status(data, source)
+            self._used[key] = (
+                Status.model_validate_json(known) if known else parse_status(data, source)
+            )
         return self._used[key]
 
     def save(self) -> None:
         """Only when that would spare more work than it is."""
         if len(self._used.keys() - self._known.keys()) > 20:
             entries = {
-                key: self._known.get(key) or it.model_dump_json(exclude_unset=True) for key, it in self._used.items()
+                key: self._known.get(key) or it.model_dump_json(exclude_unset=True)
+                for key, it in self._used.items()
             }
             with suppress(OSError, PorchError):
                 write_atomic(self._path, json.dumps(entries))

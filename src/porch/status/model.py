@@ -1,6 +1,5 @@
 """What `status.yaml` holds. The first keys of each model are Codev's, with Codev's meanings."""
 
-from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -13,10 +12,6 @@ Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
 Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
 Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class Entry(BaseModel):
@@ -116,7 +111,9 @@ class Round(Entry):
 
     @property
     def objections(self) -> list[Finding]:
-        return [it for opinion in self.opinions for it in opinion.findings if it.severity == "blocking"]
+        return [
+            it for opinion in self.opinions for it in opinion.findings if it.severity == "blocking"
+        ]
 
     @property
     def has_quorum(self) -> bool:
@@ -124,7 +121,9 @@ class Round(Entry):
 
     @property
     def needs_person(self) -> bool:
-        return self.mode != "none" and (self.mode == "parent" or bool(self.objections) or not self.has_quorum)
+        return self.mode != "none" and (
+            self.mode == "parent" or bool(self.objections) or not self.has_quorum
+        )
 
 
 class Usage(Entry):
@@ -243,5 +242,7 @@ class Status(Entry):
         return next((name for name, gate in reversed(self.gates.items()) if gate.waiting), None)
 
     def latest(self, *events: str, gate: str | None = None) -> Moment | None:
-        matching = (it for it in reversed(self.log) if it.event in events and gate in (None, it.gate))
+        matching = (
+            it for it in reversed(self.log) if it.event in events and gate in (None, it.gate)
+        )
         return next(matching, None)

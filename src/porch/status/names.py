@@ -24,7 +24,9 @@ def is_id(text: str) -> bool:
 
 def checked_id(text: str) -> str:
     if not is_id(text):
-        raise PorchError(f"{text!r} cannot be a project id.", "Use letters, digits and hyphens, such as 42.")
+        raise PorchError(
+            f"{text!r} cannot be a project id.", "Use letters, digits and hyphens, such as 42."
+        )
     return text
 
 
@@ -47,7 +49,9 @@ def may_belong_to(name: str, id: str) -> bool:
 def slug(text: str, limit: int = 40) -> str:
     ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     words = "-".join(re.findall(r"[a-z0-9]+", ascii_text.lower()))
-    return (words if len(words) <= limit else words[: limit + 1].rsplit("-", 1)[0][:limit]) or "task"
+    return (
+        words if len(words) <= limit else words[: limit + 1].rsplit("-", 1)[0][:limit]
+    ) or "task"
 
 
 def builder_name(protocol: str, id: str) -> str:

@@ -63,11 +63,16 @@ class Store:
         return parse_status(data, self.root / self.status_path)
 
     def save(self, status: Status) -> None:
-        self.write(self.status_path, render_status(status, self.read(self.status_path), self.root / self.status_path))
+        self.write(
+            self.status_path,
+            render_status(status, self.read(self.status_path), self.root / self.status_path),
+        )
 
     def write(self, path: str, data: bytes) -> None:
         if len(data) > MAX_BYTES:
-            raise PorchError(f"{path} would grow past {MAX_BYTES >> 20} MiB.", "Use a shorter text.")
+            raise PorchError(
+                f"{path} would grow past {MAX_BYTES >> 20} MiB.", "Use a shorter text."
+            )
         if self.guard:
             self._restore(path)
         # Tells a write that a kill cut short from an edit by someone else.
@@ -104,8 +109,12 @@ class Store:
     def restore(self, also: list[str]) -> None:
         """Undo whatever was done to the records behind porch's back."""
         with self.lock():
-            present = (f"{self.directory}/{path.name}" for path in (self.root / self.directory).glob("*"))
-            for path in sorted({*self.files(), *filter(is_record, present), *also}) if self.guard else []:
+            present = (
+                f"{self.directory}/{path.name}" for path in (self.root / self.directory).glob("*")
+            )
+            for path in (
+                sorted({*self.files(), *filter(is_record, present), *also}) if self.guard else []
+            ):
                 self._restore(path)
             (self.private / "writing").unlink(missing_ok=True)
 
@@ -114,7 +123,10 @@ class Store:
         write_atomic(self.private / "incidents" / incident.encode().hex()[:200], incident)
 
     def incidents(self) -> dict[Path, str]:
-        return {path: path.read_text("utf-8") for path in sorted(self.private.glob("incidents/[0-9a-f]*"))}
+        return {
+            path: path.read_text("utf-8")
+            for path in sorted(self.private.glob("incidents/[0-9a-f]*"))
+        }
 
     def _restore(self, path: str) -> None:
         true = _read(self._copy(path))

@@ -13,7 +13,11 @@ def latest_move(status: Status) -> str:
         return "protocol complete"
     if last.event == "entered" and before.event == "pre-approved":
         return f"skip pre-approved {last.phase}"
-    if last.event == "entered" and before.phase == last.phase and last.plan_phase != before.plan_phase:
+    if (
+        last.event == "entered"
+        and before.phase == last.phase
+        and last.plan_phase != before.plan_phase
+    ):
         return f"advance plan phase → {last.plan_phase}"
     if last.event == "entered" and before.plan_phase and before.event != "changed":
         return f"all plan phases complete → {last.phase}"

@@ -32,13 +32,21 @@ def parse_status(data: bytes, source: object) -> Status:
     return known[1]
 
 
-def render_status(status: Status, previous: bytes | None = None, source: object = "the record") -> bytes:
+def render_status(
+    status: Status, previous: bytes | None = None, source: object = "the record"
+) -> bytes:
     """`previous`, with what differs in `status` changed."""
     if previous is None:
         return _dump(_node(_plain(status))).encode()
-    text, old, new = decode(previous, source), _plain(parse_status(previous, source)), _plain(status)
+    text, old, new = (
+        decode(previous, source),
+        _plain(parse_status(previous, source)),
+        _plain(status),
+    )
     if not re.search(r"""(?m)^id: ["'A-Za-z]""", text):
-        old["id"] = None  # Codev reads an unquoted id as a number, and fails, so it is written again.
+        old["id"] = (
+            None  # Codev reads an unquoted id as a number, and fails, so it is written again.
+        )
 
     def as_before(text: str) -> bytes:
         ends = text.replace("\n", "\r\n") if b"\r\n" in previous else text
@@ -66,7 +74,12 @@ def _rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
     if not text:
         return _dump(_node(new))
     earlier = old.get("log", [])
-    if list(new) == ["log"] and earlier and new["log"][: len(earlier)] == earlier and text.startswith("log:\n  - "):
+    if (
+        list(new) == ["log"]
+        and earlier
+        and new["log"][: len(earlier)] == earlier
+        and text.startswith("log:\n  - ")
+    ):
         return text + _dump(_node({"log": new["log"][len(earlier) :]})).removeprefix("log:\n")
     document = _yaml().load(text)
     return _dump(_patch(document, old or dict.fromkeys(new, ...), new))
@@ -87,7 +100,9 @@ def _patch(node: Any, old: Any, new: Any, key: str = "") -> Any:
         for name, value in new.items():
             if name not in old or old[name] != value:
                 known = name in node and name in old
-                node[name] = _patch(node[name], old[name], value, name) if known else _node(value, name)
+                node[name] = (
+                    _patch(node[name], old[name], value, name) if known else _node(value, name)
+                )
         return node
     if isinstance(node, list) and isinstance(new, list) and old and len(old) <= len(new):
         for index, item in enumerate(old):
@@ -118,7 +133,9 @@ class _Representer(RoundTripRepresenter):
     pass
 
 
-_Representer.add_representer(type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null"))
+_Representer.add_representer(
+    type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
+)
 
 
 def _yaml() -> YAML:

@@ -54,5 +54,9 @@ class Door:
             return Response("This page takes requests only from itself.\n", 403)
         secret, slash, rest = environ["PATH_INFO"].removeprefix("/").partition("/")
         if not slash or not secrets.compare_digest(secret.encode(), self.secret.encode()):
-            return Response("Use the whole address that `porch serve` printed. It is new at each start.\n", 403)
-        return Response.from_app(self.application, environ | {"PATH_INFO": f"/{rest}"}, buffered=True)
+            return Response(
+                "Use the whole address that `porch serve` printed. It is new at each start.\n", 403
+            )
+        return Response.from_app(
+            self.application, environ | {"PATH_INFO": f"/{rest}"}, buffered=True
+        )

@@ -9,12 +9,12 @@ from jinja2 import StrictUndefined
 from markupsafe import Markup
 
 from porch.cli.output import Printer, duration, handed_on, spending
-from porch.driver.catalog import UnknownProject
-from porch.driver.overview import milliseconds_since
-from porch.driver.project import Project
-from porch.driver.workspace import Workspace
 from porch.errors import PorchError
+from porch.project.catalog import UnknownProject
+from porch.project.project import Project
+from porch.project.workspace import Workspace
 from porch.review import wording
+from porch.views.overview import milliseconds_since
 from porch.visible import uncoloured, visible
 from porch.web import diff, inbox, markdown, text
 from porch.web.actions import Decider, Shown, act
@@ -24,7 +24,9 @@ from porch.web.view import View
 
 def create_app(root: Path, decider: Decider) -> Flask:
     app = Flask(__name__)
-    app.config["MAX_FORM_MEMORY_SIZE"] = None  # A message that is too long is refused with its text kept.
+    app.config["MAX_FORM_MEMORY_SIZE"] = (
+        None  # A message that is too long is refused with its text kept.
+    )
     _prepare_templates(app, root)
 
     def view() -> View:
@@ -65,13 +67,20 @@ def create_app(root: Path, decider: Decider) -> Flask:
 
     @app.errorhandler(500)
     def crashed(error: Any) -> ResponseReturnValue:
-        return failed(PorchError(f"porch failed: {error.original_exception}", "Its terminal has the details."))
+        return failed(
+            PorchError(f"porch failed: {error.original_exception}", "Its terminal has the details.")
+        )
 
     return app
 
 
 def _prepare_templates(app: Flask, root: Path) -> None:
-    options = {"undefined": StrictUndefined, "finalize": _visible, "trim_blocks": True, "lstrip_blocks": True}
+    options = {
+        "undefined": StrictUndefined,
+        "finalize": _visible,
+        "trim_blocks": True,
+        "lstrip_blocks": True,
+    }
     app.jinja_options = options
     app.jinja_env.globals.update(repository=root.name, wording=wording, since=inbox.since)
     app.jinja_env.filters.update(

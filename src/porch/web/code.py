@@ -67,9 +67,17 @@ def html(pieces: Pieces, stressed: range = range(0)) -> Markup:
     parts, at = [], 0
     for name, text in pieces:
         start, stop = (max(edge - at, 0) for edge in (stressed.start, stressed.stop))
-        for classes, run in ((name, text[:start]), (f"{name} differs", text[start:stop]), (name, text[stop:])):
+        for classes, run in (
+            (name, text[:start]),
+            (f"{name} differs", text[start:stop]),
+            (name, text[stop:]),
+        ):
             if run:
-                parts.append(f'<span class="{classes.strip()}">{marked(run)}</span>' if classes else marked(run))
+                parts.append(
+                    f'<span class="{classes.strip()}">{marked(run)}</span>'
+                    if classes
+                    else marked(run)
+                )
         at += len(text)
     return Markup("".join(parts))
 

@@ -57,7 +57,9 @@ def _file(part: str, colour: bool) -> File:
     head, *hunks = re.split(r"\n(?=@@ )", part.removesuffix("\n"))
     names, *facts = head.split("\n")
     # Without a rename the two names are the same, which settles where a name with spaces ends.
-    renamed = next((it.removeprefix("rename to ") for it in facts if it.startswith("rename to ")), None)
+    renamed = next(
+        (it.removeprefix("rename to ") for it in facts if it.startswith("rename to ")), None
+    )
     path = renamed or names[len(names) // 2 + 1 :].replace("b/", "", 1)
     lexer = code.lexer_for_file(path.rpartition("/")[2]) if colour else None
     return File(path, list(filter(None, map(_note, facts))), [_hunk(it, lexer) for it in hunks])
@@ -96,7 +98,10 @@ def _hunk(text: str, lexer: Lexer | None) -> Hunk:
 def _colour(lines: list[Line], lexer: Lexer | None) -> None:
     """Each version is lexed by itself, since the two interleaved are not a program."""
     stressed = _differing_parts(lines)
-    for version, kinds in ((("same", "removed"), ("removed",)), (("same", "added"), ("same", "added"))):
+    for version, kinds in (
+        (("same", "removed"), ("removed",)),
+        (("same", "added"), ("same", "added")),
+    ):
         side = [line for line in lines if line.kind in version]
         texts = [line.text.removesuffix("\r") for line in side]
         for line, pieces in zip(side, code.highlight(texts, lexer), strict=True):
@@ -123,4 +128,6 @@ def _differing_parts(lines: list[Line]) -> dict[int, range]:
 
 
 def _common_start(old: list[str], new: list[str]) -> list[str]:
-    return [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))]
+    return [
+        word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
+    ]

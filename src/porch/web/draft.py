@@ -25,7 +25,9 @@ class Draft:
     def of(cls, form: MultiDict[str, str]) -> Self:
         columns = [form.getlist(name) for name in ("place", "quote", "comment")]
         if len(set(map(len, columns))) > 1:
-            raise PorchError("Each line comment needs a place, a quote and a text.", "Load the page again.")
+            raise PorchError(
+                "Each line comment needs a place, a quote and a text.", "Load the page again."
+            )
         comments = [LineComment(*row) for row in zip(*columns, strict=True)]
         return cls(form.get("text", ""), [it for it in comments if it.text.strip()])
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from porch.driver import overview
-from porch.driver.overview import Standing
-from porch.driver.workspace import Workspace
 from porch.errors import PorchError
+from porch.project.workspace import Workspace
+from porch.views import overview
+from porch.views.overview import Standing
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ def inbox(workspace: Workspace) -> Inbox:
         return [it for it in reversed(listed) if it.state in states]
 
     needing = [it for it in listed if it.state in ("waiting", "blocked")]
-    return Inbox(needing, newest("running"), newest("ready"), newest("finished", "abandoned"), errors)
+    return Inbox(
+        needing, newest("running"), newest("ready"), newest("finished", "abandoned"), errors
+    )
 
 
 def since(it: Standing) -> str:

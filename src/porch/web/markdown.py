@@ -41,14 +41,20 @@ def render(source: str, *, commentable: bool = True) -> Markup:
     parts: list[str] = []
     for (first, start), (last, end) in pairwise([(0, 0), *tops, (len(tokens), len(lines))]):
         block, text = tokens[first:last], lines[start:end]
-        parts += _code(text, start, "", commentable) if _would_hide(block, text) else _blocks(block, commentable)
+        parts += (
+            _code(text, start, "", commentable)
+            if _would_hide(block, text)
+            else _blocks(block, commentable)
+        )
     return Markup("".join(parts))
 
 
 def _would_hide(block: list[Token], source: list[str]) -> bool:
     """The parser drops a table's extra cells and very deep nesting, and a wide table runs off the page."""
     dropped = Counter("".join(source)) - Counter("".join(_said(block)))
-    return not set(dropped) <= _SYNTAX or sum(token.type == "th_open" for token in block) > MAX_COLUMNS
+    return (
+        not set(dropped) <= _SYNTAX or sum(token.type == "th_open" for token in block) > MAX_COLUMNS
+    )
 
 
 def _said(tokens: list[Token]) -> Iterator[str]:

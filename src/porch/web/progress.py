@@ -6,12 +6,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
-from porch.driver.overview import Standing, milliseconds_since
-from porch.driver.project import Project
 from porch.engine.situation import Position
+from porch.project.project import Project
 from porch.protocol.model import Phase
 from porch.repo.snapshot import digest
 from porch.status.model import Gate, Status, Usage
+from porch.views.overview import Standing, milliseconds_since
 from porch.visible import uncoloured
 
 LOG_BYTES = 64 * 1024
@@ -64,7 +64,11 @@ def next_command(it: Standing, position: Position) -> str | None:
     if it.state == "finished":
         command = "cleanup" if project.is_merged(status) else "merge"
         return f"porch {command} {project.id}" if project.has_worktree else None
-    if position.step == "approved" and position.protocol.delivers(position.phase) and not project.on_base:
+    if (
+        position.step == "approved"
+        and position.protocol.delivers(position.phase)
+        and not project.on_base
+    ):
         return f"porch {'run' if project.is_merged(status) else 'merge'} {project.id}"
     planned = not status.turns and (status.start or not status.native)
     return f"porch {'next' if planned else 'run'} {project.id}"

@@ -13,9 +13,9 @@ import waitress
 from porch import process
 from porch.cli.output import Printer
 from porch.config.model import TemporalTimes
-from porch.driver import overview
-from porch.driver.workspace import Workspace
 from porch.errors import PorchError
+from porch.project.workspace import Workspace
+from porch.views import overview
 from porch.web.access import LOOPBACK, Door
 from porch.web.actions import Decider
 from porch.web.app import create_app
@@ -28,7 +28,9 @@ def serve(root: Path, decider: Decider, port: int, announce: Callable[[str], Non
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
         reason = os.strerror(error.errno or 0)
-        raise PorchError(f"Cannot listen on port {port}: {reason}.", "Leave --port out to get a free one.") from None
+        raise PorchError(
+            f"Cannot listen on port {port}: {reason}.", "Leave --port out to get a free one."
+        ) from None
     # Its messages quote paths, and a path holds the secret.
     logging.getLogger("waitress").setLevel(logging.CRITICAL)
     with listener:
@@ -43,7 +45,9 @@ def _follow_workers(root: Path) -> None:
     seconds = TemporalTimes().poll
     with suppress(KeyboardInterrupt):
         while True:
-            with suppress(PorchError, OSError):  # The page itself shows what is wrong with the repository.
+            with suppress(
+                PorchError, OSError
+            ):  # The page itself shows what is wrong with the repository.
                 workspace = Workspace(root, Printer())
                 seconds = workspace.config.porch.temporal.poll
                 overview.standings(workspace, only_asking=True, fetch=True)

@@ -3,11 +3,11 @@
 from functools import cached_property
 from typing import Literal
 
-from porch.driver import overview
-from porch.driver.dossier import Dossier, dossier
-from porch.driver.project import Now, Project
+from porch.project.project import Project, ProjectState
 from porch.repo.snapshot import digest
 from porch.status.model import Finding
+from porch.views import overview
+from porch.views.dossier import GateSummary, dossier
 from porch.web import diff, progress
 
 
@@ -23,19 +23,25 @@ class View:
         self.log = progress.log_tail(project)
 
     @cached_property
-    def now(self) -> Now | None:
+    def now(self) -> ProjectState | None:
         """Only a gate needs the content. The page and its digest both come from this one snapshot."""
         if self.standing.state != "waiting":
             return None
-        return Now(self.position.protocol, self.status, self.project.measure(self.position))
+        return ProjectState(
+            self.position.protocol, self.status, self.project.measure(self.position)
+        )
 
     @cached_property
-    def dossier(self) -> Dossier | None:
+    def dossier(self) -> GateSummary | None:
         return dossier(self.project, self.now) if self.now else None
 
     @cached_property
     def files(self) -> list[diff.File]:
-        return diff.parse(self.dossier.diff) if self.dossier and not self.position.phase.after_merge else []
+        return (
+            diff.parse(self.dossier.diff)
+            if self.dossier and not self.position.phase.after_merge
+            else []
+        )
 
     @property
     def version(self) -> str:
@@ -59,5 +65,9 @@ class View:
         """Where on the page a finding points."""
         for number, file in enumerate(self.files, 1):
             if file.path == finding.file:
-                return f"change-{number}-{finding.line}" if file.shows(finding.line) else f"change-{number}"
+                return (
+                    f"change-{number}-{finding.line}"
+                    if file.shows(finding.line)
+                    else f"change-{number}"
+                )
         return None

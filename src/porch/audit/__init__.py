@@ -1,0 +1,1 @@
+"""Verifies a record against the content and the base branch."""

@@ -1,0 +1,1 @@
+"""Pull requests, what comes back from them, and merging."""

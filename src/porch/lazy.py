@@ -1,0 +1,28 @@
+"""Libraries that are slow to import, and modules that a table names, loaded on first use.
+
+Every other import stands at the top of its file, so that no cycle can hide in a function.
+Write `lazy.httpx.post(...)`: a command that never reaches that line does not pay for httpx.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import difflib as difflib
+
+    import git as git
+    import httpx as httpx
+    import markdown_it as markdown_it
+    import psutil as psutil
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return importlib.import_module(name)
+
+
+def load(place: str) -> Any:
+    """Import and return what a table names as `module:attribute`."""
+    module, _, attribute = place.partition(":")
+    return getattr(importlib.import_module(module), attribute)
