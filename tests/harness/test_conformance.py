@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from porch.harness import providers
 from porch.harness.base import Action
 from porch.harness.registry import BUILT_IN
 from porch.harness.transcript import MAX_RETRIES, Conversation
@@ -70,7 +71,7 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     assert "other-model" in seen.body.get("model", seen.path)
     assert rig.model.prompts[0].count("Mind the roses.") == 10_000
     in_system_prompt = not any(project.motto("builder") in text for _, text in seen.history)
-    assert in_system_prompt == (BUILT_IN[name].capabilities.role == "append")
+    assert in_system_prompt == (providers.load(name).capabilities.role == "append")
     assert (project.worktree / "made").read_text() == "builder\n"
     assert (project.worktree / "fetched").read_text() == "404\n"
     assert (project.root / "home/.cache/tool").is_dir()
@@ -79,7 +80,7 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     (acted,) = (event.text for event in rig.events if isinstance(event, Action))
     assert 'echo "$PORCH_ROLE" > made' in acted
     assert first.tokens == 2 * TOKENS_PER_CALL
-    assert (first.usd is not None) == BUILT_IN[name].capabilities.cost
+    assert (first.usd is not None) == providers.load(name).capabilities.cost
 
     second = rig.turn("Now the gate.", ["Gate done."], conversation=first.conversation)
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from porch.harness import providers
 from porch.harness.registry import BUILT_IN
 
 ROOT = Path(__file__).parents[2]
@@ -31,7 +32,7 @@ def test_the_table_matches_the_providers_and_the_pins():
     rows, pins = table(), re.findall(r"\S+@[\d.]+", (ROOT / ".ci/install").read_text())
     assert list(rows) == list(BUILT_IN)
     for name, row in rows.items():
-        can, word = BUILT_IN[name].capabilities, {True: "yes", False: "no"}
+        can, word = providers.load(name).capabilities, {True: "yes", False: "no"}
         assert row.pop("Tested with") in pins
         assert row == {
             "Role": can.role,

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from porch.harness import faults
+from porch.harness import faults, providers
 from porch.harness.events import action
 from porch.harness.registry import BUILT_IN
 
@@ -69,7 +69,7 @@ def test_other_errors(message, kind):
     "line", ["", "a warning", "[]", "7", "{}", '{"type": "assistant", "message": 1}']
 )
 def test_a_line_of_another_shape_holds_no_event(name, line):
-    assert list(BUILT_IN[name].read(line)) == []
+    assert list(providers.load(name).read(line)) == []
 
 
 def test_an_action_is_one_short_printable_line():

@@ -6,7 +6,7 @@ import pytest
 
 from porch.config.model import Config
 from porch.errors import NotInstalled, PorchError
-from porch.harness import launcher, registry
+from porch.harness import launcher, providers, registry
 
 VARIABLES = [
     f"{tool}_{role}_CMD" for tool in ("PORCH", "TOWER") for role in ("BUILDER", "ARCHITECT")
@@ -126,12 +126,12 @@ def test_a_broken_plug_in_leaves_the_others_working(tmp_path, monkeypatch, reque
     source = "from porch.harness.grok import Grok\nclass Acme(Grok):\n name = 'acme'\n markers = ('IN_ACME',)"
     (tmp_path / "acme_porch.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(registry, "_loaded", {})
-    registry._plug_ins.cache_clear()
-    request.addfinalizer(registry._plug_ins.cache_clear)
+    monkeypatch.setattr(providers, "_loaded_plug_ins", {})
+    providers._entry_points.cache_clear()
+    request.addfinalizer(providers._entry_points.cache_clear)
 
     with pytest.raises(PorchError, match="plug-in 'broken'"):
         resolve(harness="broken")
     assert type(resolve(command="acme -x").harness).__name__ == "Acme"
     assert resolve(harness="claude").name == "claude"
-    assert "IN_ACME" in registry.inherited_markers()
+    assert "IN_ACME" in providers.markers()

@@ -25,7 +25,8 @@ from porch.harness.base import (
     Role,
     TakesServers,
 )
-from porch.harness.registry import inherited_markers
+from porch.harness.environment import for_architect
+from porch.harness.environment import unprivileged as unprivileged
 from porch.harness.transcript import Conversation, Reply, Transcript
 
 if TYPE_CHECKING:
@@ -37,20 +38,6 @@ _WRAPPER = '"$@" <"$0/prompt.md" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
 # Through a pipe, since a file on standard input can be reopened for writing from inside a sandbox.
 _PIPING_WRAPPER = (
     'command -p cat "$0/prompt.md" | "$@" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
-)
-_OTHER_KEYS = (
-    "SSH_AUTH_SOCK",
-    "TEMPORAL_API_KEY",
-    "TEMPORAL_TLS_CLIENT_KEY_DATA",
-    "TEMPORAL_CODEC_AUTH",
-)
-_FORGE_TOKENS = (
-    "GH_TOKEN",
-    "GITHUB_TOKEN",
-    "GH_ENTERPRISE_TOKEN",
-    "GITHUB_ENTERPRISE_TOKEN",
-    "GITEA_TOKEN",
-    "FORGEJO_TOKEN",
 )
 
 
@@ -74,14 +61,6 @@ class AgentJob:
 class Ended(NamedTuple):
     status: int
     conversation: Conversation | None
-
-
-def unprivileged(**additions: str) -> dict[str, str]:
-    """The environment for an unattended agent, or for code that one may have written."""
-    headers = (name for name in os.environ if name.startswith("TEMPORAL_GRPC_META_"))
-    return _without(
-        {*_FORGE_TOKENS, *_OTHER_KEYS, *headers, "PORCH_MCP_FILE", *inherited_markers()}, additions
-    )
 
 
 def prepare(agent: Agent, job: AgentJob, prompt: str | None = None) -> Launch:
@@ -242,11 +221,7 @@ def _placed(
             agent, launch, job.cwd, reads, writes=job.role != "reviewer", terminal=terminal
         )
     _keep_servers(agent)
-    env = (
-        _without(inherited_markers(), launch.env)
-        if job.role == "architect"
-        else unprivileged(**launch.env)
-    )
+    env = for_architect(**launch.env) if job.role == "architect" else unprivileged(**launch.env)
     return nullcontext((launch.argv, env | {"PWD": str(job.cwd)}))
 
 
@@ -276,10 +251,6 @@ def updated_servers(agent: Agent, content: bytes, source: Path) -> bytes:
         hint = "Correct it. Your own servers must be `[mcp_servers.NAME]` tables."
         raise PorchError(f"porch cannot add its MCP servers to {source}: {error}.", hint) from None
     return text.encode(errors="surrogateescape")
-
-
-def _without(hidden: set[str], additions: Mapping[str, str]) -> dict[str, str]:
-    return {k: v for k, v in process.environment().items() if k not in hidden} | dict(additions)
 
 
 def _write_files(launch: Launch, job: AgentJob) -> None:

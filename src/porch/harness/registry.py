@@ -1,54 +1,25 @@
 """Which harnesses there are, and which one a role gets."""
 
-import functools
 import os
 import re
 import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from porch import process
 from porch.config.model import Command, Config, HarnessSetting, SandboxSetting
 from porch.errors import NotInstalled, PorchError
+from porch.harness import providers
 from porch.harness.acp_agent import AcpAgent
 from porch.harness.base import Agent, Harness, Role
-from porch.harness.claude import Claude
-from porch.harness.codex import Codex
 from porch.harness.custom import Custom
-from porch.harness.gemini import Gemini
-from porch.harness.grok import Grok
-from porch.harness.opencode import OpenCode
-
-if TYPE_CHECKING:
-    from importlib.metadata import EntryPoint
-
-BUILT_IN: dict[str, Harness] = {
-    harness.name: harness
-    for harness in (
-        Claude(),
-        Codex(),
-        Gemini(),
-        OpenCode(),
-        Grok(),
-    )
-}
-"""In order of preference. A harness's name is also its executable's."""
-
-_loaded: dict[str, Harness] = {}
-
-
-def inherited_markers() -> set[str]:
-    """Variables by which any known CLI recognises that it runs inside another agent."""
-    return {
-        marker for harness in (*BUILT_IN.values(), *_loaded.values()) for marker in harness.markers
-    }
+from porch.harness.providers import BUILT_IN as BUILT_IN
 
 
 def known() -> list[str]:
     """The names of the built-in harnesses, then of the plug-ins."""
-    return list(dict.fromkeys([*BUILT_IN, *_plug_ins()]))
+    return providers.names()
 
 
 def installed(config: Config | None = None) -> list[str]:
@@ -171,7 +142,7 @@ def _detect(argv: tuple[str, ...], config: Config) -> str | None:
     if not argv:
         return None
     name = Path(argv[0]).name
-    if name in BUILT_IN or name in _plug_ins():
+    if providers.exists(name):
         return name
     for name, setting in config.harness.items():
         if setting.command and list(argv[: len(setting.command)]) == setting.command:
@@ -195,40 +166,16 @@ def _first_installed(key: str, config: Config) -> str:
 
 def _custom(name: str, config: Config) -> bool:
     setting = config.harness.get(name)
-    return setting is not None and (
-        setting.acp or (name not in BUILT_IN and name not in _plug_ins())
-    )
+    return setting is not None and (setting.acp or not providers.exists(name))
 
 
 def _harness(name: str, config: Config) -> Harness:
     if _custom(name, config):
         setting = config.harness[name]
         return AcpAgent(name, setting) if setting.acp else Custom(name, setting)
-    if name in BUILT_IN:
-        return BUILT_IN[name]
-    if name not in _plug_ins():
+    if not providers.exists(name):
         raise PorchError(
             f"There is no harness named {name!r}.",
             f"Choose one of {', '.join(dict.fromkeys([*known(), *config.harness]))}, or define harness.{name}.command.",
         )
-    if name not in _loaded:
-        entry = _plug_ins()[name]
-        try:
-            harness: Harness = entry.load()()
-            if harness.name != name:
-                raise ValueError(f"it calls itself {harness.name!r}")
-            iter(harness.markers)
-        except Exception as error:
-            raise PorchError(
-                f"The harness plug-in {name!r} ({entry.value}) cannot be loaded: {error!r}.",
-                "Update or uninstall the package that provides it.",
-            ) from None
-        _loaded[name] = harness
-    return _loaded[name]
-
-
-@functools.cache
-def _plug_ins() -> "dict[str, EntryPoint]":
-    from importlib.metadata import entry_points
-
-    return {entry.name: entry for entry in entry_points(group="porch.harnesses")}
+    return providers.load(name)

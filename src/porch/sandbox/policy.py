@@ -15,9 +15,9 @@ from porch.config.model import SandboxSetting
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
-from porch.harness.launcher import unprivileged
-from porch.repo.repository import BUILDERS
-from porch.sandbox import gitview, home, leases, portable
+from porch.harness.environment import unprivileged
+from porch.repo.repository import BUILDERS, Repository
+from porch.sandbox import gitview, home, leases, outside, portable
 from porch.sandbox.base import CACHE, HOME, PORTABLE, Cell, Command, Mount, Provider, state
 from porch.sandbox.bwrap import Bubblewrap
 from porch.sandbox.container import Container
@@ -105,6 +105,38 @@ class Sandbox:
             terminal=terminal,
         )
         return self.enter(errand)
+
+    def for_command(
+        self,
+        argv: Sequence[str],
+        root: Path,
+        variables: Mapping[str, str],
+        cwd: str,
+        *,
+        reads: Sequence[Path],
+        exchange: Path | None,
+        tooling: bool,
+        terminal: bool,
+    ) -> AbstractContextManager[Command]:
+        """Like `enter`, for a check, a dev server, or (with `tooling`) a hook or set-up command."""
+        network: Literal["none", "usual", "host"] = "usual"
+        if terminal:
+            # A person at the terminal wants to reach the dev server.
+            network = "host"
+        elif self.setting.offline_checks and not tooling:
+            network = "none"
+        request = SandboxRequest(
+            argv,
+            root,
+            variables,
+            cwd,
+            reads=reads,
+            exchange=exchange,
+            scratch_git=tooling,
+            network=network,
+            terminal=terminal,
+        )
+        return self.enter(request)
 
     @contextmanager
     def enter(self, errand: SandboxRequest) -> Iterator[Command]:
@@ -267,3 +299,15 @@ class Sandbox:
 
     def _cache(self, root: Path) -> Path:
         return state() / "caches" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16] / "files"
+
+
+def open_sandbox(
+    setting: SandboxSetting, repo: Repository, linked: Callable[[], list[str]]
+) -> Sandbox:
+    """The repository's sandbox. Call it before any git command runs in a worktree.
+
+    From here on, porch's own git calls run nothing that an agent could have written.
+    """
+    outside.restrict_git(repo)
+    leases.sweep()
+    return Sandbox(setting, repo.main, repo.common, linked)
