@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.fleet.crowd import states
+from tests.service.crowd import states
 from tests.support.bench import Bench
 from tests.support.gitea import Repository, Server
 

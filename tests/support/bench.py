@@ -23,6 +23,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from porch.cli.main import run
+from tests.support.components import system
 
 FLAG = "--a-human-explicitly-approved-this"
 
@@ -45,6 +46,8 @@ None.
 """
 FIX = "echo 'echo 42' > answer.sh; echo 'test $(sh answer.sh) = 42' > tests/test_answer.sh"
 BREAK = "echo 'echo 43' > answer.sh; echo 'echo wanted 42; test $(sh answer.sh) = 42' > tests/test_answer.sh"
+APPROVE = "echo 'VERDICT: APPROVE'"
+HANG = 'sleep 600 & echo $! > "$here/pid.tmp"; mv "$here/pid.tmp" "$here/pid"; wait'
 OBJECT = (
     "echo '- [blocking] answer.sh:1 The answer is not explained.'; echo 'VERDICT: REQUEST_CHANGES'"
 )
@@ -96,6 +99,10 @@ def until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+def append(path, text="More.\n"):
+    path.write_text(path.read_text() + text)
 
 
 def alive(pid):
@@ -183,6 +190,14 @@ class Bench:
         self.git("add", "-A", cwd=root)
         self.git("commit", "-qm", message, "--allow-empty", "--no-verify", cwd=root)
 
+    def git_state(self):
+        """The refs, changed files and worktrees: equal before and after if nothing was changed."""
+        return (
+            self.git("for-each-ref"),
+            self.git("status", "--porcelain", "--ignored"),
+            self.git("worktree", "list"),
+        )
+
     def configure(self, settings):
         """Merge into the committed configuration. None removes a key."""
         from porch.config.layers import merge
@@ -199,6 +214,22 @@ class Bench:
         self.configure(
             {"harness": harness, "porch": {"consultation": {"models": list(names), **settings}}}
         )
+
+    def make_key(self, name):
+        """Make an SSH key, and return the path of its private half."""
+        key = self.top / name
+        command = [system("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key]
+        subprocess.run(command, check=True)
+        return key
+
+    def require_signatures(self):
+        """List a new key in `allowed_signers`, make it git's signing key, and return its path."""
+        key = self.make_key("key")
+        public = key.with_suffix(".pub").read_text()
+        self.commit({".codev/allowed_signers": f"tester@example.invalid {public}"})
+        self.git("config", "gpg.format", "ssh")
+        self.git("config", "user.signingKey", key)
+        return key
 
     def add_remote(self):
         self.git("clone", "-q", "--bare", self.root, self.top / "remote.git")
@@ -306,6 +337,9 @@ class Bench:
 
     def status(self, id="1"):
         return self.porch("status", id, "--json").json()
+
+    def next(self, id="1"):
+        return self.porch("next", id).json()
 
     def where(self, id="1"):
         now = self.status(id)

@@ -1,0 +1,28 @@
+"""Which harness takes a turn, and what the turn used."""
+
+import json
+
+
+def test_usage_that_no_turn_reported_is_unknown(bench):
+    bench.start()
+
+    usage = bench.status()["usage"]
+    assert (usage["turns"], usage["usd"], usage["tokens"]) == (1, None, None)
+    assert "cost unknown" in bench.porch("status", 1).out
+
+
+def test_a_phase_can_have_a_harness_of_its_own(bench):
+    bench.commit(
+        {
+            ".codev/protocols/pir/protocol.yaml": "name: pir\nextends: pir\nphases: [{id: plan, harness: other}]"
+        }
+    )
+    bench.configure({"harness": {"other": bench.config["harness"]["script"]}})
+
+    bench.reach("dev-approval")
+
+    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == [
+        "other",
+        "script",
+    ]
+    assert json.dumps(bench.record()).count(str(bench.top)) == 0

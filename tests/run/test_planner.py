@@ -1,0 +1,181 @@
+"""Planner mode: `porch next` and `porch done`, with the work done by hand."""
+
+from tests.support.bench import PLAN, REVIEW
+
+
+def review_file(
+    bench, name, text="It is sound, and I have read every line of it.\nVERDICT: APPROVE\n", id="1"
+):
+    bench.write(name, text, bench.record_path(id).parent)
+
+
+def test_a_pir_on_the_base_branch_by_hand(bench):
+    bench.porch("init", "plan-implement-review", 1, "1-answer")
+    assert list(bench.record())[:4] == ["id", "title", "protocol", "phase"]
+    assert (bench.record()["protocol"], bench.record()["title"]) == ("pir", "answer")
+    assert "codev/plans/1-answer.md" in bench.next()["tasks"][0]["description"]
+    bench.porch("done", 1, status=1)
+
+    bench.write("codev/plans/1-answer.md", PLAN)
+    bench.porch("done", 1)
+    assert (bench.next()["status"], bench.next()["gate"]) == (
+        "gate_pending",
+        "plan-approval",
+    )
+    bench.approve("plan-approval")
+    assert bench.where() == ("plan", "ready")
+    assert bench.next()["phase"] == "implement"
+
+    bench.write("answer.sh", "echo 42\n")
+    bench.porch("done", 1)
+    bench.commit()
+    bench.approve("dev-approval")
+    assert len(bench.next()["tasks"]) > 2
+    bench.write("codev/reviews/1-answer.md", REVIEW)
+    bench.porch("done", 1)
+    assert bench.status()["build_complete"]
+    assert "Reviews are missing" in bench.porch("done", 1, status=1).err
+    bench.porch("gate", 1, status=1)
+    assert "porch consult 1" in bench.next()["tasks"][0]["description"]
+    bench.porch("consult", 1)
+    assert bench.next()["gate"] == "pr"
+    assert bench.record()["pr_ready_for_human"]
+    bench.approve("pr")
+
+    assert bench.next()["status"] == "complete"
+    assert bench.record()["checks"]["review"]["pr_exists"]["outcome"] == "not applicable"
+    bench.porch("audit", 1)
+    bench.commit()
+    bench.commit({"answer.sh": "echo other work\n"})
+    bench.porch("done", 1)
+    assert bench.where() == ("verified", "finished")
+    bench.porch("audit", 1)
+
+
+def test_a_project_moves_between_the_two_modes(bench):
+    bench.start()
+    bench.approve()
+    assert bench.porch("next", cwd=bench.worktree()).json()["phase"] == "implement"
+    bench.write("answer.sh", "echo 42\n", bench.worktree())
+    bench.porch("done", 1)
+
+    bench.go_on(None)
+
+    assert bench.turns() == ["plan", "review", "reviewer"]
+    bench.porch("merge", 1)
+    bench.porch("audit", 1)
+
+
+def test_a_run_in_the_users_own_checkout_commits_only_the_record(bench):
+    bench.porch("init", "air", 1, "x")
+
+    bench.porch("run", 1)
+
+    assert bench.where() == ("pr", "waiting")
+    assert "M answer.sh" in bench.git("status", "--porcelain")
+
+
+def test_done_twice_completes_no_phase_on_no_work(bench):
+    phases = "".join(f"\n- {{id: {id}, instructions: Think.}}" for id in "abc")
+    bench.commit({".codev/protocols/own/protocol.yaml": f"name: own\nphases:{phases}"})
+    bench.porch("init", "own", 1, "x")
+    bench.porch("init", "bugfix", 2, "x")
+    bench.write("codev/plans/2-x.md", "The cause.")
+
+    for id, phase in (("1", "b"), ("2", "fix")):
+        bench.porch("done", id)
+        bench.porch("done", id, status=1)
+        assert bench.where(id) == (phase, "ready")
+
+
+def test_reviews_and_rebuttals_under_codevs_names_drive_the_rounds(bench):
+    bench.configure({"porch": {"consultation": {"models": ["gemini", "codex"]}}})
+    bench.porch("init", "spir", 1, "x")
+    bench.write("codev/specs/0001-another-name.md", PLAN)
+    bench.porch("done", 1)
+    review_file(bench, "1-specify-iter1-gemini.txt")
+    assert "1-specify-iter1-codex.txt" in bench.porch("done", 1, status=1).err
+    review_file(
+        bench, "1-specify-iter1-codex.txt", "It is vague.\r\n**VERDICT: REQUEST_CHANGES**\r\n"
+    )
+
+    assert "It is vague." in bench.next()["tasks"][0]["description"]
+    bench.porch("done", 1, status=1)
+    review_file(bench, "1-specify-iter1-rebuttals.md", "It is precise enough.")
+    assert bench.next()["iteration"] == 2
+    for model in ("gemini", "codex"):
+        review_file(bench, f"1-specify-iter2-{model}.txt")
+    assert bench.next()["gate"] == "spec-approval"
+    bench.approve()
+
+    assert bench.next()["tasks"][0]["subject"] == "Refresh your context"
+    assert [it["boundary"] for it in bench.status()["unacknowledged_refreshes"]] == ["enter:plan"]
+    assert bench.next()["tasks"][0]["subject"] == "Plan: build"
+    assert bench.status()["unacknowledged_refreshes"] == []
+
+    bench.porch("rollback", 1, "specify")
+    bench.write("codev/specs/0001-another-name.md", PLAN + "New.")
+    bench.porch("done", 1)
+    assert "porch consult" in bench.next()["tasks"][0]["description"]
+
+
+def test_review_files_for_content_that_has_since_changed_do_not_count(bench):
+    bench.porch("init", "spir", 1, "x")
+    bench.write("codev/specs/1-x.md", PLAN)
+    bench.porch("done", 1)
+    review_file(bench, "1-specify-iter1-codex.txt")
+
+    bench.write("codev/specs/1-x.md", PLAN + "Slipped in.")
+    bench.next()
+    bench.porch("done", 1)
+
+    assert "porch consult" in bench.next()["tasks"][0]["description"]
+
+
+def test_verify_skip_skips_the_work_and_not_the_decision(bench):
+    bench.reach(None, "aspir")
+    bench.porch("merge", 1)
+
+    bench.porch("verify", 1, "--skip", "Nothing is deployed.")
+
+    assert bench.where() == ("verify", "waiting")
+    assert "verification was skipped: Nothing is deployed." in bench.porch("show", 1).out
+    bench.approve()
+    assert bench.record()["context"] == {"verify_skip_reason": "Nothing is deployed."}
+
+
+def test_pull_requests_are_recorded_as_in_codev(bench):
+    bench.porch("init", "air", 1, "x")
+
+    bench.porch("done", 1, "--merged", 5, status=1)
+    bench.porch("done", 1, "--pr", 5, status=2)
+    bench.porch("done", 1, "--pr", 5, "--branch", "b")
+    bench.porch("done", 1, "--merged", 5)
+
+    [pull] = bench.record()["pr_history"]
+    assert list(pull) == ["phase", "pr_number", "branch", "created_at", "merged", "merged_at"]
+    assert bench.git("log", "-2", "--format=%s").splitlines() == [
+        "chore(porch): 1 PR #5 merged",
+        "chore(porch): 1 record PR #5",
+    ]
+
+
+def test_next_reports_an_error_as_json(bench):
+    answer = bench.porch("next", 9, status=1).json()
+
+    assert (answer["status"], answer["phase"], answer["iteration"]) == ("error", "unknown", 0)
+
+
+def test_planner_mode_on_the_base_commits_only_its_record_and_never_pushes(bench):
+    remote = bench.add_remote()
+    pushed = bench.git("rev-parse", "main", cwd=remote)
+    bench.write("staged.txt", "mine")
+    bench.git("add", "staged.txt")
+
+    bench.porch("init", "pir", 1, "x")
+    bench.write("codev/plans/1-x.md", PLAN)
+    bench.porch("done", 1)
+    bench.approve()
+
+    assert bench.git("status", "--porcelain").splitlines() == ["A  staged.txt", "?? codev/plans/"]
+    assert bench.git("rev-parse", "main", cwd=remote) == pushed
