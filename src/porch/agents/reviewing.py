@@ -15,7 +15,7 @@ from porch.harness.base import Agent
 from porch.project import guard
 from porch.project.project import Project, ProjectState
 from porch.repo import snapshot
-from porch.repo.git import NO_HOOKS, literal
+from porch.repo.git import literal
 from porch.review import wording
 from porch.review.brief import brief
 from porch.review.panel import make_round, review_file
@@ -147,7 +147,6 @@ def _undo_edits(project: Project, now: ProjectState) -> bool:
             sources = [literal(it.path) for it in edits]
             git("update-index", "--add", "--remove", "--", *(it.path for it in edits))
             git(
-                *NO_HOOKS,
                 "restore",
                 "--staged",
                 "--worktree",

@@ -18,8 +18,8 @@ from porch.protocol.loader import Library
 from porch.protocol.model import Phase, Protocol
 from porch.protocol.pin import rules
 from porch.protocol.settings import configured
-from porch.repo import history
 from porch.repo.git import literal
+from porch.repo.history import History
 from porch.status.model import Gate, Status
 from porch.status.names import is_record
 
@@ -204,9 +204,9 @@ def _gates(project: Project, now: ProjectState, phase: Phase, report: Audit) -> 
 
 def _since(project: Project, now: ProjectState, name: str, digest: str) -> str:
     """An earlier code gate. The last gate covers all that came after it."""
-    for commit in history.commits(
-        project.root, f"{now.content.fork}..{now.content.tip}", merges=True
-    )[:200]:
+    with History(project.root) as history:
+        commits = history.commits(f"{now.content.fork}..{now.content.tip}", merges=True)
+    for commit in commits[:200]:
         then: ContentDigests = project.measure(now, commit.id)
         if then.change == digest:
             paths = project.git.fields(

@@ -16,7 +16,7 @@ from porch.files import write_atomic
 from porch.locks import locked
 from porch.protocol.model import Check
 from porch.repo import branches
-from porch.repo.git import NO_HOOKS, Git, literal
+from porch.repo.git import Git, literal
 from porch.repo.repository import BUILDERS
 from porch.status.model import Outcome
 from porch.status.names import private_name
@@ -64,7 +64,7 @@ class Baseline:
             with self._checkout() as shell:
                 alone = self.status(commands, shell)
                 git = Git(shell.root)
-                git(*NO_HOOKS, "checkout", content.snapshot, "--", *map(literal, tests))
+                git("checkout", content.snapshot, "--", *map(literal, tests))
                 ran = _run_all(shell, commands)
         except PorchError as error:
             return "not proven", f"the base could not be set up: {error.message.splitlines()[0]}"

@@ -9,7 +9,7 @@ from porch.delivery.pull_text import code, folded, inline, prose
 from porch.evidence.digests import path_variables
 from porch.project.project import Project, ProjectState
 from porch.protocol.template import VARIABLE
-from porch.repo import history
+from porch.repo.history import History
 from porch.review import wording
 from porch.status.model import Round
 from porch.views import dossier
@@ -104,7 +104,8 @@ def _files(now: ProjectState) -> str:
 
 
 def _commits(project: Project, now: ProjectState) -> str:
-    commits = history.commits(project.root, f"{now.content.fork}..{now.content.tip}")
+    with History(project.root) as history:
+        commits = history.commits(f"{now.content.fork}..{now.content.tip}")
     work = [it for it in commits if not it.subject.startswith("chore(porch): ")]
     return folded(f"{len(work)} commits", [f"- {it.id[:10]} {inline(it.subject)}" for it in work])
 

@@ -7,7 +7,7 @@ from porch import markdown
 from porch.forge.base import CiJob, PullRequest
 from porch.project.project import Project, ProjectState
 from porch.repo import branches, snapshot
-from porch.repo.git import NO_HOOKS, NOT_INTO_SUBMODULES, literal
+from porch.repo.git import NOT_INTO_SUBMODULES, literal
 from porch.repo.lease import read_lease
 from porch.status.names import is_record
 
@@ -84,13 +84,13 @@ def begin_merge(project: Project, now: ProjectState) -> None:
     )
     if asked and not project.git.merging() and not project.git.contains("HEAD", target(project)):
         with project.git.changing() as git:
-            git.attempt(*NO_HOOKS, "merge", "--no-commit", "--no-ff", target(project))
+            git.attempt("merge", "--no-commit", "--no-ff", target(project))
             # The base may hold an earlier copy of the record, which is never the builder's to reconcile.
             conflicted = git.fields(
                 "diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "--diff-filter=U"
             )
             if own := [literal(path) for path in conflicted if path in project.records()]:
-                git(*NO_HOOKS, "checkout", "HEAD", "--", *own)
+                git("checkout", "HEAD", "--", *own)
 
 
 def news(project: Project, now: ProjectState) -> dict[str, str]:

@@ -14,7 +14,6 @@ from porch.project.project import Project, ProjectState
 from porch.repo import branches, snapshot
 from porch.repo.commits import commit_onto, commit_tree
 from porch.repo.forward import fast_forward
-from porch.repo.git import NO_HOOKS
 from porch.run import committing
 from porch.run.loop import Driver
 
@@ -264,5 +263,5 @@ def _abandon(project: Project, now: ProjectState) -> None:
             including=[*now.content.paths.values(), *project.records()],
         )
         if git.merging() or git.attempt("diff-index", "--cached", "--quiet", "HEAD") is None:
-            git(*NO_HOOKS, "commit", "--quiet", "-m", f"chore(porch): {project.id} abandoned")
+            git("commit", "--quiet", "-m", f"chore(porch): {project.id} abandoned")
     project.push()

@@ -23,7 +23,7 @@ def publish(project: Project, now: ProjectState, *, record_only: bool = False) -
             "Use --print.",
         )
     if forge.name != "local":
-        branches.push(project.git, str(project.repo.push_remote), branch)
+        branches.push(project.git.with_hooks(), str(project.repo.push_remote), branch)
     with locked(project.private / "publish.lock"):
         pull = forge.find(branch)
         known = pull and pull.number in [it.pr_number for it in now.status.pr_history]

@@ -12,7 +12,7 @@ from porch.locks import locked
 from porch.project import checking
 from porch.project.project import Project, ProjectState
 from porch.repo import snapshot
-from porch.repo.git import NO_HOOKS, NOT_INTO_SUBMODULES
+from porch.repo.git import NOT_INTO_SUBMODULES
 from porch.status.names import PROJECTS, is_record
 
 SETTLING_SECONDS = 10
@@ -95,7 +95,7 @@ def _return_to_branch(project: Project) -> None:
             f"Check it out there, then `porch run {project.id}`.",
         )
     with git.changing() as git:
-        git(*NO_HOOKS, "checkout", "--quiet", "-B", branch)
+        git("checkout", "--quiet", "-B", branch)
     project.store.report(f"the agent left the branch; its work was brought back to {branch}")
 
 

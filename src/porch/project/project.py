@@ -326,7 +326,7 @@ class Project:
         remote, branch = self.repo.push_remote, self.branch
         if remote and branch and not self.on_base and not self.store.guard:
             try:
-                branches.push(self.git, remote, branch)
+                branches.push(self.git.with_hooks(), remote, branch)
             except PorchError as error:
                 if lease := read_lease(self.git):
                     from porch.project import remote_sync as shared

@@ -12,7 +12,7 @@ from porch.project import catalog
 from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.repo import branches, snapshot
-from porch.repo.git import NO_HOOKS, literal
+from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
 
 PATIENCE_SECONDS = 10
@@ -88,7 +88,7 @@ def level(project: Project) -> Lease:
     withdraw(project, before)
     if theirs and theirs != before.commit:
         with git.changing() as changing:
-            if changing.attempt(*NO_HOOKS, "reset", "--quiet", "--keep", theirs) is None:
+            if changing.attempt("reset", "--quiet", "--keep", theirs) is None:
                 hint = "Move your edits out of the way, and try again."
                 raise Refused(
                     f"{branch} has moved on, and changes files that are edited in {project.root}.",
@@ -115,7 +115,7 @@ def withdraw(project: Project, lease: Lease) -> None:
     if git("rev-parse", "HEAD") != lease.commit or git("status", "--porcelain", *records):
         paths = project.records()
         with git.changing() as changing:
-            changing(*NO_HOOKS, "reset", "--quiet", "--mixed", lease.commit)
+            changing("reset", "--quiet", "--mixed", lease.commit)
         for path in {*paths, *project.records()}:
             data = git.blob(lease.commit, path)
             project.store.remove(path) if data is None else write_atomic(project.root / path, data)
@@ -127,7 +127,7 @@ def discard(project: Project, commit: str) -> None:
         snapshot.stage(git, leaving=project.litter(), including=project.records())
         kept = git("commit-tree", "-p", "HEAD", "-m", "Work that was not pushed", git("write-tree"))
         git("update-ref", "--create-reflog", f"refs/porch/{project.private.name}/unpushed", kept)
-        git(*NO_HOOKS, "checkout", "--quiet", "--force", "-B", str(project.branch), commit)
+        git("checkout", "--quiet", "--force", "-B", str(project.branch), commit)
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.repo.git import NETWORK_SECONDS, NO_HOOKS, Git, GitError
+from porch.repo.git import NETWORK_SECONDS, Git, GitError
 from porch.repo.lease import Lease, Overtaken, read_lease
 from porch.repo.repository import BUILDERS, Repository
 
@@ -30,7 +30,7 @@ def add_worktree(repo: Repository, root: Path, *what: str) -> None:
                 "worktree", "remove", "--force", str(root)
             )  # Its folder was deleted by hand.
         write_atomic(_making(repo, root), "")
-        git(*NO_HOOKS, "worktree", "add", "--quiet", str(root), *what)
+        git("worktree", "add", "--quiet", str(root), *what)
         _making(repo, root).unlink()
 
 
@@ -76,7 +76,10 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
 
 
 def push(git: Git, remote: str, branch: str) -> None:
-    """May replace commits that were rebased here, but never ones that this clone has not had."""
+    """May replace commits that were rebased here, but never ones that this clone has not had.
+
+    The pre-push hook runs only if `git` is one with hooks.
+    """
     if held := read_lease(git):
         _push_exactly(git, remote, branch, held)
         return
@@ -116,9 +119,9 @@ def catch_up(git: Git, remote: str, branch: str) -> None:
     with git.changing() as git:
         try:
             if git.attempt("rev-list", "--cherry-pick", "--left-only", f"HEAD...{theirs}"):
-                git(*NO_HOOKS, "merge", "--quiet", "--no-edit", "--ff", theirs)
+                git("merge", "--quiet", "--no-edit", "--ff", theirs)
             else:
-                git(*NO_HOOKS, "reset", "--quiet", "--keep", theirs)
+                git("reset", "--quiet", "--keep", theirs)
         except GitError as error:
             git.attempt("merge", "--abort")
             raise PorchError(

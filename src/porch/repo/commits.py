@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from porch.repo.git import NO_HOOKS, Git, literal
+from porch.repo.git import Git, literal
 
 
 def commit_paths(git: Git, paths: Sequence[str], message: str) -> bool:
@@ -18,7 +18,6 @@ def commit_paths(git: Git, paths: Sequence[str], message: str) -> bool:
         )
         if differing:
             git(
-                *NO_HOOKS,
                 "commit",
                 "-q",
                 "--only",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
 from porch.repo import snapshot
-from porch.repo.git import NO_HOOKS, Git, literal
+from porch.repo.git import Git, literal
 
 
 def fast_forward(git: Git, commit: str) -> None:
@@ -24,7 +24,6 @@ def fast_forward(git: Git, commit: str) -> None:
     write_atomic(memo, f"{git('rev-parse', 'HEAD')} {commit}")
     try:
         git(
-            *NO_HOOKS,
             "merge",
             "--quiet",
             "--ff-only",

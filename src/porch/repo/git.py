@@ -1,11 +1,8 @@
 """Calls git in one directory."""
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from pathlib import Path
 
 from porch import process
@@ -13,149 +10,236 @@ from porch.errors import PorchError
 from porch.locks import locked
 
 NETWORK_SECONDS = 120
-NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
-
-forced_settings: dict[Path, Mapping[str, str]] = {}
-"""Settings for every call in or under a checkout."""
 
 NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
-"""For a diff against the files. Without it git runs in each submodule, with whatever settings it finds there."""
+"""For a diff against the files. Without it git runs in each submodule, by that one's settings."""
+
+REFTABLE_HEAD = "ref: refs/heads/.invalid"
+"""What the file HEAD says in a reftable repository, which keeps the real HEAD elsewhere."""
+
+forced_settings: dict[Path, Mapping[str, str]] = {}
+"""Settings for every call in or under a checkout. They win over all others."""
+
+# Either setting may name a file in the worktree, which an agent may have written.
+_HOOKS_OFF = {"core.hooksPath": "/dev/null", "core.fsmonitor": "false"}
+
+_CACHE_ENTRIES = 100
+_CACHE_ENTRY_BYTES = 256 * 1024
+_object_cache: dict[tuple[Path, tuple[str, ...]], bytes] = {}
 
 
 class GitError(PorchError):
-    pass
+    """git ended with an error."""
+
+
+def failure(command: str, output: bytes) -> GitError:
+    """Return the error for a git command that failed with this output."""
+    reason = output.decode(errors="replace").strip().removeprefix("fatal: ")
+    return GitError(f"git {command} failed: {reason}")
 
 
 def literal(path: str) -> str:
-    """A pathspec that matches this path and nothing else."""
+    """Return a pathspec that matches this path and nothing else."""
     return f":(top,literal){path}"
 
 
-_OBJECT = re.compile(r"[0-9a-f]{40,64}(:.*)?")
-_answers: dict[tuple[Path, tuple[str, ...]], bytes] = {}
-
-
-def _is_lasting(args: tuple[str, ...]) -> bool:
-    """Whether a question is only about objects, by their ids. Those never change, so neither does its answer."""
-    if args[0] != "ls-tree" and args[:2] != ("cat-file", "blob") and "--name-status" not in args:
-        return False
-    named = [
-        it for it in takewhile("--".__ne__, args[1:]) if not it.startswith("-") and it != "blob"
-    ]
-    return (
-        bool(named)
-        and all(map(_OBJECT.fullmatch, named))
-        and args[0] in ("ls-tree", "cat-file", "diff-tree")
-    )
-
-
-@dataclass(frozen=True)
 class Git:
-    root: Path
-    env: Mapping[str, str] = field(default_factory=dict)
+    """Runs git in `root`. No call runs a hook, unless it is made through `with_hooks()`."""
 
-    def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
-        lasting = _is_lasting(args)
-        if lasting and (known := _answers.get((self.root, args))) is not None:
-            return known
-        output = self._run(args, stdin, timeout)
-        if lasting and len(output) < 1 << 18:
-            if len(_answers) >= 100:
-                _answers.clear()
-            _answers[self.root, args] = output
-        return output
+    def __init__(
+        self, root: Path, env: Mapping[str, str] | None = None, *, runs_hooks: bool = False
+    ) -> None:
+        self.root = root
+        self.env: Mapping[str, str] = env or {}
+        self.runs_hooks = runs_hooks
 
-    def _run(self, args: tuple[str, ...], stdin: bytes, timeout: float | None) -> bytes:
-        # Some failures can be told apart only by their words.
-        env = process.environment(
-            GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LANGUAGE="en", **self.env
-        )
-        forced = next(
-            (it for top, it in list(forced_settings.items()) if self.root.is_relative_to(top)), {}
-        )
-        options = (word for key, value in forced.items() for word in ("-c", f"{key}={value}"))
-        argv = ["git", "-c", "core.quotePath=false", *options, *args]
-        done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
-        if done.returncode:
-            command = next(arg for arg in args if arg != "-c" and "=" not in arg)
-            said = (done.stderr or done.stdout).decode(errors="replace").strip()
-            raise GitError(f"git {command} failed: {said.removeprefix('fatal: ')}")
-        return done.stdout
+    def with_env(self, **env: str) -> "Git":
+        """Return a Git whose calls also get these environment variables."""
+        return Git(self.root, {**self.env, **env}, runs_hooks=self.runs_hooks)
+
+    def with_hooks(self) -> "Git":
+        """Return a Git whose calls run the repository's hooks, which an agent may have written."""
+        return Git(self.root, self.env, runs_hooks=True)
+
+    # Running a command
 
     def __call__(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> str:
-        return os.fsdecode(self.raw(*args, stdin=stdin, timeout=timeout)).rstrip("\n")
+        """Run a command and return its output as text, without the final newline."""
+        output = self.raw(*args, stdin=stdin, timeout=timeout)
+        return os.fsdecode(output).rstrip("\n")
+
+    def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
+        """Run a command and return its output as it is. Raises GitError if it fails."""
+        if not _reads_only_objects(args):
+            return self._run(self.options(), args, stdin, timeout)
+        output = _object_cache.get((self.root, args))
+        if output is None:
+            output = self._run(self.options(), args, stdin, timeout)
+            _remember(self.root, args, output)
+        return output
 
     def attempt(self, *args: str) -> str | None:
+        """Run a command and return its output, or None if it fails."""
         try:
             return self(*args)
         except GitError:
             return None
 
     def fields(self, *args: str) -> list[str]:
-        """The output of a command that was given `-z`."""
+        """Run a command that was given `-z`, and return its output split into fields."""
         return os.fsdecode(self.raw(*args)).split("\0")[:-1]
 
-    def commit_of(self, revision: str) -> str | None:
-        return self.attempt(
-            "rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+    def options(self) -> list[str]:
+        """Return the `-c` options that stand between `git` and the command in every call."""
+        settings = {"core.quotePath": "false"}
+        if not self.runs_hooks:
+            settings.update(_HOOKS_OFF)
+        # A copy, since another thread may add a checkout meanwhile.
+        for checkout, forced in list(forced_settings.items()):
+            if self.root.is_relative_to(checkout):
+                settings.update(forced)
+                break
+        options = []
+        for key, value in settings.items():
+            options += ["-c", f"{key}={value}"]
+        return options
+
+    def _run(
+        self,
+        options: list[str],
+        args: tuple[str, ...],
+        stdin: bytes = b"",
+        timeout: float | None = None,
+    ) -> bytes:
+        # In English, since some failures can be told apart only by git's words.
+        env = process.environment(
+            GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LANGUAGE="en", **self.env
         )
+        argv = ["git", *options, *args]
+        done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
+        if done.returncode:
+            command = next(arg for arg in args if arg != "-c" and "=" not in arg)
+            raise failure(command, done.stderr or done.stdout)
+        return done.stdout
+
+    # The user's own configuration. These two calls run no hook, so they need no `options`.
+
+    def settings(self) -> dict[str, str]:
+        """Return the configuration as the user has it, without what porch sets for its calls."""
+        listing = os.fsdecode(self._run([], ("config", "--list", "-z")))
+        settings = {}
+        for entry in listing.split("\0")[:-1]:
+            key, _, value = entry.partition("\n")
+            settings[key] = value
+        return settings
+
+    def has_hook(self, name: str) -> bool:
+        """Say whether the user's own git would run a hook of this name in this checkout."""
+        output = self._run([], ("rev-parse", "--git-path", f"hooks/{name}"))
+        hook = self.root / os.fsdecode(output).removesuffix("\n")
+        return os.access(hook, os.X_OK) and hook.is_file()
+
+    # Common questions
+
+    def commit_of(self, revision: str) -> str | None:
+        """Return the id of the commit that a revision names, or None if it names none."""
+        commit = f"{revision}^{{commit}}"
+        return self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", commit)
 
     def contains(self, descendant: str, ancestor: str) -> bool:
+        """Say whether `ancestor` is `descendant` or is in its history."""
         return self.attempt("merge-base", "--is-ancestor", ancestor, descendant) is not None
 
     def blob(self, treeish: str, path: str) -> bytes | None:
+        """Return a file's content in a commit or tree, or None if it is not there."""
         try:
             return self.raw("cat-file", "blob", f"{treeish}:{path}")
         except GitError:
             return None
 
     def has(self, treeish: str, path: str) -> bool:
+        """Say whether a commit or tree has this path."""
         return bool(self.raw("ls-tree", treeish, "--", literal(path)))
 
     def branch(self) -> str | None:
+        """Return the name of the branch that is checked out, or None if HEAD is detached."""
         head = (self.directory / "HEAD").read_text("utf-8").strip()
-        if head != "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
-            return head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else None
-        return self.attempt("symbolic-ref", "--quiet", "--short", "HEAD")
+        if head == REFTABLE_HEAD:
+            return self.attempt("symbolic-ref", "--quiet", "--short", "HEAD")
+        if head.startswith("ref: "):
+            return head.removeprefix("ref: refs/heads/")
+        return None
+
+    def merging(self) -> bool:
+        """Say whether a merge has been started here and not yet committed."""
+        return (self.directory / "MERGE_HEAD").exists()
 
     @property
     def directory(self) -> Path:
         """This checkout's own git directory."""
-        pointer = self.root / ".git"
-        if pointer.is_dir():
-            return pointer
-        return self.root / pointer.read_text("utf-8").removeprefix("gitdir: ").rstrip("\n")
+        dot_git = self.root / ".git"
+        if dot_git.is_dir():
+            return dot_git
+        return self.root / dot_git.read_text("utf-8").removeprefix("gitdir: ").rstrip("\n")
 
-    def merging(self) -> bool:
-        return (self.directory / "MERGE_HEAD").exists()
-
-    def with_env(self, **env: str) -> "Git":
-        return replace(self, env={**self.env, **env})
+    # Calls that take git's locks
 
     @contextmanager
     def changing(self) -> Iterator["Git"]:
-        """For calls that take git's locks: one porch at a time, after clearing up behind a killed one."""
+        """Yield a Git for calls that take git's locks, to one porch at a time.
+
+        First ends any git that a killed porch left running, and removes the locks that it left.
+        """
         registry = self.directory / "porch-git"
         with locked(registry / "lock"):
-            since = min((path.stat().st_mtime for path in registry.glob("PORCH_TREE_*")), default=0)
+            start_times = [mark.stat().st_mtime for mark in registry.glob("PORCH_TREE_*")]
             if process.end_orphans(registry):
-                self._remove_locks(since)
+                self._remove_stale_locks(since=min(start_times, default=0))
             with process.marked(registry) as mark:
                 yield self.with_env(**{mark: "1"})
 
-    def _remove_locks(self, since: float) -> None:
+    def _remove_stale_locks(self, since: float) -> None:
+        # The locks may then be those of the user's own git.
         if process.is_running("git", self.root):
             return
+        for lock in self._lock_files():
+            if lock.exists() and lock.stat().st_mtime >= since:
+                lock.unlink()
+
+    def _lock_files(self) -> list[Path]:
+        """Return the lock files that a git in this checkout may have taken."""
         common = self.root / self("rev-parse", "--git-common-dir")
-        locks = [
-            *self.directory.glob("*.lock"),
-            *common.glob("*.lock"),
-            *common.glob("refs/**/*.lock"),
-        ]
-        own = (self.branch() or "HEAD") + ".lock"
-        for path in locks:
-            ours = (
-                self.directory == common or path.parent == self.directory or str(path).endswith(own)
-            )
-            if ours and path.exists() and path.stat().st_mtime >= since:
-                path.unlink()
+        own = list(self.directory.glob("*.lock"))
+        shared = [*common.glob("*.lock"), *common.glob("refs/**/*.lock")]
+        if self.directory == common:
+            return shared
+        # Of what all checkouts share, a linked worktree locks only its own branch.
+        branch = self.branch() or "HEAD"
+        return own + [lock for lock in shared if str(lock).endswith(f"{branch}.lock")]
+
+
+def is_object_id(text: str) -> bool:
+    """Say whether this is a full SHA-1 or SHA-256 id."""
+    return len(text) in (40, 64) and not text.strip("0123456789abcdef")
+
+
+def _reads_only_objects(args: tuple[str, ...]) -> bool:
+    """Say whether a command reads nothing but objects that it names by id, which never change."""
+    if args[:2] == ("cat-file", "blob"):
+        operands = args[2:]
+    elif args[0] == "ls-tree" or (args[0] == "diff-tree" and "--name-status" in args):
+        operands = args[1:]
+    else:
+        return False
+    if "--" in operands:
+        operands = operands[: operands.index("--")]
+    names = [operand.partition(":")[0] for operand in operands if not operand.startswith("-")]
+    return bool(names) and all(is_object_id(name) for name in names)
+
+
+def _remember(root: Path, args: tuple[str, ...], output: bytes) -> None:
+    if len(output) >= _CACHE_ENTRY_BYTES:
+        return
+    if len(_object_cache) >= _CACHE_ENTRIES:
+        _object_cache.clear()
+    _object_cache[root, args] = output

@@ -68,9 +68,7 @@ class Repository:
 
     @cached_property
     def settings(self) -> dict[str, str]:
-        return dict(
-            entry.partition("\n")[::2] for entry in self.git.fields("config", "--list", "-z")
-        )
+        return self.git.settings()
 
     @cached_property
     def remotes(self) -> dict[str, str]:

@@ -65,7 +65,7 @@ def _share(project: Project, order: RunOptions) -> None:
                 f"Push {project.base} first.",
             )
         project.commit_record()
-        branches.push(project.git, remote, branch)
+        branches.push(project.git.with_hooks(), remote, branch)
         Lease(project.git("rev-parse", "HEAD")).write(project.git)
         try:
             _configure(project, order)
