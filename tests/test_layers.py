@@ -60,6 +60,7 @@ def test_the_engine_does_no_io():
         "dataclasses",
         "typing",
         "enum",
+        "functools",
         "graphlib",
     }
 

@@ -72,7 +72,7 @@ def already_approved(project: Project, name: str | None) -> str | None:
     if not gate or not gate.approved:
         return None
     history = now.status.finished and (project.on_base or project.merged_for_good(now))
-    if now.doubt and not history and not project.store.guard:
+    if now.stale_evidence and not history and not project.store.guard:
         bring_up_to_date(project)
         return None
     _conclude(project, None if history else now)
@@ -103,22 +103,17 @@ def prepare_approval(
     position = project.position()
     if position.phase.after_merge and position.step == "build" and name == position.gate_name:
         project.note_merge()
-        if project.position().merged:
+        if project.position().past_merge:
             project.apply(events.HandedIn(), events.Built(), events.Asked())
     now = gate_to_decide(project, name)
-    if now.complete:
+    if now.evidence_holds:
         return now
-    gate, doubt = now.gate_name, now.doubt
-    if (
-        (as_edited or will_show)
-        and doubt
-        and doubt[0] == now.phase
-        and now.protocol.judges_document(now.phase)
-    ):
+    gate, doubt = now.gate_name, now.stale_evidence
+    if (as_edited or will_show) and now.can_amend:
         project.apply(events.Amended(), seen=now)
         doubt = None
     now = bring_up_to_date(project)
-    why = f"{doubt[1][0].upper()}{doubt[1][1:]}" if doubt else "The checks no longer pass"
+    why = f"{doubt.reason[0].upper()}{doubt.reason[1:]}" if doubt else "The checks no longer pass"
     if now.step != "gate":
         raise Refused(f"{why}, so {gate} is not approved.", f"Go on with `porch run {project.id}`.")
     if doubt and (not will_show or now.gate_name != gate):
@@ -143,7 +138,7 @@ def approve(
     by = project.repo.identity()
     now = gate_to_decide(project, gate)
     _require_same(now, digest)
-    if not now.complete:
+    if not now.evidence_holds:
         now = prepare_approval(project, gate)
     signature = None
     if (signers := now.content.signers) is not None or key:
@@ -168,11 +163,6 @@ def reject(project: Project, gate: str | None, comment: str, digest: str | None 
     now = gate_to_decide(project, gate)
     if digest is not None:
         _require_same(now, digest)
-    if now.phase.after_merge:
-        raise Refused(
-            "The work is merged, so there is nothing to rework here.",
-            "Start a new project for the fix.",
-        )
     project.apply(events.Rejected(now.gate_name, by, _text(comment)), seen=now)
     _conclude(project, now)
     return now.gate_name
@@ -184,7 +174,7 @@ def roll_back(project: Project, phase: str) -> None:
     guard.wait_until_idle(project, needed=False)
     now = project.now()
     now.protocol.phase(phase)
-    earlier = [it.id for it in now.passed] + ([now.phase.id] if now.status.finished else [])
+    earlier = now.rollback_targets
     if phase not in earlier:
         raise Refused(
             f"{phase} is not before {now.status.phase}, where project {project.id} is.",
@@ -209,7 +199,7 @@ def skip_verification(project: Project, reason: str) -> str:
             f"Project {project.id} is in {now.status.phase}, which is not a verification phase."
         )
     if now.step in ("build", "check"):
-        if not now.complete:
+        if not now.evidence_holds:
             raise Refused(
                 "The work has changed since it was approved.",
                 f"Go on with `porch run {project.id}`.",
@@ -267,7 +257,7 @@ def _conclude(project: Project, now: ProjectState | None) -> None:
 
 
 def _require_same(now: ProjectState, digest: str) -> None:
-    if digest != now.judged():
+    if digest != now.judged_digest():
         raise Refused(
             "The content has changed since it was shown to you, so nothing is decided.",
             "Look at it again.",

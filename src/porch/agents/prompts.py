@@ -89,7 +89,7 @@ def opening(project: Project, now: ProjectState) -> str:
     """Starts a conversation: everything that the builder needs, since it remembers nothing."""
     status, phase = now.status, now.phase
     parts = [f"# {status.protocol.upper()} {status.id}: {phase.title}", *context(project, now)]
-    for earlier in now.passed:
+    for earlier in now.passed_phases:
         if text := now.content.text(earlier):
             path = now.content.paths[earlier.id]
             gate = status.gates.get(earlier.gate or "")
@@ -107,7 +107,7 @@ def opening(project: Project, now: ProjectState) -> str:
     parts += instructions(project, now)
     commands = [
         f"- {due.name}: `{command}`"
-        for due in now.due
+        for due in now.due_checks
         if not due.check.skip
         and (command := command_of(due.name, due.check, project.repo.main, project.root))
     ]
@@ -132,10 +132,10 @@ def continuation(project: Project, now: ProjectState) -> str:
 
 def news(project: Project, now: ProjectState) -> list[str]:
     parts = [part for item in now.status.feedback for part in _feedback(project, item)]
-    if now.step == "answer" and now.round:
+    if now.step == "answer" and now.review_round:
         lines = [
             f"{it.id} ({opinion.model}) {wording.place(it)} {it.text}"
-            for opinion in now.round.opinions
+            for opinion in now.review_round.opinions
             for it in opinion.findings
             if it.severity == "blocking"
         ]

@@ -4,7 +4,7 @@ from porch.project.project import Project, ProjectState
 from porch.protocol.model import Review
 from porch.review.panel import Panel, file_prefix, make_round, panel, review_file
 from porch.review.verdict import read_opinion
-from porch.status.model import Round
+from porch.status.model import LogEvent, Round
 
 
 def panel_of(project: Project, now: ProjectState) -> Panel:
@@ -47,9 +47,9 @@ def discard(project: Project, now: ProjectState) -> None:
         for it in status.log
         if it.event in ("built", "rolled-back", "adopted") and it.phase == status.phase
     ]
-    if not now.phase.review or not (builds or status.latest("rolled-back")):
+    if not now.phase.review or not (builds or status.latest(LogEvent.ROLLED_BACK)):
         return
-    answering = now.round and now.round.objections and not now.round.answered
+    answering = now.review_round and now.review_round.objections and not now.review_round.answered
     first = status.iteration + 1 if answering else status.iteration
     stem = f"{project.directory}/{status.id}-{status.step_name}-iter"
     with project.store.lock():

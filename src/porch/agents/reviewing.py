@@ -20,7 +20,7 @@ from porch.review import wording
 from porch.review.brief import brief
 from porch.review.panel import make_round, review_file
 from porch.review.verdict import did_not_run, read_opinion
-from porch.status.model import Opinion, Round, Usage
+from porch.status.model import LogEvent, Opinion, Round, Usage
 from porch.status.names import is_record
 
 
@@ -70,7 +70,7 @@ def consult(
     except PorchError:
         if who.mode == "agents" and not who.names and not registry.installed(project.config):
             raise
-    last = now.status.latest("turn")
+    last = now.status.latest(LogEvent.TURN)
     own = last.by if last else builder.name if builder else None
     names = who.choose(registry.installed(project.config), own) if who.mode == "agents" else []
     if not names:
@@ -113,7 +113,7 @@ def _one(
     except PorchError as error:
         return did_not_run(name, error.message), "", Usage()
     # The same question has the same folder, where a reply outlives a killed porch.
-    key = hashlib.sha256(f"{name}\0{now.mark}\0{now.judged()}".encode()).hexdigest()[:16]
+    key = hashlib.sha256(f"{name}\0{now.version}\0{now.judged_digest()}".encode()).hexdigest()[:16]
     job = agents.job(project, now, "reviewer", project.private / "reviews" / key)
     reply = launcher.finished(agent, job)
     usage = agents.usage_of(reply) if reply else Usage()

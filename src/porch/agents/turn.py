@@ -12,6 +12,7 @@ from porch.agents import launch as agents
 from porch.agents import prompts
 from porch.engine import events
 from porch.engine.situation import Position
+from porch.engine.steps import event_for_signal
 from porch.errors import PorchError, Superseded
 from porch.files import write_atomic
 from porch.harness import launcher, registry
@@ -83,8 +84,8 @@ def take_turn(project: Project, now: ProjectState, choice: agents.Choice) -> Non
     agent = agents.builder(project, now, choice)
     registry.require(agent, project.root)
     delays = iter(agents.RETRY_SECONDS)
-    mark = now.mark
-    while now.mark == mark:
+    mark = now.version
+    while now.version == mark:
         if reason := agents.over_budget(project, now.status):
             project.apply(events.Blocked(reason), seen=now)
             return
@@ -142,7 +143,7 @@ def _launch(project: Project, now: ProjectState, agent: Agent) -> tuple[Launched
     status = now.status
     launched = Launched(
         number=status.turns + 1,
-        mark=now.mark,
+        mark=now.version,
         visit=status.visit,
         harness=agent.name,
         told=status.feedback,
@@ -186,7 +187,7 @@ def _settle(
     now = project.now()
     ended = events.TurnEnded(agent.name, usage, [] if fault else launched.told)
     outcome: list[events.Event] = []
-    if now.mark == launched.mark and not again:
+    if now.version == launched.mark and not again:
         outcome = _after_fault(agent, fault) if fault else _after_reply(now, launched, reply.text)
         if not fault:
             _write_notes(project, now, launched, reply.text)
@@ -227,8 +228,8 @@ def _after_fault(agent: Agent, fault: Fault) -> list[events.Event]:
 def _after_reply(now: ProjectState, launched: Launched, text: str) -> list[events.Event]:
     signals = list(_SIGNAL.finditer("\n".join(markdown.prose(text)[-12:])))
     if signals and (name := signals[-1][1].upper()) != "PHASE_COMPLETE":
-        return [_signalled(now, name, " ".join((signals[-1][2] or "").split())[:1000])]
-    if any(item not in launched.told for item in now.status.feedback):
+        return [event_for_signal(now, name, " ".join((signals[-1][2] or "").split())[:1000])]
+    if any(not item.is_among(launched.told) for item in now.status.feedback):
         return []  # A message came during the turn, and the builder hears it before the work is judged.
     if now.unchanged:
         said = " ".join(_without_commit_line(text).split())[-300:]
@@ -237,7 +238,7 @@ def _after_reply(now: ProjectState, launched: Launched, text: str) -> list[event
                 "the turn ended with nothing changed" + (said and f", and this reply: {said}")
             )
         ]
-    objections = now.round.objections if now.step == "answer" and now.round else []
+    objections = now.review_round.objections if now.step == "answer" and now.review_round else []
     answers = read_answers(_without_commit_line(text), objections)
     if unanswered := [it.id for it in objections if it.id not in answers]:
         return [
@@ -246,19 +247,6 @@ def _after_reply(now: ProjectState, launched: Launched, text: str) -> list[event
             )
         ]
     return [events.HandedIn(answers)]
-
-
-def _signalled(now: ProjectState, name: str, reason: str) -> events.Event:
-    signal, why = now.phase.signals.get(name), f": {reason}" if reason else ""
-    if name == "BLOCKED":
-        return events.Blocked(reason or "the builder gave no reason")
-    if signal and signal.protocol:
-        return events.Blocked(f"{name}{why}", offer=signal.protocol)
-    if not signal:
-        return events.Blocked(f"the builder sent {name}, which this phase does not know{why}")
-    if now.status.signals.get(f"{now.phase.id}.{name}", 0) >= signal.limit:
-        return events.Blocked(f"the builder has sent {name} more than {signal.limit} times{why}")
-    return events.Signalled(name, reason)
 
 
 def _write_notes(project: Project, now: ProjectState, launched: Launched, text: str) -> None:

@@ -20,7 +20,7 @@ from porch.protocol.pin import rules
 from porch.protocol.settings import configured
 from porch.repo.git import literal
 from porch.repo.history import History
-from porch.status.model import Gate, Status
+from porch.status.model import Gate, LogEvent, Status
 from porch.status.names import is_record
 
 
@@ -52,9 +52,9 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
         project.base = base
     report = Audit(status)
     trusted = project.repo.newest(str(project.base))
-    if status.native and status.base == status.branch and not status.start:
+    if status.has_full_log and status.base == status.branch and not status.start:
         report.gaps.append("the record names its own branch as its base")
-    if status.base and not status.native:
+    if status.base and not status.has_full_log:
         report.gaps.append("porch started this project, but its log has lost its beginning")
     project.position(status)
     now, arrival = _as_delivered(project, status, trusted)
@@ -62,7 +62,9 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     if arrival and project.holds_unmerged(project.now()) and not project.on_base:
         report.gaps.append("this branch has changes that came after the project was merged")
     completed = (
-        [*now.passed, now.phase] if status.finished or now.step == "approved" else now.passed
+        [*now.passed_phases, now.phase]
+        if status.finished or now.step == "approved"
+        else now.passed_phases
     )
     report.gaps += _pin(project, now, trusted, report)
     report.gaps += disorder(protocol, status)
@@ -88,7 +90,7 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     report.notes += [
         f"incident in {it.phase}: {it.text}" for it in status.log if it.event == "incident"
     ]
-    if not status.native:
+    if not status.has_full_log:
         report.notes.append(
             "begun without porch's log, so earlier phases and checks cannot be verified"
         )
@@ -121,7 +123,7 @@ def _as_delivered(
         last = git("rev-list", "-n1", "HEAD", "--", record)
         commits = [last, *git("rev-list", "--reverse", f"{last}..HEAD").split()[:10], None]
         candidates = [(at(commit), None) for commit in commits]
-    built = status.latest("built")
+    built = status.latest(LogEvent.BUILT)
     matching = (it for it in candidates if built and it[0].content.change == built.digest)
     return next(matching, candidates[0]) if candidates else (at(None), None)
 
@@ -181,8 +183,8 @@ def _gates(project: Project, now: ProjectState, phase: Phase, report: Audit) -> 
         report.approvals[name] = f"signed by {signer}" if signer else kind
         if not now.content.is_signed(name, gate):
             yield f"{name} has no valid signature by a key in .codev/allowed_signers on {project.base}"
-        logged = status.latest("approved", "pre-approved", gate=name)
-        if not gate.digest and not status.native:
+        logged = status.latest(LogEvent.APPROVED, LogEvent.PRE_APPROVED, gate=name)
+        if not gate.digest and not status.has_full_log:
             report.notes.append(
                 f"{name} is unbound: it was approved without a digest of the content"
             )
@@ -192,7 +194,7 @@ def _gates(project: Project, now: ProjectState, phase: Phase, report: Audit) -> 
             )
         elif kind == "pre-approved" and phase.id not in now.content.preapproved:
             yield f"{name} is marked pre-approved, but its document is not approved on {project.base}"
-        elif gate.digest == now.judged(phase):
+        elif gate.digest == now.judged_digest(phase):
             continue
         elif now.protocol.judges_document(phase) or (
             now.protocol.delivers(phase) and name == phase.gate
@@ -228,7 +230,7 @@ def _evidence(
     current = {}
     if delivering or now.step in ("gate", "approved"):
         at_end = status.model_copy(update={"phase": (delivering or now.phase).id})
-        current = {due.key: due for due in replace(now, status=at_end).due}
+        current = {due.key: due for due in replace(now, status=at_end).due_checks}
     dues = {
         (it.id, name): DueCheck(it, name, check)
         for it in completed
@@ -240,7 +242,7 @@ def _evidence(
             f"the check {due.name} of {key[0]}",
         )
         if not result:
-            if status.native and (key in current or key[0] not in skipped):
+            if status.has_full_log and (key in current or key[0] not in skipped):
                 yield f"{label} never ran"
         elif not due.accepts(result):
             yield f"{label} failed"

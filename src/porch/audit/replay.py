@@ -15,7 +15,7 @@ def disorder(protocol: Protocol, status: Status) -> Iterator[str]:
         max((index for index, it in enumerate(status.log) if it.event == "moved"), default=0) :
     ]
     entries = [index for index, it in enumerate(log) if it.event in ("entered", "finished")]
-    if status.native and (not entries or log[entries[0]].phase != protocol.phases[0].id):
+    if status.has_full_log and (not entries or log[entries[0]].phase != protocol.phases[0].id):
         yield f"the log does not begin with {protocol.phases[0].id}"
     entered = 0
     for start, end in pairwise(entries):

@@ -9,7 +9,7 @@ from porch.errors import PorchError
 from porch.evidence.digests import ContentDigests
 from porch.evidence.plan import plan_phases
 from porch.files import decode
-from porch.protocol.model import Kind
+from porch.protocol.check_kinds import Method
 
 HOT_FILES = {
     "codev/resources/arch-critical.md": "codev/resources/arch.md",
@@ -72,7 +72,7 @@ def _knowledge(due: DueCheck, content: ContentDigests) -> str | None:
     return None
 
 
-_READERS: dict[Kind, Callable[[DueCheck, ContentDigests], str | None]] = {
+_READERS: dict[Method, Callable[[DueCheck, ContentDigests], str | None]] = {
     "document": _document,
     "headings": _headings,
     "change": _change,
@@ -83,6 +83,6 @@ _READERS: dict[Kind, Callable[[DueCheck, ContentDigests], str | None]] = {
 
 def problem(due: DueCheck, content: ContentDigests) -> str | None:
     try:
-        return _READERS[due.kind](due, content)
+        return _READERS[due.kind.method](due, content)
     except PorchError as error:
         return error.message

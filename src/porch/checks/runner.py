@@ -80,7 +80,9 @@ class Runner:
         # What only reads goes first, since it is instant. The regression proof builds on passing tests.
         ordered = sorted(
             checks,
-            key=lambda due: {"command": 1, "pull_request": 1, "regression": 2}.get(due.kind, 0),
+            key=lambda due: {"command": 1, "pull_request": 1, "regression": 2}.get(
+                due.kind.method, 0
+            ),
         )
         for parallel, neighbours in groupby(ordered, key=lambda due: due.check.parallel):
             for batch in [list(neighbours)] if parallel else [[due] for due in neighbours]:
@@ -91,13 +93,13 @@ class Runner:
 
     def _one(self, due: DueCheck) -> CheckReport:
         report = self._earlier(due) or self._perform(due)
-        if self.remember and due.kind in ("command", "regression") and not report.reused:
+        if self.remember and due.kind.method in ("command", "regression") and not report.reused:
             write_atomic(self._memo(due), report.result.model_dump_json())
         self.finished(report)
         return report
 
     def _earlier(self, due: DueCheck) -> CheckReport | None:
-        if self.fresh or not due.check.cache or due.kind not in ("command", "regression"):
+        if self.fresh or not due.check.cache or due.kind.method not in ("command", "regression"):
             return None
         memo = self._memo(due)
         result = Result.model_validate_json(memo.read_bytes()) if memo.exists() else None
@@ -115,11 +117,11 @@ class Runner:
             return self._report(
                 due, "not applicable", f"the change touches none of {', '.join(check.paths)}"
             )
-        if due.kind == "pull_request":
+        if due.kind.method == "pull_request":
             return self._report(due, *self.pull_request())
-        if due.kind == "regression":
+        if due.kind.method == "regression":
             return self._regression(due)
-        if due.kind != "command":
+        if due.kind.method != "command":
             problem = builtin.problem(due, self.content)
             return self._report(due, "failed" if problem else "passed", problem)
         if command := self._command(due):
@@ -164,7 +166,7 @@ class Runner:
         return CheckReport(due, result, output=ran.tail, obstacle=obstacle)
 
     def _regression(self, due: DueCheck) -> CheckReport:
-        tests = next((it for it in self.now.due if it.name == "tests"), None)
+        tests = next((it for it in self.now.due_checks if it.name == "tests"), None)
         if not tests or tests.check.skip or not self._command(tests):
             return self._report(due, "not proven", "there is no tests check to prove it with")
         if not applies(tests.check, self.content):
@@ -174,7 +176,9 @@ class Runner:
 
     def _built_first(self, due: DueCheck) -> list[Check]:
         """The commands that reproduce a check in a fresh checkout."""
-        build = [it for it in self.now.due if it.name == "build" != due.name and not it.check.skip]
+        build = [
+            it for it in self.now.due_checks if it.name == "build" != due.name and not it.check.skip
+        ]
         commands = [(it, self._command(it)) for it in (*build, due)]
         return [
             Check.model_construct(command=command, cwd=it.check.cwd, timeout=it.check.timeout)

@@ -15,6 +15,7 @@ from porch.project import start
 from porch.project.project import Project
 from porch.run import run
 from porch.run.loop import Driver
+from porch.status.model import LogEvent
 
 
 def leave(driver: Driver, need: Need) -> bool:
@@ -65,13 +66,13 @@ def ask(driver: Driver, need: Need) -> bool:
         if not line or answer in ("q", "quit", "n", "no"):
             return False
         try:
-            if not project.now().complete:
+            if not project.now().evidence_holds:
                 raise Refused("The content has changed since it was shown. Checking it again.")
             if gate.ask(project, now, material, answer):
                 return True
         except Refused as error:
             say(str(error), "yellow")
-            if not project.now().complete:
+            if not project.now().evidence_holds:
                 _take_edit(project)
                 return True
 
@@ -80,8 +81,8 @@ def _take_edit(project: Project) -> None:
     """The person at the prompt has edited the document: it is shown again, and needs no second review."""
     now = project.now()
     if (
-        now.doubt
-        and now.doubt[0] == now.phase
+        now.stale_evidence
+        and now.stale_evidence.phase == now.phase
         and now.step == "gate"
         and now.protocol.judges_document(now.phase)
     ):
@@ -110,9 +111,9 @@ def conclude(project: Project, need: Need) -> int:
                 f'To go on: porch run {id}. To tell the builder something first: porch send {id} "..."',
                 err=True,
             )
-        if status.must_change and status.latest("rejected", "entered", "built") == status.latest(
-            "rejected"
-        ):
+        if status.must_change and status.latest(
+            LogEvent.REJECTED, LogEvent.ENTERED, LogEvent.BUILT
+        ) == status.latest(LogEvent.REJECTED):
             say(f"To be asked again about the work as it is: porch gate {id}", err=True)
         return 1
     if status.abandoned:
@@ -123,7 +124,7 @@ def conclude(project: Project, need: Need) -> int:
         say(
             f'  porch show {id}\n  porch approve {id}    or    porch reject {id} -m "what to change"\n  porch run {id}'
         )
-    elif project.on_base or (project.is_merged(status) and not project.position().merged):
+    elif project.on_base or (project.is_merged(status) and not project.position().past_merge):
         say(f"Project {id} is finished, and its work is in {project.base}.", "green")
     else:
         say(

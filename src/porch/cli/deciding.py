@@ -61,7 +61,7 @@ def approve(
             return 1
     channel = showing.channel("flag" if explicit else "terminal")
     after = decisions.approve(
-        project, now.gate_name, now.judged(), channel=channel, comment=message, key=key
+        project, now.gate_name, now.judged_digest(), channel=channel, comment=message, key=key
     )
     say(f"Approved {now.gate_name}.", "green")
     handed_on(project)

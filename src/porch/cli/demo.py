@@ -62,7 +62,7 @@ def _approve(driver: "Driver", need: "Need") -> bool:
     if need is Need.DECISION:
         now = driver.project.now()
         decisions.approve(
-            driver.project, now.gate_name, now.judged(), channel="demo, with no person"
+            driver.project, now.gate_name, now.judged_digest(), channel="demo, with no person"
         )
         driver.project.say(
             "warning", f"{now.gate_name}: a person decides here. The demo approves by itself."

@@ -147,7 +147,13 @@ def _describe(it: "Standing") -> None:
     say()
     for phase in position.protocol.phases:
         here = phase == position.phase and not status.finished
-        mark = "»" if here else "✓" if phase in position.passed or phase == position.phase else " "
+        mark = (
+            "»"
+            if here
+            else "✓"
+            if phase in position.passed_phases or phase == position.phase
+            else " "
+        )
         gate = status.gates.get(phase.gate or "")
         notes = [spending(status.usage[phase.id]) if phase.id in status.usage else ""]
         if gate and (gate.approved or gate.waiting):

@@ -29,7 +29,7 @@ def check(id: str | None, fresh: bool, as_json: bool) -> int:
     now = project.now()
     checking.warn_of_unused(workspace, now.protocol)
     reports = checking.run_checks(
-        project, now, now.due, fresh=fresh, remember=not workspace.launched_by_porch()
+        project, now, now.due_checks, fresh=fresh, remember=not workspace.launched_by_porch()
     )
     passed = not any(report.failed for report in reports)
     if as_json:

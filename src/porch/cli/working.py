@@ -126,7 +126,9 @@ def _follow(server: "Server", projects: list["Project"]) -> bool:
                 said[id] = line
                 say(line)
             position = it.project.position(it.status)
-            done = it.state == "finished" or (position.phase.after_merge and not position.merged)
+            done = it.state == "finished" or (
+                position.phase.after_merge and not position.past_merge
+            )
             stuck = it.state == "abandoned" or (
                 it.state == "blocked" and not it.status.parked_until
             )

@@ -26,7 +26,7 @@ def title(now: ProjectState) -> str:
 
 def body(project: Project, now: ProjectState, limit: int, existing: str = "") -> str:
     status, template = now.status, now.protocol.pr_text
-    documents = [now.content.text(phase) for phase in reversed([*now.passed, now.phase])]
+    documents = [now.content.text(phase) for phase in reversed([*now.passed_phases, now.phase])]
     facts = path_variables(status, project.directory) | {
         "fixes": f"Fixes #{status.issue}" if status.issue else "",
         "closes": f"Closes #{status.issue}" if status.issue else "",
@@ -112,9 +112,9 @@ def _commits(project: Project, now: ProjectState) -> str:
 
 def _results(now: ProjectState) -> str:
     lines = []
-    for due in now.due:
+    for due in now.due_checks:
         result = now.result(due)
-        if due.kind != "command" or due.name == "pr_exists":
+        if due.kind.method != "command" or due.name == "pr_exists":
             continue
         if result and result.outcome == "not applicable" and not due.check.command:
             continue  # Most Python projects have no build, and that is no news.
@@ -136,7 +136,7 @@ def _results(now: ProjectState) -> str:
 
 
 def _regression(now: ProjectState) -> str:
-    for due in now.due:
+    for due in now.due_checks:
         if due.name == "regression_test":
             result = now.result(due)
             if not result:

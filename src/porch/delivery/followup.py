@@ -2,13 +2,16 @@
 
 import hashlib
 from dataclasses import replace
+from typing import cast
 
 from porch import markdown
+from porch.engine import events
 from porch.forge.base import CiJob, PullRequest
 from porch.project.project import Project, ProjectState
 from porch.repo import branches, snapshot
 from porch.repo.git import NOT_INTO_SUBMODULES, literal
 from porch.repo.lease import read_lease
+from porch.status.model import ForgeTopic
 from porch.status.names import is_record
 
 _OURS = "<!-- porch:reply -->"
@@ -78,10 +81,7 @@ def conflict(project: Project, now: ProjectState) -> dict[str, str]:
 
 def begin_merge(project: Project, now: ProjectState) -> None:
     """If the builder is to resolve a conflict, put it in front of them."""
-    asked = any(
-        it.kind == "forge" and it.text.startswith("The branch conflicts")
-        for it in now.status.feedback
-    )
+    asked = any(it.topic == "conflict" for it in now.status.feedback)
     if asked and not project.git.merging() and not project.git.contains("HEAD", target(project)):
         with project.git.changing() as git:
             git.attempt("merge", "--no-commit", "--no-ff", target(project))
@@ -116,12 +116,19 @@ def news(project: Project, now: ProjectState) -> dict[str, str]:
     return found
 
 
+def reopening(found: dict[str, str]) -> events.Reopened:
+    """Make the event for news that is keyed by id. Each id begins with its topic."""
+    items = []
+    for news_id, text in found.items():
+        topic = cast(ForgeTopic, news_id.partition("-")[0])
+        items.append(events.ForgeNews(news_id, topic, text))
+    return events.Reopened(items)
+
+
 def note_reply(project: Project, now: ProjectState, before: ProjectState) -> None:
     """Keep the builder's answer to comments, to be posted once its work is pushed."""
     reply = project.private / "reply.txt"
-    asked = any(
-        it.kind == "forge" and it.text.startswith("A maintainer") for it in before.status.feedback
-    )
+    asked = any(it.topic == "comment" for it in before.status.feedback)
     if asked and now.step == "check" and reply.exists():
         reply.replace(project.private / "answer.txt")
 

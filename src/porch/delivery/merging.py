@@ -42,12 +42,12 @@ def merge(project: Project, ci_seconds: float) -> str:
             followup.sync(project)
         project.note_merge()
         now = project.now()
-        if now.merged and not now.status.finished:
+        if now.past_merge and not now.status.finished:
             return f"The work is merged. {now.gate_name} is next: `porch run {project.id}`."
         if _has_landed(project, now):
             return f"Project {project.id} is already merged into {project.base}."
         pull = _land(
-            project, (_record_alone if now.merged else _approved_work)(project, now), ci_seconds
+            project, (_record_alone if now.past_merge else _approved_work)(project, now), ci_seconds
         )
         if not now.status.finished:
             project.apply(
@@ -69,13 +69,13 @@ def _approved_work(project: Project, now: ProjectState) -> ProjectState:
         raise Refused(
             f"Project {project.id} cannot be merged: {waits}.", f"See `porch status {project.id}`."
         )
-    doubt = now.doubt
+    doubt = now.stale_evidence
     if not doubt and project.workspace.forge.name == "local":
         _take_in_base(project, now)
     need = Driver(project).recheck()
     now = project.now()
-    if need not in (Need.NOTHING, Need.MERGE) or not now.complete:
-        why = doubt[1] if doubt else now.status.blocked or "its checks no longer pass"
+    if need not in (Need.NOTHING, Need.MERGE) or not now.evidence_holds:
+        why = doubt.reason if doubt else now.status.blocked or "its checks no longer pass"
         raise Refused(
             f"Project {project.id} is not merged: {why}.", f"Go on with `porch run {project.id}`."
         )
@@ -131,9 +131,9 @@ def _land(project: Project, now: ProjectState, ci_seconds: float) -> PullRequest
         _reopen(project, now, conflict, f"it conflicts with {project.base}")
     project.commit_record()
     head = project.git("rev-parse", "HEAD")
-    if not now.merged and project.measure(now, head).change != now.content.change:
+    if not now.past_merge and project.measure(now, head).change != now.content.change:
         raise Refused("The branch changed during the merge.", "Try again.")
-    pull = replace(publishing.publish(project, now, record_only=now.merged), head=head)
+    pull = replace(publishing.publish(project, now, record_only=now.past_merge), head=head)
     if pull.state != "merged":
         _await_ci(project, now, pull, ci_seconds)
         forge.merge(pull)
@@ -154,7 +154,7 @@ def _await_ci(project: Project, now: ProjectState, pull: PullRequest, seconds: f
     while True:
         jobs = followup.jobs(project, pull)
         if failed := ", ".join(job.name for job in jobs if job.state == "failed"):
-            if not now.merged and (news := followup.failed_jobs(now, jobs)):
+            if not now.past_merge and (news := followup.failed_jobs(now, jobs)):
                 _reopen(project, now, news, f"CI failed ({failed})")
             raise Refused(
                 f"Project {project.id} is not merged: CI failed ({failed}).", f"See {pull.url}"
@@ -174,7 +174,7 @@ def _await_ci(project: Project, now: ProjectState, pull: PullRequest, seconds: f
 
 
 def _reopen(project: Project, now: ProjectState, news: dict[str, str], why: str) -> None:
-    project.apply(events.Reopened(news), seen=now)
+    project.apply(followup.reopening(news), seen=now)
     project.save()
     raise Refused(
         f"Project {project.id} is not merged: {why}.",
@@ -184,7 +184,7 @@ def _reopen(project: Project, now: ProjectState, news: dict[str, str], why: str)
 
 def _has_landed(project: Project, now: ProjectState) -> bool:
     """Whether the base has the work and, after a verification, the finished record too."""
-    if not now.merged:
+    if not now.past_merge:
         return project.merged_for_good(now)
     record = project.store.read(project.store.status_path)
     return any(
@@ -249,7 +249,7 @@ def clean_up(project: Project, *, abandon: bool) -> str:
 def _is_all_merged(project: Project, now: ProjectState) -> bool:
     if any(project.git.contains(ref, "HEAD") for ref in project.repo.base_refs(str(project.base))):
         return True
-    over = now.status.finished or not now.merged
+    over = now.status.finished or not now.past_merge
     return over and _has_landed(project, now) and not project.holds_unmerged(now)
 
 

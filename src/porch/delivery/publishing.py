@@ -69,7 +69,7 @@ def refresh(project: Project) -> None:
     """Bring the description level with the record, if there is a pull request. Never fatal."""
     now = project.now()
     opened = any("pr_exists" in results for results in now.status.checks.values())
-    if opened and now.status.native and not project.on_base and not now.merged:
+    if opened and now.status.has_full_log and not project.on_base and not now.past_merge:
         try:
             if project.has_worktree:
                 publish(project, now)

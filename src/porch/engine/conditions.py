@@ -1,25 +1,25 @@
 """What the machine's edges ask before they are taken."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from porch.engine.situation import Situation
 
 
-@dataclass
 class Conditions:
-    before: Situation
-    event: Any
+    """The questions about one event. An edge names the methods that must answer yes."""
 
-    @property
-    def signal_key(self) -> str:
-        return f"{self.before.phase.id}.{self.event.name}"
+    def __init__(self, before: Situation, event: Any) -> None:
+        self.before = before
+        self.event = event
 
     def checks_pass(self) -> bool:
         return self.before.checks_pass
 
-    def complete(self) -> bool:
-        return self.before.complete
+    def evidence_holds(self) -> bool:
+        return self.before.evidence_holds
+
+    def can_amend(self) -> bool:
+        return self.before.can_amend
 
     def needs_gate(self) -> bool:
         return self.before.needs_gate
@@ -28,13 +28,16 @@ class Conditions:
         return not self.before.needs_gate
 
     def needs_review(self) -> bool:
-        round, review = self.before.round, self.before.phase.review
-        if round and review and round.objections and not round.answered:
-            return round.iteration < review.rounds
+        """Whether the work that is handed in goes to the reviewers."""
+        review = self.before.phase.review
+        review_round = self.before.review_round
+        if review and review_round and review_round.awaits_answers:
+            # After the last round, the answers go to a person instead.
+            return review_round.iteration < review.rounds
         return not self.before.review_holds
 
     def review_is_current(self) -> bool:
-        return bool(self.event.round.digest == self.before.judged())
+        return bool(self.event.round.digest == self.before.judged_digest())
 
     def has_objections(self) -> bool:
         return bool(self.event.round.objections)
@@ -43,29 +46,22 @@ class Conditions:
         return bool(self.event.gate == self.before.gate_name)
 
     def approval_is_current(self) -> bool:
-        return self.names_this_gate() and self.event.digest == self.before.judged()
+        return self.names_this_gate() and self.event.digest == self.before.judged_digest()
 
     def is_preapproved(self) -> bool:
         return self.before.phase.id in self.before.content.preapproved
 
     def plan_goes_on(self) -> bool:
-        current = self.before.status.current_plan_phase
-        return any(
-            it.status != "complete" and it.id != current for it in self.before.status.plan_phases
-        )
+        return self.before.plan_goes_on
 
     def plan_is_done(self) -> bool:
-        return not (self.before.phase.per_plan_phase and self.plan_goes_on())
+        return not self.before.plan_goes_on
 
     def within_limit(self) -> bool:
-        signal = self.before.phase.signals[self.event.name]
-        return self.before.status.signals.get(self.signal_key, 0) < signal.limit
+        return self.before.signal_is_within_limit(self.event.name)
 
     def goes_back(self) -> bool:
-        earlier = [phase.id for phase in self.before.passed]
-        return self.event.phase in earlier or (
-            self.before.status.finished and self.goes_back_or_stays()
-        )
+        return self.event.phase in self.before.rollback_targets
 
     def goes_back_or_stays(self) -> bool:
-        return self.event.phase in [phase.id for phase in (*self.before.passed, self.before.phase)]
+        return self.goes_back() or self.event.phase == self.before.phase.id

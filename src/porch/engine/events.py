@@ -2,78 +2,101 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple, dataclass_transform
 
-from porch.status.model import Disposition, Feedback, PullRecord, Result, Round, Usage
+from porch.status.model import Disposition, Feedback, ForgeTopic, PullRecord, Result, Round, Usage
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Event:
-    pass
+    """Something that happened. Each subclass works like a frozen dataclass.
+
+    `@dataclass(frozen=True)` compiles six methods for each class, and every command would wait
+    for them. Here only `__init__` is compiled, and the others are shared.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, repr=False)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self):
+            raise AttributeError(f"cannot change {name!r} of an event")
+        super().__setattr__(name, value)
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other) and vars(self) == vars(other)
+
+    def __repr__(self) -> str:
+        values = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        return f"{type(self).__name__}({values})"
 
 
 # The work
 
 
-@dataclass(frozen=True)
 class TurnEnded(Event):
+    """A builder's turn is over, however it went."""
+
     harness: str
     usage: Usage
     told: Sequence[Feedback] = ()
     """What the builder has now heard."""
 
 
-@dataclass(frozen=True)
 class HandedIn(Event):
+    """The builder says that the work is ready for its checks."""
+
     answers: Mapping[str, tuple[Disposition, str]] = field(default_factory=dict)
+    """The builder's answer to each objection, by the finding's id."""
     heard: Sequence[Feedback] = ()
 
 
-@dataclass(frozen=True)
 class Checked(Event):
+    """Checks have run."""
+
     results: Mapping[tuple[str, str], Result]
     """By phase and name."""
 
 
-@dataclass(frozen=True)
 class Failed(Event):
+    """An attempt at the work has failed."""
+
     reason: str
 
 
-@dataclass(frozen=True)
 class Built(Event):
-    pass
+    """The work that was handed in has passed its checks."""
 
 
-@dataclass(frozen=True)
 class Reviewed(Event):
+    """The reviewers have given their verdicts."""
+
     round: Round
     usage: Usage | None = None
 
 
-@dataclass(frozen=True)
 class Signalled(Event):
+    """The builder has sent one of the phase's signals, which leads to another phase."""
+
     name: str
     reason: str = ""
 
 
-@dataclass(frozen=True)
 class Asked(Event):
-    pass
+    """The gate is put to a person."""
 
 
-@dataclass(frozen=True)
 class Advanced(Event):
-    pass
+    """The project goes on to its next phase, or to the next phase of the plan."""
 
 
-@dataclass(frozen=True)
 class PreApproved(Event):
-    pass
+    """The phase is passed over, since its document is approved on the base branch."""
 
 
 # Content that moves under the evidence
 
 
-@dataclass(frozen=True)
 class Changed(Event):
     """What `phase` was judged on no longer holds, so the project goes back to its checks."""
 
@@ -81,18 +104,26 @@ class Changed(Event):
     reason: str
 
 
-@dataclass(frozen=True)
-class Reopened(Event):
-    """The forge has work for the builder: red CI, a comment or a conflict. Keyed by an id of each."""
+class ForgeNews(NamedTuple):
+    """A failed CI job, a comment or a conflict. Its id keeps it from being handled twice."""
 
-    items: Mapping[str, str]
+    id: str
+    topic: ForgeTopic
+    text: str
+
+
+class Reopened(Event):
+    """The forge has work for the builder."""
+
+    items: Sequence[ForgeNews]
 
 
 # A person's decisions
 
 
-@dataclass(frozen=True)
 class Approved(Event):
+    """A person approves the content with this digest."""
+
     gate: str
     digest: str
     by: str
@@ -101,95 +132,105 @@ class Approved(Event):
     signature: str | None = None
 
 
-@dataclass(frozen=True)
 class Amended(Event):
     """The document was edited at its gate, and the person there takes up that version."""
 
 
-@dataclass(frozen=True)
 class Rejected(Event):
+    """A person sends the work back to the builder."""
+
     gate: str
     by: str
     comment: str
 
 
-@dataclass(frozen=True)
 class RolledBack(Event):
+    """A person sends the project back to an earlier phase."""
+
     phase: str
     by: str
 
 
-@dataclass(frozen=True)
 class Sent(Event):
+    """A person has a message for the builder."""
+
     text: str
     by: str
 
 
-@dataclass(frozen=True)
 class Resumed(Event):
-    pass
+    """A person lets a blocked project try again."""
 
 
-@dataclass(frozen=True)
 class Skipped(Event):
+    """A person skips the work of a phase after the merge. Its gate is still asked."""
+
     reason: str
     by: str
 
 
-@dataclass(frozen=True)
 class Abandoned(Event):
+    """A person ends the project without finishing it."""
+
     by: str
 
 
 # Facts that leave the position alone
 
 
-@dataclass(frozen=True)
 class Blocked(Event):
+    """The project cannot go on without a person, or not before `until`."""
+
     reason: str
     until: str | None = None
     offer: str | None = None
     """A protocol that the project might move to."""
 
 
-@dataclass(frozen=True)
 class Configured(Event):
+    """A run was given options that the project keeps. None leaves an option as it is."""
+
     harness: str | None
     budget_usd: float | None
     temporal: bool | None = None
 
 
-@dataclass(frozen=True)
 class Retargeted(Event):
+    """The project has a new base branch."""
+
     base: str
     by: str
 
 
-@dataclass(frozen=True)
 class Spent(Event):
+    """An agent has used time, tokens or money outside a builder's turn."""
+
     usage: Usage
 
 
-@dataclass(frozen=True)
 class Noted(Event):
+    """porch has noticed things that the person at the gate should know of."""
+
     incidents: Sequence[str]
 
 
-@dataclass(frozen=True)
 class PullOpened(Event):
+    """The project has a pull request."""
+
     pull: PullRecord
 
 
-@dataclass(frozen=True)
 class PullMerged(Event):
+    """The work is merged: by this pull request, if it has one."""
+
     number: int | None
 
 
-@dataclass(frozen=True)
 class RefreshAsked(Event):
+    """A planner-mode agent is asked to start afresh at this boundary."""
+
     boundary: str
 
 
-@dataclass(frozen=True)
 class RefreshAcknowledged(Event):
-    pass
+    """The planner-mode agent has started afresh."""

@@ -1,124 +1,155 @@
-"""Walks every path of the real machine, with every outcome that an agent, a reviewer or a person can give."""
+"""Walks every path of the real machine, with every answer of an agent, a reviewer or a person."""
 
 from collections import deque
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
 
 from porch.engine import events, machine
 from porch.engine.situation import Situation
-from porch.engine.steps import Need, next_step
+from porch.engine.steps import Need, event_for_signal, next_step
 from porch.errors import PorchError, Refused
 from porch.protocol.model import FINISHED, Protocol
-from porch.status.model import Finding, Gate, Opinion, PlanPhase, Result, Round, Status
+from porch.status.model import Finding, Gate, LogEvent, Opinion, PlanPhase, Result, Round, Status
 
 MAX_STATES = 20_000
 
+# Stands for every digest, time, name and text, since none of them decides where a project goes.
+_ANY = "-"
 
-@dataclass(frozen=True)
-class _AnyContent:
-    documents: Mapping[str, str]
-    tree: str = "x"
-    code: str = "x"
-    change: str = "x"
-    plan: Sequence[PlanPhase] = field(
-        default_factory=lambda: [PlanPhase(id="first"), PlanPhase(id="last")]
-    )
-    preapproved: tuple[str, ...] = ()
+_BY_PERSON = (events.Approved, events.Rejected, events.Resumed, events.PullMerged)
+_READ_BY_CONDITIONS = (
+    LogEvent.STARTED,
+    LogEvent.ENTERED,
+    LogEvent.SIGNALLED,
+    LogEvent.FINISHED,
+    LogEvent.MERGED,
+)
+
+
+class _SteadyContent:
+    """Content that never changes, with a plan of two phases."""
+
+    tree = _ANY
+    code = _ANY
+    change = _ANY
+    preapproved = ()
+
+    def __init__(self, protocol: Protocol) -> None:
+        self.documents = dict.fromkeys(protocol.ids, _ANY)
+        self.plan = [PlanPhase(id="first"), PlanPhase(id="last")]
 
     def is_signed(self, name: str, gate: Gate) -> bool:
         return True
 
 
-@dataclass(frozen=True)
-class Move:
+class Link(NamedTuple):
+    """An event that leads from one node of the graph to another."""
+
     source: Hashable
     dest: Hashable
     event: events.Event
 
     @property
     def by_person(self) -> bool:
-        return isinstance(
-            self.event, events.Approved | events.Rejected | events.Resumed | events.PullMerged
-        )
+        return isinstance(self.event, _BY_PERSON)
 
 
-@dataclass
 class Graph:
-    """Nodes are positions with their counters, so a bounded loop is a chain and not a cycle."""
+    """Every position that a protocol can reach.
 
-    start: Hashable
-    moves: dict[Hashable, list[Move]] = field(default_factory=dict)
-    phases: dict[Hashable, str] = field(default_factory=dict)
+    A node is a position with its counters, so a loop with a limit is a chain and not a cycle.
+    """
 
-    def path_to_end(self, avoiding: str | None = None) -> list[Move] | None:
-        """A shortest way to the end on which this gate is never approved."""
-        paths: dict[Hashable, list[Move]] = {self.start: []}
+    def __init__(self, start: Hashable) -> None:
+        self.start = start
+        self.links: dict[Hashable, list[Link]] = {}
+        """The ways out of each node."""
+        self.phases: dict[Hashable, str] = {}
+        """The phase of each node."""
+
+    def path_to_end(self, avoiding: str | None = None) -> list[Link] | None:
+        """Return a shortest way to the end on which this gate is never approved, if any."""
+        paths: dict[Hashable, list[Link]] = {self.start: []}
         queue = deque([self.start])
         while queue:
             node = queue.popleft()
             if self.phases[node] == FINISHED:
                 return paths[node]
-            for move in self.moves[node]:
-                approves = isinstance(move.event, events.Approved) and move.event.gate == avoiding
-                if move.dest not in paths and not approves:
-                    paths[move.dest] = [*paths[node], move]
-                    queue.append(move.dest)
+            for link in self.links[node]:
+                if isinstance(link.event, events.Approved) and link.event.gate == avoiding:
+                    continue
+                if link.dest not in paths:
+                    paths[link.dest] = [*paths[node], link]
+                    queue.append(link.dest)
         return None
 
-    def trail(self, moves: Sequence[Move]) -> str:
-        text = self.phases[moves[0].source]
-        for move in moves:
-            signal = f"({move.event.name}) " if isinstance(move.event, events.Signalled) else ""
-            if signal or self.phases[move.dest] != self.phases[move.source]:
-                text += f" {signal}→ {self.phases[move.dest]}"
+    def trail(self, path: Sequence[Link]) -> str:
+        """Describe a path by its phases and signals, as in `plan (SKIP) → fix → verified`."""
+        text = self.phases[self.start]
+        for link in path:
+            arrives_in = self.phases[link.dest]
+            if isinstance(link.event, events.Signalled):
+                text += f" ({link.event.name}) → {arrives_in}"
+            elif arrives_in != self.phases[link.source]:
+                text += f" → {arrives_in}"
         return text
 
     def dead_ends(self) -> list[str]:
-        """Phases with a state from which the end cannot be reached."""
-        sources: dict[Hashable, list[Hashable]] = {node: [] for node in self.moves}
-        for moves in self.moves.values():
-            for move in moves:
-                sources[move.dest].append(move.source)
-        alive = {node for node, phase in self.phases.items() if phase == FINISHED}
-        queue = deque(alive)
+        """Return the phases that have a state from which the end cannot be reached."""
+        sources: dict[Hashable, list[Hashable]] = {node: [] for node in self.links}
+        for links in self.links.values():
+            for link in links:
+                sources[link.dest].append(link.source)
+
+        can_finish = {node for node, phase_id in self.phases.items() if phase_id == FINISHED}
+        queue = deque(can_finish)
         while queue:
-            new = set(sources[queue.popleft()]) - alive
-            alive |= new
-            queue += new
-        return list(
-            dict.fromkeys(phase for node, phase in self.phases.items() if node not in alive)
-        )
+            for source in sources[queue.popleft()]:
+                if source not in can_finish:
+                    can_finish.add(source)
+                    queue.append(source)
+        return self._phases_of([node for node in self.phases if node not in can_finish])
 
     def endless_loop(self) -> list[str]:
-        """The phases of a cycle that agents could go round for ever, with no person on it."""
-        unattended = {
-            node: [it.dest for it in moves if not it.by_person]
-            for node, moves in self.moves.items()
-        }
+        """Return the phases of a cycle that agents could go round for ever without a person."""
+        unattended = {}
+        for node, links in self.links.items():
+            unattended[node] = [link.dest for link in links if not link.by_person]
         try:
             TopologicalSorter(unattended).prepare()
         except CycleError as error:
-            return list(dict.fromkeys(self.phases[node] for node in reversed(error.args[1])))
+            # The sorter takes the links for dependencies, so it lists the cycle backwards.
+            cycle = error.args[1]
+            return self._phases_of(list(reversed(cycle)))
         return []
+
+    def _phases_of(self, nodes: list[Hashable]) -> list[str]:
+        """Return the phases of these nodes, each once."""
+        return list(dict.fromkeys(self.phases[node] for node in nodes))
 
 
 def explore(protocol: Protocol) -> Graph:
-    content = _AnyContent(dict.fromkeys(protocol.ids, "x"))
-    blank = Status(id="0", protocol=protocol.name, phase=protocol.phases[0].id)
-    first = Situation(protocol, machine.start(protocol, blank, content, "-"), content)
-    graph, queue = Graph(_node(first)), deque([first])
+    """Return the graph of all that can happen to a project under this protocol."""
+    content = _SteadyContent(protocol)
+    blank = Status(id=_ANY, protocol=protocol.name, phase=protocol.phases[0].id)
+    first = Situation(protocol, machine.start(protocol, blank, content, _ANY), content)
+    graph = Graph(_node(first))
     graph.phases[graph.start] = first.status.phase
+
+    queue = deque([first])
     while queue:
         now = queue.popleft()
-        moves = graph.moves[source := _node(now)] = []
-        for event in _outcomes(now):
+        source = _node(now)
+        graph.links[source] = []
+        for event in _possible_events(now):
             try:
-                status = machine.apply(protocol, now.status, event, content, "-")
+                status = machine.apply(protocol, now.status, event, content, _ANY)
             except Refused:
                 continue
             after = Situation(protocol, _shortened(status), content)
-            moves.append(Move(source, dest := _node(after), event))
+            dest = _node(after)
+            graph.links[source].append(Link(source, dest, event))
             if dest not in graph.phases:
                 graph.phases[dest] = status.phase
                 queue.append(after)
@@ -130,75 +161,91 @@ def explore(protocol: Protocol) -> Graph:
     return graph
 
 
-def _outcomes(now: Situation) -> Iterator[events.Event]:
+def _possible_events(now: Situation) -> Iterator[events.Event]:
+    """Yield each way in which what is due could turn out. The machine may refuse some."""
     due = next_step(now)
     if isinstance(due, events.Event):
         yield due
     elif due is Need.WORK:
         yield events.HandedIn()
+        # No agent works in a phase after the merge, so no attempt can fail there.
         if not now.phase.after_merge:
-            yield events.Failed("-")
-        for name, signal in now.phase.signals.items():
-            within = (
-                signal.to and now.status.signals.get(f"{now.phase.id}.{name}", 0) < signal.limit
-            )
-            yield events.Signalled(name) if within else events.Blocked(name)
+            yield events.Failed(_ANY)
+        for name in now.phase.signals:
+            yield event_for_signal(now, name, "")
     elif due in (Need.CHECKS, Need.PULL_REQUEST):
-        results = {
-            it.key: Result(
-                outcome="passed", digest=it.digest(now.content), rule=it.check.rule, at="-"
-            )
-            for it in now.due
-        }
-        yield events.Checked(results)
+        yield _all_checks_pass(now)
     elif due is Need.REVIEW:
-        objection = [Finding(id="F1", severity="blocking", text="-")]
-        for opinion in (
-            Opinion(model="-", verdict="APPROVE"),
-            Opinion(model="-", verdict="REQUEST_CHANGES", findings=objection),
-            Opinion(model="-", verdict="DID_NOT_RUN"),
-        ):
-            status = now.status
-            yield events.Reviewed(
-                Round(
-                    phase=status.phase,
-                    plan_phase=status.current_plan_phase,
-                    iteration=status.iteration,
-                    digest="x",
-                    opinions=[opinion],
-                )
-            )
+        yield from _possible_reviews(now)
     elif due is Need.DECISION:
-        yield events.Approved(now.gate_name, now.judged(), "-", "-")
-        if not now.phase.after_merge:
-            yield events.Rejected(now.gate_name, "-", "-")
+        yield events.Approved(now.gate_name, now.judged_digest(), _ANY, _ANY)
+        yield events.Rejected(now.gate_name, _ANY, _ANY)
     elif due is Need.MERGE:
         yield events.PullMerged(None)
     elif due is Need.HELP:
         yield events.Resumed()
 
 
+def _all_checks_pass(now: Situation) -> events.Checked:
+    results = {}
+    for due in now.due_checks:
+        digest = due.digest(now.content)
+        results[due.key] = Result(outcome="passed", digest=digest, rule=due.check.rule, at=_ANY)
+    return events.Checked(results)
+
+
+def _possible_reviews(now: Situation) -> Iterator[events.Reviewed]:
+    objection = Finding(severity="blocking", text=_ANY)
+    opinions = [
+        Opinion(model=_ANY, verdict="APPROVE"),
+        Opinion(model=_ANY, verdict="REQUEST_CHANGES", findings=[objection]),
+        Opinion(model=_ANY, verdict="DID_NOT_RUN"),
+    ]
+    for opinion in opinions:
+        review_round = Round(
+            phase=now.status.phase,
+            plan_phase=now.status.current_plan_phase,
+            iteration=now.status.iteration,
+            digest=now.judged_digest(),
+            opinions=[opinion],
+        )
+        yield events.Reviewed(review_round)
+
+
 def _node(now: Situation) -> Hashable:
-    """All that can make a difference to where a project may go next."""
-    status, round = now.status, now.round
+    """Return all that can make a difference to where a project may go next."""
+    status = now.status
+    signals_sent = frozenset((key, count) for key, count in status.signals.items() if count)
     return (
         machine.state_of(now),
         status.current_plan_phase,
         status.iteration,
         status.attempts,
         bool(status.blocked),
-        tuple(sorted((name, count) for name, count in status.signals.items() if count)),
-        round
-        and (round.needs_person, bool(round.objections), bool(round.answered), round.iteration),
-        bool(now.unproven),
-        now.merged,
-        tuple(phase.id for phase in now.passed),
+        signals_sent,
+        _review_state(now.review_round),
+        bool(now.unproven_checks),
+        now.past_merge,
+        tuple(phase.id for phase in now.passed_phases),
+    )
+
+
+def _review_state(review_round: Round | None) -> Hashable:
+    if review_round is None:
+        return None
+    return (
+        review_round.needs_person,
+        bool(review_round.objections),
+        bool(review_round.answered),
+        review_round.iteration,
     )
 
 
 def _shortened(status: Status) -> Status:
-    """Less the history that no guard reads, which would make each copy slower than the last."""
-    kept = ("started", "entered", "signalled", "finished", "merged")
-    built = {it.phase: it for it in status.log if it.event == "built"}
-    log = [it for it in status.log if it.event in kept or it is built.get(it.phase)]
+    """Drop the history that no condition reads, which would make each step slower than the last."""
+    last_built = {moment.phase: moment for moment in status.log if moment.event == LogEvent.BUILT}
+    log = []
+    for moment in status.log:
+        if moment.event in _READ_BY_CONDITIONS or moment is last_built.get(moment.phase):
+            log.append(moment)
     return status.model_copy(update={"log": log, "reviews": status.reviews[-1:], "feedback": []})

@@ -1,23 +1,23 @@
-"""The state machine that a protocol defines. A state is `PHASE:STEP`, `verified` or `abandoned`."""
+"""Applies an event to a project's record, if the protocol's machine has an edge for it."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import get_args
+from functools import partial
 
-from transitions import Machine, MachineError
+from transitions import Machine
 
 from porch.engine import events
+from porch.engine.content import Content
+from porch.engine.edges import ABANDONED, Edge, edges
 from porch.engine.effects import Move
-from porch.engine.situation import Content, Position, Situation
+from porch.engine.position import Position
+from porch.engine.situation import Situation
 from porch.errors import Refused
-from porch.protocol.model import FINISHED, Phase, Protocol
-from porch.status.model import Status, Step
+from porch.protocol.model import FINISHED, Protocol
+from porch.status.model import Status
 
-ABANDONED = "abandoned"
-STEPS: tuple[Step, ...] = get_args(Step)
+__all__ = ["ABANDONED", "Edge", "apply", "can_reject", "edges", "repin", "start", "state_of"]
 
-# Allowed anywhere, since they leave the position alone.
+# These leave the position alone, so they need no edge. Only an abandoned project refuses them.
 _FACTS = (
     events.TurnEnded,
     events.Checked,
@@ -35,131 +35,35 @@ _FACTS = (
 )
 
 
-@dataclass(frozen=True)
-class Edge:
-    trigger: str
-    source: str
-    dest: str
-    when: tuple[str, ...] = ()
-    """Conditions, as methods of `Conditions`. Of the edges for one trigger, the first that holds is taken."""
-    label: str = ""
-    """For an edge that an event must name: the signal, or the phase to go back to."""
-
-
-def edges(protocol: Protocol, phase: Phase) -> Iterator[Edge]:
-    """Every way out of a phase's states."""
-
-    def edge(trigger: str, sources: str, dest: str, *when: str, label: str = "") -> Iterator[Edge]:
-        full = dest if ":" in dest or dest in (FINISHED, ABANDONED) else f"{phase.id}:{dest}"
-        for step in STEPS if sources == "*" else sources.split():
-            yield Edge(
-                trigger, step if step == FINISHED else f"{phase.id}:{step}", full, when, label
-            )
-
-    def onward(trigger: str, sources: str, *when: str) -> Iterator[Edge]:
-        if phase.per_plan_phase:
-            yield from edge(trigger, sources, "build", "plan_goes_on", *when)
-        yield from edge(trigger, sources, f"{following.id}:build" if following else FINISHED, *when)
-
-    following = protocol.successor(phase)
-    ended = "" if following else FINISHED
-
-    yield from edge("handed_in", "build answer", "check")
-    yield from edge("failed", "answer", "answer")
-    yield from edge("failed", f"build check review ready gate approved {ended}", "build")
-    if phase.review:
-        yield from edge("built", "check", "review", "checks_pass", "needs_review")
-        yield from edge("reviewed", "review", "answer", "review_is_current", "has_objections")
-        yield from edge("reviewed", "review", "ready", "review_is_current")
-    yield from edge("built", "check", "ready", "checks_pass")
-    if phase.gate or phase.review:
-        yield from edge("asked", "ready", "gate", "complete", "needs_gate")
-        if not following:
-            yield from edge(
-                "approved", "gate", FINISHED, "complete", "approval_is_current", "plan_is_done"
-            )
-        yield from edge("approved", "gate", "approved", "complete", "approval_is_current")
-        if protocol.judges_document(phase):
-            yield from edge("amended", "gate", "gate")
-        yield from edge("rejected", "gate", "build", "names_this_gate")
-        yield from onward("advanced", "approved", "complete")
-    if not phase.gate:
-        yield from onward("advanced", "ready", "complete", "needs_no_gate")
-    elif phase.per_plan_phase:
-        yield from edge("advanced", "ready", "build", "plan_goes_on", "complete", "needs_no_gate")
-    if protocol.judges_document(phase):
-        yield from onward("pre_approved", "build", "is_preapproved")
-    if phase.after_merge:
-        yield from edge("skipped", "build check", "check")
-        yield from edge("skipped", "gate", "gate")
-    for name, signal in phase.signals.items():
-        if signal.to:
-            yield from edge(
-                "signalled", "build answer", f"{signal.to}:build", "within_limit", label=name
-            )
-    for other in protocol.phases:
-        for sources in ("*", ended):
-            yield from edge(
-                "changed", sources, f"{other.id}:check", "goes_back_or_stays", label=other.id
-            )
-            yield from edge(
-                "rolled_back", sources, f"{other.id}:build", "goes_back", label=other.id
-            )
-        if protocol.delivers(other) and (other == phase or phase.after_merge):
-            yield from edge("reopened", f"ready gate approved build {ended}", f"{other.id}:build")
-    yield from edge("abandoned", "*", ABANDONED)
-    yield from edge("abandoned", ended, ABANDONED)
-
-
 def state_of(position: Position) -> str:
+    """Return the machine's state: `PHASE:STEP`, `verified` or `abandoned`."""
     if position.status.abandoned:
         return ABANDONED
-    return FINISHED if position.status.finished else f"{position.phase.id}:{position.step}"
+    if position.status.finished:
+        return FINISHED
+    return f"{position.phase.id}:{position.step}"
+
+
+def can_reject(position: Position) -> bool:
+    """Whether a person can send the work back to the builder from here."""
+    return bool(_edges_from(position, "rejected"))
 
 
 def apply(
     protocol: Protocol, status: Status, event: events.Event, content: Content, at: str
 ) -> Status:
-    """The record after the event. Raises Refused if the protocol does not allow it now."""
+    """Return the record after the event. Raises Refused if the protocol does not allow it now."""
     before = Situation(protocol, status, content)
-    trigger = re.sub(r"(?<!^)(?=[A-Z])", "_", type(event).__name__).lower()
-    source = state_of(before)
     move = Move(before, event, at)
-    named = event.name if isinstance(event, events.Signalled) else getattr(event, "phase", "")
-    # Only the edges that this event could take are wired, which keeps a command's start-up short.
-    ways = [
-        it for it in edges(protocol, before.phase) if (it.trigger, it.source) == (trigger, source)
-    ]
-    machine = Machine(
-        move,
-        [*{source, *(way.dest for way in ways)}],
-        initial=source,
-        auto_transitions=False,
-        queued=False,
-    )
-    for way in ways:
-        if way.label == named:
-            machine.add_transition(
-                trigger, source, way.dest, conditions=list(way.when), after=f"on_{trigger}"
-            )
-    if isinstance(event, _FACTS) and source != ABANDONED:
-        machine.add_transition(trigger, source, None, after=f"on_{trigger}")
-    try:
-        taken = trigger in machine.events and machine.dispatch(trigger)
-    except MachineError:
-        taken = False
-    if not taken:
-        raise Refused(
-            f"Project {status.id} cannot be {trigger.replace('_', ' ')} now: it is at {source}.",
-            f"See `porch status {status.id}`.",
-        )
+    if not _take_edge(move, event):
+        raise _refusal(before, event)
     return move.finish()
 
 
 def start(
     protocol: Protocol, status: Status, content: Content, at: str, by: str | None = None
 ) -> Status:
-    """The record at the protocol's first phase: of a new project, or of one that changes protocol."""
+    """Return the record at the protocol's first phase, for a new project or one that moves here."""
     first = status.model_copy(update={"phase": protocol.phases[0].id, "protocol": protocol.name})
     move = Move(Situation(protocol, first, content), events.Event(), at)
     move.begin(status.protocol, by)
@@ -167,7 +71,67 @@ def start(
 
 
 def repin(protocol: Protocol, status: Status, content: Content, at: str, by: str) -> Status:
-    """The record under a changed definition of its protocol. `next_step` asks for what is then missing."""
+    """Return the record under a changed definition of its protocol.
+
+    The project stays where it is. `next_step` then asks for whatever the new rules miss.
+    """
     move = Move(Situation(protocol, status, content), events.Event(), at)
     move.repin(by)
     return move.finish()
+
+
+def _take_edge(move: Move, event: events.Event) -> bool:
+    """Take the first edge whose conditions hold, and run its effect. Says whether there was one."""
+    source = state_of(move.before)
+    if source == ABANDONED:
+        return False
+    trigger = _trigger_of(event)
+    if isinstance(event, _FACTS):
+        ways = [Edge(trigger, source, source)]
+    else:
+        ways = _edges_from(move.before, trigger, _label_of(event))
+    if not ways:
+        return False
+
+    # Only the edges that this event could take are wired, which keeps a command's start-up short.
+    states = {source, *(way.dest for way in ways)}
+    machine = Machine(move, list(states), initial=source, auto_transitions=False)
+    effect = partial(getattr(move, f"on_{trigger}"), event)
+    for way in ways:
+        machine.add_transition(trigger, source, way.dest, conditions=list(way.when), after=effect)
+    return machine.dispatch(trigger)
+
+
+def _edges_from(position: Position, trigger: str, label: str = "") -> list[Edge]:
+    wanted = (trigger, state_of(position), label)
+    candidates = edges(position.protocol, position.phase)
+    return [edge for edge in candidates if (edge.trigger, edge.source, edge.label) == wanted]
+
+
+def _trigger_of(event: events.Event) -> str:
+    """Return the name of the event's class in snake case."""
+    words = re.findall("[A-Z][a-z]+", type(event).__name__)
+    return "_".join(words).lower()
+
+
+def _label_of(event: events.Event) -> str:
+    """Return the signal or the phase by which the event picks one of several edges."""
+    if isinstance(event, events.Signalled):
+        return event.name
+    if isinstance(event, events.Changed | events.RolledBack):
+        return event.phase
+    return ""
+
+
+def _refusal(position: Position, event: events.Event) -> Refused:
+    if isinstance(event, events.Rejected) and position.phase.after_merge:
+        return Refused(
+            "The work is merged, so there is nothing to rework here.",
+            "Start a new project for the fix.",
+        )
+    project_id = position.status.id
+    what = _trigger_of(event).replace("_", " ")
+    return Refused(
+        f"Project {project_id} cannot be {what} now: it is at {state_of(position)}.",
+        f"See `porch status {project_id}`.",
+    )

@@ -1,9 +1,13 @@
-"""What is due next. The driver does it; planner mode describes it."""
+"""What is due next. A run does it; planner mode describes it."""
 
 from enum import Enum, auto
 
 from porch.engine import events
+from porch.engine.position import Position
 from porch.engine.situation import Situation
+from porch.status.model import LogEvent
+
+_SIGNS_OF_WORK = (LogEvent.BUILT, LogEvent.FAILED, LogEvent.TURN, LogEvent.REJECTED)
 
 
 class Need(Enum):
@@ -20,20 +24,29 @@ class Need(Enum):
 
 
 def next_step(now: Situation) -> Need | events.Event:
-    status, step = now.status, now.step
-    if status.abandoned or (status.finished and not status.latest("finished")):
+    """Return the event that is due, or else what the project is waiting for."""
+    status = now.status
+    if status.abandoned:
+        return Need.NOTHING
+    if status.finished and not status.latest(LogEvent.FINISHED):
+        # Codev finished it, so there is no evidence to keep up to date.
         return Need.NOTHING
     if status.blocked:
         return Need.HELP
-    if doubt := now.doubt:
-        return events.Changed(doubt[0].id, doubt[1])
+
+    stale = now.stale_evidence
+    if stale:
+        return events.Changed(stale.phase.id, stale.reason)
+
     if status.finished:
-        return Need.NOTHING if now.checks_pass else Need.CHECKS
-    if step == "build" and now.phase.id in now.content.preapproved and is_untouched(now):
-        return events.PreApproved()
-    if step == "build" and now.phase.after_merge:
-        return Need.WORK if now.merged else Need.MERGE if now.checks_pass else Need.CHECKS
-    if step in ("build", "answer"):
+        if now.checks_pass:
+            return Need.NOTHING
+        return Need.CHECKS
+
+    step = now.step
+    if step == "build":
+        return _next_at_build(now)
+    if step == "answer":
         return Need.WORK
     if not now.checks_pass:
         return Need.CHECKS
@@ -41,14 +54,47 @@ def next_step(now: Situation) -> Need | events.Event:
         return events.Built()
     if step == "review":
         return Need.REVIEW
-    if now.unproven:
+    if now.unproven_checks:
         return Need.PULL_REQUEST
     if step == "gate":
         return Need.DECISION
-    return events.Asked() if step == "ready" and now.needs_gate else events.Advanced()
+    if step == "ready" and now.needs_gate:
+        return events.Asked()
+    return events.Advanced()
 
 
-def is_untouched(now: Situation) -> bool:
+def event_for_signal(position: Position, name: str, reason: str) -> events.Event:
+    """Return what a builder's signal leads to: another phase, or a stop for a person."""
+    if name == "BLOCKED":
+        return events.Blocked(reason or "the builder gave no reason")
+
+    why = ""
+    if reason:
+        why = f": {reason}"
+    signal = position.phase.signals.get(name)
+    if signal is None:
+        return events.Blocked(f"the builder sent {name}, which this phase does not know{why}")
+    if signal.protocol:
+        return events.Blocked(f"{name}{why}", offer=signal.protocol)
+    if not position.signal_is_within_limit(name):
+        return events.Blocked(f"the builder has sent {name} more than {signal.limit} times{why}")
+    return events.Signalled(name, reason)
+
+
+def is_untouched(position: Position) -> bool:
     """Whether this is the first stay in the phase, and nothing has been done in it."""
-    here = [moment.event for moment in now.status.log if moment.phase == now.phase.id]
-    return here.count("entered") <= 1 and not {"built", "failed", "turn", "rejected"} & set(here)
+    phase_id = position.phase.id
+    happened = [moment.event for moment in position.status.log if moment.phase == phase_id]
+    if happened.count(LogEvent.ENTERED) > 1:
+        return False
+    return not any(event in _SIGNS_OF_WORK for event in happened)
+
+
+def _next_at_build(now: Situation) -> Need | events.Event:
+    if is_untouched(now) and now.phase.id in now.content.preapproved:
+        return events.PreApproved()
+    if now.phase.after_merge and not now.past_merge:
+        if now.checks_pass:
+            return Need.MERGE
+        return Need.CHECKS
+    return Need.WORK

@@ -67,9 +67,9 @@ class ContentDigests:
             merging = self.git("rev-parse", "MERGE_HEAD")
             if any(self.git.contains(base, merging) for base in bases):
                 return merging
-        in_place = status.start or status.native or self.git.branch() == self.base
+        in_place = status.start or status.has_full_log or self.git.branch() == self.base
         fork = snapshot.fork_point(self.git, self.tip, bases, record if in_place else None)
-        if not fork and not status.native:
+        if not fork and not status.has_full_log:
             return self.git("rev-parse", self.tip)
         if not fork:
             raise PorchError(

@@ -12,7 +12,7 @@ from porch.project.workspace import Workspace
 from porch.repo.branches import is_half_made
 from porch.repo.repository import BUILDERS, Checkout
 from porch.status.index import Index
-from porch.status.model import Status
+from porch.status.model import LogEvent, Status
 from porch.status.names import (
     PROJECTS,
     STATUS_FILE,
@@ -106,7 +106,7 @@ def everything(workspace: Workspace) -> tuple[list[Found], list[PorchError]]:
 
 def is_merged(workspace: Workspace, directory: str, status: Status) -> bool:
     """Whether the base branch has the work: by porch, by the forge's page, squashed or not."""
-    if status.base in (None, status.branch) or status.start or not status.native:
+    if status.base in (None, status.branch) or status.start or not status.has_full_log:
         return False
     # The last time that the work itself moved. Requests, approvals and verification may be recorded later.
     moves = [
@@ -116,7 +116,7 @@ def is_merged(workspace: Workspace, directory: str, status: Status) -> bool:
         moves[1:]
         and moves[-1].digest
         and moves[-1].digest == moves[-2].digest
-        and status.latest("merged")
+        and status.latest(LogEvent.MERGED)
     )
     since = (
         moves[-2 if verified and moves[-1].phase != moves[-2].phase else -1]

@@ -106,7 +106,7 @@ def run_checks(
         if report.output:
             project.say("output", report.output)
 
-    if any(due.kind != "command" and due.phase.document for due in checks):
+    if any(due.kind.method != "command" and due.phase.document for due in checks):
         project.workspace.require_local_documents()
     process.end_orphans(project.registry)
     now.content.snapshot  # noqa: B018 - taken before any command can touch the files

@@ -24,7 +24,7 @@ from porch.repo.commits import commit_paths
 from porch.repo.git import Git, literal
 from porch.repo.lease import read_lease
 from porch.repo.repository import BUILDERS
-from porch.status.model import Status, Usage
+from porch.status.model import LogEvent, Status, Usage
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, builder_name, is_record
 from porch.status.store import Store
 from porch.status.subjects import latest_move
@@ -250,7 +250,7 @@ class Project:
             is_record(it.path) for it in snapshot.changes(self.git, fork, content.snapshot)
         ):
             return False
-        built = now.status.latest("built")
+        built = now.status.latest(LogEvent.BUILT)
         return not built or built.digest != content.change
 
     # Changing it
@@ -261,7 +261,7 @@ class Project:
 
         with self.store.lock():
             position = self.position()
-            if seen and seen.mark != position.mark:
+            if seen and seen.version != position.version:
                 raise Superseded(
                     f"Project {self.id} was moved by another command.", "Look at `porch status`."
                 )
@@ -283,8 +283,13 @@ class Project:
         ready = now.phase.after_merge or (
             now.step == "approved" and now.protocol.delivers(now.phase)
         )
-        if verifies and ready and not now.merged and (self.on_base or self.is_merged(now.status)):
-            onward = [] if now.phase.after_merge or not now.complete else [events.Advanced()]
+        if (
+            verifies
+            and ready
+            and not now.past_merge
+            and (self.on_base or self.is_merged(now.status))
+        ):
+            onward = [] if now.phase.after_merge or not now.evidence_holds else [events.Advanced()]
             self.apply(
                 *onward,
                 events.PullMerged(next((it.pr_number for it in now.status.pr_history), None)),

@@ -3,7 +3,7 @@
 import hashlib
 from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
@@ -17,33 +17,11 @@ from pydantic import (
 
 from porch.config.model import SHELL_COMMAND, Names
 from porch.errors import PorchError, suggestion
+from porch.protocol.check_kinds import BUILT_IN as BUILT_IN
+from porch.protocol.check_kinds import CheckKind, kind_of
 
 FINISHED = "verified"
 MAX_PHASES = 50
-
-Kind = Literal[
-    "command",
-    "document",
-    "headings",
-    "change",
-    "regression",
-    "plan_phases",
-    "knowledge",
-    "pull_request",
-]
-BUILT_IN: dict[str, Kind] = {
-    "build": "command",
-    "tests": "command",
-    "spec_exists": "document",
-    "plan_exists": "document",
-    "document_exists": "document",
-    "real_change": "change",
-    "regression_test": "regression",
-    "has_phases_json": "plan_phases",
-    "min_two_phases": "plan_phases",
-    "hot_files_capped": "knowledge",
-    "pr_exists": "pull_request",
-}
 
 
 def _inside(path: str) -> str:
@@ -85,10 +63,9 @@ class Check(Part):
         meaning = (self.command, self.headings, self.cwd, self.paths, self.optional, self.skip)
         return "r" + hashlib.sha256(repr(meaning).encode()).hexdigest()[:11]
 
-    def kind(self, name: str) -> Kind:
-        if self.headings and not self.command:
-            return "headings"
-        return "command" if self.command else BUILT_IN[name]
+    def kind(self, name: str) -> CheckKind:
+        """Return how this check behaves, when a phase lists it under this name."""
+        return kind_of(name, has_command=bool(self.command), has_headings=bool(self.headings))
 
 
 class Review(Part):
@@ -150,20 +127,30 @@ class Phase(Part):
     @field_validator("checks", mode="before", json_schema_input_type=dict[str, Check | str | None])
     @classmethod
     def _shorthand(cls, checks: Any) -> Any:
+        """Spell out `NAME: COMMAND`, and a built-in's bare `NAME:`."""
         if not isinstance(checks, dict):
             return checks
-        return {
-            name: {"command": it} if isinstance(it, str) else it or {}
-            for name, it in checks.items()
-        }
+        spelled_out = {}
+        for name, check in checks.items():
+            if isinstance(check, str):
+                spelled_out[name] = {"command": check}
+            else:
+                spelled_out[name] = check or {}
+        return spelled_out
 
     @property
     def title(self) -> str:
-        return self.name or self.id.replace("_", " ").capitalize()
+        """The phase's name, as people are shown it."""
+        if self.name:
+            return self.name
+        return self.id.replace("_", " ").capitalize()
 
     @property
     def opens_pr(self) -> bool:
-        return "pr_exists" in self.checks or self.gate == "pr"
+        """Whether the pull request is opened in this phase."""
+        if self.gate == "pr":
+            return True
+        return any(check.kind(name).needs_pull_request for name, check in self.checks.items())
 
 
 class ContextRefresh(Part):
@@ -191,29 +178,52 @@ class Protocol(Part):
     def ids(self) -> list[str]:
         return [phase.id for phase in self.phases]
 
+    @property
+    def gate_names(self) -> list[str]:
+        return [phase.gate for phase in self.phases if phase.gate]
+
+    @property
+    def verifies(self) -> bool:
+        """Whether the protocol has a phase after the merge."""
+        return any(phase.after_merge for phase in self.phases)
+
     def phase(self, id: str) -> Phase:
-        if id not in self.ids:
-            raise PorchError(f"Protocol {self.name} has no phase {id!r}.", suggestion(id, self.ids))
-        return self.phases[self.ids.index(id)]
+        """Return the phase with this id. Raises PorchError if there is none."""
+        for phase in self.phases:
+            if phase.id == id:
+                return phase
+        raise PorchError(f"Protocol {self.name} has no phase {id!r}.", suggestion(id, self.ids))
 
     def successor(self, phase: Phase) -> Phase | None:
-        following = phase.next or [*self.ids, FINISHED][self.ids.index(phase.id) + 1]
-        return None if following == FINISHED else self.phase(following)
+        """Return the phase that follows this one, or None if the project then finishes."""
+        if phase.next == FINISHED:
+            return None
+        if phase.next:
+            return self.phase(phase.next)
+        index = self.ids.index(phase.id) + 1
+        if index == len(self.phases):
+            return None
+        return self.phases[index]
 
     def main_path(self) -> list[Phase]:
-        """The phases that a project passes when no signal is sent."""
-        path = [self.phases[0]]
-        while (following := self.successor(path[-1])) and following.id not in [
-            it.id for it in path
-        ]:
-            path.append(following)
-        return path
+        """Return the phases that a project passes when no signal is sent."""
+        path: dict[str, Phase] = {}
+        phase: Phase | None = self.phases[0]
+        # A `next` may lead back to an earlier phase.
+        while phase and phase.id not in path:
+            path[phase.id] = phase
+            phase = self.successor(phase)
+        return list(path.values())
 
     def delivers(self, phase: Phase) -> bool:
         """Whether the work is ready to merge once this phase is over."""
+        if phase.after_merge:
+            return False
         following = self.successor(phase)
-        return not phase.after_merge and (following is None or following.after_merge)
+        return following is None or following.after_merge
 
     def judges_document(self, phase: Phase) -> bool:
-        """Whether the phase's gate and review bind to its document, and not to the whole change."""
-        return bool(phase.document) and not phase.opens_pr and not self.delivers(phase)
+        """Whether the phase's gate and review judge its document, and not the whole change."""
+        if not phase.document:
+            return False
+        return not phase.opens_pr and not self.delivers(phase)

@@ -1,32 +1,44 @@
-"""Applies `porch.checks` to a protocol."""
+"""Applies the `porch.checks` settings to a protocol."""
 
 from porch.config.model import Config
 from porch.protocol.model import Check, Phase, Protocol
 
 
 def configured(protocol: Protocol, config: Config) -> Protocol:
-    return protocol.model_copy(
-        update={"phases": [_phase(phase, config) for phase in protocol.phases]}
-    )
+    """Return the protocol with the checks that this repository's settings change or add."""
+    phases = [_configured_phase(phase, config) for phase in protocol.phases]
+    return protocol.model_copy(update={"phases": phases})
 
 
 def unused_checks(protocol: Protocol, config: Config) -> list[str]:
-    """Names in the settings that would change nothing in any protocol of this shape."""
-    known = {name for phase in protocol.phases for name in phase.checks}
-    return [
-        name
-        for name, setting in config.porch.checks.items()
-        if name not in known and not (setting.phase and setting.command)
-    ]
+    """Return the names in the settings that neither change a check nor add one."""
+    known: set[str] = set()
+    for phase in protocol.phases:
+        known.update(phase.checks)
 
-
-def _phase(phase: Phase, config: Config) -> Phase:
-    checks = dict(phase.checks)
-    if phase.document and all(check.kind(name) != "document" for name, check in checks.items()):
-        checks = {"document_exists": Check.model_validate({}), **checks}
+    unused = []
     for name, setting in config.porch.checks.items():
-        if name in checks or (phase.id in setting.phase and setting.command):
-            given = setting.model_dump(exclude_unset=True, exclude={"phase"})
-            current = checks[name].model_dump() if name in checks else {}
-            checks[name] = Check.model_construct(**(current | given))
+        adds_check = setting.phase and setting.command
+        if name not in known and not adds_check:
+            unused.append(name)
+    return unused
+
+
+def _configured_phase(phase: Phase, config: Config) -> Phase:
+    checks = dict(phase.checks)
+
+    # A phase cannot end without its document, whether or not the protocol says so.
+    methods = [check.kind(name).method for name, check in checks.items()]
+    if phase.document and "document" not in methods:
+        checks = {"document_exists": Check.model_validate({}), **checks}
+
+    for name, setting in config.porch.checks.items():
+        if name in checks:
+            fields = checks[name].model_dump()
+        elif phase.id in setting.phase and setting.command:
+            fields = {}
+        else:
+            continue
+        fields.update(setting.model_dump(exclude_unset=True, exclude={"phase"}))
+        checks[name] = Check.model_construct(**fields)
     return phase.model_copy(update={"checks": checks})

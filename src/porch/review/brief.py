@@ -49,18 +49,20 @@ def brief(now: Situation, content: ContentDigests, context: list[str], diff_file
             f"This is {current.id} of the plan, {current.title}. Later phases are not due yet."
         )
     documents = {
-        content.paths[it.id]: text for it in (*now.passed, phase) if (text := content.text(it))
+        content.paths[it.id]: text
+        for it in (*now.passed_phases, phase)
+        if (text := content.text(it))
     }
     for path, text in documents.items():
         parts += [f"## {path}", markdown.quoted(text)]
-    results = [(due.name, result) for due in now.due if (result := now.result(due))]
+    results = [(due.name, result) for due in now.due_checks if (result := now.result(due))]
     if results:
         lines = [
             f"- {name}: {it.outcome}" + (f" ({it.detail})" if it.detail else "")
             for name, it in results
         ]
         parts += ["## Checks that porch ran on this content", "\n".join(lines)]
-    if (round := now.round) and round.objections:
+    if (round := now.review_round) and round.objections:
         lines = [
             f"- {wording.place(it)} {it.text}\n  {wording.disposition(it, round)}"
             for it in round.objections

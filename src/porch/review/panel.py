@@ -60,7 +60,7 @@ def make_round(now: Situation, who: Panel, opinions: list[Opinion]) -> Round:
         phase=now.phase.id,
         plan_phase=now.status.current_plan_phase,
         iteration=now.status.iteration,
-        digest=now.judged(),
+        digest=now.judged_digest(),
         mode=who.mode,
         quorum=who.quorum,
         opinions=opinions,

@@ -12,6 +12,7 @@ from porch.project import checking, guard
 from porch.project.project import Project, ProjectState
 from porch.repo import snapshot
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, GitError, literal
+from porch.status.model import LogEvent
 from porch.status.names import is_record
 
 HOOK_SECONDS = 1800
@@ -124,7 +125,7 @@ def _message(project: Project, now: ProjectState) -> str:
     summary = summary or " ".join(usual.split())
     if not re.match(r"[a-z]+(\([^)]*\))?!?: ", summary):
         summary = f"{kind}: {summary}"
-    turn = status.latest("turn")
+    turn = status.latest(LogEvent.TURN)
     trailers = {"Project": status.id, "Phase": phase.id, "Harness": turn.by if turn else "none"}
     lines = "".join(f"Porch-{key}: {value}\n" for key, value in trailers.items())
     return f"[{status.protocol.upper()} {status.id}][Phase: {phase.id}] {summary}\n\n{lines}"

@@ -49,7 +49,7 @@ class Driver:
         """Reopen the work if its pull request has news. Says whether it had."""
         project, now = self.project, self.project.now()
         delivered = now.step in ("gate", "approved") and now.protocol.delivers(now.phase)
-        if not project.has_worktree or self._is_over(now) or now.merged or now.status.blocked:
+        if not project.has_worktree or self._is_over(now) or now.past_merge or now.status.blocked:
             return False
         if not (delivered or now.status.finished or now.phase.after_merge) or project.store.guard:
             return False
@@ -62,7 +62,7 @@ class Driver:
             return False
         if news:
             project.say("step", f"The pull request has news for the builder: {', '.join(news)}")
-            project.apply(events.Reopened(news), seen=now)
+            project.apply(followup.reopening(news), seen=now)
             project.commit_record()
         return bool(news)
 
@@ -106,7 +106,7 @@ class Driver:
 
     def _is_over(self, now: ProjectState) -> bool:
         status = now.status
-        if status.abandoned or (status.finished and (self.project.on_base or now.merged)):
+        if status.abandoned or (status.finished and (self.project.on_base or now.past_merge)):
             return True
         return (status.finished or now.step == "gate") and self.project.merged_for_good(now)
 
@@ -162,7 +162,7 @@ class Driver:
             self._fail(now, f"conflict markers are left in {', '.join(marked)}", "")
             return
         reports = checking.run_checks(
-            project, now, [due for due in now.due if due.name != "pr_exists"]
+            project, now, [due for due in now.due_checks if due.name != "pr_exists"]
         )
         guard.settle(project)
         failure = next((report for report in reports if report.failed), None)
@@ -186,7 +186,7 @@ class Driver:
 
     def _fail(self, now: ProjectState, reason: str, output: str, *first: events.Event) -> None:
         write_atomic(self.project.private / FAILURE_FILE, f"{reason}\n{output}")
-        back = [events.Changed(now.passed[-1].id, reason)] if now.phase.after_merge else []
+        back = [events.Changed(now.passed_phases[-1].id, reason)] if now.phase.after_merge else []
         self.project.apply(*first, *back, events.Failed(reason), seen=now)
 
     def _open_pull_request(self, now: ProjectState) -> None:
@@ -194,14 +194,14 @@ class Driver:
         guard.release(project)
         if not project.on_base:
             publishing.publish(project, now)
-        reports = checking.run_checks(project, now, now.unproven)
+        reports = checking.run_checks(project, now, now.unproven_checks)
         outcome = [events.Blocked(str(report.result.detail)) for report in reports if report.failed]
         project.apply(checking.checked(reports), *outcome, seen=now)
 
     def _stop(self, now: ProjectState, need: Need) -> Need:
         project = self.project
         guard.release(project)
-        if need is Need.NOTHING and not now.merged and project.merged_for_good(now):
+        if need is Need.NOTHING and not now.past_merge and project.merged_for_good(now):
             return need
         project.save()
         if need in (Need.DECISION, Need.MERGE, Need.NOTHING) and not now.status.abandoned:

@@ -8,6 +8,7 @@ from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.project.project import Project
+from porch.status.model import LogEvent
 
 NOTICE_SECONDS = 10
 
@@ -18,16 +19,19 @@ def announce(project: Project) -> None:
     status = project.load()
     if status.blocked:
         moment, notice = (
-            status.latest("blocked"),
+            status.latest(LogEvent.BLOCKED),
             _notice(project, "blocked", f"is blocked: {status.blocked}"),
         )
     elif gate := status.waiting_gate():
         moment, notice = (
-            status.latest("asked"),
+            status.latest(LogEvent.ASKED),
             _notice(project, "gate", f"is waiting at {gate}", gate),
         )
     elif status.finished:
-        moment, notice = status.latest("finished"), _notice(project, "finished", "is finished")
+        moment, notice = (
+            status.latest(LogEvent.FINISHED),
+            _notice(project, "finished", "is finished"),
+        )
     else:
         return
     key, memo = f"{notice['event']} {moment and moment.at}", project.private / "notified"

@@ -60,7 +60,7 @@ def done(project: Project, *, asking: bool = False) -> ProjectState:
                 f"Finish it with `porch done {project.id}`.",
             )
         handed_in = _hand_in(project, now, asking) if now.step in ("build", "answer") else []
-        if handed_in or now.unproven:
+        if handed_in or now.unproven_checks:
             now = _check(project, now, handed_in)
         built = now.step == "check"
         if built:
@@ -123,7 +123,7 @@ def _from_files(project: Project, now: ProjectState, need: Need) -> events.Event
 
 
 def _answers(project: Project, now: ProjectState) -> events.HandedIn | None:
-    objections = now.round.objections if now.round else []
+    objections = now.review_round.objections if now.review_round else []
     answers = read_answers(project.file(rebuttal_file(now)) or "", objections)
     return events.HandedIn(answers) if all(it.id in answers for it in objections) else None
 
@@ -149,7 +149,7 @@ def _hand_in(project: Project, now: ProjectState, asking: bool) -> list[events.E
 
 
 def _check(project: Project, now: ProjectState, first: list[events.Event]) -> ProjectState:
-    reports = checking.run_checks(project, now, now.due)
+    reports = checking.run_checks(project, now, now.due_checks)
     if failure := next((it for it in reports if it.failed), None):
         raise Refused(
             f"The check {failure.due.name} failed: {failure.result.detail}.",

@@ -107,7 +107,7 @@ def wait(driver: Driver, need: Need, answered: Callable[[], bool] = lambda: Fals
     while not answered():
         project.heed_stop()
         current = project.position()
-        if (current.mark, current.status.blocked) != (before.mark, before.status.blocked):
+        if (current.version, current.status.blocked) != (before.version, before.status.blocked):
             return True
         if project.is_asked_to("recheck"):
             return True

@@ -1,17 +1,61 @@
 """What `status.yaml` holds. The first keys of each model are Codev's, with Codev's meanings."""
 
-from typing import Any, Literal
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Any, Literal, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from porch.protocol.model import FINISHED
 
 FORMAT = 1
+PRE_APPROVED_CHANNEL = "pre-approved"
 
 Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"]
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
 Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
 Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
+ForgeTopic = Literal["ci", "comment", "conflict"]
+
+
+class LogEvent(StrEnum):
+    """What an entry of the log says has happened."""
+
+    # The project as a whole
+    STARTED = "started"
+    ADOPTED = "adopted"
+    MOVED = "moved"
+    REPINNED = "repinned"
+    RETARGETED = "retargeted"
+    FINISHED = "finished"
+    ABANDONED = "abandoned"
+
+    # The work in a phase
+    ENTERED = "entered"
+    TURN = "turn"
+    FAILED = "failed"
+    BUILT = "built"
+    REVIEWED = "reviewed"
+    SIGNALLED = "signalled"
+    CHANGED = "changed"
+    BLOCKED = "blocked"
+    INCIDENT = "incident"
+
+    # Gates, and a person's other decisions
+    ASKED = "asked"
+    AMENDED = "amended"
+    APPROVED = "approved"
+    PRE_APPROVED = "pre-approved"
+    REJECTED = "rejected"
+    ROLLED_BACK = "rolled-back"
+    SENT = "sent"
+    RESUMED = "resumed"
+    SKIPPED = "skipped"
+
+    # The pull request
+    PULL_REQUEST = "pull-request"
+    REOPENED = "reopened"
+    MERGED = "merged"
 
 
 class Entry(BaseModel):
@@ -20,7 +64,9 @@ class Entry(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_is_absent(cls, data: Any) -> Any:
-        return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None}
 
 
 class Gate(Entry):
@@ -111,23 +157,35 @@ class Round(Entry):
 
     @property
     def objections(self) -> list[Finding]:
-        return [
-            it for opinion in self.opinions for it in opinion.findings if it.severity == "blocking"
-        ]
+        """The findings that the builder must answer."""
+        blocking = []
+        for opinion in self.opinions:
+            blocking += [finding for finding in opinion.findings if finding.severity == "blocking"]
+        return blocking
+
+    @property
+    def awaits_answers(self) -> bool:
+        """Whether there are objections for which the builder has yet to hand in its work."""
+        return bool(self.objections) and not self.answered
 
     @property
     def has_quorum(self) -> bool:
-        return sum(opinion.verdict != "DID_NOT_RUN" for opinion in self.opinions) >= self.quorum
+        """Whether enough reviewers gave a real verdict."""
+        verdicts = [opinion for opinion in self.opinions if opinion.verdict != "DID_NOT_RUN"]
+        return len(verdicts) >= self.quorum
 
     @property
     def needs_person(self) -> bool:
-        return self.mode != "none" and (
-            self.mode == "parent" or bool(self.objections) or not self.has_quorum
-        )
+        """Whether a person must settle this review, even in a phase that has no gate."""
+        if self.mode == "none":
+            return False
+        if self.mode == "parent":
+            return True
+        return bool(self.objections) or not self.has_quorum
 
 
 class Usage(Entry):
-    """A sum over turns. Turns that did not report a figure are counted, so that it is never read as 0."""
+    """A sum over turns. Those that reported no figure are counted, so that none is read as 0."""
 
     turns: int = 0
     tokens: int = 0
@@ -137,7 +195,8 @@ class Usage(Entry):
     turns_without_cost: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{key: round(value + getattr(other, key), 6) for key, value in self})
+        sums = {key: round(value + getattr(other, key), 6) for key, value in self}
+        return Usage(**sums)
 
 
 class Feedback(Entry):
@@ -145,11 +204,18 @@ class Feedback(Entry):
 
     kind: Literal["failure", "rejection", "message", "forge"]
     text: str
+    topic: ForgeTopic | None = None
+    """What feedback from the forge is about."""
+
+    def is_among(self, others: Iterable["Feedback"]) -> bool:
+        """Whether one of the others says the same. A stored copy may lack the topic."""
+        return any((other.kind, other.text) == (self.kind, self.text) for other in others)
 
 
 class Moment(Entry):
     at: str
     event: str
+    """A `LogEvent`. Any text is accepted, so that a record from a later porch opens."""
     phase: str
     plan_phase: str | None = None
     gate: str | None = None
@@ -205,7 +271,9 @@ class Status(Entry):
     @field_validator("phase")
     @classmethod
     def _old_name_for_the_end(cls, phase: str) -> str:
-        return FINISHED if phase == "complete" else phase
+        if phase == "complete":
+            return FINISHED
+        return phase
 
     @field_validator("format")
     @classmethod
@@ -214,35 +282,73 @@ class Status(Entry):
             raise ValueError("a newer porch wrote this record; upgrade porch")
         return format
 
+    @model_validator(mode="after")
+    def _fill_in_topics(self) -> Self:
+        """Give a topic to forge feedback that is stored without one.
+
+        The items that are pending belong, in order, to the last ids in `handled`.
+        """
+        pending = [item for item in self.feedback if item.kind == "forge"]
+        for item, news_id in zip(reversed(pending), reversed(self.handled), strict=False):
+            if item.topic is None:
+                item.topic = _topic_of(news_id)
+        return self
+
     @property
     def finished(self) -> bool:
         return self.phase == FINISHED
 
     @property
-    def native(self) -> bool:
+    def ended(self) -> bool:
+        """Whether the project is finished or abandoned."""
+        return self.finished or self.abandoned
+
+    @property
+    def has_full_log(self) -> bool:
         """Whether the log goes back to the project's start. Codev keeps none."""
-        return bool(self.log) and self.log[0].event == "started"
+        return bool(self.log) and self.log[0].event == LogEvent.STARTED
 
     @property
     def step_name(self) -> str:
+        """The id of the current phase of the plan, or else of the current phase."""
         return self.current_plan_phase or self.phase
 
     @property
     def visit(self) -> int:
-        """Counts entries into phases, and so tells a second stay in a phase from the first."""
-        return sum(moment.event == "entered" for moment in self.log)
+        """The number of entries into phases, which tells a second stay in one from the first."""
+        return sum(moment.event == LogEvent.ENTERED for moment in self.log)
 
     @property
     def total_usage(self) -> Usage:
         return sum(self.usage.values(), Usage())
 
-    def waiting_gate(self) -> str | None:
-        if self.finished or self.abandoned:
-            return None
-        return next((name for name, gate in reversed(self.gates.items()) if gate.waiting), None)
+    def gate(self, name: str) -> Gate:
+        """Return a gate's entry. One that the record does not list is pending."""
+        if name in self.gates:
+            return self.gates[name]
+        return Gate()
 
-    def latest(self, *events: str, gate: str | None = None) -> Moment | None:
-        matching = (
-            it for it in reversed(self.log) if it.event in events and gate in (None, it.gate)
-        )
-        return next(matching, None)
+    def waiting_gate(self) -> str | None:
+        """Return the name of the gate that waits for a person, if one does."""
+        if self.ended:
+            return None
+        for name, gate in reversed(self.gates.items()):
+            if gate.waiting:
+                return name
+        return None
+
+    def latest(self, *events: LogEvent, gate: str | None = None) -> Moment | None:
+        """Return the last entry of the log that is one of these events, at `gate` if given."""
+        for moment in reversed(self.log):
+            if moment.event in events and gate in (None, moment.gate):
+                return moment
+        return None
+
+
+def _topic_of(news_id: str) -> ForgeTopic | None:
+    """Return the topic with which an id in `handled` begins, as in `ci-3f2a`."""
+    topics: tuple[ForgeTopic, ...] = get_args(ForgeTopic)
+    for topic in topics:
+        if news_id.startswith(f"{topic}-"):
+            return topic
+    return None

@@ -1,35 +1,47 @@
 """The subject of a commit that holds only the record."""
 
-from porch.status.model import Status
+from porch.status.model import LogEvent, Moment, Status
+
+# These happen beside the work, and do not move the project.
+_ASIDES = (LogEvent.INCIDENT, LogEvent.TURN)
 
 
 def latest_move(status: Status) -> str:
-    """Codev's words for the latest thing that happened."""
-    log = [it for it in status.log if it.event not in ("incident", "turn")]
-    last, before = (log[-1], log[-2]) if log[1:] else (None, None)
-    if not last or not before:
+    """Describe the latest thing that happened to the project, in Codev's words."""
+    log = [moment for moment in status.log if moment.event not in _ASIDES]
+    if len(log) < 2:
         return "record updated"
-    if last.event == "finished" and before.gate in (None, "verify-approval"):
-        return "protocol complete"
-    if last.event == "entered" and before.event == "pre-approved":
-        return f"skip pre-approved {last.phase}"
-    if (
-        last.event == "entered"
-        and before.phase == last.phase
-        and last.plan_phase != before.plan_phase
-    ):
-        return f"advance plan phase → {last.plan_phase}"
-    if last.event == "entered" and before.plan_phase and before.event != "changed":
-        return f"all plan phases complete → {last.phase}"
-    if last.event == "built" and status.iteration > 1:
-        return f"{last.phase} re-iter (iter {status.iteration})"
-    return {
-        "finished": f"{before.gate} gate-approved",
-        "entered": f"{last.phase} phase-transition",
-        "built": f"{last.phase} build-complete",
-        "reviewed": f"{last.phase} review-recorded",
-        "asked": f"{last.gate} gate-requested",
-        "approved": f"{last.gate} gate-approved",
-        "rejected": f"{last.gate} gate-rejected",
-        "sent": "message for the builder",
-    }.get(last.event, f"{last.phase} {last.event}")
+    previous, last = log[-2:]
+
+    match last.event:
+        case LogEvent.FINISHED if previous.gate in (None, "verify-approval"):
+            return "protocol complete"
+        case LogEvent.FINISHED:
+            return f"{previous.gate} gate-approved"
+        case LogEvent.ENTERED:
+            return _describe_entry(previous, last)
+        case LogEvent.BUILT if status.iteration > 1:
+            return f"{last.phase} re-iter (iter {status.iteration})"
+        case LogEvent.BUILT:
+            return f"{last.phase} build-complete"
+        case LogEvent.REVIEWED:
+            return f"{last.phase} review-recorded"
+        case LogEvent.ASKED:
+            return f"{last.gate} gate-requested"
+        case LogEvent.APPROVED:
+            return f"{last.gate} gate-approved"
+        case LogEvent.REJECTED:
+            return f"{last.gate} gate-rejected"
+        case LogEvent.SENT:
+            return "message for the builder"
+    return f"{last.phase} {last.event}"
+
+
+def _describe_entry(previous: Moment, entry: Moment) -> str:
+    if previous.event == LogEvent.PRE_APPROVED:
+        return f"skip pre-approved {entry.phase}"
+    if previous.phase == entry.phase and previous.plan_phase != entry.plan_phase:
+        return f"advance plan phase → {entry.plan_phase}"
+    if previous.plan_phase and previous.event != LogEvent.CHANGED:
+        return f"all plan phases complete → {entry.phase}"
+    return f"{entry.phase} phase-transition"

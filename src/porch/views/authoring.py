@@ -136,7 +136,7 @@ def _label(phase: Phase, edge: machine.Edge) -> str | None:
         return "next phase of the plan" if "needs_no_gate" in edge.when else None
     if edge.trigger in ("advanced", "approved"):
         return "approve" if phase.gate else ""
-    return {"asked": "", "rejected": None if phase.after_merge else "reject"}.get(edge.trigger)
+    return {"asked": "", "rejected": "reject"}.get(edge.trigger)
 
 
 def create(library: Library, name: str, parent: str | None) -> Path:

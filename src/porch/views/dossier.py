@@ -7,7 +7,7 @@ from porch.checks.weakening import weakenings
 from porch.project.project import Project, ProjectState
 from porch.repo import snapshot
 from porch.review import wording
-from porch.status.model import Result, Round
+from porch.status.model import LogEvent, Result, Round
 from porch.status.names import is_record
 
 
@@ -49,22 +49,22 @@ def dossier(project: Project, now: ProjectState) -> GateSummary:
     waiting = now.step == "gate" and not now.status.finished
     return GateSummary(
         gate=now.gate_name if waiting else None,
-        digest=now.judged(),
-        edited=waiting and _asked(now) not in (None, now.judged()),
+        digest=now.judged_digest(),
+        edited=waiting and _asked(now) not in (None, now.judged_digest()),
         document_path=content.paths.get(phase.id),
         document=content.text(phase),
         stat="" if on_document else content.diff("--stat=100"),
         diff="" if on_document else content.diff(),
         differences=_differences(project, now),
         checks=evidence(project, now),
-        round=now.round,
+        round=now.review_round,
         warnings=warnings(project, now) + _local_warnings(project, now),
     )
 
 
 def evidence(project: Project, now: ProjectState) -> list[Evidence]:
     found = []
-    for due in now.due:
+    for due in now.due_checks:
         result, log = now.result(due), log_path(project.private, due)
         has_output = result and result.command and log.exists()
         found.append(
@@ -77,7 +77,7 @@ def warnings(project: Project, now: ProjectState) -> list[str]:
     """Everything that makes the evidence weaker than it looks."""
     status, content = now.status, now.content
     found = weakenings(content)
-    for phase in (*now.passed, now.phase):
+    for phase in (*now.passed_phases, now.phase):
         for name, result in status.checks.get(phase.id, {}).items():
             if result.outcome in ("skipped", "not proven") or (
                 result.outcome == "failed" and now.step != "build"
@@ -85,8 +85,8 @@ def warnings(project: Project, now: ProjectState) -> list[str]:
                 found.append(
                     f"{name}: {result.outcome}" + (f" ({result.detail})" if result.detail else "")
                 )
-    if now.round:
-        found += wording.concerns(now.round, now.judged())
+    if now.review_round:
+        found += wording.concerns(now.review_round, now.judged_digest())
     if now.protocol.judges_document(now.phase) and not status.start:
         code = [it.path for it in content.files if content.is_code(it.path)]
         if code:
@@ -131,17 +131,17 @@ def _differences(project: Project, now: ProjectState) -> list[Difference]:
     earlier: list[tuple[str, str | None]] = (
         [("the gate was asked", _asked(now))] if now.gate.waiting else []
     )
-    if decided := status.latest("rejected", "approved", gate=name):
+    if decided := status.latest(LogEvent.REJECTED, LogEvent.APPROVED, gate=name):
         earlier.append((f"{name} was {decided.event}", decided.digest))
     elif asked := [it for it in status.log if it.event == "asked" and it.gate == name][-2:-1]:
         earlier.append((f"{name} was last asked", asked[0].digest))
-    for phase in [] if on_document else now.passed:
+    for phase in [] if on_document else now.passed_phases:
         gate = status.gates.get(phase.gate or "")
         if gate and gate.approved and not now.protocol.judges_document(phase):
             earlier.append((f"{phase.gate} was approved", gate.digest))
     found = []
     for since, digest in earlier:
-        if not digest or digest == now.judged():
+        if not digest or digest == now.judged_digest():
             continue
         if not (tree := project.tree_shown(digest)):
             found.append(Difference(since, "(that version is no longer in this repository)\n"))
@@ -165,7 +165,7 @@ def _differences(project: Project, now: ProjectState) -> list[Difference]:
 
 def _asked(now: ProjectState) -> str | None:
     """The digest that the gate was asked about, before any edit at the gate."""
-    moment = now.status.latest("asked", gate=now.gate_name)
+    moment = now.status.latest(LogEvent.ASKED, gate=now.gate_name)
     return moment.digest if moment and moment.at == now.gate.requested_at else now.gate.digest
 
 

@@ -30,10 +30,10 @@ def standing(project: Project) -> Standing:
     if status.abandoned:
         return Standing(project, "abandoned")
     if status.finished:
-        unmerged = project.has_worktree and status.native and not project.is_merged(status)
+        unmerged = project.has_worktree and status.has_full_log and not project.is_merged(status)
         return Standing(project, "finished", "not merged yet" if unmerged else None)
     gate = status.waiting_gate()
-    if gate and status.native and project.merged_for_good(project.position(status)):
+    if gate and status.has_full_log and project.merged_for_good(project.position(status)):
         return Standing(project, "finished", f"merged without porch; {gate} was never approved")
     if status.blocked:
         until = f"; parked until {status.parked_until}" if status.parked_until else ""

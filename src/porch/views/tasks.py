@@ -96,7 +96,7 @@ def _tasks(project: Project, now: ProjectState, need: Need | None) -> list[Task]
             _check_text(project, due.name, command),
             sequential=True,
         )
-        for due in now.due
+        for due in now.due_checks
         if not due.check.skip
         for command in [command_of(due.name, due.check, project.repo.main, project.root)]
     ]

@@ -65,4 +65,4 @@ def _approve(
 
 def _is_current(project: Project, shown: Shown) -> bool:
     """An edit to a document is recorded as the person's own only if it is the one that they saw."""
-    return shown.digest == project.now().judged()
+    return shown.digest == project.now().judged_digest()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from porch.errors import PorchError
 from porch.project.workspace import Workspace
+from porch.status.model import LogEvent
 from porch.views import overview
 from porch.views.overview import Standing
 
@@ -36,5 +37,5 @@ def since(it: Standing) -> str:
     status = it.status
     if it.state == "waiting":
         return status.gates[str(status.waiting_gate())].requested_at or ""
-    blocked = status.latest("blocked") if it.state == "blocked" else None
+    blocked = status.latest(LogEvent.BLOCKED) if it.state == "blocked" else None
     return blocked.at if blocked else status.updated_at or ""

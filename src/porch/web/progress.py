@@ -34,7 +34,7 @@ class Stage:
 
 
 def stages(position: Position) -> list[Stage]:
-    status, passed = position.status, position.passed
+    status, passed = position.status, position.passed_phases
     elapsed, waited = _milliseconds(status)
     found = []
     for phase in position.protocol.phases:
@@ -70,7 +70,7 @@ def next_command(it: Standing, position: Position) -> str | None:
         and not project.on_base
     ):
         return f"porch {'run' if project.is_merged(status) else 'merge'} {project.id}"
-    planned = not status.turns and (status.start or not status.native)
+    planned = not status.turns and (status.start or not status.has_full_log)
     return f"porch {'next' if planned else 'run'} {project.id}"
 
 

@@ -47,7 +47,12 @@ class View:
     def version(self) -> str:
         """Differs when the page would ask something else of its reader."""
         if self.now:
-            facts = [self.now.gate_name, self.now.judged(), self.now.complete, len(self.status.log)]
+            facts = [
+                self.now.gate_name,
+                self.now.judged_digest(),
+                self.now.evidence_holds,
+                len(self.status.log),
+            ]
         else:
             facts = [self.standing.state, self.question, self.next_command]
         return digest([repr(facts).encode()])
@@ -56,9 +61,13 @@ class View:
     def way_on(self) -> Literal["approve", "approve-edited", "recheck"]:
         """Changed code has its checks run, and their results shown, before it can be approved."""
         now = self.now
-        if not now or now.complete:
+        if not now or now.evidence_holds:
             return "approve"
-        edited = now.doubt and now.doubt[0] == now.phase and now.protocol.judges_document(now.phase)
+        edited = (
+            now.stale_evidence
+            and now.stale_evidence.phase == now.phase
+            and now.protocol.judges_document(now.phase)
+        )
         return "approve-edited" if edited else "recheck"
 
     def anchor(self, finding: Finding) -> str | None:

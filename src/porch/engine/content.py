@@ -1,0 +1,40 @@
+"""What the engine needs to know about a project's files."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from porch.status.model import Gate, PlanPhase
+
+
+class Content(Protocol):
+    """A project's files at one moment, as digests.
+
+    Each answer may cost git calls, so the engine asks only for those that it needs.
+    """
+
+    @property
+    def tree(self) -> str:
+        """The digest of everything but porch's records."""
+
+    @property
+    def code(self) -> str:
+        """The digest of the tree, less phase documents and `codev/resources`."""
+
+    @property
+    def change(self) -> str:
+        """The digest of the diff from the merge base."""
+
+    @property
+    def documents(self) -> Mapping[str, str]:
+        """The digest of each phase's document. One that is not written counts as empty."""
+
+    @property
+    def plan(self) -> Sequence[PlanPhase]:
+        """The phases that the plan lists. There is always at least one."""
+
+    @property
+    def preapproved(self) -> Collection[str]:
+        """The phases whose document is on the base branch, marked as approved there."""
+
+    def is_signed(self, name: str, gate: Gate) -> bool:
+        """Whether the approval has a valid signature, or the repository requires none."""
