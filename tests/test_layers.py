@@ -9,7 +9,7 @@ import pytest
 SOURCE = Path(__file__).parent.parent / "src/porch"
 LAYERS = [
     "errors lazy locks visible",
-    "files markdown process",
+    "files globs markdown process",
     "config",
     "protocol repo",
     "status",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import difflib as difflib
 
+    import bracex as bracex
     import git as git
     import httpx as httpx
     import markdown_it as markdown_it

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from porch import globs
 from porch.checks import python
 from porch.checks.detect import detect
 from porch.checks.shell import Shell
@@ -19,18 +20,33 @@ _MARK = "porch-prepared"
 
 
 def linked(main: Path, config: Config) -> list[str]:
-    """The main checkout's untracked files that `worktree.symlinks` names."""
+    """Return the main checkout's files that `worktree.symlinks` names, as relative paths."""
+    names = set()
     for pattern in config.worktree.symlinks:
-        if not pattern or pattern.startswith("/") or ".." in Path(pattern).parts:
+        for path in _find(main, pattern):
+            relative = path.relative_to(main)
+            if relative.parts[0] not in (".git", ".builders"):
+                names.add(str(relative))
+    return sorted(names)
+
+
+def _find(main: Path, pattern: str) -> list[Path]:
+    found: list[Path] = []
+    alternatives = globs.expand_braces(pattern)
+    for glob in alternatives:
+        parts = Path(glob).parts
+        if not parts or glob.startswith("/") or ".." in parts:
             raise PorchError(
                 f"worktree.symlinks: {pattern!r} is not inside the repository.", "Correct it."
             )
-    found = (
-        path.relative_to(main)
-        for pattern in config.worktree.symlinks
-        for path in main.glob(pattern)
-    )
-    return sorted({str(path) for path in found if path.parts[0] not in (".git", ".builders")})
+        try:
+            found += main.glob(glob)
+        except ValueError as error:
+            # `{**/a,b}` is a valid glob only once its braces are expanded.
+            if glob == pattern and len(alternatives) > 1:
+                continue
+            raise PorchError(f"worktree.symlinks: {pattern!r}: {error}.", "Correct it.") from None
+    return found
 
 
 def is_prepared(git: Git) -> bool:

@@ -4,11 +4,10 @@ import re
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from itertools import groupby
 from pathlib import Path
 
-from porch import process
+from porch import globs, process
 from porch.checks import builtin
 from porch.checks.baseline import Baseline
 from porch.checks.detect import detected
@@ -55,7 +54,10 @@ def command_of(name: str, check: Check, main: Path, root: Path) -> str | None:
 
 
 def applies(check: Check, content: ContentDigests) -> bool:
-    return not check.paths or any(_matches(it.path, check.paths) for it in content.files)
+    """Return whether the change touches the check's `paths`. A check with none always applies."""
+    if not check.paths:
+        return True
+    return any(globs.matches(changed.path, check.paths) for changed in content.files)
 
 
 def log_path(private: Path, due: DueCheck) -> Path:
@@ -207,9 +209,3 @@ class Runner:
     @property
     def _baseline(self) -> Baseline:
         return Baseline(self.content, self.config, self.shell, self.private)
-
-
-def _matches(path: str, globs: list[str]) -> bool:
-    """`*` also crosses folders, `**/` may match nothing, and a folder matches all that is in it."""
-    forms = (form for it in globs for form in (it, it.replace("**/", ""), f"{it.rstrip('/')}/*"))
-    return any(fnmatchcase(path, form.removeprefix("./")) for form in forms)

@@ -1,0 +1,127 @@
+"""Matches a repository's paths against the globs that users write in their configuration.
+
+A check that is skipped by mistake is worse than one that runs for nothing. So a pattern that
+can be read in several ways matches a path if any of the readings does.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from porch import lazy
+from porch.errors import PorchError
+
+MAX_EXPANSIONS = 1000
+
+_BRACKETS = r"\[+[^][/]*\]+"
+
+
+def matches(path: str, patterns: Sequence[str]) -> bool:
+    """Return whether the patterns select the path, which is relative to the repository.
+
+    A pattern that starts with `!` excludes, and the last pattern that fits the path decides.
+    A list of nothing but exclusions selects every other path.
+    """
+    if not patterns:
+        return False
+    selected = all(pattern.startswith("!") for pattern in patterns)
+    for pattern in patterns:
+        # An exclusion is tried as it stands too, since a file's name may start with `!`.
+        if _includes(path, expand_braces(pattern)):
+            selected = True
+        elif _excludes(path, _exclusions(pattern)):
+            selected = False
+    return selected
+
+
+def unmatched(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
+    """Return the patterns that fit none of the paths, with exclusions that exclude none."""
+    paths = list(paths)
+    return [pattern for pattern in patterns if not _fits_any(pattern, paths)]
+
+
+def expand_braces(pattern: str) -> list[str]:
+    """Return the pattern itself, since a name may hold braces, and then each alternative."""
+    if "{" not in pattern:
+        return [pattern]
+    try:
+        alternatives = lazy.bracex.expand(pattern, keep_escapes=True, limit=MAX_EXPANSIONS)
+    except (lazy.bracex.ExpansionLimitException, RecursionError):
+        raise PorchError(
+            f"The braces in {pattern!r} expand to more than {MAX_EXPANSIONS} patterns.",
+            "Use fewer alternatives, or `*`.",
+        ) from None
+    return list(dict.fromkeys([pattern, *alternatives]))
+
+
+def _fits_any(pattern: str, paths: list[str]) -> bool:
+    inclusions = expand_braces(pattern)
+    exclusions = _exclusions(pattern)
+    return any(_includes(path, inclusions) or _excludes(path, exclusions) for path in paths)
+
+
+def _exclusions(pattern: str) -> list[str]:
+    """Return the globs that a pattern excludes: none, unless it starts with `!`."""
+    if not pattern.startswith("!"):
+        return []
+    return expand_braces(pattern[1:])
+
+
+def _includes(path: str, globs: list[str]) -> bool:
+    for glob in _readings(globs, path):
+        if _matches_across_folders(path, glob):
+            return True
+        if _matches_by_folder(path, glob):
+            return True
+    return False
+
+
+def _excludes(path: str, globs: list[str]) -> bool:
+    """Match as .gitignore does, where `!*.md` reaches into folders and `!src/*.md` does not."""
+    for glob in _readings(globs, path):
+        if "/" not in glob and _matches_across_folders(path, glob):
+            return True
+        if _matches_by_folder(path, glob):
+            return True
+    return False
+
+
+def _readings(globs: list[str], path: str) -> list[str]:
+    """Return the globs, and each again with the path's own brackets taken as plain text.
+
+    That lets `app/[id]/*` match `app/[id]/page.tsx`, though `[id]` is also a character class.
+    """
+    readings = [glob for glob in globs if glob]
+    if "[" not in path:
+        return readings
+    bracketed_names = set(re.findall(_BRACKETS, path))
+
+    def escape(brackets: re.Match[str]) -> str:
+        if brackets[0] in bracketed_names:
+            return brackets[0].replace("[", "[[]")
+        return brackets[0]
+
+    return readings + [re.sub(_BRACKETS, escape, glob) for glob in readings]
+
+
+def _matches_across_folders(path: str, glob: str) -> bool:
+    """Match with a `*` that also stands for `/`, so that `*.py` means every Python file."""
+    without_double_stars = glob.replace("**/", "")
+    folder_contents = glob.rstrip("/") + "/*"
+    forms = (glob, without_double_stars, folder_contents)
+    return any(fnmatchcase(path, _relative(form)) for form in forms)
+
+
+def _matches_by_folder(path: str, glob: str) -> bool:
+    """Match as CI systems do: `*` stays in one folder, and `**` spans any number of them."""
+    # `docs/**.md` is GitHub's way to write `docs/**/*.md`.
+    glob = re.sub(r"\*\*(?=[^/*])", "**/*", glob)
+    folder = glob.rstrip("/")
+    forms = [_relative(folder), _relative(f"{folder}/**")]
+    flags = lazy.load("wcmatch.glob:GLOBSTAR") | lazy.load("wcmatch.glob:DOTGLOB")
+    globmatch = lazy.load("wcmatch.glob:globmatch")
+    return bool(globmatch(path, forms, flags=flags))
+
+
+def _relative(glob: str) -> str:
+    return glob.removeprefix("./").lstrip("/")
