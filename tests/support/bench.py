@@ -102,7 +102,8 @@ def until(condition, seconds=60):
 
 
 def append(path, text="More.\n"):
-    path.write_text(path.read_text() + text)
+    with path.open("a") as file:
+        file.write(text)
 
 
 def alive(pid):
@@ -293,8 +294,12 @@ class Bench:
         return ran
 
     def spawn(self, *arguments, cwd=None, env=None):
+        return self.spawn_program([sys.executable, "-m", "porch", *arguments], cwd=cwd, env=env)
+
+    def spawn_program(self, command, cwd=None, env=None):
+        """Start a process that is ended with the bench."""
         child = subprocess.Popen(
-            [*self.prefix, sys.executable, "-m", "porch", *map(str, arguments)],
+            [*self.prefix, *map(str, command)],
             cwd=cwd or self.root,
             env=self.env | (env or {}),
             stdin=subprocess.DEVNULL,
