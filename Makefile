@@ -1,13 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -n logical --dist worksteal
 
-.PHONY: demo test lint
+.PHONY: demo test test-all lint
 
 demo: .venv/installed
 	$(BIN)/porch demo
 
+# With PORCH_TEST_REQUIRE_ALL=1 this skips nothing, and a missing component is a failure.
 test: .venv/installed
-	$(BIN)/pytest -q -n logical --dist worksteal
+	$(PYTEST) --skip-components
+
+test-all: .venv/installed
+	$(PYTEST)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

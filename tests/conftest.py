@@ -11,12 +11,36 @@ from tests.support.terminal import terminal  # noqa: F401
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Each of these starts a real program that is slow, or that few machines have.
+COMPONENT_FIXTURES = {"browser", "gitea", "github", "namespace", "podman", "terminal"}
 
-def pytest_runtest_setup(item):
-    if item.get_closest_marker("long") and not (
-        REQUIRE_ALL or item.config.option.markexpr == "long"
-    ):
-        pytest.skip(f"{item.name} is long (run it with pytest -m long)")
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--skip-components",
+        action="store_true",
+        help="skip the tests marked `component`, unless PORCH_TEST_REQUIRE_ALL is set",
+    )
+
+
+@pytest.hookimpl(tryfirst=True)  # Before `-m` selects by the marks.
+def pytest_collection_modifyitems(config, items):
+    skipping = config.getoption("--skip-components") and not REQUIRE_ALL
+    for item in items:
+        if COMPONENT_FIXTURES & _fixtures_of(item):
+            item.add_marker(pytest.mark.component)
+        if skipping and item.get_closest_marker("component"):
+            reason = "needs an outside component (run it with `make test-all`)"
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+def _fixtures_of(item):
+    """The fixtures that a test uses, with the forge that its `site` parameter names."""
+    names = set(item.fixturenames)
+    if hasattr(item, "callspec"):
+        site = item.callspec.params.get("site")
+        names.add(str(site))
+    return names
 
 
 @pytest.fixture

@@ -40,6 +40,7 @@ def test_tests_import_the_worktree_and_not_an_editable_install_of_the_main_check
     assert "__pycache__" not in bench.git("ls-tree", "-r", "builder/bugfix-1")
 
 
+@pytest.mark.component
 def test_a_node_worktree_gets_its_packages(bench):
     for tool in ("node", "npm"):
         (bench.top / "bin" / tool).symlink_to(system(tool))

@@ -10,7 +10,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 
-pytestmark = pytest.mark.long
+pytestmark = pytest.mark.component
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])

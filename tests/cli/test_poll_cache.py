@@ -6,8 +6,6 @@ import subprocess
 import sys
 import time
 
-import pytest
-
 from tests.support.bench import until
 
 POLLED = (["status", "1", "--json"], ["status", "--json"], ["pending", "--json"])
@@ -20,7 +18,6 @@ def ask(bench, arguments):
     return done.stdout, "pydantic" not in done.stderr
 
 
-@pytest.mark.long
 def test_every_kind_of_change_reaches_the_next_answer(bench):
     bench.start("air")
     runs = []

@@ -3,13 +3,9 @@
 import subprocess
 import sys
 
-import pytest
-
 from tests.support import crashing
 from tests.support.bench import Bench
 from tests.support.components import missing, system
-
-pytestmark = pytest.mark.long
 
 
 def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):

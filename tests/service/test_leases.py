@@ -17,7 +17,6 @@ from tests.service.cluster import machine, on_remote, one_step, pushed
 from tests.support.bench import FIX, FLAG, until
 from tests.web.site import Site
 
-pytestmark = pytest.mark.long
 step = pytest.importorskip("porch.service.step")
 _GIVE = """
 import pathlib
