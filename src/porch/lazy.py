@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import difflib as difflib
+    import tomllib as tomllib
 
     import bracex as bracex
     import git as git

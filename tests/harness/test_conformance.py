@@ -1,4 +1,4 @@
-"""What every built-in harness must do, shown with the real CLI and judged by what the model received."""
+"""What every built-in harness must do, with the real CLI, judged by what the model received."""
 
 import json
 import uuid

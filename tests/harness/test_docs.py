@@ -1,4 +1,4 @@
-"""The capability table in docs/harnesses.md says what the providers declare, at the pinned versions."""
+"""The table in docs/harnesses.md says what the providers declare, at the pinned versions."""
 
 import re
 import subprocess

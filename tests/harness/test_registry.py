@@ -123,7 +123,12 @@ def test_a_broken_plug_in_leaves_the_others_working(tmp_path, monkeypatch, reque
     (info / "entry_points.txt").write_text(
         "[porch.harnesses]\nacme = acme_porch:Acme\nbroken = nowhere:X\n"
     )
-    source = "from porch.harness.grok import Grok\nclass Acme(Grok):\n name = 'acme'\n markers = ('IN_ACME',)"
+    source = (
+        "from porch.harness.grok import Grok\n"
+        "class Acme(Grok):\n"
+        "    name = 'acme'\n"
+        "    markers = ('IN_ACME',)\n"
+    )
     (tmp_path / "acme_porch.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(providers, "_loaded_plug_ins", {})

@@ -13,7 +13,8 @@ from porch.config.model import Config
 from porch.errors import PorchError
 from porch.harness import launcher, registry
 from porch.harness.registry import BUILT_IN
-from porch.harness.servers import in_toml
+from porch.harness.servers import updated_content
+from porch.harness.servers_toml import with_block
 from tests.support import mcp_server
 from tests.support.model_server import Shell, Tool
 
@@ -77,7 +78,7 @@ def test_the_users_file_is_as_it_was_once_there_are_none(served):
     served.turn("Two.", ["Done."])
 
     assert "[mcp_servers.near]" in before
-    assert real.read_text() == in_toml(before, {}, "") != before
+    assert real.read_text() == with_block(before, {}, "") != before
     assert link.is_symlink()
     assert real.stat().st_mode & 0o777 == 0o600
 
@@ -100,23 +101,27 @@ def test_a_custom_builder_is_told_of_them_in_a_file(project):
     "theirs", ["", THEIRS, THEIRS.rstrip(), THEIRS + "\n\n", THEIRS.replace("\n", "\r\n")]
 )
 def test_the_block_is_rewritten_and_removed_and_the_rest_stays(theirs):
-    first = in_toml(theirs, servers(old={"command": "old"}), "headers")
-    second = in_toml(first, servers(new={"url": "http://localhost/"}), "headers")
+    first = with_block(theirs, servers(old={"command": "old"}), "headers")
+    second = with_block(first, servers(new={"url": "http://localhost/"}), "headers")
 
     assert second.startswith(theirs)
     assert set(tomllib.loads(second)["mcp_servers"]) - {"mine"} == {"new"}
-    assert in_toml(second, {}, "headers") == theirs
+    assert with_block(second, {}, "headers") == theirs
 
 
 def test_the_block_yields_to_the_users_server():
-    assert in_toml(THEIRS, servers(mine={"command": "porch's"}), "headers") == THEIRS
+    assert with_block(THEIRS, servers(mine={"command": "porch's"}), "headers") == THEIRS
 
 
 def test_a_table_that_the_cli_saved_inside_the_block_is_kept():
-    text = in_toml(THEIRS, servers(a={"command": "a"}), "headers")
-    saved = '[mcp_servers.a.tools.t]\nmode = "approve"\n[projects."/x"]\ntrust = true\n[mcp_servers.ab]\nurl = "u"\n'
+    text = with_block(THEIRS, servers(a={"command": "a"}), "headers")
+    saved = (
+        '[mcp_servers.a.tools.t]\nmode = "approve"\n'
+        '[projects."/x"]\ntrust = true\n'
+        '[mcp_servers.ab]\nurl = "u"\n'
+    )
 
-    left = tomllib.loads(in_toml(text.replace("# END", saved + "# END"), {}, "headers"))
+    left = tomllib.loads(with_block(text.replace("# END", saved + "# END"), {}, "headers"))
 
     assert (set(left["mcp_servers"]), left["projects"]) == ({"mine", "ab"}, {"/x": {"trust": True}})
 
@@ -125,10 +130,10 @@ def test_a_table_that_the_cli_saved_inside_the_block_is_kept():
 def test_any_text_stays_text(text):
     server = {"command": "x", "args": [text], "env": {text: text}}
 
-    written = in_toml("", servers(a=server), "headers")
+    written = with_block("", servers(a=server), "headers")
 
     assert tomllib.loads(written) == {"mcp_servers": {"a": server}}
-    assert in_toml(written, {}, "headers") == ""
+    assert with_block(written, {}, "headers") == ""
 
 
 @pytest.mark.parametrize("theirs", [b"model =", b'mcp_servers = {mine = {command = "x"}}\n'])
@@ -136,7 +141,7 @@ def test_a_file_that_cannot_hold_the_block_is_named(theirs):
     agent = registry.named("codex", Config.model_validate({"mcp": {"a": {"command": "a"}}}))
 
     with pytest.raises(PorchError, match="cannot add its MCP servers to the-file"):
-        launcher.updated_servers(agent, theirs, Path("the-file"))
+        updated_content(agent, theirs, Path("the-file"))
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Runs one launch as porch would, in a process that the tests start inside the network namespace."""
+"""Runs one launch as porch would. The tests start it inside the network namespace."""
 
 import pickle
 import sys

@@ -8,7 +8,7 @@ import pytest
 from porch.config.model import Config
 from porch.errors import PorchError
 from porch.harness import registry
-from porch.harness.servers import in_toml
+from porch.harness.servers_toml import with_block
 from porch.sandbox import home, portable
 from porch.sandbox.layers import Layers
 
@@ -205,7 +205,7 @@ def test_commands_arrive_in_each_harnesss_own_place_and_form(places):
 def test_a_server_of_the_hosts_managed_block_does_not_pass_for_the_users(places):
     old = Config.model_validate({"mcp": {"a": {"command": "old"}}}).mcp
     places.write(
-        "user/.codex/config.toml", in_toml('[mcp_servers.b]\ncommand = "mine"\n', old, "headers")
+        "user/.codex/config.toml", with_block('[mcp_servers.b]\ncommand = "mine"\n', old, "headers")
     )
 
     places.furnish("codex", mcp={"a": {"command": "new"}, "b": {"command": "porch's"}})

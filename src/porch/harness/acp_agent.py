@@ -1,9 +1,11 @@
-"""Any agent that speaks the Agent Client Protocol. `acp_bridge` makes it a command like the others."""
+"""Any agent that speaks the Agent Client Protocol (ACP).
+
+`acp_bridge` talks to it, so that the launcher can start it like any other command.
+"""
 
 import importlib.util
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,42 +13,41 @@ from porch.config.model import HarnessSetting
 from porch.errors import NotInstalled
 from porch.harness import faults
 from porch.harness.base import Capabilities, Event, Fault, Launch, Request, Said, Spent, Started
-from porch.harness.custom import role_injection, servers_in_file
+from porch.harness.custom import launch_with_role, role_delivery, with_servers_file
 from porch.harness.events import action, json_lines
 from porch.harness.servers import Servers
 
 
-@dataclass(frozen=True)
 class AcpAgent:
-    name: str
-    setting: HarnessSetting
-    login_remedy: str = "Sign in with the agent's own command."
+    login_remedy = "Sign in with the agent's own command."
     markers: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
+    def __init__(self, name: str, setting: HarnessSetting) -> None:
+        # Only the bridge imports the package, and it would fail in the middle of a turn.
         if not importlib.util.find_spec("acp"):
             raise NotInstalled(
-                f"The harness {self.name} speaks ACP, which needs the package agent-client-protocol.",
+                f"The harness {name} speaks ACP, which needs the package agent-client-protocol.",
                 "Install porch with its `acp` extra.",
             )
-
-    @property
-    def capabilities(self) -> Capabilities:
+        self.name = name
+        self.setting = setting
         # Not read-only: a reviewer's requests are refused, but an agent is free not to ask.
-        takes_role = self.setting.role_args or self.setting.role_env
-        return Capabilities(role="append" if takes_role else "prompt", resume=True)
+        self.capabilities = Capabilities(role=role_delivery(setting), resume=True)
 
     def launch(self, request: Request) -> Launch:
-        agent = role_injection(self.setting, request)
         # -P keeps the worktree's modules from shadowing the bridge's.
-        argv = [sys.executable, "-P", "-m", "porch.harness.acp_bridge"]
-        argv += ["--read-only"] if request.role == "reviewer" else []
-        argv += [f"--resume={request.resume}"] if request.resume else []
-        argv += [f"--model={request.model}"] if request.model else []
-        return Launch([*argv, "--", *agent.argv], agent.env)
+        bridge = [sys.executable, "-P", "-m", "porch.harness.acp_bridge"]
+        if request.role == "reviewer":
+            bridge.append("--read-only")
+        if request.resume:
+            bridge.append(f"--resume={request.resume}")
+        if request.model:
+            bridge.append(f"--model={request.model}")
+        agent = launch_with_role(self.setting, request)
+        return Launch([*bridge, "--", *agent.argv], agent.env)
 
     def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
-        return servers_in_file(launch, servers, folder)
+        return with_servers_file(launch, servers, folder)
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -64,7 +65,11 @@ class AcpAgent:
             case {"fault": kind, "message": message}:
                 yield Fault(kind, message)
             case {"error": message, "code": code}:
-                yield faults.classify(message, code if 400 <= code < 600 else None)
+                # Some agents pass on an HTTP status. JSON-RPC's own codes are negative.
+                if 400 <= code < 600:
+                    yield faults.classify(message, code)
+                else:
+                    yield faults.classify(message)
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         return None

@@ -29,24 +29,35 @@ class Footprint:
     """What a sandbox must know about a CLI. Paths are relative to the home directory."""
 
     config: str
+    """The folder that holds its settings."""
     config_variable: str | None = None
     """The variable by which a user moves `config`."""
     logins: tuple[str, ...] = ()
+    """The files that hold its credentials."""
     left_out: tuple[str, ...] = ()
     """Globs for the entries of `config` that are not settings: installers, transcripts, caches."""
     skills: str | None = None
+    """The folder in which it looks for a user's skills."""
     commands: str | None = None
+    """The folder in which it looks for a user's slash commands."""
     commands_in_toml: bool = False
     variables: tuple[str, ...] = ()
     """Globs for the variables that hold its key and its switches."""
     package: Package | None = None
 
     def users_config(self) -> Path:
-        return Path(os.environ.get(self.config_variable or "") or Path.home() / self.config)
+        """Where this user keeps `config`, outside any sandbox."""
+        if self.config_variable:
+            moved_to = os.environ.get(self.config_variable)
+            if moved_to:
+                return Path(moved_to)
+        return Path.home() / self.config
 
 
 @dataclass(frozen=True)
 class Capabilities:
+    """What a CLI can do, and what it needs."""
+
     role: Literal["append", "replace", "prompt"] = "prompt"
     """How the role arrives. With `prompt`, the launcher puts it before the first prompt."""
     read_only: bool = False
@@ -65,6 +76,8 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class Request:
+    """What porch wants of one launch. A provider turns it into a `Launch`."""
+
     role: Role
     command: tuple[str, ...]
     """The executable and the user's own flags."""
@@ -77,6 +90,7 @@ class Request:
     """Also the standard input of an unattended launch. None for an interactive one."""
     model: str | None = None
     resume: str | None = None
+    """The id of the conversation to continue."""
     opening: str | None = None
     """The first message of an interactive launch."""
     sandboxed: bool = False
@@ -85,6 +99,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Launch:
+    """A command line, and the variables and files that go with it."""
+
     argv: list[str]
     env: dict[str, str] = field(default_factory=dict)
     files: dict[Path, str] = field(default_factory=dict)
@@ -95,6 +111,8 @@ class Launch:
 
 @dataclass(frozen=True)
 class Started:
+    """The CLI has named its conversation."""
+
     conversation: str
 
 
@@ -115,7 +133,10 @@ class Said:
 
 @dataclass(frozen=True)
 class Spent:
-    """Usage. A `step` adds to the turn's; the other scopes are totals so far. None is not reported."""
+    """Usage. None means that the CLI does not report that figure.
+
+    A `step` adds to the turn's usage. The other scopes are totals so far.
+    """
 
     scope: Literal["step", "turn", "conversation"]
     tokens: int | None = None
@@ -126,8 +147,12 @@ class Spent:
 class Fault:
     """Why a turn did not end well.
 
-    `login`: credentials are refused. `limit`: a usage limit, until a time if one is known. `passing`:
-    worth another try. `stale`: the conversation to resume is gone. The rest come from the launcher.
+    - `login`: the credentials are refused.
+    - `limit`: a usage limit, until a time if one is known.
+    - `passing`: worth another try.
+    - `stale`: the conversation to resume is gone.
+
+    The other kinds come from the launcher.
     """
 
     kind: Literal[
@@ -139,7 +164,10 @@ class Fault:
 
 @dataclass(frozen=True)
 class Retrying:
-    """The CLI tries again by itself. A few in a row end the turn; so does one that is not `passing`."""
+    """The CLI tries again by itself.
+
+    A few in a row end the turn. So does a single one whose fault is not `passing`.
+    """
 
     fault: Fault
 
@@ -148,7 +176,7 @@ Event = Started | Action | Said | Spent | Fault | Retrying
 
 
 class Harness(Protocol):
-    """One agent CLI. A provider does no I/O: it builds a command line and reads lines of output."""
+    """One agent CLI. A provider does no I/O: it builds a command and reads lines of output."""
 
     @property
     def name(self) -> str: ...
@@ -181,7 +209,10 @@ class ReadsStderr(Protocol):
 
 @runtime_checkable
 class FindsConversation(Protocol):
-    """Optional, for a CLI that cannot be given an id. The one method of a provider that may read files."""
+    """Optional, for a CLI that cannot be given an id.
+
+    This is the one method of a provider that may read files.
+    """
 
     def find_conversation(
         self, launch: Launch, environment: Mapping[str, str], since: float

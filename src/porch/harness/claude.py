@@ -23,46 +23,39 @@ from porch.harness.base import (
     Spent,
     Started,
 )
-from porch.harness.events import action, json_lines
+from porch.harness.events import action, json_lines, total_tokens
 from porch.harness.servers import Servers, as_json
 
-_BYPASS = ("--dangerously-skip-permissions", "--allow-dangerously-skip-permissions")
-_ALLOWED = ("--allowedTools", "--allowed-tools")
-_READING = "Read,Grep,Glob"
-_TOKENS = (
-    "input_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-    "output_tokens",
-)
-_STALE = "No conversation found"
+_SKIP_PERMISSIONS = "--dangerously-skip-permissions"
+_ALLOW_SKIPPING_PERMISSIONS = "--allow-dangerously-skip-permissions"
+_READING_TOOLS = "Read,Grep,Glob"
+_STALE_CONVERSATION = "No conversation found"
 _FOOTPRINT = Footprint(
     config=".claude",
     config_variable="CLAUDE_CONFIG_DIR",
     logins=(".claude/.credentials.json",),
     left_out=(
-        *(
-            "local",
-            "downloads",
-            "projects",
-            "sessions",
-            "history.jsonl",
-            "file-history",
-            "todos",
-            "tasks",
-            "plans",
-        ),
-        *(
-            "shell-snapshots",
-            "session-env",
-            "debug",
-            "backups",
-            "*cache*",
-            "statsig",
-            "telemetry",
-            "ide",
-            "worktrees",
-        ),
+        # The program itself.
+        "local",
+        "downloads",
+        # The user's other conversations, and their work.
+        "projects",
+        "sessions",
+        "history.jsonl",
+        "file-history",
+        "todos",
+        "tasks",
+        "plans",
+        # State that belongs to this machine.
+        "shell-snapshots",
+        "session-env",
+        "debug",
+        "backups",
+        "*cache*",
+        "statsig",
+        "telemetry",
+        "ide",
+        "worktrees",
     ),
     skills=".claude/skills",
     commands=".claude/commands",
@@ -94,36 +87,30 @@ class Claude:
     )
 
     def launch(self, request: Request) -> Launch:
+        # porch chooses the conversation. The latest one may be anybody's.
         argv = flags.without(request.command, "--continue", "-c", values=0)
         if request.role == "reviewer":
-            argv = flags.without(argv, *_BYPASS, values=0)
-            argv = flags.without(
-                argv, "--permission-mode", "--tools", "--mcp-config", values=math.inf
-            )
-            argv += ["--tools", _READING, "--allowedTools", _READING, "--strict-mcp-config"]
-            # The worktree's hooks are shell commands, and the builder may have written them.
-            argv += flags.default(argv, '{"disableAllHooks":true}', "--settings")
-            argv += ["--permission-mode", "dontAsk"]
-        elif request.prompt_file and not flags.has(argv, "--permission-mode", _BYPASS[0]):
-            # Unlike skipping permissions, this works as root.
-            if not any("Bash" in tool for tool in flags.take(argv, *_ALLOWED, values=math.inf)[1]):
-                argv += ["--allowedTools", "Bash,WebFetch,WebSearch"]
-            argv += ["--permission-mode", "acceptEdits"]
+            argv = _read_only(argv)
+        elif request.prompt_file:
+            argv = _without_asking(argv)
         argv += flags.default(argv, request.model, "--model")
+
+        # The user's own file stays, and the role then goes as text.
         if flags.has(argv, "--append-system-prompt-file"):
             argv += ["--append-system-prompt", request.role_text]
         else:
             argv += ["--append-system-prompt-file", str(request.role_file)]
-        conversation = request.resume or str(uuid.uuid4())
-        argv += ["--resume" if request.resume else "--session-id", conversation]
+
+        if request.resume:
+            conversation = request.resume
+            argv += ["--resume", conversation]
+        else:
+            conversation = str(uuid.uuid4())
+            argv += ["--session-id", conversation]
+
         if request.prompt_file:
-            argv = [
-                *flags.without(argv, "--output-format"),
-                "-p",
-                "--output-format",
-                "stream-json",
-                "--verbose",
-            ]
+            argv = flags.without(argv, "--output-format")
+            argv += ["-p", "--output-format", "stream-json", "--verbose"]
         elif request.opening:
             argv += ["--", request.opening]
         return Launch(argv, conversation=conversation)
@@ -131,14 +118,18 @@ class Claude:
     def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
         file = folder / "mcp.json"
         # Attached values keep these options, which take any number, from swallowing the next word.
-        ours = [f"--mcp-config={file}"]
+        options = [f"--mcp-config={file}"]
+        # Nobody is there to allow the servers' tools in an unattended turn.
         if "-p" in launch.argv:
-            ours += [f"--allowedTools=mcp__{name}" for name in servers]
-        end = launch.argv.index("--") if "--" in launch.argv else len(launch.argv)
-        argv = [*launch.argv[:end], *ours, *launch.argv[end:]]
-        return replace(
-            launch, argv=argv, files={**launch.files, file: json.dumps(as_json(servers))}
-        )
+            options += [f"--allowedTools=mcp__{name}" for name in servers]
+
+        # All that follows `--` is the opening message.
+        end = len(launch.argv)
+        if "--" in launch.argv:
+            end = launch.argv.index("--")
+        argv = [*launch.argv[:end], *options, *launch.argv[end:]]
+        files = {**launch.files, file: json.dumps(as_json(servers))}
+        return replace(launch, argv=argv, files=files)
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -147,32 +138,69 @@ class Claude:
                 yield Started(event["session_id"])
             case {"type": "system", "subtype": "api_retry"}:
                 status = event.get("error_status")
-                message = (
-                    f"the model's API failed: {event.get('error')} ({status or 'no connection'})"
-                )
+                cause = status or "no connection"
+                message = f"the model's API failed: {event.get('error')} ({cause})"
                 yield Retrying(faults.classify(message, status, retried=True))
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as limit}:
+                # With extra usage paid for, the turn goes on past the limit.
                 if not limit.get("isUsingOverage"):
                     until = datetime.fromtimestamp(limit["resetsAt"], UTC)
                     yield Retrying(Fault("limit", "Claude's usage limit is reached", until))
             case {"type": "assistant"} if not event.get("error"):
-                for block in event["message"]["content"]:
-                    if block["type"] == "tool_use":
-                        yield action(block["name"], block["input"])
-                    elif block["type"] == "text" and not event.get("parent_tool_use_id"):
-                        yield Said(block["text"])
+                yield from _read_message(event)
             case {"type": "result"}:
-                yield Spent(
-                    "turn", tokens=sum(event.get("usage", {}).get(key) or 0 for key in _TOKENS)
-                )
-                yield Spent("conversation", usd=event.get("total_cost_usd"))
-                text = event.get("result") or "\n".join(event.get("errors", ()))
-                if not event.get("is_error"):
-                    yield Said(text)
-                elif _STALE in text:
-                    yield Fault("stale", text)
-                else:
-                    yield faults.classify(text or event["subtype"], event.get("api_error_status"))
+                yield from _read_result(event)
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
-        return Fault("stale", stderr) if _STALE in stderr else faults.recognise(stderr)
+        if _STALE_CONVERSATION in stderr:
+            return Fault("stale", stderr)
+        return faults.recognise(stderr)
+
+
+def _read_only(argv: list[str]) -> list[str]:
+    """The command with only the tools that read, whatever the user's flags allow."""
+    argv = flags.without(argv, _SKIP_PERMISSIONS, _ALLOW_SKIPPING_PERMISSIONS, values=0)
+    argv = flags.without(argv, "--permission-mode", "--tools", "--mcp-config", values=math.inf)
+    argv += ["--tools", _READING_TOOLS, "--allowedTools", _READING_TOOLS, "--strict-mcp-config"]
+    # The worktree's hooks are shell commands, and the builder may have written them.
+    argv += flags.default(argv, '{"disableAllHooks":true}', "--settings")
+    argv += ["--permission-mode", "dontAsk"]
+    return argv
+
+
+def _without_asking(argv: list[str]) -> list[str]:
+    """The command with leave to edit and to run commands, unless the user chose permissions."""
+    if flags.has(argv, "--permission-mode", _SKIP_PERMISSIONS):
+        return argv
+    # A user who allows only certain commands must not get all of them.
+    _, allowed = flags.take(argv, "--allowedTools", "--allowed-tools", values=math.inf)
+    if not any("Bash" in tool for tool in allowed):
+        argv = [*argv, "--allowedTools", "Bash,WebFetch,WebSearch"]
+    # Unlike skipping permissions, this works as root.
+    return [*argv, "--permission-mode", "acceptEdits"]
+
+
+def _read_message(event: dict[str, Any]) -> Iterator[Event]:
+    # What a sub-agent says goes to its parent, and is no part of the reply.
+    is_from_sub_agent = event.get("parent_tool_use_id")
+    for block in event["message"]["content"]:
+        if block["type"] == "tool_use":
+            yield action(block["name"], block["input"])
+        elif block["type"] == "text" and not is_from_sub_agent:
+            yield Said(block["text"])
+
+
+def _read_result(event: dict[str, Any]) -> Iterator[Event]:
+    # The tokens are this turn's, but the cost is the whole conversation's.
+    yield Spent("turn", tokens=total_tokens(event.get("usage", {})))
+    yield Spent("conversation", usd=event.get("total_cost_usd"))
+
+    text = event.get("result")
+    if not text:
+        text = "\n".join(event.get("errors", ()))
+    if not event.get("is_error"):
+        yield Said(text)
+    elif _STALE_CONVERSATION in text:
+        yield Fault("stale", text)
+    else:
+        yield faults.classify(text or event["subtype"], event.get("api_error_status"))

@@ -4,14 +4,14 @@ import itertools
 import json
 import re
 import shlex
-import tomllib
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from porch.harness import faults, flags
+from porch import lazy
+from porch.harness import faults, flags, servers_toml
 from porch.harness.base import (
     Capabilities,
     Event,
@@ -26,28 +26,33 @@ from porch.harness.base import (
     Started,
 )
 from porch.harness.events import action, json_lines
-from porch.harness.servers import Servers, in_toml, toml_value
+from porch.harness.servers import Servers
 
-_SANDBOX = ("--sandbox", "-s")
-_PRESETS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me")
-_APPROVAL = ("--ask-for-approval", "-a")
+_SANDBOX_FLAGS = ("--sandbox", "-s")
+_APPROVAL_FLAGS = ("--ask-for-approval", "-a")
+# Each of these sets both the sandbox and the approval policy.
+_PRESET_FLAGS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me")
 _LAUNCH_ID = "PORCH_CODEX_LAUNCH"
-_SHELL = re.compile(r"\S*sh -l?c ")
 _FOOTPRINT = Footprint(
     config=".codex",
     config_variable="CODEX_HOME",
     logins=(".codex/auth.json",),
     left_out=(
-        *(
-            "packages",
-            "sessions",
-            "history.jsonl",
-            "log",
-            "archived_sessions",
-            "session_index.jsonl",
-            "*.sqlite*",
-        ),
-        *("shell_snapshots", "tmp", ".tmp", "*cache*", "worktrees"),
+        # The program itself.
+        "packages",
+        # The user's other conversations.
+        "sessions",
+        "history.jsonl",
+        "log",
+        "archived_sessions",
+        "session_index.jsonl",
+        "*.sqlite*",
+        # State that belongs to this machine.
+        "shell_snapshots",
+        "tmp",
+        ".tmp",
+        "*cache*",
+        "worktrees",
     ),
     skills=".agents/skills",
     variables=("OPENAI_*", "CODEX_API_KEY"),
@@ -81,46 +86,47 @@ class Codex:
     )
 
     def launch(self, request: Request) -> Launch:
-        argv, given = flags.take(request.command, "--config", "-c")
-        theirs = {key.strip(): value for key, _, value in (pair.partition("=") for pair in given)}
-        role = [request.role_text, _as_text(theirs.pop("developer_instructions", ""))]
+        argv, users_config = _take_config(request.command)
+        # There is one key for instructions, so the user's and the role must share it.
+        users_instructions = _as_text(users_config.pop("developer_instructions", ""))
+        instructions = [request.role_text, users_instructions]
         # A login shell resets PATH, which loses the worktree's own tools.
-        ours = {"allow_login_shell": "false"}
-        env = {}
-        if request.role == "reviewer" or (request.sandboxed and request.prompt_file):
-            mode = "danger-full-access" if request.sandboxed else "read-only"
-            argv = flags.without(argv, *_PRESETS, values=0)
-            argv = [*flags.without(argv, *_SANDBOX, *_APPROVAL, "--add-dir"), "--sandbox", mode]
-            theirs["approval_policy"] = "never"
-        elif request.prompt_file and not flags.has(argv, *_PRESETS):
-            ours |= {"approval_policy": "never", "sandbox_workspace_write.network_access": "true"}
-            if "sandbox_mode" not in theirs:
+        defaults = {"allow_login_shell": "false"}
+
+        forced_sandbox = _forced_sandbox(request)
+        if forced_sandbox:
+            argv = flags.without(argv, *_PRESET_FLAGS, values=0)
+            argv = flags.without(argv, *_SANDBOX_FLAGS, *_APPROVAL_FLAGS, "--add-dir")
+            argv += ["--sandbox", forced_sandbox]
+            users_config["approval_policy"] = "never"
+        elif request.prompt_file and not flags.has(argv, *_PRESET_FLAGS):
+            defaults["approval_policy"] = "never"
+            defaults["sandbox_workspace_write.network_access"] = "true"
+            if "sandbox_mode" not in users_config:
                 # workspace-write shuts package managers out of their caches in the home directory.
-                argv += flags.default(argv, "danger-full-access", *_SANDBOX)
+                argv += flags.default(argv, "danger-full-access", *_SANDBOX_FLAGS)
+
+        env = {}
         if not request.prompt_file:
+            # An interactive Codex cannot be given an id. `find_conversation` looks for this text.
             env[_LAUNCH_ID] = f"porch launch {uuid.uuid4().hex}"
-            role.append(f"({env[_LAUNCH_ID]})")
-        ours["developer_instructions"] = toml_value("\n".join(filter(None, role)))
-        if "model" not in theirs:
+            instructions.append(f"({env[_LAUNCH_ID]})")
+        all_instructions = "\n".join(part for part in instructions if part)
+        defaults["developer_instructions"] = servers_toml.toml_value(all_instructions)
+
+        if "model" not in users_config:
             argv += flags.default(argv, request.model, "--model", "-m")
-        for key, value in (ours | theirs).items():
+        for key, value in (defaults | users_config).items():
             argv += ["-c", f"{key}={value}"]
-        resume = ["resume", request.resume] if request.resume else []
+
         if request.prompt_file:
-            argv += [*([] if "exec" in argv else ["exec"]), "--json"]
-            if request.role == "reviewer" and "--ignore-rules" not in argv:
-                argv.append(
-                    "--ignore-rules"
-                )  # A command that a rule allows runs outside the sandbox.
-            argv += [*resume, "-"]
+            argv = _unattended(argv, request)
         else:
-            # The shared daemon outlives the terminal, and would not see this launch's variables.
-            argv = [*flags.without(argv, "--no-daemon", values=0), "--no-daemon", *resume]
-            argv += ["--", request.opening] if request.opening else []
+            argv = _interactive(argv, request)
         return Launch(argv, env, conversation=request.resume)
 
     def servers_text(self, text: str, servers: Servers) -> str:
-        return in_toml(text, servers, "http_headers")
+        return servers_toml.with_block(text, servers, "http_headers")
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -128,7 +134,7 @@ class Codex:
             case "thread.started", _:
                 yield Started(event["thread_id"])
             case "item.started", {"type": "command_execution", "command": command}:
-                yield action("shell", _unwrapped(command))
+                yield action("shell", _without_shell(command))
             case "item.started", {"type": "mcp_tool_call", "tool": tool, "arguments": arguments}:
                 yield action(tool, arguments)
             case "item.completed", {"type": "file_change", "changes": changes}:
@@ -138,9 +144,8 @@ class Codex:
             case "item.completed", {"type": "agent_message", "text": text}:
                 yield Said(text)
             case "turn.completed", _:
-                yield Spent(
-                    "conversation", event["usage"]["input_tokens"] + event["usage"]["output_tokens"]
-                )
+                usage = event["usage"]
+                yield Spent("conversation", usage["input_tokens"] + usage["output_tokens"])
             case "error", _ if event["message"].startswith("Reconnecting"):
                 yield Retrying(faults.classify(event["message"], retried=True))
             case "turn.failed", _:
@@ -154,37 +159,100 @@ class Codex:
     def find_conversation(
         self, launch: Launch, environment: Mapping[str, str], since: float
     ) -> str | None:
-        """Codex saves a conversation's instructions, and only this launch's carry its random id."""
-        home = Path(
-            environment.get("CODEX_HOME") or Path(environment.get("HOME") or Path.home(), ".codex")
-        )
-        for path in sorted(home.glob("sessions/*/*/*/rollout-*.jsonl"), reverse=True):
+        """Find the saved conversation whose instructions carry this launch's random id."""
+        rollouts = _codex_home(environment).glob("sessions/*/*/*/rollout-*.jsonl")
+        # The paths hold the date and the time, so the newest comes first.
+        for path in sorted(rollouts, reverse=True):
+            # Another Codex may be writing or deleting its own file.
             with suppress(OSError, ValueError, LookupError, TypeError):
                 if path.stat().st_mtime < since:
                     continue
-                with path.open("rb") as file:
-                    head, *records = (
-                        json.loads(line)["payload"] for line in itertools.islice(file, 12)
-                    )
-                instructions = json.dumps(
-                    [record for record in records if record.get("role") == "developer"]
-                )
-                # Sub-agents inherit the instructions, but have another source.
-                if head["source"] == "cli" and launch.env[_LAUNCH_ID] in instructions:
-                    return str(head["id"])
+                conversation = _conversation_in(path, launch.env[_LAUNCH_ID])
+                if conversation is not None:
+                    return conversation
         return None
 
 
+def _take_config(command: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:
+    """The command without its `--config KEY=VALUE` options, and those keys and values."""
+    argv, pairs = flags.take(command, "--config", "-c")
+    config = {}
+    for pair in pairs:
+        key, _, value = pair.partition("=")
+        config[key.strip()] = value
+    return argv, config
+
+
+def _forced_sandbox(request: Request) -> str | None:
+    """The mode of Codex's own sandbox that this launch must have, whatever the user's flags say."""
+    if request.sandboxed:
+        # Codex's sandbox may not start inside porch's, which confines the launch already.
+        if request.role == "reviewer" or request.prompt_file:
+            return "danger-full-access"
+    elif request.role == "reviewer":
+        return "read-only"
+    return None
+
+
+def _unattended(argv: list[str], request: Request) -> list[str]:
+    argv = list(argv)
+    if "exec" not in argv:
+        argv.append("exec")
+    argv.append("--json")
+    # A command that a rule allows runs outside the sandbox.
+    if request.role == "reviewer" and "--ignore-rules" not in argv:
+        argv.append("--ignore-rules")
+    if request.resume:
+        argv += ["resume", request.resume]
+    # The prompt comes on standard input.
+    argv.append("-")
+    return argv
+
+
+def _interactive(argv: list[str], request: Request) -> list[str]:
+    # The shared daemon outlives the terminal, and would not see this launch's variables.
+    argv = flags.without(argv, "--no-daemon", values=0)
+    argv.append("--no-daemon")
+    if request.resume:
+        argv += ["resume", request.resume]
+    if request.opening:
+        argv += ["--", request.opening]
+    return argv
+
+
+def _codex_home(environment: Mapping[str, str]) -> Path:
+    if environment.get("CODEX_HOME"):
+        return Path(environment["CODEX_HOME"])
+    if environment.get("HOME"):
+        return Path(environment["HOME"], ".codex")
+    return Path.home() / ".codex"
+
+
+def _conversation_in(rollout: Path, launch_id: str) -> str | None:
+    """The id of a saved conversation, if the launch with this id held it."""
+    # The instructions are among the first records, and the file can be very long.
+    with rollout.open("rb") as file:
+        header, *records = [json.loads(line)["payload"] for line in itertools.islice(file, 12)]
+    instructions = [record for record in records if record.get("role") == "developer"]
+    # Sub-agents inherit the instructions, but have another source.
+    if header["source"] == "cli" and launch_id in json.dumps(instructions):
+        return str(header["id"])
+    return None
+
+
 def _as_text(value: str) -> str:
-    """Codex reads a value as TOML and, failing that, literally."""
+    """The text of a `--config` value. Codex reads it as TOML and, failing that, literally."""
     try:
-        return str(tomllib.loads(f"value = {value}")["value"])
-    except tomllib.TOMLDecodeError:
+        return str(lazy.tomllib.loads(f"value = {value}")["value"])
+    except lazy.tomllib.TOMLDecodeError:
         return value
 
 
-def _unwrapped(command: str) -> str:
-    with suppress(ValueError):
-        if _SHELL.match(command):
-            return shlex.split(command)[-1]
-    return command
+def _without_shell(command: str) -> str:
+    """The command itself, out of the `bash -c '...'` in which Codex reports it."""
+    if not re.match(r"\S*sh -l?c ", command):
+        return command
+    try:
+        return shlex.split(command)[-1]
+    except ValueError:
+        return command

@@ -4,7 +4,7 @@ import uuid
 from collections.abc import Iterator
 from typing import Any
 
-from porch.harness import faults, flags
+from porch.harness import faults, flags, servers_toml
 from porch.harness.base import (
     Capabilities,
     Event,
@@ -17,25 +17,21 @@ from porch.harness.base import (
     Spent,
     Started,
 )
-from porch.harness.events import action, json_lines
-from porch.harness.servers import Servers, in_toml
+from porch.harness.events import action, json_lines, total_tokens
+from porch.harness.servers import Servers
 
-_APPROVE = ("--always-approve", "--yolo")
-_TOKENS = (
-    "input_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-    "output_tokens",
-)
+_APPROVE_FLAGS = ("--always-approve", "--yolo")
 _FOOTPRINT = Footprint(
     config=".grok",
     config_variable="GROK_HOME",
     logins=(".grok/auth.json",),
     left_out=(
+        # The program itself.
         "bin",
         "downloads",
         "bundled",
         "docs",
+        # The user's other conversations, and state that belongs to this machine.
         "sessions",
         "memory*",
         "logs",
@@ -67,35 +63,35 @@ class Grok:
     servers_file = "config.toml"
 
     def launch(self, request: Request) -> Launch:
-        argv, rules = flags.take(
-            flags.without(request.command, "--continue", "-c", values=0), "--rules"
-        )
-        argv.append("--rules=" + "\n".join([request.role_text, *rules]))
+        # porch chooses the conversation. The latest one may be anybody's.
+        argv = flags.without(request.command, "--continue", "-c", values=0)
+        # The role and the user's own rules share one option.
+        argv, users_rules = flags.take(argv, "--rules")
+        argv.append("--rules=" + "\n".join([request.role_text, *users_rules]))
         if request.role == "reviewer":
-            argv = flags.without(argv, *_APPROVE, "--no-subagents", values=0)
-            argv = flags.without(
-                argv, "--permission-mode", "--tools", "--allow", "--allowedTools", "--agent"
-            )
-            argv += [
-                "--tools",
-                "read_file,grep,list_dir",
-                "--no-subagents",
-                "--permission-mode",
-                "dontAsk",
-            ]
-        elif request.prompt_file and not flags.has(argv, *_APPROVE, "--permission-mode"):
+            argv = _read_only(argv)
+        elif request.prompt_file and not flags.has(argv, *_APPROVE_FLAGS, "--permission-mode"):
             argv.append("--always-approve")
         argv += flags.default(argv, request.model, "--model", "-m")
-        conversation = request.resume or str(uuid.uuid4())
-        argv += ["--resume" if request.resume else "--session-id", conversation]
+
+        if request.resume:
+            conversation = request.resume
+            argv += ["--resume", conversation]
+        else:
+            conversation = str(uuid.uuid4())
+            argv += ["--session-id", conversation]
+
         env = {}
         if request.prompt_file:
             # Without --verbatim a long prompt is cut.
-            argv = [*flags.without(argv, "--verbatim", values=0), "--verbatim"]
-            argv = [*flags.without(argv, "--output-format"), "--output-format", "streaming-json"]
+            argv = flags.without(argv, "--verbatim", values=0)
+            argv.append("--verbatim")
+            argv = flags.without(argv, "--output-format")
+            argv += ["--output-format", "streaming-json"]
             argv += ["--prompt-file", str(request.prompt_file)]
             # Its retries are silent, so they are capped instead of counted.
-            env = {"GROK_MAX_RETRIES": "2", "GROK_TURN_TRANSIENT_RETRY": "0"}
+            env["GROK_MAX_RETRIES"] = "2"
+            env["GROK_TURN_TRANSIENT_RETRY"] = "0"
             # An untrusted AGENTS.md is not read. --trust would be saved in the user's settings.
             env["GROK_FOLDER_TRUST"] = "0"
         elif request.opening:
@@ -103,7 +99,7 @@ class Grok:
         return Launch(argv, env, conversation=conversation)
 
     def servers_text(self, text: str, servers: Servers) -> str:
-        return in_toml(text, servers, "headers")
+        return servers_toml.with_block(text, servers, "headers")
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -113,16 +109,15 @@ class Grok:
             case "tool_call":
                 yield action(event.get("toolName") or event["title"], event.get("rawInput"))
             case "usage":
-                yield Spent("step", sum(event["usage"].get(key) or 0 for key in _TOKENS))
+                yield Spent("step", total_tokens(event["usage"]))
             case "end":
                 yield Started(event["sessionId"])
                 if event["stopReason"] == "cancelled":
                     yield Fault("crash", "grok ended the turn at a tool call that it may not make")
             case "error":
                 # A rate limit arrives as the server's bare words; other errors name their status.
-                yield faults.classify(
-                    event["message"], retried="http_status" not in event["message"]
-                )
+                is_rate_limit = "http_status" not in event["message"]
+                yield faults.classify(event["message"], retried=is_rate_limit)
 
     def read_stderr(self, line: str) -> Iterator[Event]:
         if "not found locally" in line:
@@ -130,3 +125,13 @@ class Grok:
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         return faults.recognise(stderr)
+
+
+def _read_only(argv: list[str]) -> list[str]:
+    """The command with only the tools that read, whatever the user's flags allow."""
+    argv = flags.without(argv, *_APPROVE_FLAGS, "--no-subagents", values=0)
+    granting = ("--permission-mode", "--tools", "--allow", "--allowedTools", "--agent")
+    argv = flags.without(argv, *granting)
+    argv += ["--tools", "read_file,grep,list_dir", "--no-subagents"]
+    argv += ["--permission-mode", "dontAsk"]
+    return argv

@@ -1,48 +1,58 @@
 """The one way to start an agent."""
 
-import os
-import re
 import shutil
 import time
-from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from porch import process
 from porch.config.model import AgentLimits
 from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
-from porch.harness.base import (
-    Agent,
-    Event,
-    Fault,
-    FindsConversation,
-    KeepsServers,
-    Launch,
-    Request,
-    Role,
-    TakesServers,
-)
-from porch.harness.environment import for_architect
+from porch.harness import context_files, environment, servers
+from porch.harness.base import Agent, Event, Fault, FindsConversation, Launch, Request, Role
 from porch.harness.environment import unprivileged as unprivileged
 from porch.harness.transcript import Conversation, Reply, Transcript
 
-if TYPE_CHECKING:
-    from porch.sandbox.policy import Sandbox
-
 # The agent writes to files, and this wrapper notes its exit status. So a turn that ends while porch
-# is dead is still a finished turn, and is not paid for twice.
+# is dead is still a finished turn, and is not paid for twice. $0 is the launch's folder.
 _WRAPPER = '"$@" <"$0/prompt.md" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
 # Through a pipe, since a file on standard input can be reopened for writing from inside a sandbox.
-_PIPING_WRAPPER = (
+_SANDBOX_WRAPPER = (
     'command -p cat "$0/prompt.md" | "$@" >"$0/stdout" 2>"$0/stderr"; echo $? >"$0/exit"'
 )
+_INTERRUPTED = Fault("interrupted", "the turn was interrupted")
+
+
+class AgentSandbox(Protocol):
+    """What the launcher needs of a sandbox."""
+
+    def inside(self, root: Path) -> Path:
+        """The path at which a checkout appears in the sandbox."""
+
+    def home(self, agent: Agent) -> Path:
+        """The folder on this machine that is the agent's home directory in the sandbox."""
+
+    def for_agent(
+        self,
+        agent: Agent,
+        launch: Launch,
+        root: Path,
+        reads: Sequence[Path],
+        *,
+        writes: bool,
+        terminal: bool,
+    ) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
+        """The argv and the environment that start the launch in the sandbox."""
 
 
 @dataclass(frozen=True)
 class AgentJob:
+    """Where, and in which role, an agent is launched."""
+
     role: Role
     cwd: Path
     main: Path
@@ -51,50 +61,43 @@ class AgentJob:
     """Holds this one launch's prompt and output."""
     variables: Mapping[str, str] = field(default_factory=dict)
     conversation: Conversation | None = None
+    """The conversation to continue, if the agent can."""
     opening: str | None = None
     """The first message of an interactive launch, such as a recap."""
-    sandbox: "Sandbox | None" = None
+    sandbox: AgentSandbox | None = None
     reads: tuple[Path, ...] = ()
     """Files outside `folder` that the prompt may name."""
 
 
 class Ended(NamedTuple):
+    """The exit status of an interactive launch, and the conversation that it held."""
+
     status: int
     conversation: Conversation | None
 
 
 def prepare(agent: Agent, job: AgentJob, prompt: str | None = None) -> Launch:
-    """What would be started, and the files that it needs. Changes nothing. No prompt: interactive."""
-    roles = (folder / f"roles/{job.role}.md" for folder in (job.main / ".codev", BUNDLED / "codev"))
-    role_text = read_text(next(path for path in roles if path.is_file()))
-    resume = resumable(agent, job)
-    request = Request(
-        role=job.role,
-        command=agent.command,
-        cwd=job.sandbox.inside(job.cwd) if job.sandbox else job.cwd,
-        folder=job.folder,
-        role_file=job.folder / "role.md",
-        role_text=role_text,
-        prompt_file=None if prompt is None else job.folder / "prompt.md",
-        model=agent.model,
-        resume=resume.id if resume else None,
-        opening=job.opening,
-        sandboxed=job.sandbox is not None,
-    )
+    """What would be started, and the files that it needs. Changes nothing.
+
+    Without a prompt, the launch is interactive.
+    """
+    request = _request(agent, job, unattended=prompt is not None)
     launch = agent.harness.launch(request)
+    # A server's tools can write, and a reviewer must not.
     if job.role != "reviewer":
-        launch = _with_servers(agent, launch, job.folder)
-    files = {request.role_file: role_text, **launch.files}
-    if request.prompt_file:
-        needs_role = agent.harness.capabilities.role == "prompt" and not resume
-        files[request.prompt_file] = f"{role_text}\n{prompt}" if needs_role else str(prompt)
+        launch = servers.add_to_launch(agent, launch, job.folder)
+
+    files = {request.role_file: request.role_text, **launch.files}
+    if prompt is not None:
+        # A resumed conversation has had the role already.
+        if agent.harness.capabilities.role == "prompt" and request.resume is None:
+            prompt = f"{request.role_text}\n{prompt}"
+        files[job.folder / "prompt.md"] = prompt
+        # The transcript reads this if the turn is cut short before the CLI names its conversation.
         if launch.conversation:
             files[job.folder / "conversation"] = launch.conversation
-    for name, content in agent.harness.capabilities.context_files.items():
-        # A link is the user's even if it dangles, and may lead out of the project.
-        path = job.cwd / name
-        if not path.exists() and path.resolve() == job.cwd.resolve() / name:
-            files[path] = content
+    files.update(context_files.missing(agent, job.cwd))
+
     env = {
         **launch.env,
         **job.variables,
@@ -104,18 +107,39 @@ def prepare(agent: Agent, job: AgentJob, prompt: str | None = None) -> Launch:
     return replace(launch, env=env, files=files)
 
 
+def bare(agent: Agent, arguments: list[str], folder: Path) -> Launch:
+    """The CLI as a person would start it, with no role."""
+    launch = servers.add_to_launch(agent, Launch(list(agent.command)), folder)
+    return replace(launch, argv=[*launch.argv, *arguments])
+
+
+def resumable(agent: Agent, job: AgentJob) -> Conversation | None:
+    """The job's conversation, if this agent can continue it in the job's directory."""
+    conversation = job.conversation
+    if conversation is None or not agent.harness.capabilities.resume:
+        return None
+    if conversation.harness != agent.name or conversation.cwd != job.cwd:
+        return None
+    return conversation
+
+
 def finished(agent: Agent, job: AgentJob) -> Reply | None:
     """The reply of a launch in `job.folder` that ran to its end, whether or not porch saw it."""
-    path = job.folder / "exit"
-    if not path.is_file() or not (status := path.read_text("utf-8").strip()):
+    exit_file = job.folder / "exit"
+    if not exit_file.is_file():
         return None
-    return Transcript(agent, job.cwd, job.folder, resumable(agent, job)).reply(int(status))
+    status = exit_file.read_text("utf-8").strip()
+    # The shell creates the file before it writes the status, and may be killed in between.
+    if not status:
+        return None
+    transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
+    return transcript.reply(int(status))
 
 
 def cut_short(agent: Agent, job: AgentJob) -> Reply:
-    """What is known of a launch in `job.folder` that did not end: its conversation and its usage."""
+    """The conversation and the usage of a launch in `job.folder` that did not end."""
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
-    return transcript.reply(Fault("interrupted", "the turn was interrupted"))
+    return transcript.reply(_INTERRUPTED)
 
 
 def clear(job: AgentJob) -> None:
@@ -133,7 +157,10 @@ def run_turn(
     watch: Callable[[Event, Transcript], None] = lambda *_: None,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> Reply:
-    """One unattended turn."""
+    """Run one unattended turn, until it ends, fails, takes too long or is interrupted.
+
+    `registry` is the folder in which running processes are noted. `watch` hears of each event.
+    """
     clear(job)
     launch = prepare(agent, job, prompt)
     _write_files(launch, job)
@@ -143,31 +170,35 @@ def run_turn(
     def reason_to_stop() -> Fault | None:
         transcript.follow()
         if interrupted():
-            return Fault("interrupted", "the turn was interrupted")
+            return _INTERRUPTED
         if not in_time():
-            return Fault(
-                "timeout", f"the turn took over {limits.timeout:g} s (porch.agent.timeout)"
-            )
+            message = f"the turn took over {limits.timeout:g} s (porch.agent.timeout)"
+            return Fault("timeout", message)
         if time.monotonic() - transcript.last_output > limits.idle_timeout:
-            return Fault(
-                "timeout", f"no output for {limits.idle_timeout:g} s (porch.agent.idleTimeout)"
-            )
+            message = f"no output for {limits.idle_timeout:g} s (porch.agent.idleTimeout)"
+            return Fault("timeout", message)
         return transcript.fault
 
-    with _placed(agent, job, launch, terminal=False) as (argv, env):
+    wrapper = _SANDBOX_WRAPPER if job.sandbox else _WRAPPER
+    with _command(agent, job, launch, terminal=False) as (argv, env):
         process.supervise(
-            ["/bin/sh", "-c", _PIPING_WRAPPER if job.sandbox else _WRAPPER, str(job.folder), *argv],
+            ["/bin/sh", "-c", wrapper, str(job.folder), *argv],
             cwd=job.cwd,
             env=env,
             registry=registry,
             output=lambda _: None,
             keep_going=lambda: reason_to_stop() is None,
         )
-    stop = reason_to_stop() or Fault("crash", f"{agent.name} was killed")
-    reply = finished(agent, job) or transcript.reply(stop)
-    if job.sandbox and reply.fault and reply.fault.kind == "login":
-        where = f"its home is {job.sandbox.home(agent)}, which takes your login only while it has no login file"
-        return replace(reply, fault=Fault("login", f"{reply.fault.message[:200]}; {where}"))
+
+    # This comes first, since it also passes the last lines of output to `watch`.
+    reason = reason_to_stop()
+    if reason is None:
+        reason = Fault("crash", f"{agent.name} was killed")
+    reply = finished(agent, job)
+    if reply is None:
+        reply = transcript.reply(reason)
+    if job.sandbox:
+        return _explain_login_fault(reply, job.sandbox.home(agent))
     return reply
 
 
@@ -184,104 +215,92 @@ def run_interactive(
         )
     launch = prepare(agent, job)
     _write_files(launch, job)
-    if launch.conversation and not resumable(agent, job):
+    resumed = resumable(agent, job)
+    if launch.conversation and not resumed:
         beginning(Conversation(id=launch.conversation, harness=agent.name, cwd=job.cwd))
-    since = time.time()
-    with _placed(agent, job, launch, terminal=True) as (argv, env):
+
+    started_at = time.time()
+    with _command(agent, job, launch, terminal=True) as (argv, env):
         status = process.interact(argv, cwd=job.cwd, env=env)
-    if job.sandbox:
-        env = {"HOME": str(job.sandbox.home(agent))}
-    resumed, found = resumable(agent, job), launch.conversation
+
+    conversation_id = launch.conversation
     if isinstance(agent.harness, FindsConversation):
-        found = agent.harness.find_conversation(launch, env, since) or found
-    if not found or (resumed and resumed.id == found):
+        # The sandbox's variables name paths inside it, and the search is made out here.
+        if job.sandbox:
+            env = {"HOME": str(job.sandbox.home(agent))}
+        found_id = agent.harness.find_conversation(launch, env, started_at)
+        if found_id:
+            conversation_id = found_id
+
+    if not conversation_id:
         return Ended(status, resumed)
-    return Ended(status, Conversation(id=found, harness=agent.name, cwd=job.cwd))
+    # The stored conversation also holds the usage that has been counted so far.
+    if resumed and resumed.id == conversation_id:
+        return Ended(status, resumed)
+    return Ended(status, Conversation(id=conversation_id, harness=agent.name, cwd=job.cwd))
 
 
-def bare(agent: Agent, arguments: list[str], folder: Path) -> Launch:
-    """The CLI as a person would start it, with no role."""
-    launch = _with_servers(agent, Launch(list(agent.command)), folder)
-    return replace(launch, argv=[*launch.argv, *arguments])
-
-
-def _with_servers(agent: Agent, launch: Launch, folder: Path) -> Launch:
-    if agent.servers and isinstance(agent.harness, TakesServers):
-        return agent.harness.with_servers(launch, agent.servers, folder)
-    return launch
-
-
-def _placed(
-    agent: Agent, job: AgentJob, launch: Launch, *, terminal: bool
-) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
-    """The command line and the environment that start the launch where it belongs."""
+def _request(agent: Agent, job: AgentJob, *, unattended: bool) -> Request:
+    """What to ask of the agent's provider."""
+    role_source = job.main / f".codev/roles/{job.role}.md"
+    if not role_source.is_file():
+        role_source = BUNDLED / f"codev/roles/{job.role}.md"
+    request = Request(
+        role=job.role,
+        command=agent.command,
+        cwd=job.cwd,
+        folder=job.folder,
+        role_file=job.folder / "role.md",
+        role_text=read_text(role_source),
+        prompt_file=None,
+        model=agent.model,
+        opening=job.opening,
+    )
+    if unattended:
+        request = replace(request, prompt_file=job.folder / "prompt.md")
     if job.sandbox:
-        reads = (job.folder, *job.reads)
-        return job.sandbox.for_agent(
-            agent, launch, job.cwd, reads, writes=job.role != "reviewer", terminal=terminal
-        )
-    _keep_servers(agent)
-    env = for_architect(**launch.env) if job.role == "architect" else unprivileged(**launch.env)
-    return nullcontext((launch.argv, env | {"PWD": str(job.cwd)}))
-
-
-def _keep_servers(agent: Agent) -> None:
-    """Bring the MCP servers in the user's own configuration of this CLI up to date."""
-    footprint = agent.harness.capabilities.footprint
-    if not footprint or not isinstance(agent.harness, KeepsServers):
-        return
-    path = (footprint.users_config() / agent.harness.servers_file).resolve()
-    old = path.read_bytes() if path.is_file() else b""
-    if (new := updated_servers(agent, old, path)) == old:
-        return
-    if new:
-        write_atomic(path, new, mode=path.stat().st_mode if old else 0o600)
-    else:
-        path.unlink(missing_ok=True)
-        with suppress(OSError):
-            path.parent.rmdir()
-
-
-def updated_servers(agent: Agent, content: bytes, source: Path) -> bytes:
-    """The content of the file in which the harness keeps its MCP servers, with the agent's in it."""
-    assert isinstance(agent.harness, KeepsServers)
-    try:
-        text = agent.harness.servers_text(content.decode(errors="surrogateescape"), agent.servers)
-    except (ValueError, TypeError) as error:
-        hint = "Correct it. Your own servers must be `[mcp_servers.NAME]` tables."
-        raise PorchError(f"porch cannot add its MCP servers to {source}: {error}.", hint) from None
-    return text.encode(errors="surrogateescape")
+        request = replace(request, cwd=job.sandbox.inside(job.cwd), sandboxed=True)
+    resumed = resumable(agent, job)
+    if resumed:
+        request = replace(request, resume=resumed.id)
+    return request
 
 
 def _write_files(launch: Launch, job: AgentJob) -> None:
     for path, content in launch.files.items():
+        # Excluded before it exists, so that a kill in between leaves nothing to be committed.
         if not path.is_relative_to(job.folder):
-            _exclude(path, job.cwd)
+            context_files.exclude_from_git(path, job.cwd)
         write_atomic(path, content)
 
 
-def _exclude(path: Path, cwd: Path) -> None:
-    """Keep a context file out of git without touching a tracked file."""
-    asked = process.run(
-        ["git", "rev-parse", "--git-path", "info/exclude", "--show-prefix"], cwd=cwd
+def _command(
+    agent: Agent, job: AgentJob, launch: Launch, *, terminal: bool
+) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
+    """The argv and the environment that start the launch, in the job's sandbox if it has one."""
+    if job.sandbox:
+        reads = (job.folder, *job.reads)
+        writes = job.role != "reviewer"
+        return job.sandbox.for_agent(
+            agent, launch, job.cwd, reads, writes=writes, terminal=terminal
+        )
+
+    servers.update_users_file(agent)
+    if job.role == "architect":
+        env = environment.for_architect(**launch.env)
+    else:
+        env = environment.unprivileged(**launch.env)
+    # The inherited PWD names porch's own directory, and a CLI may trust it over the real one.
+    env["PWD"] = str(job.cwd)
+    return nullcontext((launch.argv, env))
+
+
+def _explain_login_fault(reply: Reply, home: Path) -> Reply:
+    """Say where a sandboxed agent keeps its login, since signing in again outside may not help."""
+    if reply.fault is None or reply.fault.kind != "login":
+        return reply
+    message = (
+        f"{reply.fault.message[:200]}; its home is {home}, "
+        "which takes your login only while it has no login file"
     )
-    if asked.returncode:
-        raise PorchError(f"{cwd} is not in a git repository.", "Start the agent from inside one.")
-    location, prefix = os.fsdecode(asked.stdout).splitlines()
-    pattern = os.fsencode("/" + re.sub(r"[][*?\\]", r"\\\g<0>", f"{prefix}{path.relative_to(cwd)}"))
-    (cwd / location).parent.mkdir(exist_ok=True)
-    with (cwd / location).open("a+b") as file:
-        file.seek(0)
-        if pattern not in file.read().splitlines():
-            file.write(b"\n" + pattern + b"\n")
-
-
-def resumable(agent: Agent, job: AgentJob) -> Conversation | None:
-    known = job.conversation
-    if (
-        known
-        and agent.harness.capabilities.resume
-        and (known.harness, known.cwd) == (agent.name, job.cwd)
-    ):
-        return known
-    return None
+    return replace(reply, fault=Fault("login", message))

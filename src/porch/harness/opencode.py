@@ -26,9 +26,13 @@ from porch.harness.base import (
 from porch.harness.events import action, json_lines
 from porch.harness.servers import Servers
 
-_CONFIG = "OPENCODE_CONFIG_CONTENT"
-_FAILED_CALL = re.compile(r'message="stream error".* small=false .*?error\.error\S*?=(.*)')
-_READING = ("read", "grep", "glob", "list", "external_directory")
+_CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
+"""Holds settings as JSON, for one launch."""
+# `small=false` leaves out calls of the small model, on which the turn does not depend.
+_FAILED_CALL = r'message="stream error".* small=false .*?error\.error\S*?=(.*)'
+_READING_PERMISSIONS = ("read", "grep", "glob", "list", "external_directory")
+_REVIEWER_AGENT = "porch-reviewer"
+_STALE_CONVERSATION = "Session not found"
 _FOOTPRINT = Footprint(
     config=".config/opencode",
     logins=(".local/share/opencode/auth.json",),
@@ -63,46 +67,52 @@ class OpenCode:
     markers = ("OPENCODE", "OPENCODE_PID", "AGENT")
 
     def launch(self, request: Request) -> Launch:
+        # porch chooses the conversation. The latest one may be anybody's.
         argv = flags.without(request.command, "--continue", "-c", values=0)
         config = _inherited_config()
-        config["instructions"] = [*config.get("instructions", ()), str(request.role_file)]
-        if request.prompt_file and "run" not in argv:
-            # Between the executable and `run`, a flag without a value would swallow the word.
-            first_flag = next(
-                (i for i, word in enumerate(argv) if word.startswith("--")), len(argv)
-            )
-            argv.insert(first_flag, "run")
+        config["instructions"].append(str(request.role_file))
+        if request.prompt_file:
+            argv = _with_run_command(argv)
+
         if request.role == "reviewer":
             # An agent's own permissions beat all others, so the reviewer is an agent of its own.
-            permission = {"*": "deny"} | dict.fromkeys(_READING, "allow")
-            reviewer = {"porch-reviewer": {"mode": "primary", "permission": permission}}
-            config["agent"] = config.get("agent", {}) | reviewer
-            argv = flags.without(flags.without(argv, "--auto", values=0), "--agent")
-            argv += ["--agent", "porch-reviewer"]
+            permission = {"*": "deny"} | dict.fromkeys(_READING_PERMISSIONS, "allow")
+            reviewer = {"mode": "primary", "permission": permission}
+            config["agent"] = config.get("agent", {}) | {_REVIEWER_AGENT: reviewer}
+            argv = flags.without(argv, "--auto", values=0)
+            argv = flags.without(argv, "--agent")
+            argv += ["--agent", _REVIEWER_AGENT]
         elif request.prompt_file and not flags.has(argv, "--auto"):
             argv.append("--auto")
         argv += flags.default(argv, request.model, "--model", "-m")
-        argv += ["--session", request.resume] if request.resume else []
+        if request.resume:
+            argv += ["--session", request.resume]
+
         if request.prompt_file:
             argv = flags.without(argv, "--format", "--dir")
             argv += ["--format", "json", "--dir", str(request.cwd)]
-            # A title saves a model call. The log is the only place where retries show.
+            # A title saves a model call.
             argv += flags.default(argv, f"porch {request.role}", "--title")
-            argv += ["--print-logs", *flags.default(argv, "ERROR", "--log-level")]
+            # The log is the only place where retries show.
+            argv.append("--print-logs")
+            argv += flags.default(argv, "ERROR", "--log-level")
         elif request.opening:
             argv.append(f"--prompt={request.opening}")
-        return Launch(argv, {_CONFIG: json.dumps(config)}, conversation=request.resume)
+        return Launch(argv, {_CONFIG_VARIABLE: json.dumps(config)}, conversation=request.resume)
 
     def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
-        config = json.loads(launch.env.get(_CONFIG, "{}"))
-        ours = {
-            name: {"type": "remote", "url": it.url, "headers": it.headers}
-            if it.url
-            else {"type": "local", "command": [it.command, *it.args], "environment": it.env}
-            for name, it in servers.items()
-        }
-        config["mcp"] = ours | config.get("mcp", {})
-        return replace(launch, env={**launch.env, _CONFIG: json.dumps(config)})
+        entries: dict[str, Any] = {}
+        for name, server in servers.items():
+            if server.url:
+                entries[name] = {"type": "remote", "url": server.url, "headers": server.headers}
+            else:
+                command = [server.command, *server.args]
+                entries[name] = {"type": "local", "command": command, "environment": server.env}
+
+        config = json.loads(launch.env.get(_CONFIG_VARIABLE, "{}"))
+        # A server of the same name in the user's own settings wins.
+        config["mcp"] = entries | config.get("mcp", {})
+        return replace(launch, env={**launch.env, _CONFIG_VARIABLE: json.dumps(config)})
 
     @json_lines
     def read(self, event: dict[str, Any]) -> Iterator[Event]:
@@ -114,40 +124,53 @@ class OpenCode:
             case "text", {"text": text}:
                 yield Said(text)
             case "step_finish", {"tokens": tokens, "cost": cost}:
-                counts = [
-                    tokens["input"],
-                    tokens["output"],
-                    tokens["reasoning"],
-                    *tokens["cache"].values(),
-                ]
+                uncached = tokens["input"] + tokens["output"] + tokens["reasoning"]
+                cached = sum(tokens["cache"].values())
                 # A model with no known price costs 0.
-                yield Spent("step", sum(counts), cost or None)
+                yield Spent("step", uncached + cached, cost or None)
             case "error", _:
-                error = event["error"]
-                data = error.get("data", {})
-                message = data.get("message") or error["name"]
-                if error["name"] == "ProviderAuthError":
-                    yield Fault("login", message)
-                else:
-                    yield faults.classify(
-                        message, data.get("statusCode"), retried=data.get("isRetryable")
-                    )
+                yield _fault(event["error"])
 
     def read_stderr(self, line: str) -> Iterator[Event]:
-        if failure := _FAILED_CALL.search(line):
+        failure = re.search(_FAILED_CALL, line)
+        if failure:
             yield Retrying(faults.classify(failure[1].strip('"'), retried=True))
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
-        return Fault("stale", "Session not found") if "Session not found" in stderr else None
+        if _STALE_CONVERSATION in stderr:
+            return Fault("stale", _STALE_CONVERSATION)
+        return None
+
+
+def _with_run_command(argv: list[str]) -> list[str]:
+    """The command with `run`, OpenCode's unattended mode."""
+    if "run" in argv:
+        return argv
+    # It goes before the flags, since one that has no value would swallow the word.
+    for index, word in enumerate(argv):
+        if word.startswith("--"):
+            return [*argv[:index], "run", *argv[index:]]
+    return [*argv, "run"]
+
+
+def _fault(error: dict[str, Any]) -> Fault:
+    data = error.get("data", {})
+    message = data.get("message") or error["name"]
+    if error["name"] == "ProviderAuthError":
+        return Fault("login", message)
+    return faults.classify(message, data.get("statusCode"), retried=data.get("isRetryable", False))
 
 
 def _inherited_config() -> dict[str, Any]:
-    """The user's own inline configuration, less the role of an agent that porch was started from."""
+    """The user's own inline configuration, always with a list of `instructions`."""
+    # If an agent started porch, that agent's role is among the instructions.
+    outer_role = os.environ.get("PORCH_ROLE_FILE")
     try:
-        config = dict(json.loads(os.environ.get(_CONFIG) or "{}"))
-        outer_role = os.environ.get("PORCH_ROLE_FILE")
-        return config | {
-            "instructions": [path for path in config.get("instructions", ()) if path != outer_role]
-        }
+        config = dict(json.loads(os.environ.get(_CONFIG_VARIABLE) or "{}"))
+        instructions = config.get("instructions", ())
+        config["instructions"] = [path for path in instructions if path != outer_role]
     except (ValueError, TypeError):
-        raise PorchError(f"{_CONFIG} is not a JSON object.", "Correct it or unset it.") from None
+        raise PorchError(
+            f"{_CONFIG_VARIABLE} is not a JSON object.", "Correct it or unset it."
+        ) from None
+    return config

@@ -1,78 +1,79 @@
-"""The MCP servers in porch's configuration, in the forms that agent CLIs read."""
+"""Gives an agent the MCP servers in porch's configuration.
 
-import json
-import re
-import tomllib
+A CLI either takes them for one launch (`TakesServers`) or reads them from a file among its
+settings (`KeepsServers`).
+"""
+
 from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from porch.config.model import McpServer
+from porch.errors import PorchError
+from porch.files import write_atomic
+from porch.harness.base import Agent, KeepsServers, Launch, TakesServers
 
 Servers = Mapping[str, McpServer]
 
-_BEGIN = "# BEGIN porch: MCP servers from .codev/config.json, rewritten at each run"
-_END = "# END porch"
-_OURS = " # porch"
-_BLOCK = re.compile(rf"\n?^{re.escape(_BEGIN)}\n(.*?)^{_END}$\n?", re.DOTALL | re.MULTILINE)
-
 
 def as_json(servers: Servers) -> dict[str, Any]:
-    """The `mcpServers` object, as in `.mcp.json`."""
-    return {
-        "mcpServers": {
-            name: {"type": "http", "url": it.url, "headers": it.headers}
-            if it.url
-            else {"command": it.command, "args": it.args, "env": it.env}
-            for name, it in servers.items()
-        }
-    }
+    """The servers in the form of `.mcp.json`."""
+    entries: dict[str, Any] = {}
+    for name, server in servers.items():
+        if server.url:
+            entries[name] = {"type": "http", "url": server.url, "headers": server.headers}
+        else:
+            entries[name] = {"command": server.command, "args": server.args, "env": server.env}
+    return {"mcpServers": entries}
 
 
-def in_toml(text: str, servers: Servers, headers_key: str) -> str:
-    """`text` with porch's block of `[mcp_servers.NAME]` tables made current. ValueError if it cannot hold one."""
-    text = without_block(text)
-    if not servers:
-        return text
-    theirs = tomllib.loads(text).get("mcp_servers", {})
-    lines = []
-    for name, it in servers.items():
-        if name not in theirs:
-            keys = {
-                "url": it.url,
-                headers_key: it.headers,
-                "command": it.command,
-                "args": it.args,
-                "env": it.env,
-            }
-            lines.append(f"[mcp_servers.{name}]{_OURS}")
-            lines += [f"{key} = {toml_value(value)}" for key, value in keys.items() if value]
-    if lines:
-        text += ("\n" if text else "") + "\n".join([_BEGIN, *lines, _END, ""])
-        tomllib.loads(text)
-    return text
+def add_to_launch(agent: Agent, launch: Launch, folder: Path) -> Launch:
+    """The launch with the agent's servers, if its CLI takes them that way."""
+    if agent.servers and isinstance(agent.harness, TakesServers):
+        return agent.harness.with_servers(launch, agent.servers, folder)
+    return launch
 
 
-def without_block(text: str) -> str:
-    """A CLI that saves a setting appends its table before the file's last comment, so inside the block."""
+def update_users_file(agent: Agent) -> None:
+    """Bring the servers in the user's own settings up to date, if the CLI reads them there."""
+    footprint = agent.harness.capabilities.footprint
+    if not footprint or not isinstance(agent.harness, KeepsServers):
+        return
+    # The file may be a link into the user's dotfiles, and must stay one.
+    path = (footprint.users_config() / agent.harness.servers_file).resolve()
+    old = b""
+    if path.is_file():
+        old = path.read_bytes()
 
-    def foreign(block: re.Match[str]) -> str:
-        ours = tuple(re.findall(rf"(?m)^(\[mcp_servers\.[\w-]+)\]{_OURS}$", block[1]))
-        headers = tuple(name + end for name in ours for end in "].")
-        kept = "".join(
-            table for table in re.split(r"(?m)^(?=\[)", block[1]) if not table.startswith(headers)
-        )
-        joins_lines = block.start() and text[block.start() - 1] != "\n" and block.end() < len(text)
-        return f"\n{kept}" if kept.strip() or joins_lines else ""
+    new = updated_content(agent, old, path)
+    if new == old:
+        return
+    if not new:
+        path.unlink(missing_ok=True)
+        # The folder goes too, unless something else is in it.
+        with suppress(OSError):
+            path.parent.rmdir()
+    elif old:
+        write_atomic(path, new, mode=path.stat().st_mode)
+    else:
+        # A server's headers and variables may hold tokens.
+        write_atomic(path, new, mode=0o600)
 
-    return _BLOCK.sub(foreign, text)
 
+def updated_content(agent: Agent, content: bytes, source: Path) -> bytes:
+    """The content of the CLI's servers file, with the agent's servers in it. Empty means no file.
 
-def toml_value(value: object) -> str:
-    """JSON's strings and their arrays are TOML's, but for surrogate pairs and a bare DEL."""
-    if isinstance(value, dict):
-        return (
-            "{"
-            + ", ".join(f"{toml_value(key)} = {toml_value(it)}" for key, it in value.items())
-            + "}"
-        )
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    `source` names the file in an error.
+    """
+    assert isinstance(agent.harness, KeepsServers)
+    # Bytes that are not UTF-8 are the user's, and go back as they came.
+    old_text = content.decode(errors="surrogateescape")
+    try:
+        new_text = agent.harness.servers_text(old_text, agent.servers)
+    except (ValueError, TypeError) as error:
+        raise PorchError(
+            f"porch cannot add its MCP servers to {source}: {error}.",
+            "Correct it. Your own servers must be `[mcp_servers.NAME]` tables.",
+        ) from None
+    return new_text.encode(errors="surrogateescape")

@@ -1,5 +1,6 @@
 """Reads an agent's output, as it grows or afterwards, into one reply."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -20,13 +21,18 @@ from porch.harness.base import (
 )
 
 MAX_REPLY = 200_000
+"""Characters kept of a reply. They are its last, since a verdict or a signal comes at the end."""
 MAX_LINE = 16 * 1024 * 1024
+"""Bytes read at once, so that output with no line ends cannot fill the memory."""
 MAX_RETRIES = 3
-"""Failed model calls in a row that a CLI may sit through. Longer waits are the driver's."""
+"""Failed model calls in a row that a CLI may sit through. Longer waits are the caller's."""
+
+# What the shell exits with when a command is not executable, or is not found.
+_CANNOT_RUN = (126, 127)
 
 
 class Conversation(BaseModel):
-    """An id is only ever resumed by the harness that made it, in the directory where it was made."""
+    """A conversation that only the harness that made it can resume, in the same directory."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
@@ -40,6 +46,8 @@ class Conversation(BaseModel):
 
 @dataclass(frozen=True)
 class Reply:
+    """The outcome of one turn. `tokens` and `usd` are this turn's, and None if not reported."""
+
     text: str
     conversation: Conversation | None
     tokens: int | None
@@ -48,6 +56,8 @@ class Reply:
 
 
 class Transcript:
+    """Follows the files `stdout` and `stderr` in a launch's folder."""
+
     def __init__(
         self,
         agent: Agent,
@@ -56,111 +66,180 @@ class Transcript:
         resumed: Conversation | None,
         watch: "Callable[[Event, Transcript], None]" = lambda *_: None,
     ) -> None:
-        self._agent, self._cwd, self._folder, self._watch = agent, cwd, folder, watch
-        self._before = resumed or Conversation(id="", harness=agent.name, cwd=cwd)
-        self._id = self._before.id
-        self._offsets = {"stdout": 0, "stderr": 0}
-        self._size = self._retries = 0
+        self._agent = agent
+        self._cwd = cwd
+        self._folder = folder
+        self._watch = watch
+        if resumed is None:
+            resumed = Conversation(id="", harness=agent.name, cwd=cwd)
+        self._before_turn = resumed
+        self._conversation_id = resumed.id
+
+        self._bytes_read = {"stdout": 0, "stderr": 0}
+        self._bytes_written = 0
+        self.last_output = time.monotonic()
+
         self._text = ""
-        self._acted = False
+        self._acted_since_text = False
         self.tokens: int | None = None
         self.usd: float | None = None
-        self._reported: Fault | None = None
-        self._gave_up: Fault | None = None
-        self.last_output = time.monotonic()
+
+        self._reported_fault: Fault | None = None
+        self._retry_fault: Fault | None = None
+        self._retries_in_a_row = 0
 
     @property
     def fault(self) -> Fault | None:
         """A reason to end the turn now."""
-        return self._reported or self._gave_up
+        return self._reported_fault or self._retry_fault
 
     def follow(self, *, to_end: bool = False) -> None:
-        """Take in the lines written since the last call."""
-        sizes = {
-            name: path.stat().st_size
-            for name in self._offsets
-            if (path := self._folder / name).exists()
-        }
-        if (size := sum(sizes.values())) != self._size:
-            self._size, self.last_output = size, time.monotonic()
+        """Take in the lines written since the last call; with `to_end`, an unfinished one too."""
+        stdout_size = self._size_of("stdout")
+        stderr_size = self._size_of("stderr")
+        # Any output shows that the agent is not idle, even if it holds no event.
+        if stdout_size + stderr_size != self._bytes_written:
+            self._bytes_written = stdout_size + stderr_size
+            self.last_output = time.monotonic()
+
         harness = self._agent.harness
-        self._follow("stdout", sizes.get("stdout", 0), harness.read, to_end)
+        self._read_stream("stdout", stdout_size, harness.read, to_end)
         if isinstance(harness, ReadsStderr):
-            self._follow("stderr", sizes.get("stderr", 0), harness.read_stderr, to_end)
+            self._read_stream("stderr", stderr_size, harness.read_stderr, to_end)
 
     def reply(self, ending: int | Fault) -> Reply:
         """The outcome, given the exit status or the reason why porch ended the agent."""
         self.follow(to_end=True)
-        conversation = Conversation(
-            id=self._id,
-            harness=self._agent.name,
-            cwd=self._cwd,
-            tokens=self._before.tokens + (self.tokens or 0),
-            usd=self._before.usd + (self.usd or 0),
-        )
-        # Retries do not spoil a turn that went on to end well, as one may while porch is dead.
-        fault = self._reported if ending == 0 else self.fault
-        fault = fault or (ending if isinstance(ending, Fault) else self._diagnose(ending))
         return Reply(
-            self._text.strip(), conversation if self._id else None, self.tokens, self.usd, fault
+            text=self._text.strip(),
+            conversation=self._conversation(),
+            tokens=self.tokens,
+            usd=self.usd,
+            fault=self._final_fault(ending),
         )
 
-    def _follow(
-        self, name: str, size: int, read: Callable[[str], Iterable[Event]], to_end: bool
+    def _size_of(self, stream: str) -> int:
+        path = self._folder / stream
+        if not path.exists():
+            return 0
+        return path.stat().st_size
+
+    def _read_stream(
+        self, stream: str, size: int, parse: Callable[[str], Iterable[Event]], to_end: bool
     ) -> None:
-        if self._offsets[name] >= size:
+        # Reading stops at `size`, so that an agent that floods its output cannot keep porch here.
+        if self._bytes_read[stream] >= size:
             return
-        with (self._folder / name).open("rb") as file:
-            file.seek(self._offsets[name])
-            while self._offsets[name] < size and (line := file.readline(MAX_LINE)):
-                if not (line.endswith(b"\n") or to_end or len(line) == MAX_LINE):
+        with (self._folder / stream).open("rb") as file:
+            file.seek(self._bytes_read[stream])
+            while self._bytes_read[stream] < size:
+                line = file.readline(MAX_LINE)
+                if not line:
                     break
-                self._offsets[name] += len(line)
-                for event in read(line.decode(errors="replace").rstrip("\r\n")):
-                    self._take(event)
+                # The agent may be in the middle of writing the line.
+                is_whole = line.endswith(b"\n") or len(line) == MAX_LINE
+                if not is_whole and not to_end:
+                    break
+                self._bytes_read[stream] += len(line)
+                for event in parse(line.decode(errors="replace").rstrip("\r\n")):
+                    self._apply(event)
                     self._watch(event, self)
 
-    def _take(self, event: Event) -> None:
-        if isinstance(event, Action | Said):
-            self._retries = 0
-            # Some CLIs name the conversation only at its end. One that has begun can be resumed sooner.
-            if not self._id and (assigned := self._folder / "conversation").exists():
-                self._id = assigned.read_text("utf-8")
+    def _apply(self, event: Event) -> None:
         match event:
             case Started():
-                self._id = event.conversation
+                self._conversation_id = event.conversation
             case Action():
-                self._acted = True
+                self._note_progress()
+                self._acted_since_text = True
             case Said():
-                earlier = self._text if event.partial and not self._acted else ""
-                self._text, self._acted = (earlier + event.text)[-MAX_REPLY:], False
+                self._note_progress()
+                self._add_text(event)
             case Spent():
-                tokens, usd = {
-                    "step": (self.tokens or 0, self.usd or 0),
-                    "turn": (0, 0),
-                    "conversation": (-self._before.tokens, -self._before.usd),
-                }[event.scope]
-                if event.tokens is not None:
-                    self.tokens = max(0, event.tokens + tokens)
-                if event.usd is not None:
-                    self.usd = max(0, event.usd + usd)
+                self._add_usage(event)
             case Fault():
-                self._reported = self._reported or event
+                # The first fault is the cause, and later ones follow from it.
+                if self._reported_fault is None:
+                    self._reported_fault = event
             case Retrying():
-                self._retries += 1
-                if self._retries >= MAX_RETRIES or event.fault.kind != "passing":
-                    self._gave_up = self._gave_up or event.fault
+                self._count_retry(event.fault)
 
-    def _diagnose(self, status: int) -> Fault | None:
-        if status == 0:
+    def _note_progress(self) -> None:
+        self._retries_in_a_row = 0
+        if self._conversation_id:
+            return
+        # Some CLIs name the conversation only at its end, but it can be resumed once it has begun.
+        assigned = self._folder / "conversation"
+        if assigned.exists():
+            self._conversation_id = assigned.read_text("utf-8")
+
+    def _add_text(self, said: Said) -> None:
+        # The reply is what follows the last action. Earlier text only comments on the work.
+        if self._acted_since_text or not said.partial:
+            self._text = ""
+        self._text = (self._text + said.text)[-MAX_REPLY:]
+        self._acted_since_text = False
+
+    def _add_usage(self, spent: Spent) -> None:
+        # What to add to the reported figures to get this turn's totals.
+        offsets = {
+            "step": (self.tokens or 0, self.usd or 0),
+            "turn": (0, 0),
+            "conversation": (-self._before_turn.tokens, -self._before_turn.usd),
+        }
+        tokens_offset, usd_offset = offsets[spent.scope]
+        if spent.tokens is not None:
+            self.tokens = max(0, spent.tokens + tokens_offset)
+        if spent.usd is not None:
+            self.usd = max(0, spent.usd + usd_offset)
+
+    def _count_retry(self, fault: Fault) -> None:
+        self._retries_in_a_row += 1
+        if self._retry_fault is not None:
+            return
+        # Trying again does not mend a refused login or a usage limit.
+        if self._retries_in_a_row >= MAX_RETRIES or fault.kind != "passing":
+            self._retry_fault = fault
+
+    def _conversation(self) -> Conversation | None:
+        """The conversation, with this turn's usage added."""
+        if not self._conversation_id:
             return None
-        with (self._folder / "stderr").open("rb") as file:
-            file.seek(max(0, file.seek(0, 2) - 4000))
-            stderr = file.read().decode(errors="replace").strip()
-        if status in (126, 127):
-            return Fault("missing", f"{self._agent.command[0]} cannot be run: {stderr}")
-        said = (stderr or self._text.strip())[-1000:]
-        crash = Fault(
-            "crash", f"{self._agent.name} exited with status {status}" + (said and f": {said}")
+        return Conversation(
+            id=self._conversation_id,
+            harness=self._agent.name,
+            cwd=self._cwd,
+            tokens=self._before_turn.tokens + (self.tokens or 0),
+            usd=self._before_turn.usd + (self.usd or 0),
         )
-        return self._agent.harness.diagnose(status, stderr) or crash
+
+    def _final_fault(self, ending: int | Fault) -> Fault | None:
+        if ending == 0:
+            # Retries do not spoil a turn that went on to end well, as one may while porch is dead.
+            return self._reported_fault
+        if self.fault:
+            return self.fault
+        if isinstance(ending, Fault):
+            return ending
+        return self._diagnose(ending)
+
+    def _diagnose(self, status: int) -> Fault:
+        """What a non-zero exit means, when the output reported no fault."""
+        stderr = self._end_of_stderr()
+        if status in _CANNOT_RUN:
+            return Fault("missing", f"{self._agent.command[0]} cannot be run: {stderr}")
+        diagnosis = self._agent.harness.diagnose(status, stderr)
+        if diagnosis:
+            return diagnosis
+
+        message = f"{self._agent.name} exited with status {status}"
+        last_words = stderr or self._text.strip()
+        if last_words:
+            message += f": {last_words[-1000:]}"
+        return Fault("crash", message)
+
+    def _end_of_stderr(self) -> str:
+        with (self._folder / "stderr").open("rb") as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(0, size - 4000))
+            return file.read().decode(errors="replace").strip()

@@ -13,8 +13,8 @@ import tomli_w
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, KeepsServers
-from porch.harness.launcher import updated_servers
-from porch.harness.servers import without_block
+from porch.harness.servers import updated_content
+from porch.harness.servers_toml import without_block
 from porch.locks import locked
 from porch.sandbox.folder import Folder
 from porch.sandbox.layers import Layers
@@ -38,7 +38,7 @@ def furnish(path: Path, agent: Agent, layers: Layers) -> None:
             _seed(home, footprint, login)
         if isinstance(agent.harness, KeepsServers):
             file = f"{footprint.config}/{agent.harness.servers_file}"
-            text = updated_servers(agent, home.read(file) or b"", path / file)
+            text = updated_content(agent, home.read(file) or b"", path / file)
             home.write(file, text) if text else home.remove(file)
         for place in filter(None, (footprint.skills, footprint.commands)):
             home.make_mount_point(place)
