@@ -9,7 +9,7 @@ import pytest
 SOURCE = Path(__file__).parent.parent / "src/porch"
 LAYERS = [
     "errors lazy locks visible",
-    "files globs markdown process",
+    "files globs markdown markdown_parsers process",
     "config",
     "protocol repo",
     "status",

@@ -1,6 +1,5 @@
 """The checks that only read the content. Each returns what is wrong, or None."""
 
-import re
 from collections.abc import Callable
 
 from porch import markdown
@@ -11,65 +10,90 @@ from porch.evidence.plan import plan_phases
 from porch.files import decode
 from porch.protocol.check_kinds import Method
 
+# A hot file goes into every prompt, so it is capped. The rest belongs in its cold file.
 HOT_FILES = {
     "codev/resources/arch-critical.md": "codev/resources/arch.md",
     "codev/resources/lessons-critical.md": "codev/resources/lessons-learned.md",
 }
-HOT_ENTRIES = 10
-HOT_LINES = 35
+MAX_HOT_ENTRIES = 10
+MAX_HOT_LINES = 35
+
+
+def problem(due: DueCheck, content: ContentDigests) -> str | None:
+    """Return why the check fails, or None if it passes. An unreadable document fails it."""
+    read = _READERS[due.kind.method]
+    try:
+        return read(due, content)
+    except PorchError as error:
+        return error.message
 
 
 def _document(due: DueCheck, content: ContentDigests) -> str | None:
     path = content.paths[due.phase.id]
-    if (data := content.data(path)) is None:
+    data = content.data(path)
+    if data is None:
         return f"{path} is not written"
-    return None if decode(data, path).strip() else f"{path} is empty"
+    if not decode(data, path).strip():
+        return f"{path} is empty"
+    return None
 
 
 def _headings(due: DueCheck, content: ContentDigests) -> str | None:
     text = content.text(due.phase)
-    missing = [f"`## {title}`" for title in due.check.headings if not markdown.section(text, title)]
-    return f"{content.paths[due.phase.id]} has no heading {', '.join(missing)}" if missing else None
+    missing = []
+    for title in due.check.headings:
+        if markdown.section(text, title) is None:
+            missing.append(f"`## {title}`")
+    if not missing:
+        return None
+    return f"{content.paths[due.phase.id]} has no heading {', '.join(missing)}"
 
 
 def _change(due: DueCheck, content: ContentDigests) -> str | None:
-    changed = any(not content.is_document(it.path) for it in content.files)
-    return None if changed else "nothing has changed apart from porch's own documents"
+    if all(content.is_document(changed.path) for changed in content.files):
+        return "nothing has changed apart from porch's own documents"
+    return None
 
 
 def _plan_phases(due: DueCheck, content: ContentDigests) -> str | None:
-    needed = 2 if due.name == "min_two_phases" else 1
-    if (found := len(plan_phases(content.text(due.phase)))) >= needed:
+    needed = due.kind.min_plan_phases
+    listed = len(plan_phases(content.text(due.phase)))
+    if listed >= needed:
         return None
     return (
-        f"{content.paths[due.phase.id]} lists {found} phases and needs at least {needed}, in a JSON block "
-        'like {"phases": [{"id": "phase_1", "title": "..."}]}'
+        f"{content.paths[due.phase.id]} lists {listed} phases and needs at least {needed}, "
+        'in a JSON block like {"phases": [{"id": "phase_1", "title": "..."}]}'
     )
 
 
 def _knowledge(due: DueCheck, content: ContentDigests) -> str | None:
+    changed_paths = {changed.path for changed in content.files}
     for hot, cold in HOT_FILES.items():
-        if hot not in [it.path for it in content.files] or (data := content.data(hot)) is None:
+        if hot not in changed_paths:
+            continue
+        data = content.data(hot)
+        if data is None:
             continue
         text = decode(data, hot).strip()
         lines = len(text.split("\n"))
-        # A closing map of the cold file is an index, and not more entries.
-        index = next(
-            (
-                it.start
-                for it in markdown.sections(text)
-                if re.match(r"map\b", markdown.plain(it.title))
-            ),
-            lines,
-        )
-        facts = markdown.prose("\n".join(text.split("\n")[:index]))
-        entries = sum(bool(re.match(r"([-*+]|\d+[.)])\s", line)) for line in facts)
-        if entries > HOT_ENTRIES or lines > HOT_LINES:
+        entries = _count_entries(text)
+        if entries > MAX_HOT_ENTRIES or lines > MAX_HOT_LINES:
             return (
-                f"{hot} has {entries} entries in {lines} lines, over the cap of {HOT_ENTRIES} entries "
-                f"and {HOT_LINES} lines; move the least important to {cold}"
+                f"{hot} has {entries} entries in {lines} lines, "
+                f"over the cap of {MAX_HOT_ENTRIES} entries and {MAX_HOT_LINES} lines; "
+                f"move the least important to {cold}"
             )
     return None
+
+
+def _count_entries(hot_text: str) -> int:
+    item_lines = markdown.list_items(hot_text)
+    for section in markdown.sections(hot_text):
+        first_word = markdown.plain(section.title).partition(" ")[0]
+        # A closing map of the cold file is an index, and not more entries.
+        if first_word == "map":
+            return sum(line < section.start for line in item_lines)
+    return len(item_lines)
 
 
 _READERS: dict[Method, Callable[[DueCheck, ContentDigests], str | None]] = {
@@ -79,10 +103,3 @@ _READERS: dict[Method, Callable[[DueCheck, ContentDigests], str | None]] = {
     "plan_phases": _plan_phases,
     "knowledge": _knowledge,
 }
-
-
-def problem(due: DueCheck, content: ContentDigests) -> str | None:
-    try:
-        return _READERS[due.kind.method](due, content)
-    except PorchError as error:
-        return error.message

@@ -1,4 +1,4 @@
-"""What porch reads in a plan or spec: its phases, and approval front matter."""
+"""Reads a plan or a spec: the phases that it lists, and whether it is marked as approved."""
 
 import re
 
@@ -10,68 +10,96 @@ from porch.status.names import is_id, slug
 
 MAX_PLAN_PHASES = 50
 
-_HEADING = re.compile(r"[*_\s]*phase\s*(\d+)[*_\s]*[:.\u2013\u2014-][*_\s]*(.+)", re.IGNORECASE)
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)\n---[ \t]*(\n|$)", re.DOTALL)
+_PHASE_TITLE = r"(?i)[*_\s]*phase\s*(\d{1,9})[*_\s]*[:.\u2013\u2014-][*_\s]*(.+)"
+# A refusal, no word at all, or a template's `<placeholder>`.
+_NOT_APPROVED = (
+    r"(?i)(no|not|false|none|off|never|pending|draft|tbd|todo|rejected|n/?a|n|0)\b|\W*$|<"
+)
 
 
 def plan_phases(text: str) -> list[PlanPhase]:
-    """From the first JSON block that lists phases, else from `Phase N: Title` headings."""
-    found = _listed(text) or [
-        PlanPhase(id=f"phase_{int(match[1])}", title=match[2].strip("*_ "))
-        for it in markdown.sections(text)
-        if it.level in (2, 3) and (match := _HEADING.match(it.title))
-    ]
-    ids = [phase.id for phase in found]
+    """Return the phases of the first JSON block that lists any, else of `Phase N:` headings."""
+    phases = _phases_from_json(text)
+    if not phases:
+        phases = _phases_from_headings(text)
+    ids = [phase.id for phase in phases]
     if len(ids) > MAX_PLAN_PHASES:
         raise PorchError(f"the plan has {len(ids)} phases, and the limit is {MAX_PLAN_PHASES}")
-    if twice := next((id for id in ids if ids.count(id) > 1), None):
-        raise PorchError(f"the plan has two phases with the id {twice!r}")
-    return found
+    for phase_id in ids:
+        if ids.count(phase_id) > 1:
+            raise PorchError(f"the plan has two phases with the id {phase_id!r}")
+    return phases
 
 
 def plan_phase_text(text: str, phase: PlanPhase) -> str:
-    for it in markdown.sections(text):
-        match = _HEADING.match(it.title)
-        if match and (
-            phase.id == f"phase_{int(match[1])}"
-            or markdown.plain(match[2]) == markdown.plain(phase.title)
-        ):
-            return it.body
+    """Return what the plan says under the heading with this phase's number or title."""
+    for section in markdown.sections(text):
+        named = _phase_named_by(section.title)
+        if named is None:
+            continue
+        if named.id == phase.id or markdown.plain(named.title) == markdown.plain(phase.title):
+            return section.body
     return ""
 
 
 def is_marked_approved(text: str) -> bool:
-    found = _FRONT_MATTER.match(text)
+    """Return whether the front matter has a `validated` key, and an `approved` that says yes."""
+    front_matter = markdown.front_matter(text)
+    if front_matter is None:
+        return False
     try:
-        data = found and parse_yaml(found[1], "the front matter")
+        data = parse_yaml(front_matter, "the front matter")
     except PorchError:
         return False
     if not isinstance(data, dict):
         return False
-    keys = {str(key).lower(): value for key, value in data.items()}
-    refusal = r"(no|not|false|none|off|never|pending|draft|tbd|todo|rejected|n/?a|n|0)\b|\W*$|<"
-    said = str(keys.get("approved")).strip()
-    return "validated" in keys and not re.match(refusal, said, re.IGNORECASE)
+    fields = {str(key).lower(): value for key, value in data.items()}
+    if "validated" not in fields:
+        return False
+    approved = str(fields.get("approved")).strip()
+    return not re.match(_NOT_APPROVED, approved)
 
 
-def _listed(text: str) -> list[PlanPhase]:
+def _phases_from_json(text: str) -> list[PlanPhase]:
     for block in markdown.fenced(text, "json"):
+        # Other blocks are examples, which need not be valid JSON.
         if not re.search(r'"phases"\s*:', block):
             continue
         data = parse_json(block, "the plan's JSON block of phases")
-        if not isinstance(data, dict) or "phases" not in data:
-            continue
-        items = data["phases"]
-        if not isinstance(items, list) or not all(
-            isinstance(it, dict) and "id" in it for it in items
-        ):
-            raise PorchError('each of the plan\'s "phases" needs an "id" and a "title"')
-        return [
-            PlanPhase(id=_safe(str(it["id"])), title=str(it.get("title", it["id"]))) for it in items
-        ]
+        if isinstance(data, dict) and "phases" in data:
+            return _listed_phases(data["phases"])
     return []
 
 
-def _safe(id: str) -> str:
-    """The id becomes part of file names and gate names."""
-    return id if is_id(id) else slug(id)
+def _listed_phases(entries: object) -> list[PlanPhase]:
+    malformed = PorchError('each of the plan\'s "phases" needs an "id" and a "title"')
+    if not isinstance(entries, list):
+        raise malformed
+    phases = []
+    for entry in entries:
+        if not isinstance(entry, dict) or "id" not in entry:
+            raise malformed
+        phase_id = str(entry["id"])
+        title = str(entry.get("title", phase_id))
+        # The id becomes part of file names and gate names.
+        if not is_id(phase_id):
+            phase_id = slug(phase_id)
+        phases.append(PlanPhase(id=phase_id, title=title))
+    return phases
+
+
+def _phases_from_headings(text: str) -> list[PlanPhase]:
+    phases = []
+    for section in markdown.sections(text):
+        phase = _phase_named_by(section.title)
+        if phase and section.level in (2, 3):
+            phases.append(phase)
+    return phases
+
+
+def _phase_named_by(heading: str) -> PlanPhase | None:
+    match = re.match(_PHASE_TITLE, heading)
+    if not match:
+        return None
+    number, title = match.groups()
+    return PlanPhase(id=f"phase_{int(number)}", title=title.strip("*_ "))
