@@ -1,7 +1,10 @@
+import gc
+
 import pytest
 from hypothesis import settings
 
 from tests.support.bench import Bench
+from tests.support.checkpoints import Checkpoints
 from tests.support.components import REQUIRE_ALL
 from tests.support.gitea import gitea, gitea_server  # noqa: F401
 from tests.support.github import github  # noqa: F401
@@ -32,6 +35,13 @@ def pytest_collection_modifyitems(config, items):
         if skipping and item.get_closest_marker("component"):
             reason = "needs an outside component (run it with `make test-all`)"
             item.add_marker(pytest.mark.skip(reason=reason))
+    # A long test that starts last would leave the other cores idle.
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
+
+
+def pytest_collection_finish():
+    # What the imports made stays for good, so the collector need not look through it again.
+    gc.freeze()
 
 
 def _fixtures_of(item):
@@ -50,8 +60,15 @@ def namespace():
     made.close()
 
 
+@pytest.fixture(scope="session")
+def checkpoints(tmp_path_factory):
+    return Checkpoints(lambda: Bench(tmp_path_factory.mktemp("checkpoint")))
+
+
 @pytest.fixture
-def bench(tmp_path):
-    made = Bench(tmp_path)
+def bench(request, tmp_path, checkpoints):
+    # A test that patches porch needs porch to run, and must not leave its results to others.
+    patched = "monkeypatch" in request.fixturenames
+    made = Bench(tmp_path, None if patched else checkpoints)
     yield made
     made.close()

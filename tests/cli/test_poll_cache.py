@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+import pytest
+
 from tests.support.bench import until
 
 POLLED = (["status", "1", "--json"], ["status", "--json"], ["pending", "--json"])
@@ -18,6 +20,7 @@ def ask(bench, arguments):
     return done.stdout, "pydantic" not in done.stderr
 
 
+@pytest.mark.slow
 def test_every_kind_of_change_reaches_the_next_answer(bench):
     bench.start("air")
     runs = []

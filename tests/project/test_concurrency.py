@@ -5,6 +5,7 @@ import pytest
 from tests.support.bench import HANG, alive, until
 
 
+@pytest.mark.slow
 def test_twenty_commands_at_once_lose_no_update(bench):
     bench.porch("init", "air", 1, "x")
 

@@ -3,11 +3,14 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.support import crashing
 from tests.support.bench import Bench
 from tests.support.components import missing, system
 
 
+@pytest.mark.slow
 def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):
     calm, stormy = Bench(tmp_path / "calm"), Bench(tmp_path / "stormy")
     for bench in (calm, stormy):
@@ -28,6 +31,7 @@ def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):
     stormy.porch("audit", 1)
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(bench):
     """The repository moves onto a small file system, which fills up at a different point each time."""
     script = f"""

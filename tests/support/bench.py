@@ -1,11 +1,15 @@
-"""A real repository, a scripted agent behind the custom-harness interface, and porch to run on them.
+"""A real repository, a scripted agent behind the custom-harness interface, and porch to run.
 
-The sample program is `answer.sh`, and its tests are the shell scripts in `tests/`. The agent does honest
-work by default. `bench.script("implement", first, second)` gives it other turns, as shell scripts that
-run in the worktree; a review is scripted as `bench.script("reviewer", ...)`. The last script repeats.
+The sample program is `answer.sh`, and its tests are the shell scripts in `tests/`. The agent does
+honest work by default. `bench.script("implement", first, second)` gives it other turns, as shell
+scripts that run in the worktree; a review is scripted as `bench.script("reviewer", ...)`. The last
+script repeats.
 
 `bench.porch(...)` runs a command in this process, which is quick, and asserts its exit status.
 `bench.spawn(...)` starts a real process, for tests that kill it or run several at once.
+
+`bench.start(...)` and `bench.reach(...)` set a project up. On a bench that the test has not yet
+changed, they copy what porch made earlier in this test run: see `checkpoints.py`.
 """
 
 import contextlib
@@ -52,6 +56,12 @@ OBJECT = (
     "echo '- [blocking] answer.sh:1 The answer is not explained.'; echo 'VERDICT: REQUEST_CHANGES'"
 )
 
+_ORDINARY_PROGRAMS = """
+sh bash env git cat cp mv rm ln ls mkdir dirname grep head tail sed sleep touch chmod yes tr setsid
+ssh-keygen make true false wc tee seq test
+"""
+_FIXED_DATES = {"GIT_AUTHOR_DATE": "1700000000 +0000", "GIT_COMMITTER_DATE": "1700000000 +0000"}
+
 _AGENT = r"""#!/bin/sh
 cd "$(dirname "$0")" && here=$PWD && cd "$OLDPWD"
 who=$PORCH_PHASE
@@ -91,9 +101,15 @@ class Ran:
     def json(self):
         return json.loads(self.out)
 
+    def moved(self, old, new):
+        """The same result, with one folder's name in place of another's."""
+        out = self.out.replace(str(old), str(new))
+        err = self.err.replace(str(old), str(new))
+        return Ran(self.status, out, err)
+
 
 def until(condition, seconds=60):
-    """Wait for something that another process does. The limit only stops a broken test from hanging."""
+    """Wait for something that another process does. The limit only ends a broken test."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -115,7 +131,7 @@ def alive(pid):
 
 
 class Bench:
-    def __init__(self, top):
+    def __init__(self, top, checkpoints=None):
         self.top = Path(top).resolve()
         self.root, self.home, self.agent = self.top / "repo", self.top / "home", self.top / "agent"
         self.prefix = []
@@ -134,7 +150,7 @@ class Bench:
         for name, text in {"run": _AGENT, "plan.md": PLAN, "review.md": REVIEW}.items():
             (self.agent / name).write_text(text)
         self.config = {
-            "harness": {"script": {"command": ["sh", str(self.agent / "run")]}},
+            "harness": {"script": {"command": ["scripted-agent"]}},
             "shell": {"builderHarness": "script"},
             "porch": {"checks": {"tests": {"command": "sh run-tests.sh"}}},
         }
@@ -145,36 +161,49 @@ class Bench:
             "run-tests.sh",
             'echo run >> "$HOME/../test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n',
         )
-        self.configure({})
+        self.write(".codev/config.json", json.dumps(self.config))
+        self.git("add", "-A")
+        # With a fixed date, every bench begins with the same commit, as a copied project does.
+        self.git("commit", "-qm", "Begin", env=_FIXED_DATES)
+        self._checkpoints = checkpoints
+        self._as_made = self._fingerprint()
 
     def _tools(self):
-        """The system's ordinary programs, without any agent or forge client that is installed beside them."""
+        """A folder for the PATH: ordinary programs, and no installed agent or forge client."""
         folder = self.top / "bin"
         folder.mkdir()
-        names = "sh bash env git cat cp mv rm ln ls mkdir dirname grep head tail sed sleep touch chmod yes tr setsid"
-        for name in [
-            *names.split(),
-            "ssh-keygen",
-            "make",
-            "true",
-            "false",
-            "wc",
-            "tee",
-            "seq",
-            "test",
-        ]:
+        for name in _ORDINARY_PROGRAMS.split():
             if found := shutil.which(name):
                 (folder / name).symlink_to(found)
-        (folder / "porch").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m porch "$@"\n')
-        (folder / "porch").chmod(0o755)
+        # The agent is found through the PATH, so that no commit holds this bench's own folder.
+        commands = {
+            "porch": f'"{sys.executable}" -m porch',
+            "scripted-agent": f'sh "{self.agent}/run"',
+        }
+        for name, command in commands.items():
+            (folder / name).write_text(f'#!/bin/sh\nexec {command} "$@"\n')
+            (folder / name).chmod(0o755)
         return folder
+
+    def _fingerprint(self):
+        """All that porch could see of this bench, apart from the agent's scripts."""
+        files = {}
+        for path in self.top.rglob("*"):
+            if path.is_symlink():
+                files[path] = path.readlink()
+            elif not path.is_file():
+                files[path] = None
+            elif path.parent != self.agent / "scripts":
+                files[path] = path.stat().st_mode, path.read_bytes()
+        return files, dict(self.env), list(self.prefix)
 
     # The repository
 
-    def git(self, *arguments, cwd=None, check=True):
+    def git(self, *arguments, cwd=None, check=True, env=None):
         command = [*self.prefix, shutil.which("git"), *map(str, arguments)]
+        env = self.env | (env or {})
         done = subprocess.run(
-            command, cwd=cwd or self.root, env=self.env, capture_output=True, text=True
+            command, cwd=cwd or self.root, env=env, capture_output=True, text=True
         )
         assert done.returncode == 0 or not check, done.stderr
         return done.stdout.strip()
@@ -211,7 +240,7 @@ class Bench:
 
     def reviewers(self, *names, **settings):
         """Each is scripted under its own name."""
-        harness = {name: {"command": ["sh", str(self.agent / "run"), name]} for name in names}
+        harness = {name: {"command": ["scripted-agent", name]} for name in names}
         self.configure(
             {"harness": harness, "porch": {"consultation": {"models": list(names), **settings}}}
         )
@@ -239,7 +268,7 @@ class Bench:
         return self.top / "remote.git"
 
     def use_forge(self, site):
-        """Make a `github` or `gitea` fixture the origin. Commands then run inside its network namespace."""
+        """Make a `github` or `gitea` fixture the origin, and run commands in its namespace."""
         self.prefix = site.namespace.prefix
         self.env |= site.env
         if gh := shutil.which("gh"):
@@ -258,9 +287,8 @@ class Bench:
         for old in self.agent.glob(f"scripts/{who}.*"):
             old.unlink()
         for number, text in enumerate(turns, 1):
-            (self.agent / f"scripts/{who}.{'last' if number == len(turns) else number}").write_text(
-                text + "\n"
-            )
+            suffix = "last" if number == len(turns) else number
+            (self.agent / f"scripts/{who}.{suffix}").write_text(text + "\n")
 
     def turns(self, id="1"):
         """Who has finished a turn, in order."""
@@ -319,6 +347,10 @@ class Bench:
             child.stdout.close()
 
     def start(self, protocol="pir", id="1", *more, status=0):
+        if id == "1" and not more and status == 0:
+            checkpoint = self._copy_checkpoint(protocol, stop_at=lambda checkpoint: True)
+            if checkpoint:
+                return checkpoint.started.moved(checkpoint.top, self.top)
         return self.porch(
             "run", id, "--protocol", protocol, "--task", "Answer 42", *more, status=status
         )
@@ -327,12 +359,38 @@ class Bench:
         return self.porch("approve", id, *more, FLAG, status=status)
 
     def reach(self, gate, protocol="pir", id="1"):
-        """Start a project, and approve its gates until this one waits; or, given None, until it is approved."""
-        self.start(protocol, id)
+        """Start a project, and approve its gates until this one waits. Given None, approve all."""
+        copied = None
+        if id == "1":
+            copied = self._copy_checkpoint(protocol, lambda checkpoint: checkpoint.gate == gate)
+        if not copied:
+            self.porch("run", id, "--protocol", protocol, "--task", "Answer 42")
         self.go_on(gate, id)
 
+    def _copy_checkpoint(self, protocol, stop_at):
+        """Copy the furthest checkpoint that porch would have reached here too, and return it.
+
+        That is none if the test has changed the bench, and none that is past a scripted turn.
+        """
+        if not self._checkpoints or self._fingerprint() != self._as_made:
+            return None
+        scripted = {path.stem for path in self.agent.glob("scripts/*")}
+        furthest = None
+        for checkpoint in self._checkpoints.along(protocol):
+            if scripted.intersection(checkpoint.turns):
+                break
+            furthest = checkpoint
+            if stop_at(checkpoint):
+                break
+        if furthest:
+            furthest.copy_to(self)
+        return furthest
+
     def go_on(self, gate, id="1"):
-        while (now := self.status(id))["state"] != "finished" and now["phase"] != "verify":
+        while True:
+            now = self.status(id)
+            if now["state"] == "finished" or now["phase"] == "verify":
+                break
             if now["state"] == "waiting":
                 if now["gate"] == gate:
                     return
