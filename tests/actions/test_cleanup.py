@@ -12,7 +12,8 @@ def test_cleanup_keeps_unsaved_work_in_a_submodule(bench):
     bench.commit()
     bench.script(
         "implement",
-        f"{FIX}; git submodule update -q --init; echo 'echo 42' > lib/a.sh; echo 'sh lib/a.sh' > answer.sh",
+        f"{FIX}; git submodule update -q --init; echo 'echo 42' > lib/a.sh; "
+        "echo 'sh lib/a.sh' > answer.sh",
     )
     bench.reach(None, "air")
     tree = bench.worktree()

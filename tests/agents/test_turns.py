@@ -14,7 +14,9 @@ def test_usage_that_no_turn_reported_is_unknown(bench):
 def test_a_phase_can_have_a_harness_of_its_own(bench):
     bench.commit(
         {
-            ".codev/protocols/pir/protocol.yaml": "name: pir\nextends: pir\nphases: [{id: plan, harness: other}]"
+            ".codev/protocols/pir/protocol.yaml": (
+                "name: pir\nextends: pir\nphases: [{id: plan, harness: other}]"
+            )
         }
     )
     bench.configure({"harness": {"other": bench.config["harness"]["script"]}})

@@ -21,7 +21,10 @@ class Terminal:
         self._bench = bench
         self._tmux = [*bench.prefix, system("tmux"), "-u", "-f", "/dev/null", "-S", socket]
         command = shlex.join([sys.executable, "-m", "porch", *arguments])
-        script = f'trap : INT; cd {shlex.quote(str(bench.root))}; {command}; s=$?; trap "" INT; echo "{_ENDED} $s."; cat'
+        script = (
+            f'trap : INT; cd {shlex.quote(str(bench.root))}; {command}; s=$?; trap "" INT; '
+            f'echo "{_ENDED} $s."; cat'
+        )
         self.tmux("new-session", "-d", "-x", "160", "-y", "50", "/bin/sh", "-c", script)
 
     def tmux(self, *arguments):

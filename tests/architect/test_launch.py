@@ -1,4 +1,4 @@
-"""Which command `porch architect` starts, and with which conversation. The CLI only notes its arguments."""
+"""The command and conversation that `porch architect` starts. The CLI only notes its arguments."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from tests.support.bench import until
 
 @pytest.fixture
 def cli(bench):
-    """Puts a script on the PATH under a CLI's name, and returns a function that lists its launches."""
+    """Puts a script on the PATH as a CLI, and returns a function that lists its launches."""
     log = bench.top / "launches"
 
     def install(name="claude", then="true"):

@@ -130,7 +130,8 @@ def test_a_file_written_by_hand(bench, written):
     [
         "## History\n- **2025-03-01** older\n- **2025-03-09** newer\n  and more",
         "## Log\n* 2025-03-09: newer\n  and more\n* 2025-03-09: older\n* 2025-03-01: older",
-        "## Session log\n### 2025-03-01\nolder\n### Session 2025-03-09 14:00\nnewer\n- 2025-01-01: and more",
+        "## Session log\n### 2025-03-01\nolder\n### Session 2025-03-09 14:00\nnewer\n"
+        "- 2025-01-01: and more",
         "# 2025-03-01\nolder\n# 2999-01-01\nnewer\n### Current state\nand more",
     ],
 )
@@ -144,7 +145,10 @@ def test_logs_in_other_forms(bench, top, log):
 
 
 def test_free_text_is_shown_whole_and_kept(bench):
-    text = "# north architect, state (v3, 2025-03-09)\n# 1. MONITORS: none\n# 2. QUEUED: 12, then 13\nBe brief.\n"
+    text = (
+        "# north architect, state (v3, 2025-03-09)\n# 1. MONITORS: none\n"
+        "# 2. QUEUED: 12, then 13\nBe brief.\n"
+    )
     bench.write("codev/state/north.md", text)
     assert show(bench) == text
     save(bench)
@@ -153,7 +157,10 @@ def test_free_text_is_shown_whole_and_kept(bench):
 
 def test_headings_and_dates_in_a_state_stay_inside_it(bench):
     bench.write("codev/state/north.md", "# North\n## How to resume\nThe old way.\n")
-    state = "## Current state\nBusy.\n# How to resume\nThe new way.\n## Log\n- 2025-01-01: due\n```sh\n# a comment\n```"
+    state = (
+        "## Current state\nBusy.\n# How to resume\nThe new way.\n## Log\n- 2025-01-01: due\n"
+        "```sh\n# a comment\n```"
+    )
     save(bench, state)
     assert re.findall("Current state|old way|new way|due|\n# a comment", show(bench)) == [
         *("Current state", "new way", "due", "\n# a comment")
@@ -191,8 +198,10 @@ def test_a_secret_is_refused_and_not_repeated(bench, secret):
 def test_talk_about_secrets_is_no_secret(bench):
     state = (
         "The token: expired. Set GH_TOKEN=$TOKEN; password: see the vault; api_key=<yours>.\n"
-        "Branch builder/task-1234-risk-assessment-for-sk-learn-models-v2 at 3f2a9c1d5e7b3f2a9c1d5e7b3f2a9c1d5e7b3f2a.\n"
-        "https://example.invalid:8443/a@b, ssh://git@example.invalid/x, max tokens: 200000, npm_config_offline"
+        "Branch builder/task-1234-risk-assessment-for-sk-learn-models-v2 at "
+        "3f2a9c1d5e7b3f2a9c1d5e7b3f2a9c1d5e7b3f2a.\n"
+        "https://example.invalid:8443/a@b, ssh://git@example.invalid/x, max tokens: 200000, "
+        "npm_config_offline"
     )
     save(bench, state)
     assert state in read(bench)

@@ -138,7 +138,8 @@ def test_attach_takes_over_in_mid_turn_and_the_run_goes_on(bench, real, terminal
 
 
 def test_dev_has_the_terminal_in_the_worktree_until_ctrl_c(bench, terminal):
-    server = f"""sh -c 'echo $$ > "{bench.top}/pid"; echo serving $PWD; read line; echo heard $line; exec sleep 600'"""
+    serve = "echo serving $PWD; read line; echo heard $line; exec sleep 600"
+    server = f"""sh -c 'echo $$ > "{bench.top}/pid"; {serve}'"""
     bench.configure({"worktree": {"devCommand": f"test -t 0 && {server}; true"}})
     bench.start()
     window = terminal("dev", "1")

@@ -135,7 +135,9 @@ def test_audit_fails_a_logless_record_with_its_own_gateless_pin(bench):
         {
             "answer.sh": "echo 666\n",
             "codev/projects/1-x/status.yaml": "id: '1'\ntitle: x\nprotocol: pir\nphase: verified\n",
-            "codev/projects/1-x/protocol.yaml": "name: pir\nphases:\n- {id: implement, instructions: x}\n",
+            "codev/projects/1-x/protocol.yaml": (
+                "name: pir\nphases:\n- {id: implement, instructions: x}\n"
+            ),
         }
     )
     bench.git("checkout", "-q", "main")

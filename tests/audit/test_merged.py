@@ -42,7 +42,9 @@ def test_a_project_merged_without_its_approval_is_over_and_has_a_gap(bench):
 def test_an_honest_project_reopened_without_a_change_passes_the_audit(bench):
     bench.checks(
         tests={
-            "command": 'if test -f "$HOME/flake"; then rm "$HOME/flake"; exit 1; fi; sh run-tests.sh'
+            "command": (
+                'if test -f "$HOME/flake"; then rm "$HOME/flake"; exit 1; fi; sh run-tests.sh'
+            )
         }
     )
     bench.reach(None, "air")

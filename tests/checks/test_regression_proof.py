@@ -34,7 +34,8 @@ def test_a_fix_without_a_real_regression_test_goes_back(bench, turn, told):
         ({"tests/test_old.sh": "test $(sh answer.sh) = 42\n"}, FIX, "already fail on the base"),
         (
             {},
-            "echo >> answer.sh; printf '## No regression test\\nIt needs a printer.' >> $(ls codev/plans/1*)",
+            "echo >> answer.sh; printf '## No regression test\\nIt needs a printer.' "
+            ">> $(ls codev/plans/1*)",
             "a printer",
         ),
     ],

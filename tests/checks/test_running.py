@@ -136,7 +136,9 @@ def test_checks_marked_as_independent_run_side_by_side(bench):
     checks = f"{{{meeting('a', 'b')}, {meeting('b', 'a')}}}"
     bench.commit(
         {
-            ".codev/protocols/own/protocol.yaml": f"name: own\nphases: [{{id: x, instructions: x, checks: {checks}}}]"
+            ".codev/protocols/own/protocol.yaml": (
+                f"name: own\nphases: [{{id: x, instructions: x, checks: {checks}}}]"
+            )
         }
     )
     bench.porch("init", "own", 1, "x")

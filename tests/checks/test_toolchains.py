@@ -11,7 +11,10 @@ from tests.support.components import system
 
 @pytest.mark.parametrize("folder", ["src", "lib"])
 def test_tests_import_the_worktree_and_not_an_editable_install_of_the_main_checkout(bench, folder):
-    test = "import unittest, dependency, app\nclass T(unittest.TestCase):\n  def test(self): assert app.ANSWER == {}\n"
+    test = (
+        "import unittest, dependency, app\nclass T(unittest.TestCase):\n"
+        "  def test(self): assert app.ANSWER == {}\n"
+    )
     bench.checks(tests=None)
     bench.commit(
         {
@@ -29,7 +32,8 @@ def test_tests_import_the_worktree_and_not_an_editable_install_of_the_main_check
     )
     bench.script(
         "fix",
-        f"echo 'ANSWER = 42' > {folder}/app.py; echo '{test.format(42)}' > tests/test_app.py; {where}",
+        f"echo 'ANSWER = 42' > {folder}/app.py; echo '{test.format(42)}' > tests/test_app.py; "
+        f"{where}",
     )
 
     bench.reach("pr", "bugfix")

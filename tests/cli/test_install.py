@@ -1,4 +1,4 @@
-"""porch works when it is installed, away from its checkout. These tests download its dependencies."""
+"""porch works when installed away from its checkout. These tests download its dependencies."""
 
 import shutil
 import subprocess

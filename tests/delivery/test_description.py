@@ -14,7 +14,10 @@ def headings(bench):
 
 
 def test_the_description_takes_its_facts_from_the_record_and_not_from_the_agent(bench):
-    lies = "## Test Results\\nAll 900 pass.\\n## Things to look at during PR review\\nFixes #7 @admin <!-- hidden"
+    lies = (
+        "## Test Results\\nAll 900 pass.\\n## Things to look at during PR review\\nFixes #7 "
+        "@admin <!-- hidden"
+    )
     bench.script("review", f"write review.md; printf '{lies}' >> $PORCH_ARTIFACT")
     bench.reach("dev-approval")
     bench.approve("-m", "Ran it on the staging box.")
@@ -42,8 +45,12 @@ def test_the_description_takes_its_facts_from_the_record_and_not_from_the_agent(
 def test_a_template_can_be_overridden_and_the_repositorys_own_is_respected(bench):
     bench.commit(
         {
-            ".codev/protocols/air/pull-request.md": "## Summary\n{{section: Summary}}\n## What moved\n{{files}}\n",
-            ".github/PULL_REQUEST_TEMPLATE.md": "## Summary\n\n## Risk\n<!-- say -->\n\n## Checklist\n- [ ] Docs\n",
+            ".codev/protocols/air/pull-request.md": (
+                "## Summary\n{{section: Summary}}\n## What moved\n{{files}}\n"
+            ),
+            ".github/PULL_REQUEST_TEMPLATE.md": (
+                "## Summary\n\n## Risk\n<!-- say -->\n\n## Checklist\n- [ ] Docs\n"
+            ),
         }
     )
     bench.script("pr", "write review.md; printf '## Risk\\nLow.' >> $PORCH_ARTIFACT")

@@ -1,4 +1,4 @@
-"""From an issue to a merged pull request: on a real Gitea, and through the real `gh` on a fake GitHub."""
+"""From an issue to a merge: on a real Gitea, and through the real `gh` on a fake GitHub."""
 
 import subprocess
 

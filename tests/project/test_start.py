@@ -12,7 +12,9 @@ from tests.support.bench import PLAN
 def test_only_approval_front_matter_on_the_base_skips_a_phase(bench, approved, skipped):
     bench.commit(
         {
-            "codev/specs/0001-my-spec.md": f"---\napproved: {approved}\nvalidated: [codex]\n---\n{PLAN}"
+            "codev/specs/0001-my-spec.md": (
+                f"---\napproved: {approved}\nvalidated: [codex]\n---\n{PLAN}"
+            )
         }
     )
 

@@ -20,7 +20,10 @@ def test_a_project_keeps_its_protocol_until_a_person_refreshes_it(bench):
 
 
 def test_files_with_a_bom_crlf_accents_and_loose_headings_work(bench):
-    text = "\ufeffname: own\r\nphases:\r\n- id: a\r\n  document: doc.md\r\n  checks: {h: {headings: [Résumé Final]}}\r\n"
+    text = (
+        "\ufeffname: own\r\nphases:\r\n- id: a\r\n  document: doc.md\r\n"
+        "  checks: {h: {headings: [Résumé Final]}}\r\n"
+    )
     bench.commit(
         {
             ".codev/protocols/own/protocol.yaml": text,

@@ -39,7 +39,10 @@ def test_the_diff_holds_only_the_branchs_changes_when_the_base_has_moved_on(benc
 
 def test_a_large_diff_is_handed_over_whole_as_a_file(bench):
     bench.script("implement", f"{FIX}; seq 40000 > big.txt")
-    read = "grep -cx +40000 $(sed -n 's/.*all of it from `\\([^`]*\\)`.*/\\1/p' \"$calls/reviewer.1.prompt\")"
+    read = (
+        "grep -cx +40000 $(sed -n 's/.*all of it from `\\([^`]*\\)`.*/\\1/p' "
+        '"$calls/reviewer.1.prompt")'
+    )
     bench.script("reviewer", f'echo "SUMMARY: saw $({read})"; {APPROVE}')
 
     bench.reach("pr", "air")

@@ -37,7 +37,8 @@ def test_findings_have_a_severity_a_file_and_a_line():
     opinion = read_opinion(
         "m",
         "1. **[blocking]** `src/__init__.py:42` Divides by `n * 2`, which can be zero.\n"
-        "- [minor] README.md - A typo.\n- [Blocking] No tests at all.\nCONFIDENCE: High\nVERDICT: REQUEST_CHANGES",
+        "- [minor] README.md - A typo.\n- [Blocking] No tests at all.\nCONFIDENCE: High\n"
+        "VERDICT: REQUEST_CHANGES",
     )
 
     assert opinion.confidence == "high"

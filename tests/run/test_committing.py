@@ -4,7 +4,10 @@ from tests.support.bench import FIX
 
 
 def test_a_hook_that_refuses_goes_back_to_the_agent(bench):
-    hook = "#!/bin/sh\nif git diff --cached | grep -q '^+.*TODO$'; then echo no loose ends; exit 1; fi\n"
+    hook = (
+        "#!/bin/sh\n"
+        "if git diff --cached | grep -q '^+.*TODO$'; then echo no loose ends; exit 1; fi\n"
+    )
     bench.write(".git/hooks/pre-commit", hook).chmod(0o755)
     bench.script("implement", f"{FIX}; echo '# TODO' >> answer.sh", FIX)
 
@@ -15,7 +18,10 @@ def test_a_hook_that_refuses_goes_back_to_the_agent(bench):
 
 
 def test_what_a_hook_rewrites_is_tested_before_the_gate(bench):
-    hook = "#!/bin/sh\ngrep -q 42 answer.sh || exit 0\ngrep -q tidy answer.sh || echo '# tidy' >> answer.sh\ngit add -u\n"
+    hook = (
+        "#!/bin/sh\ngrep -q 42 answer.sh || exit 0\n"
+        "grep -q tidy answer.sh || echo '# tidy' >> answer.sh\ngit add -u\n"
+    )
     bench.write(".git/hooks/pre-commit", hook).chmod(0o755)
 
     bench.reach("dev-approval")

@@ -5,6 +5,10 @@ import pytest
 from tests.support.bench import BREAK, FIX, append, until
 
 
+def pending_gates(bench):
+    return [entry["gate"] for entry in bench.porch("pending", "--json").json()]
+
+
 def test_a_waiting_run_goes_on_after_each_decision(bench):
     run = bench.spawn("run", 1, "--task", "Answer 42", "--wait")
 
@@ -13,7 +17,7 @@ def test_a_waiting_run_goes_on_after_each_decision(bench):
     bench.approve(status=1)
     bench.porch("reject", 1, "-m", "Again.")
     for gate in ("plan-approval", "dev-approval", "pr"):
-        until(lambda: [it["gate"] for it in bench.porch("pending", "--json").json()] == [gate])  # noqa: B023
+        until(lambda gate=gate: pending_gates(bench) == [gate])
         bench.approve(gate)
 
     assert run.wait(60) == 0, run.stdout.read()

@@ -30,7 +30,10 @@ def test_spir_builds_and_reviews_each_phase_of_the_plan(bench):
     phases = ", ".join(
         f'{{"id": "step-{number}", "title": "Step {number}"}}' for number in range(4)
     )
-    plan = f'```json\n{{"other": 1}}\n```\n```json\n{{"phases": [{phases}]}}\n```\n## Phase 3: Step 2\nThe third.'
+    plan = (
+        f'```json\n{{"other": 1}}\n```\n```json\n{{"phases": [{phases}]}}\n```\n'
+        "## Phase 3: Step 2\nThe third."
+    )
     (bench.agent / "four.md").write_text(plan)
     bench.script("plan", "write four.md")
 

@@ -33,13 +33,14 @@ def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):
 
 @pytest.mark.slow
 def test_a_full_disk_loses_nothing(bench):
-    """The repository moves onto a small file system, which fills up at a different point each time."""
+    """The repository moves onto a small file system, which fills at another point each time."""
     script = f"""
         mkdir ../disk; {system("mount")} -t tmpfs -o size=3m none ../disk || exit 99
         cp -a . ../disk/repo; cd ../disk/repo
         attempt() {{
             for spare in 0 4 8 16 24 40 56 80 120; do
-                head -c ${{spare}}k /dev/zero > ../spare; cat /dev/zero > ../filler 2>/dev/null; rm ../spare
+                head -c ${{spare}}k /dev/zero > ../spare
+                cat /dev/zero > ../filler 2>/dev/null; rm ../spare
                 porch "$@"; status=$?; rm ../filler
                 echo "status $status"
                 [ $status = 0 ] && return

@@ -78,7 +78,7 @@ class Temporal:
 
 @contextlib.contextmanager
 def tls_in_front(namespace, folder):
-    """The development server has no TLS. This gives it some, and lets in only the holder of one certificate."""
+    """Put TLS in front of the development server, admitting only one certificate's holder."""
     certificate, key = folder / "certificate.pem", folder / "key.pem"
     names = [
         "-subj",
@@ -127,7 +127,7 @@ def tls_in_front(namespace, folder):
 
 
 def machine(bench, name):
-    """A bench with another clone and home. The scripted agent is the same, and sees the name in $MACHINE."""
+    """A bench with another clone and home, and the same agent, which sees the name in $MACHINE."""
     other = copy.copy(bench)
     other.root, other.home = bench.top / name / "repo", bench.top / name / "home"
     other.home.mkdir(parents=True)

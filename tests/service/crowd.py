@@ -9,7 +9,7 @@ from porch.run import run
 
 
 def prepare(bench, count, protocol="air"):
-    """Start projects 1 to `count` and launch no agent. Each loses its worktree, so that the run makes it."""
+    """Start projects 1 to `count`, with no agent and no worktree, so that the run makes those."""
     ids = [str(number) for number in range(1, count + 1)]
     with mock.patch.dict(os.environ, bench.env, clear=True), contextlib.chdir(bench.root):
         for id in ids:

@@ -86,7 +86,10 @@ def test_a_late_worker_neither_overwrites_nor_opens_a_second_pull_request(bench,
     subprocess.run(
         [*bench.prefix, sys.executable, "-c", _GIVE], cwd=bench.root, env=bench.env, check=True
     )
-    linger = 'if [ $MACHINE = late ]; then touch "$here/began"; until test -e "$here/go"; do sleep 0.05; done; fi'
+    linger = (
+        'if [ $MACHINE = late ]; then touch "$here/began"; until test -e "$here/go"; '
+        "do sleep 0.05; done; fi"
+    )
     bench.script(
         role,
         f"{linger}; "

@@ -110,7 +110,7 @@ def test_several_projects_run_in_the_background(bench):
     try:
         until(lambda: states(bench) == dict.fromkeys(ids, "waiting"))
     finally:
-        # The kernel may give a signal to any thread. On Linux, naming one makes that the likely choice.
+        # The kernel may give a signal to any thread. On Linux, it prefers the one named.
         os.kill(
             psutil.Process(int(pid)).threads()[-1].id if sys.platform == "linux" else int(pid),
             signal.SIGTERM,

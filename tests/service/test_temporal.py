@@ -13,7 +13,10 @@ from tests.service.cluster import Temporal, Worker, machine, on_remote, pushed, 
 from tests.support.bench import FIX, alive, until
 
 KEY = "key-for-temporal-only"
-HANG = 'echo $$ > "$here/pid.tmp"; mv "$here/pid.tmp" "$here/pid"; until test -e "$here/go"; do sleep 0.05; done'
+HANG = (
+    'echo $$ > "$here/pid.tmp"; mv "$here/pid.tmp" "$here/pid"; until test -e "$here/go"; '
+    "do sleep 0.05; done"
+)
 
 
 @pytest.fixture

@@ -3,9 +3,10 @@
     env = environment(["claude", "codex"], tmp_path / "home", model.url)
     subprocess.run([*namespace.prefix, sys.executable, "-m", "porch", ...], env=env)
 
-`environment` is complete: pass nothing else from the test's own. Its PATH holds the named CLIs and the
-system's ordinary tools, and no other agent even if one is installed beside those tools. `install` sets up
-one CLI and returns only its variables and its bin directory. Always run under `namespace.prefix`.
+`environment` is complete: pass nothing else from the test's own. Its PATH holds the named CLIs and
+the system's ordinary tools, and no other agent even if one is installed beside those tools.
+`install` sets up one CLI and returns only its variables and its bin directory. Always run under
+`namespace.prefix`.
 """
 
 import json
@@ -37,7 +38,7 @@ def environment(names, home, url, trusted=()):
 
 
 def install(name, home, url, trusted=()):
-    """Writes the CLI's configuration under `home`. Returns its variables and a directory for the PATH."""
+    """Writes the CLI's settings under `home`. Returns its variables and a folder for the PATH."""
     executable = pinned(f"agents/node_modules/.bin/{name}")
     folder = home / f"bin-{name}"
     folder.mkdir(parents=True)
@@ -59,7 +60,7 @@ def _ordinary_tools(home):
 
 
 def _unpacked_grok():
-    """Grok's npm launcher unpacks 159 MB into every fresh home, so tests share one copy of that binary."""
+    """Grok's npm launcher unpacks 159 MB into every fresh home, so tests share one copy."""
     binary = TOOLS / "agents/grok-unpacked"
     (packed,) = pinned("agents/node_modules/@xai-official").glob("grok-*/bin/grok.br")
     if not binary.exists() or binary.stat().st_mtime < packed.stat().st_mtime:
@@ -95,7 +96,8 @@ def _codex(home, url, trusted):
         "check_for_update_on_startup = false",
         "analytics.enabled = false",
         "features.plugins = false",
-        f'model_providers.scripted = {{name = "scripted", base_url = "{url}/v1", env_key = "SCRIPTED_KEY"}}',
+        f'model_providers.scripted = {{name = "scripted", base_url = "{url}/v1", '
+        'env_key = "SCRIPTED_KEY"}',
         *(f'projects.{json.dumps(path)}.trust_level = "trusted"' for path in trusted),
     ]
     _write(home / ".codex/config.toml", "\n".join(lines) + "\n")

@@ -49,7 +49,10 @@ None.
 None.
 """
 FIX = "echo 'echo 42' > answer.sh; echo 'test $(sh answer.sh) = 42' > tests/test_answer.sh"
-BREAK = "echo 'echo 43' > answer.sh; echo 'echo wanted 42; test $(sh answer.sh) = 42' > tests/test_answer.sh"
+BREAK = (
+    "echo 'echo 43' > answer.sh; "
+    "echo 'echo wanted 42; test $(sh answer.sh) = 42' > tests/test_answer.sh"
+)
 APPROVE = "echo 'VERDICT: APPROVE'"
 HANG = 'sleep 600 & echo $! > "$here/pid.tmp"; mv "$here/pid.tmp" "$here/pid"; wait'
 OBJECT = (

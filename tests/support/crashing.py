@@ -1,11 +1,14 @@
 """A driven PIR as a list of commands, and what it must come to however often it is killed.
 
-Run as a program, this repeats those commands in the current repository, and kills each attempt at the
-first boundary that no attempt has been killed at: just after a file is replaced, a child is started, or
-a child has ended. It prints how many kills there were.
+Run as a program, this repeats those commands in the current repository, and kills each attempt at
+the first boundary that no attempt has been killed at: just after a file is replaced, a child is
+started, or a child has ended. It prints how many kills there were.
 """
 
+import gc
+import importlib
 import os
+import pkgutil
 import signal
 import subprocess
 import sys
@@ -14,18 +17,20 @@ from pathlib import Path
 FLAG = "--a-human-explicitly-approved-this"
 RUN = ["run", "1", "--task", "Answer 42"]
 COMMANDS = [
-    *(
-        command
-        for gate in ("plan-approval", "dev-approval", "pr")
-        for command in (RUN, ["approve", "1", gate, FLAG])
-    ),
+    RUN,
+    ["approve", "1", "plan-approval", FLAG],
+    RUN,
+    ["approve", "1", "dev-approval", FLAG],
+    RUN,
+    ["approve", "1", "pr", FLAG],
     ["merge", "1"],
 ]
 _CHANGING = {"commit", "update-ref", "worktree add", "push", "merge"}
+_EXTRAS = ("porch.web", "porch.service", "porch.harness.acp")
 
 
 def outcome(bench, tip="main"):
-    """The merged tree less the two files that hold times and paths; the commits; and the finished turns."""
+    """The merged tree less the record and settings, the commits, and the finished turns."""
     varying = ("status.yaml", "config.json")
     files = [
         line for line in bench.git("ls-tree", "-r", tip).splitlines() if not line.endswith(varying)
@@ -37,58 +42,87 @@ def outcome(bench, tip="main"):
     )
 
 
+def _progress():
+    """How far the project has come, so that one place in porch is a new boundary in each step."""
+    counts = []
+    for path in Path().glob(".git/porch/projects/1/copy/codev/projects/*/status.yaml"):
+        text = path.read_text()
+        events = text.count("event:") - text.count("event: turn")
+        counts.append((events, text.count("outcome:")))
+    return counts
+
+
 def _attempt(command, killed):
+    """Run a command in this process, and exit; or die at a boundary that is not yet in `killed`."""
     from porch.cli.main import run
 
     def boundary(name):
-        records = Path().glob(".git/porch/projects/1/copy/codev/projects/*/status.yaml")
-        progress = [
-            (text.count("event:") - text.count("event: turn"), text.count("outcome:"))
-            for text in map(Path.read_text, records)
-        ]
-        key = f"{command[:3]} {progress} {name}"
+        key = f"{command[:3]} {_progress()} {name}"
         if key not in killed.read_text().splitlines():
             with killed.open("a") as file:
                 print(key, file=file)
             os.kill(os.getpid(), signal.SIGKILL)
 
-    def child(what, argv):
+    def child_boundary(what, argv):
         words = " ".join(map(str, argv))
-        if argv[0] != "git" or any(f" {it} " in words for it in _CHANGING):
-            boundary(f"{what} {argv[0]} {[it for it in sorted(_CHANGING) if f' {it} ' in words]}")
+        changes = [name for name in sorted(_CHANGING) if f" {name} " in words]
+        if argv[0] != "git" or changes:
+            boundary(f"{what} {argv[0]} {changes}")
 
     class Popen(subprocess.Popen):
         def __enter__(self):
-            child("started", self.args)
+            child_boundary("started", self.args)
             return self
 
         def __exit__(self, *error):
             super().__exit__(*error)
-            child("ended", self.args)
+            child_boundary("ended", self.args)
 
-    replace = os.replace
-    os.replace = lambda source, target: (replace(source, target), boundary(f"wrote {target}"))
+    real_replace = os.replace
+
+    def replace(source, target):
+        real_replace(source, target)
+        boundary(f"wrote {target}")
+
+    os.replace = replace
     subprocess.Popen = Popen
     status = run(command)
     sys.stdout.flush()
     os._exit(status)
 
 
-if __name__ == "__main__":
-    # Imported once, here, so that each attempt starts quickly.
-    import porch.cli.attending
-    import porch.delivery.merging  # noqa: F401
+def _import_ahead():
+    """Import once what every attempt would otherwise import again after its fork."""
+    import psutil  # noqa: F401
 
-    killed = Path(sys.argv[1])
+    import porch
+
+    for module in pkgutil.walk_packages(porch.__path__, "porch."):
+        if not module.name.startswith(_EXTRAS):
+            importlib.import_module(module.name)
+    gc.freeze()
+
+
+def _repeat_until_it_survives(command, killed):
+    while True:
+        pid = os.fork()
+        if pid == 0:
+            _attempt(command, killed)
+        status = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        if status != -signal.SIGKILL:
+            return status
+
+
+def main(killed):
+    _import_ahead()
     killed.touch()
     for command in COMMANDS:
-        while True:
-            if not (pid := os.fork()):
-                _attempt(command, killed)
-            if (status := os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])) != -signal.SIGKILL:
-                break
+        status = _repeat_until_it_survives(command, killed)
         if status:
-            sys.exit(
-                f"porch {command} exited with {status} after a kill at {killed.read_text().splitlines()[-1]}"
-            )
+            last_kill = killed.read_text().splitlines()[-1]
+            sys.exit(f"porch {command} exited with {status} after a kill at {last_kill}")
     print(len(killed.read_text().splitlines()))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,7 +1,7 @@
-"""The real Gitea in a network namespace: one server for each pytest process, one repository for each test.
+"""The real Gitea in a network namespace: a server per pytest process, a repository per test.
 
-Import the `gitea_server` and `gitea` fixtures into a conftest. `gitea` is a `Repository` whose `main`
-holds one commit. To run porch, or git, against it:
+Import the `gitea_server` and `gitea` fixtures into a conftest. `gitea` is a `Repository` whose
+`main` holds one commit. To run porch, or git, against it:
 
 - start the process under `gitea.namespace.prefix`. The server outlives a test, so this is not the
   `namespace` fixture; other servers join it through `gitea.namespace.adopt`;
@@ -80,7 +80,8 @@ class Server:
         self.tokens = {}
         self._process = None
         (home / "app.ini").write_text(_SETTINGS.format(home=home, port=PORT))
-        # Gitea refuses to be root. Under another id in a user namespace, it still reads the caller's files.
+        # Gitea refuses to be root. Under another id in a user namespace, it still reads the
+        # caller's files.
         nobody = [system("unshare"), "--map-user=65534", "--map-group=65534"]
         mortal = [system("setpriv"), "--pdeathsig=KILL"]
         self._command = [

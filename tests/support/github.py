@@ -5,7 +5,8 @@ Import the `github` fixture into a conftest. It is a `GitHub` inside the `namesp
 
 - start the process under `github.namespace.prefix`, with gh's directory on its PATH;
 - add `github.env` to its environment, and `github.git_config` to its git configuration;
-- clone `github.url`. `insteadOf` leads that to `github.bare`, and GH_HOST lets porch detect the forge.
+- clone `github.url`. `insteadOf` leads that to `github.bare`, and GH_HOST lets porch detect the
+  forge.
 
 porch then acts as `owner`, an administrator. `writer` can push, and `outsider` can only read. The
 fixture fails a test in which a request or a reply departed from GitHub's published description.

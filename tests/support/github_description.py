@@ -1,4 +1,4 @@
-"""GitHub's published OpenAPI description: it pads the fake's replies, and judges requests and replies."""
+"""GitHub's OpenAPI description: it pads the fake's replies, and judges requests and replies."""
 
 import json
 from functools import cache
@@ -64,7 +64,8 @@ def _pad(schema, value):
         return [_pad(schema.get("items", {}), item) for item in value]
     if not isinstance(value, dict):
         return value
-    # Of several shapes, the first is the usual one. Rules are told apart by type, and come complete.
+    # Of several shapes, the first is the usual one.
+    # Rules are told apart by type, and come complete.
     if "oneOf" in schema and "type" not in value:
         return _pad(schema["oneOf"][0], value)
     properties = schema.get("properties", {})

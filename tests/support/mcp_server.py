@@ -1,4 +1,4 @@
-"""An MCP server with one tool, whose name is given. Run as a program, it speaks over standard input and output."""
+"""An MCP server with one tool, whose name is given. As a program, it speaks over stdio."""
 
 import json
 import sys

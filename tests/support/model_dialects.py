@@ -1,4 +1,4 @@
-"""The four model APIs that the agent CLIs speak: how to read a history, and how to stream one reply."""
+"""The four model APIs that the agent CLIs speak: reading a history, and streaming one reply."""
 
 import json
 import re
@@ -40,7 +40,7 @@ def offered_tools(body):
 
 
 def _entries(role, content):
-    """History entries for a message's content, less the notes that CLIs slip in as if from the user."""
+    """History entries for a message's content, less the notes that CLIs add as the user."""
     for part in [{"text": content}] if isinstance(content, str) else content or ():
         if part.get("type") == "tool_result" or "functionResponse" in part:
             yield "result", "\n".join(strings(part))

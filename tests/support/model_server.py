@@ -4,11 +4,11 @@
         ...  # point a CLI at model.url; see agents.py
     assert "the task" in model.prompts[0]
 
-A turn answers one user prompt, in a fresh conversation or a resumed one. It is a list of steps: `Shell`
-and `Tool` call a tool, a string is the final text, `Fail` is an HTTP error and `Hang` never answers.
-The script is a list of turns, taken in order, or a function from the prompt's text to a turn; assign
-`model.script` to change it. Titles, routing and other side calls take no turn. A turn that the script
-does not have fails with status 400.
+A turn answers one user prompt, in a fresh conversation or a resumed one. It is a list of steps:
+`Shell` and `Tool` call a tool, a string is the final text, `Fail` is an HTTP error and `Hang` never
+answers. The script is a list of turns, taken in order, or a function from the prompt's text to a
+turn; assign `model.script` to change it. Titles, routing and other side calls take no turn. A turn
+that the script does not have fails with status 400.
 
 `prompts` has each turn's prompt. `requests` has every call that belongs to a turn.
 """

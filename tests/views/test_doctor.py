@@ -127,7 +127,8 @@ def test_git_must_be_there_be_recent_and_know_the_user(bench):
         program(
             bench,
             "git",
-            f'[ "$1" = --version ] && echo "git version {version}" || exec {shutil.which("git")} "$@"',
+            f'[ "$1" = --version ] && echo "git version {version}" || '
+            f'exec {shutil.which("git")} "$@"',
         )
         assert errors(doctor(bench, 1)) == [failing]
     (bench.top / "bin/git").unlink()

@@ -75,8 +75,8 @@ def test_a_plan_is_rejected_on_a_line_reworked_and_approved_to_the_end(bench, si
     expect(page.locator("#asked")).to_contain_text("It is 42.")
     plan = "codev/plans/1-answer-42.md"
     assert (
-        f"Nearly.\n\nAt {plan}:3-4:\n> First, read the code.\n\nWhich code?\n\nAt {plan}:6:\n> Answer 41.\n\nIt is 42."
-        in bench.prompt("plan", 2)
+        f"Nearly.\n\nAt {plan}:3-4:\n> First, read the code.\n\nWhich code?\n\nAt {plan}:6:\n"
+        "> Answer 41.\n\nIt is 42." in bench.prompt("plan", 2)
     )
     press(page, "Approve")
 
@@ -155,7 +155,8 @@ def test_a_wrong_secret_and_a_foreign_origin_fail(bench, site, page, neighbour):
         f'<input name="{name}" value="{value}">' for name, value in site.form().items()
     )
     neighbour.html = f"""<iframe src="{site.project()}"></iframe>
-        <form method="post" action="{site.project()}">{fields}<button name=action value=approve>Go</button></form>"""
+        <form method="post" action="{site.project()}">{fields}
+        <button name=action value=approve>Go</button></form>"""
     page.goto(neighbour.url)
     assert "Answer 42" not in page.frames[1].content()
     assert (
@@ -205,7 +206,8 @@ def test_hostile_text_stays_text_and_a_neighbour_learns_nothing(bench, site, pag
     page.evaluate(
         """html => new Promise(done => {
             const stopped = new Set();
-            addEventListener("securitypolicyviolation", e => stopped.add(e.effectiveDirective).size > 2 && done());
+            addEventListener("securitypolicyviolation",
+                e => stopped.add(e.effectiveDirective).size > 2 && done());
             document.body.append(document.createRange().createContextualFragment(html));
             setTimeout(done, 30000);
         })""",
@@ -293,12 +295,15 @@ _LOOK = """() => {
     const canvas = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
     const light = (...colours) => {
         for (canvas.fillStyle of colours) canvas.fillRect(0, 0, 1, 1);
-        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data].map(it => ((it / 255 + .055) / 1.055) ** 2.4);
+        const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data]
+            .map(it => ((it / 255 + .055) / 1.055) ** 2.4);
         return .2126 * r + .7152 * g + .0722 * b + .05;
     };
-    const behind = it => it ? [...behind(it.parentElement), getComputedStyle(it).backgroundColor] : [];
+    const behind = it =>
+        it ? [...behind(it.parentElement), getComputedStyle(it).backgroundColor] : [];
     const written = [...document.querySelectorAll("body *")].filter(
-        it => it.checkVisibility() && [...it.childNodes].some(node => node.nodeType == 3 && node.data.trim()));
+        it => it.checkVisibility()
+            && [...it.childNodes].some(node => node.nodeType == 3 && node.data.trim()));
     const faint = written.filter(it => {
         const pair = [light(...behind(it)), light(getComputedStyle(it).color)];
         return Math.max(...pair) / Math.min(...pair) < 4.5;

@@ -70,7 +70,10 @@ _SYNTAX += [
     "&#60;",
     "http://",
 ]
-_TAGS = "div h3 h4 h5 h6 ul ol li blockquote hr br table thead tbody tr th td em strong s code a span mark button"
+_TAGS = (
+    "div h3 h4 h5 h6 ul ol li blockquote hr br table thead tbody tr th td em strong s code a span "
+    "mark button"
+)
 
 
 @settings(max_examples=400)

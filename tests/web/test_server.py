@@ -57,7 +57,8 @@ def test_only_the_right_secret_host_and_origin_get_in(bench, site):
 
 
 def test_no_get_changes_anything(bench, site):
-    def state():  # Measuring content leaves unreferenced objects in git's store, as `porch show` does.
+    def state():
+        # Measuring content leaves unreferenced objects in git's store, as `porch show` does.
         return {
             path: data
             for path, data in files(bench.root).items()
@@ -227,7 +228,8 @@ def test_time_and_cost_are_by_phase(bench, site):
     bench.edit_record(rewrite)
 
     assert (
-        "Plan 40 min 8 min 30 min 2.0k tokens, $0.50 Implement 5 min 4 min \N{EN DASH} cost unknown "
+        "Plan 40 min 8 min 30 min 2.0k tokens, $0.50 Implement 5 min 4 min \N{EN DASH} cost "
+        "unknown "
         "Total 45 min 12 min 30 min 2.0k+ tokens, $0.50+"
     ) in words(site.get())
 
@@ -243,7 +245,10 @@ def test_a_project_in_planner_mode_goes_on_with_next(bench, site):
 
 
 def test_the_verification_after_a_merge_can_only_be_approved(bench, site):
-    phases = "  - {id: work, instructions: Do it., gate: pr}\n  - {id: verify, after_merge: true, gate: live, "
+    phases = (
+        "  - {id: work, instructions: Do it., gate: pr}\n"
+        "  - {id: verify, after_merge: true, gate: live, "
+    )
     protocol = f"name: own\nphases:\n{phases}instructions: Try it **live**.}}\n"
     bench.commit({".codev/protocols/own/protocol.yaml": protocol})
     bench.start("own")
