@@ -3,6 +3,7 @@
 from typing import Any
 
 from porch.engine.situation import Situation
+from porch.status.model import Gate
 
 
 class Conditions:
@@ -47,6 +48,11 @@ class Conditions:
 
     def approval_is_current(self) -> bool:
         return self.names_this_gate() and self.event.digest == self.before.judged_digest()
+
+    def approval_is_signed(self) -> bool:
+        event = self.event
+        gate = Gate(status="approved", digest=event.digest, signature=event.signature)
+        return self.before.content.is_signed(event.gate, gate)
 
     def is_preapproved(self) -> bool:
         return self.before.phase.id in self.before.content.preapproved

@@ -69,7 +69,7 @@ class _Ways:
         # A phase without a gate of its own still has one for a review that a person must settle.
         if phase.gate or phase.review:
             yield self._step("asked", "ready", "gate", "evidence_holds", "needs_gate")
-            valid = ("evidence_holds", "approval_is_current")
+            valid = ("evidence_holds", "approval_is_current", "approval_is_signed")
             if self.is_last:
                 # The last approval finishes the record, so that it is merged with the work.
                 yield Edge("approved", self._state("gate"), FINISHED, (*valid, "plan_is_done"))

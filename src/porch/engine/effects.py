@@ -322,6 +322,9 @@ class Move(Conditions):
     def _take_step(self) -> None:
         """Go to another step of the same phase."""
         step = self._write_position()
+        if self.before.status.finished and self.now.phase.per_plan_phase:
+            # A finished record has no current phase of the plan.
+            self._take_up_plan()
         if step in ("gate", "approved"):
             return
         # The work is open again, so its gate must be asked afresh.
@@ -497,8 +500,9 @@ class Move(Conditions):
 
 
 def _editable_copy(status: Status) -> Status:
-    """Copy a record. The log is most of it and is only added to, so its entries are shared."""
-    without_log = status.model_copy(update={"log": []})
-    copy = without_log.model_copy(deep=True)
+    """Copy a record. Its many log entries and results never change, so they are shared."""
+    rest = status.model_copy(update={"log": [], "checks": {}})
+    copy = rest.model_copy(deep=True)
     copy.log = list(status.log)
+    copy.checks = {phase_id: dict(results) for phase_id, results in status.checks.items()}
     return copy

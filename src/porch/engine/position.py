@@ -85,7 +85,7 @@ class Position:
         own_gate = self.phase.gate
         if own_gate and not self.plan_goes_on:
             return own_gate
-        return review_gate_name(self.status.step_name)
+        return review_gate_name(self.status.current_plan_phase or self.phase.id)
 
     @property
     def gate(self) -> Gate:
@@ -146,20 +146,20 @@ class Position:
     @property
     def past_merge(self) -> bool:
         """Whether the work is merged, and the project is in a phase that follows the merge."""
-        phase = self.phase
-        if not phase.after_merge:
+        if not self.phase.after_merge:
             return False
         if not self.status.has_full_log:
             # Codev does not record the merge, so the phase is all that there is to go by.
             return True
 
         # A merge counts only if no work has been done or asked for since.
+        after_merge = [phase.id for phase in self.protocol.phases if phase.after_merge]
         for moment in reversed(self.status.log):
             if moment.event == LogEvent.MERGED:
                 return True
             if moment.event in _BACK_TO_WORK:
                 return False
-            if moment.event == LogEvent.BUILT and moment.phase != phase.id:
+            if moment.event == LogEvent.BUILT and moment.phase not in after_merge:
                 return False
         return False
 
@@ -228,6 +228,9 @@ class Position:
             elif moment.event == LogEvent.SIGNALLED and trail:
                 # A phase that is left by a signal was never completed.
                 trail.pop()
+            elif moment.event == LogEvent.MOVED:
+                # The phases so far were another protocol's, even if this one has the same ids.
+                trail.clear()
         return [self.protocol.phase(phase_id) for phase_id in trail]
 
     def _must_keep_passing(self, due: DueCheck) -> bool:

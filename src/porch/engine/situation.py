@@ -6,7 +6,7 @@ from typing import NamedTuple
 from porch.engine import approvals
 from porch.engine.approvals import Flaw
 from porch.engine.content import Content
-from porch.engine.position import DueCheck, Position
+from porch.engine.position import DueCheck, Position, review_gate_name
 from porch.protocol.model import Phase
 from porch.status.model import LogEvent, Result
 
@@ -126,14 +126,14 @@ class Situation(Position):
         return "merged"
 
     def _why_passed_phase_is_stale(self, phase: Phase) -> str | None:
-        if not phase.gate:
+        gate_name = phase.gate or review_gate_name(phase.id)
+        # Most reviews need no person. And Codev may have come this way before the phase had a gate.
+        is_required = phase.gate is not None and self.status.has_full_log
+        if not is_required and not self.status.gate(gate_name).approved:
             return None
-        if not self.status.has_full_log and not self.status.gate(phase.gate).approved:
-            # Codev may have come through the phase under a protocol without this gate.
-            return None
-        is_lasting = approvals.is_lasting(self.protocol, phase, phase.gate)
+        is_lasting = approvals.is_lasting(self.protocol, phase, gate_name)
         must_match = is_lasting and not self.past_merge
-        return self._why_approval_fails(phase, phase.gate, must_match=must_match)
+        return self._why_approval_fails(phase, gate_name, must_match=must_match)
 
     def _why_this_phase_is_stale(self) -> str | None:
         step = self.step
