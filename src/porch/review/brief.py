@@ -1,4 +1,4 @@
-"""The prompt that a reviewer gets."""
+"""Writes the prompt that a reviewer gets."""
 
 from pathlib import Path
 
@@ -9,18 +9,24 @@ from porch.review import wording
 
 MAX_INLINE_DIFF = 100_000
 
-_FOCUS = {
-    "spec": "Is the problem clear, is the scope bounded, and could someone test each success criterion?",
-    "plan": "Would following this plan solve the task in this codebase? Check its claims against the code.",
-}
-_CODE = (
+_SPEC_QUESTION = (
+    "Is the problem clear, is the scope bounded, and could someone test each success criterion?"
+)
+_PLAN_QUESTION = (
+    "Would following this plan solve the task in this codebase? Check its claims against the code."
+)
+_CODE_QUESTION = (
     "Does the change do all that the task asks, correctly, with tests that would fail without it?"
 )
-_FORM = """\
+_QUESTION_BY_REVIEW_TYPE = {"spec": _SPEC_QUESTION, "plan": _PLAN_QUESTION}
+
+_REPLY_FORM = """\
 ## Your reply
 
-List each finding on one line, most serious first. Use `blocking` only for what must change before this
-goes on, and request changes only if there is such a finding. End with the three closing lines, outside
+List each finding on one line, most serious first. \
+Use `blocking` only for what must change before this
+goes on, and request changes only if there is such a finding. \
+End with the three closing lines, outside
 any code fence.
 
 ```text
@@ -34,59 +40,99 @@ VERDICT: APPROVE, COMMENT or REQUEST_CHANGES
 
 
 def brief(now: Situation, content: ContentDigests, context: list[str], diff_file: Path) -> str:
-    """`context` is the task and the project's knowledge. A large diff is left in `diff_file`."""
-    phase = now.phase
-    on_document = now.protocol.judges_document(phase)
-    subject = f"`{content.paths[phase.id]}`" if on_document else "the change"
-    focus = _FOCUS.get(
-        phase.review.type if phase.review else "", _FOCUS["plan"] if on_document else _CODE
-    )
-    parts = [f"# Review {subject} for project {now.status.id}", focus, *context]
-    if current := next(
-        (it for it in now.status.plan_phases if it.id == now.status.current_plan_phase), None
-    ):
-        parts.append(
-            f"This is {current.id} of the plan, {current.title}. Later phases are not due yet."
-        )
-    documents = {
-        content.paths[it.id]: text
-        for it in (*now.passed_phases, phase)
-        if (text := content.text(it))
-    }
+    """Return the prompt for a review of the current phase.
+
+    `context` is the task and the project's knowledge. A large diff is written to `diff_file`.
+    """
+    judges_document = now.protocol.judges_document(now.phase)
+    subject = "the change"
+    if judges_document:
+        subject = f"`{content.paths[now.phase.id]}`"
+    documents = _documents(now, content)
+
+    paragraphs = [f"# Review {subject} for project {now.status.id}", _question(now), *context]
+    paragraphs += _plan_phase(now)
     for path, text in documents.items():
-        parts += [f"## {path}", markdown.quoted(text)]
-    results = [(due.name, result) for due in now.due_checks if (result := now.result(due))]
-    if results:
-        lines = [
-            f"- {name}: {it.outcome}" + (f" ({it.detail})" if it.detail else "")
-            for name, it in results
-        ]
-        parts += ["## Checks that porch ran on this content", "\n".join(lines)]
-    if (round := now.review_round) and round.objections:
-        lines = [
-            f"- {wording.place(it)} {it.text}\n  {wording.disposition(it, round)}"
-            for it in round.objections
-        ]
-        ask = "Check each against the work as it is now. Raise again whatever still stands."
-        parts += [
-            "## Findings of the last round, and the answers",
-            ask,
-            markdown.quoted("\n".join(lines)),
-        ]
-    if not on_document:
-        shown = [it.path for it in content.files if it.kind == "A" and it.path in documents]
-        parts += [
-            "## The diff from the merge base, less new documents shown above",
-            _diff(content, shown, diff_file),
-        ]
-    return "\n\n".join([*parts, _FORM]) + "\n"
+        paragraphs += [f"## {path}", markdown.quoted(text)]
+    paragraphs += _check_results(now)
+    paragraphs += _last_findings(now)
+    if not judges_document:
+        paragraphs += _diff(content, list(documents), diff_file)
+    paragraphs.append(_REPLY_FORM)
+    return "\n\n".join(paragraphs) + "\n"
 
 
-def _diff(content: ContentDigests, shown: list[str], file: Path) -> str:
-    diff = content.diff(less=shown)
+def _question(now: Situation) -> str:
+    review = now.phase.review
+    if review and review.type in _QUESTION_BY_REVIEW_TYPE:
+        return _QUESTION_BY_REVIEW_TYPE[review.type]
+    if now.protocol.judges_document(now.phase):
+        return _PLAN_QUESTION
+    return _CODE_QUESTION
+
+
+def _documents(now: Situation, content: ContentDigests) -> dict[str, str]:
+    """Return the text of each document written so far, by its path."""
+    documents = {}
+    for phase in (*now.passed_phases, now.phase):
+        text = content.text(phase)
+        if text:
+            documents[content.paths[phase.id]] = text
+    return documents
+
+
+def _plan_phase(now: Situation) -> list[str]:
+    for phase in now.status.plan_phases:
+        if phase.id == now.status.current_plan_phase:
+            return [f"This is {phase.id} of the plan, {phase.title}. Later phases are not due yet."]
+    return []
+
+
+def _check_results(now: Situation) -> list[str]:
+    lines = []
+    for due in now.due_checks:
+        result = now.result(due)
+        if result is None:
+            continue
+        line = f"- {due.name}: {result.outcome}"
+        if result.detail:
+            line += f" ({result.detail})"
+        lines.append(line)
+    if not lines:
+        return []
+    return ["## Checks that porch ran on this content", "\n".join(lines)]
+
+
+def _last_findings(now: Situation) -> list[str]:
+    review_round = now.review_round
+    if review_round is None or not review_round.objections:
+        return []
+    lines = []
+    for finding in review_round.objections:
+        lines.append(f"- {wording.place(finding)} {finding.text}")
+        lines.append(f"  {wording.disposition(finding, review_round)}")
+    return [
+        "## Findings of the last round, and the answers",
+        "Check each against the work as it is now. Raise again whatever still stands.",
+        markdown.quoted("\n".join(lines)),
+    ]
+
+
+def _diff(content: ContentDigests, document_paths: list[str], diff_file: Path) -> list[str]:
+    heading = "## The diff from the merge base, less new documents shown above"
+    new_documents = []
+    for changed in content.files:
+        if changed.kind == "A" and changed.path in document_paths:
+            new_documents.append(changed.path)
+    diff = content.diff(less=new_documents)
     if len(diff) <= MAX_INLINE_DIFF:
-        return markdown.quoted(diff)
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(diff, "utf-8")
-    stat = markdown.quoted(content.diff("--stat=200", "--stat-count=300", less=shown))
-    return f"The diff is too large to show here. Read all of it from `{file}`. Its files:\n\n{stat}"
+        return [heading, markdown.quoted(diff)]
+
+    diff_file.parent.mkdir(parents=True, exist_ok=True)
+    diff_file.write_text(diff, "utf-8")
+    summary = content.diff("--stat=200", "--stat-count=300", less=new_documents)
+    return [
+        heading,
+        f"The diff is too large to show here. Read all of it from `{diff_file}`. Its files:",
+        markdown.quoted(summary),
+    ]

@@ -8,48 +8,59 @@ _VERDICTS = {
     "REQUEST_CHANGES": "requested changes",
     "DID_NOT_RUN": "did not run",
 }
+_DISPOSITIONS = {
+    "fixed": "the builder says fixed",
+    "rebutted": "the builder disagrees",
+    "deferred": "the builder defers it to a follow-up",
+    "replied": "the builder replied",
+}
 
 
 def verdict(opinion: Opinion) -> str:
-    return _VERDICTS[opinion.verdict] + (
-        f" ({opinion.confidence} confidence)" if opinion.confidence else ""
-    )
+    """Return what a reviewer did, as words to follow its name: `approved (high confidence)`."""
+    words = _VERDICTS[opinion.verdict]
+    if opinion.confidence:
+        words += f" ({opinion.confidence} confidence)"
+    return words
 
 
 def place(finding: Finding) -> str:
+    """Return `file:line`, or as much of it as the finding gives."""
     return ":".join(str(part) for part in (finding.file, finding.line) if part)
 
 
-def disposition(finding: Finding, round: Round) -> str:
+def disposition(finding: Finding, review_round: Round) -> str:
+    """Return how the builder answered a finding. A minor one needs no answer."""
     if finding.disposition is None:
-        return "not answered" if finding.severity == "blocking" else ""
-    said = {
-        "fixed": "the builder says fixed",
-        "rebutted": "the builder disagrees",
-        "deferred": "the builder defers it to a follow-up",
-        "replied": "the builder replied",
-    }[finding.disposition]
-    if finding.disposition == "fixed" and round.answered == round.digest:
-        said += ", but changed nothing"
-    return f"{said}: {finding.answer}" if finding.answer else said
+        if finding.severity == "blocking":
+            return "not answered"
+        return ""
+    words = _DISPOSITIONS[finding.disposition]
+    if finding.disposition == "fixed" and review_round.answered == review_round.digest:
+        words += ", but changed nothing"
+    if finding.answer:
+        words += f": {finding.answer}"
+    return words
 
 
-def concerns(round: Round, current: str) -> list[str]:
-    """What a person must know about the last round before relying on it."""
-    if round.mode != "agents":
-        return [f"no agent reviewed this: consultation is set to {round.mode}"]
-    found = [
-        f"{it.model} did not review: {it.summary}"
-        for it in round.opinions
-        if it.verdict == "DID_NOT_RUN"
-    ]
-    if not round.has_quorum:
-        ran = len(round.opinions) - len(found)
-        found.append(f"no review quorum: {ran} of the {round.quorum} verdicts needed")
-    if count := len(round.objections):
-        found.append(
-            f"{count} blocking {'finding is' if count == 1 else 'findings are'} open: no reviewer has seen the answer"
-        )
-    if round.digest != current:
-        found.append("the content has changed since it was reviewed")
-    return found
+def concerns(review_round: Round, current_digest: str) -> list[str]:
+    """Return what a person must know about a round of review before relying on it."""
+    if review_round.mode != "agents":
+        return [f"no agent reviewed this: consultation is set to {review_round.mode}"]
+    sentences = []
+    verdicts = 0
+    for opinion in review_round.opinions:
+        if opinion.verdict == "DID_NOT_RUN":
+            sentences.append(f"{opinion.model} did not review: {opinion.summary}")
+        else:
+            verdicts += 1
+    if not review_round.has_quorum:
+        needed = review_round.quorum
+        sentences.append(f"no review quorum: {verdicts} of the {needed} verdicts needed")
+    objections = len(review_round.objections)
+    if objections:
+        subject = "finding is" if objections == 1 else "findings are"
+        sentences.append(f"{objections} blocking {subject} open: no reviewer has seen the answer")
+    if review_round.digest != current_digest:
+        sentences.append("the content has changed since it was reviewed")
+    return sentences
