@@ -6,55 +6,68 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, NamedTuple
 
 from porch import process
 from porch.checks import python
 from porch.files import write_atomic
+from porch.harness.environment import unprivileged
 
 if TYPE_CHECKING:
     from porch.sandbox.policy import Sandbox
 
-LOG_HEAD = LOG_TAIL = 256 * 1024
+LOG_HEAD_BYTES = 256 * 1024
+LOG_TAIL_BYTES = 256 * 1024
+TAIL_LINES = 80
+TAIL_CHARACTERS = 8000
 
 
-@dataclass(frozen=True)
-class CommandResult:
+class CommandResult(NamedTuple):
     status: int | None
-    """None after a timeout."""
+    """The exit status, or None after a timeout."""
     output: str
-    """The start and the end of it."""
+    """The start and the end of what the command printed."""
     seconds: float
 
     @property
     def tail(self) -> str:
-        return "\n".join(self.output.rstrip().split("\n")[-80:])[-8000:]
+        """The end of the output, short enough for a message or a prompt."""
+        last_lines = self.output.rstrip().split("\n")[-TAIL_LINES:]
+        return "\n".join(last_lines)[-TAIL_CHARACTERS:]
 
 
 @dataclass(frozen=True)
 class Shell:
+    """Runs commands in one checkout, inside the sandbox if there is one."""
+
     root: Path
     main: Path
     registry: Path
+    """The folder in which the marks of running commands are on file."""
     variables: Mapping[str, str] = field(default_factory=dict)
     tick: Callable[[], None] = lambda: None
     """Called while a command runs. It may raise to end the command."""
     sandbox: "Sandbox | None" = None
     tooling: bool = False
-    """For hooks and set-up. In a sandbox they keep the network, and may write a throwaway git directory."""
+    """Set for hooks and set-up, which in a sandbox get the network and a scratch git directory."""
     reads: Sequence[Path] = ()
+    """What a command may read in a sandbox, beyond the checkout."""
     exchange: Path | None = None
     """What a hook may read and write in a sandbox, beyond the checkout."""
 
     def toolchain(self) -> dict[str, str]:
-        """Variables that make tools use this checkout's code and packages."""
+        """Return the variables that make tools use this checkout's code and packages."""
         return python.variables(self.root, self.main)
 
     def interact(self, command: str) -> int:
-        with self._placed(["/bin/sh", "-c", command], "", {}, terminal=True) as (argv, env):
-            mark = process.new_mark()
+        """Lend the terminal to a command, end what it leaves running, and return its status."""
+        with (
+            self._launch(["/bin/sh", "-c", command], "", {}, terminal=True) as (argv, env),
+            # While the mark is on file, porch takes the command's children for an agent's.
+            process.marked(self.registry) as mark,
+        ):
             try:
-                return process.interact(argv, cwd=self.root, env=env | {mark: "1"})
+                return process.interact(argv, cwd=self.root, env={**env, mark: "1"})
             finally:
                 process.end_tree(mark)
 
@@ -66,77 +79,83 @@ class Shell:
         cwd: str | None = None,
         log: Path | None = None,
     ) -> CommandResult:
+        """Run a shell script or an argv with no input, and end what it leaves running."""
         started = time.monotonic()
-        in_time = process.countdown(timeout)
-        output = _Capped()
-        # With -e, a failure on any line of a command counts, and not only on its last.
-        script = ["/bin/sh", "-ec" if "\n" in str(command).strip() else "-c", str(command)]
+        has_time_left = process.countdown(timeout)
+        output = _CappedOutput()
+        folder = cwd or ""
+        defaults = {"CI": os.environ.get("CI", "true"), "PORCH_ROLE": "check"}
 
         def keep_going() -> bool:
             self.tick()
-            return in_time()
+            return has_time_left()
 
-        own = {"CI": os.environ.get("CI", "true"), "PORCH_ROLE": "check"}
-        with self._placed(script if isinstance(command, str) else command, cwd or "", own) as (
-            argv,
-            env,
-        ):
+        with self._launch(_argv(command), folder, defaults, terminal=False) as (argv, env):
             status = process.supervise(
                 argv,
-                cwd=self.root / (cwd or ""),
+                cwd=self.root / folder,
                 env=env,
                 registry=self.registry,
                 output=output.add,
                 keep_going=keep_going,
             )
-        ran = CommandResult(status, output.text(), round(time.monotonic() - started, 1))
+        seconds = round(time.monotonic() - started, 1)
+        result = CommandResult(status, output.text(), seconds)
         if log:
-            write_atomic(log, ran.output)
-        return ran
+            write_atomic(log, result.output)
+        return result
 
-    def _placed(
-        self, argv: Sequence[str], cwd: str, own: Mapping[str, str], *, terminal: bool = False
+    def _launch(
+        self, argv: Sequence[str], cwd: str, defaults: Mapping[str, str], *, terminal: bool
     ) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
-        from porch.harness.launcher import unprivileged
-
-        variables = {**own, **self.toolchain(), **self.variables}
-        if not self.sandbox:
-            environment = process.environment if terminal else unprivileged
-            return nullcontext((list(argv), environment(PWD=str(self.root / cwd), **variables)))
-        from porch.sandbox.policy import SandboxRequest
-
-        offline = self.sandbox.setting.offline_checks and not self.tooling
-        # A person at the terminal wants to reach the dev server.
-        network: Literal["none", "usual", "host"] = (
-            "host" if terminal else "none" if offline else "usual"
-        )
-        return self.sandbox.enter(
-            SandboxRequest(
+        """Return a context that gives the argv and the environment to start a command with."""
+        variables = {**defaults, **self.toolchain(), **self.variables}
+        if self.sandbox:
+            return self.sandbox.for_command(
                 argv,
                 self.root,
                 variables,
                 cwd,
-                None,
-                self.reads,
+                reads=self.reads,
                 exchange=self.exchange,
-                scratch_git=self.tooling,
-                network=network,
+                tooling=self.tooling,
                 terminal=terminal,
             )
-        )
+        variables["PWD"] = str(self.root / cwd)
+        if terminal:
+            # A person starts this command and watches it, so it keeps their credentials.
+            return nullcontext((list(argv), process.environment(**variables)))
+        return nullcontext((list(argv), unprivileged(**variables)))
 
 
-class _Capped:
+def _argv(command: str | Sequence[str]) -> Sequence[str]:
+    if not isinstance(command, str):
+        return command
+    if "\n" in command.strip():
+        # With -e, a failure on any line counts, and not only one on the last.
+        return ["/bin/sh", "-ec", command]
+    return ["/bin/sh", "-c", command]
+
+
+class _CappedOutput:
+    """Keeps the start and the end of a stream, so that a flood cannot fill the memory."""
+
     def __init__(self) -> None:
-        self._head, self._tail, self._dropped = bytearray(), bytearray(), 0
+        self._head = bytearray()
+        self._tail = bytearray()
+        self._dropped = 0
 
     def add(self, chunk: bytes) -> None:
-        room = LOG_HEAD - len(self._head)
+        room = LOG_HEAD_BYTES - len(self._head)
         self._head += chunk[:room]
         self._tail += chunk[room:]
-        self._dropped += max(0, len(self._tail) - LOG_TAIL)
-        del self._tail[:-LOG_TAIL]
+        excess = len(self._tail) - LOG_TAIL_BYTES
+        if excess > 0:
+            self._dropped += excess
+            del self._tail[:excess]
 
     def text(self) -> str:
-        gap = f"\n[{self._dropped:,} bytes left out]\n".encode() if self._dropped else b""
+        gap = b""
+        if self._dropped:
+            gap = f"\n[{self._dropped:,} bytes left out]\n".encode()
         return (self._head + gap + self._tail).decode(errors="replace")
