@@ -1,1 +1,1 @@
-"""Checks: finding the commands, making a checkout runnable, running them, and judging the evidence."""
+"""Checks: finding their commands, making a checkout runnable, and running them."""

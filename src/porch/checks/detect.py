@@ -1,17 +1,15 @@
 """Works out how a repository is installed, built and tested, from the files at its top."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Literal, NamedTuple
 
-from porch.checks import python
-from porch.files import parse_json, parse_yaml, read_text
+from porch.checks import node_project, python_project
 
 
-@dataclass(frozen=True)
-class Commands:
+class Commands(NamedTuple):
+    """The commands of one ecosystem. Each is None if the repository has no need of it."""
+
     tests: str | None = None
     build: str | None = None
     setup: str | None = None
@@ -20,116 +18,98 @@ class Commands:
 
 
 def detect(root: Path) -> list[Commands]:
-    """One for each ecosystem found. A Makefile serves where none of them has tests."""
-    found = [commands for look in _ECOSYSTEMS if (commands := look(root))]
-    if not any(it.tests for it in found) and (make := _make(root)):
-        found.append(make)
+    """Return the commands of each ecosystem found, and a Makefile's if none of them has tests."""
+    found = []
+    for ecosystem in (_python, _node, _rust, _go):
+        commands = ecosystem(root)
+        if commands is not None:
+            found.append(commands)
+    if not any(commands.tests for commands in found):
+        make = _make(root)
+        if make is not None:
+            found.append(make)
     return found
 
 
-def detected(root: Path, name: str) -> str | None:
-    """The command for the check `build` or `tests`."""
-    return " && ".join(command for it in detect(root) if (command := getattr(it, name))) or None
+def detected_command(root: Path, purpose: Literal["build", "tests"]) -> str | None:
+    """Return one command that builds, or tests, every ecosystem of the repository."""
+    steps = []
+    for commands in detect(root):
+        step = commands.build if purpose == "build" else commands.tests
+        if step:
+            steps.append(step)
+    if not steps:
+        return None
+    return " && ".join(steps)
 
 
 def _python(root: Path) -> Commands | None:
-    if not python.is_project(root):
+    if not python_project.is_project(root):
         return None
-    runner = python.test_runner(root)
+    tests = python_project.test_command(root)
     if (root / "uv.lock").is_file():
-        extras = "".join(f" --extra {name}" for name in python.test_extras(root))
-        return Commands(
-            runner and f"uv run {runner}", None, f"uv sync --frozen --quiet{extras}", "uv"
-        )
-    if python.uses_poetry(root):
-        return Commands(
-            runner and f"poetry run {runner}", None, "poetry install --no-interaction", "poetry"
-        )
-    return Commands(runner)
+        tool = "uv"
+        setup = "uv sync --frozen --quiet"
+        for extra in python_project.test_extras(root):
+            setup += f" --extra {extra}"
+    elif python_project.uses_poetry(root):
+        tool = "poetry"
+        setup = "poetry install --no-interaction"
+    else:
+        return Commands(tests=tests)
+    if tests:
+        tests = f"{tool} run {tests}"
+    return Commands(tests=tests, setup=setup, tool=tool)
 
 
 def _node(root: Path) -> Commands | None:
-    path = root / "package.json"
-    package = parse_json(read_text(path), path) if path.is_file() else None
-    if not isinstance(package, dict):
+    package = node_project.read(root)
+    if package is None:
         return None
-    locks = {
-        "pnpm-lock.yaml": "pnpm",
-        "yarn.lock": "yarn",
-        "bun.lock": "bun",
-        "bun.lockb": "bun",
-        "package-lock.json": "npm",
-        "npm-shrinkwrap.json": "npm",
-    }
-    locked = [tool for name, tool in locks.items() if (root / name).is_file()]
-    declared = str(package.get("packageManager", "")).partition("@")[0]
-    tool = declared if declared in locks.values() else next(iter(locked), "npm")
-    if tool == "npm":
-        setup = (
-            f"npm {'ci' if tool in locked else 'install --no-package-lock'} --no-audit --no-fund"
-        )
-    else:
-        setup = f"{tool} install" + (" --frozen-lockfile" if tool in locked else "")
-    needs_packages = any(
-        package.get(key) for key in ("dependencies", "devDependencies", "workspaces")
+    return Commands(
+        tests=package.script_command("test"),
+        build=package.script_command("build"),
+        setup=package.install_command(),
+        tool=package.manager,
     )
-    needs_packages |= (root / "pnpm-workspace.yaml").is_file()
-    tests, build = (_node_script(root, package, tool, name) for name in ("test", "build"))
-    return Commands(tests, build, setup if needs_packages else None, tool)
-
-
-def _node_script(root: Path, package: dict[str, Any], tool: str, name: str) -> str | None:
-    """The package's own script, or else that of each member of its workspace."""
-    script = name if name == "test" and tool != "bun" else f"run {name}"
-    own = (package.get("scripts") or {}).get(name)
-    if own and "no test specified" not in own:
-        return f"{tool} {script}"
-    patterns = package.get("workspaces") if tool == "npm" else None
-    if tool == "pnpm" and (path := root / "pnpm-workspace.yaml").is_file():
-        patterns = (parse_yaml(read_text(path), path) or {}).get("packages")
-    members = (it for pattern in patterns or [] for it in root.glob(f"{pattern}/package.json"))
-    if any(
-        re.search(rf'"{name}"\s*:\s*"(?!echo)', read_text(it))
-        for it in members
-        if "node_modules" not in it.parts
-    ):
-        return (
-            f"npm {script} --workspaces --if-present"
-            if tool == "npm"
-            else f"pnpm --recursive {script}"
-        )
-    return None
 
 
 def _rust(root: Path) -> Commands | None:
     if not (root / "Cargo.toml").is_file():
         return None
-    return Commands("cargo test --workspace", "cargo build --workspace", None, "cargo")
+    return Commands(tests="cargo test --workspace", build="cargo build --workspace", tool="cargo")
 
 
 def _go(root: Path) -> Commands | None:
-    return (
-        Commands("go test ./...", "go build ./...", None, "go")
-        if (root / "go.mod").is_file()
-        else None
-    )
+    if not (root / "go.mod").is_file():
+        return None
+    return Commands(tests="go test ./...", build="go build ./...", tool="go")
 
 
 def _make(root: Path) -> Commands | None:
-    files = [
-        path for name in ("GNUmakefile", "makefile", "Makefile") if (path := root / name).is_file()
-    ]
-    if not files:
-        return None
-    rules = re.findall(r"^([\w .-]+):(?!=)", files[0].read_text("utf-8", "replace"), re.MULTILINE)
-    targets = " ".join(rules).split()
-    tests = next((f"make {name}" for name in ("test", "tests", "check") if name in targets), None)
-    return Commands(
-        tests,
-        next((f"make {name}" for name in ("build", "all") if name in targets), None),
-        None,
-        "make",
-    )
+    # This is the order in which make itself looks.
+    for name in ("GNUmakefile", "makefile", "Makefile"):
+        makefile = root / name
+        if makefile.is_file():
+            targets = _make_targets(makefile)
+            return Commands(
+                tests=_make_first(("test", "tests", "check"), targets),
+                build=_make_first(("build", "all"), targets),
+                tool="make",
+            )
+    return None
 
 
-_ECOSYSTEMS: tuple[Callable[[Path], Commands | None], ...] = (_python, _node, _rust, _go)
+def _make_targets(makefile: Path) -> list[str]:
+    text = makefile.read_text("utf-8", "replace")
+    # A rule may name several targets, and `NAME := value` is not a rule.
+    rule_heads = re.findall(r"^([\w .-]+):(?!=)", text, re.MULTILINE)
+    return " ".join(rule_heads).split()
+
+
+def _make_first(candidates: tuple[str, ...], targets: list[str]) -> str | None:
+    """Return the command that makes the first candidate that is a target."""
+    for candidate in candidates:
+        if candidate in targets:
+            return f"make {candidate}"
+    return None

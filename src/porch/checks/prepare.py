@@ -1,4 +1,4 @@
-"""Makes a fresh worktree runnable."""
+"""Makes a fresh worktree runnable: links the user's files, fetches submodules, and installs."""
 
 import re
 import shutil
@@ -7,30 +7,72 @@ from dataclasses import replace
 from pathlib import Path
 
 from porch import globs
-from porch.checks import python
+from porch.checks import python, python_project
 from porch.checks.detect import detect
 from porch.checks.shell import Shell
 from porch.config.model import Config
 from porch.errors import PorchError
 from porch.repo.git import Git
-from porch.repo.repository import Repository
+from porch.repo.repository import BUILDERS, Repository
 
 SETUP_SECONDS = 1800
-_MARK = "porch-prepared"
+# It lies in the worktree's own git directory, so it is removed with the worktree.
+_PREPARED_FILE = "porch-prepared"
+_CREATE_VENV = "python3 -m venv --system-site-packages --without-pip .venv"
+
+
+def is_prepared(git: Git) -> bool:
+    """Return whether `prepare` has run to its end in this worktree."""
+    return (git.directory / _PREPARED_FILE).exists()
+
+
+def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
+    """Set up the shell's worktree, unless it is set up already or is the main checkout."""
+    git = Git(shell.root)
+    if is_prepared(git) or shell.root == repo.main:
+        return
+    _link_files(repo, config, shell.root)
+    _fetch_submodules(repo, git, shell, say)
+
+    ecosystems = detect(shell.root)
+    venv_commands = []
+    install_commands = [commands.setup for commands in ecosystems if commands.setup]
+    has_python_manager = any(commands.tool in ("uv", "poetry") for commands in ecosystems)
+    if _needs_venv(shell.root) and not has_python_manager:
+        # A container has its own Python, which cannot use the packages of the user's.
+        borrows = shell.sandbox is None or shell.sandbox.provider.has_host_tools
+        if shell.sandbox:
+            _empty_venv(shell.root)
+        if borrows:
+            python.make_environment(shell.root, repo.main)
+        else:
+            python.write_source_folders(shell.root, [])
+            venv_commands.append(_CREATE_VENV)
+        install_packages = python.install_command(shell.root, repo.main, borrows=borrows)
+        if install_packages:
+            install_commands.append(install_packages)
+    if (shell.root / ".venv").exists():
+        repo.exclude("/.venv")
+
+    if config.worktree.post_spawn is not None:
+        install_commands = list(config.worktree.post_spawn)
+    for command in venv_commands + install_commands:
+        _run_setup_command(shell, command, say)
+    (git.directory / _PREPARED_FILE).touch()
 
 
 def linked(main: Path, config: Config) -> list[str]:
     """Return the main checkout's files that `worktree.symlinks` names, as relative paths."""
     names = set()
     for pattern in config.worktree.symlinks:
-        for path in _find(main, pattern):
+        for path in _glob_inside(main, pattern):
             relative = path.relative_to(main)
-            if relative.parts[0] not in (".git", ".builders"):
+            if relative.parts[0] not in (".git", BUILDERS):
                 names.add(str(relative))
     return sorted(names)
 
 
-def _find(main: Path, pattern: str) -> list[Path]:
+def _glob_inside(main: Path, pattern: str) -> list[Path]:
     found: list[Path] = []
     alternatives = globs.expand_braces(pattern)
     for glob in alternatives:
@@ -49,72 +91,57 @@ def _find(main: Path, pattern: str) -> list[Path]:
     return found
 
 
-def is_prepared(git: Git) -> bool:
-    return (git.directory / _MARK).exists()
-
-
-def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
-    """Does nothing the second time. The mark goes with the worktree."""
-    git = Git(shell.root)
-    if is_prepared(git) or shell.root == repo.main:
-        return
-    _link(repo, config, shell.root)
-    if (shell.root / ".gitmodules").is_file() and (
-        not shell.sandbox or _may_fetch_submodules(repo, git, say)
-    ):
-        say("git submodule update --init --recursive")
-        with repo.git.changing():  # This part writes the configuration that all worktrees share.
-            git("submodule", "--quiet", "init")
-        git("submodule", "update", "--quiet", "--init", "--recursive", timeout=SETUP_SECONDS)
-    ecosystems = detect(shell.root)
-    commands = [it.setup for it in ecosystems if it.setup]
-    own_manager = any(it.tool in ("uv", "poetry") for it in ecosystems)
-    first: list[str] = []
-    if (
-        python.is_project(shell.root)
-        and not own_manager
-        and not (shell.root / ".venv").is_symlink()
-    ):
-        borrows = not shell.sandbox or shell.sandbox.provider.has_host_tools
-        if shell.sandbox:
-            # Any that is there came from inside, and a link in it would carry porch's writes out.
-            shutil.rmtree(shell.root / ".venv", ignore_errors=True)
-            (shell.root / ".venv").mkdir()
-        if borrows:
-            python.make_environment(shell.root, repo.main)
-        else:
-            python.note_paths(shell.root, [])
-            first = ["python3 -m venv --system-site-packages --without-pip .venv"]
-        commands += filter(None, [python.install_command(shell.root, repo.main, borrows=borrows)])
-    repo.exclude(*(f"/{name}" for name in (".venv",) if (shell.root / name).exists()))
-    for command in [
-        *first,
-        *(commands if config.worktree.post_spawn is None else config.worktree.post_spawn),
-    ]:
-        say(command if "\n" not in command and len(command) < 80 else "installing packages")
-        ran = replace(shell, tooling=True).run(command, timeout=SETUP_SECONDS)
-        if ran.status != 0:
-            raise PorchError(
-                f"Setting up {shell.root} failed at: {command}\n{ran.tail}",
-                "Put that right, or set worktree.postSpawn in .codev/config.json, and run again.",
-            )
-    (git.directory / _MARK).touch()
-
-
-def _link(repo: Repository, config: Config, root: Path) -> None:
+def _link_files(repo: Repository, config: Config, root: Path) -> None:
     for name in linked(repo.main, config):
         link = root / name
-        within = link.parent.is_dir() and link.parent.resolve().is_relative_to(root)
-        if within and not link.exists() and not link.is_symlink():
-            repo.exclude("/" + re.sub(r"([][*?\\ ])", r"\\\1", name))
-            link.symlink_to(repo.main / name)
+        if link.exists() or link.is_symlink():
+            continue
+        # A folder on the way may itself be a link that leads out of the worktree.
+        if not link.parent.is_dir() or not link.parent.resolve().is_relative_to(root):
+            continue
+        escaped_name = re.sub(r"([][*?\\ ])", r"\\\1", name)
+        repo.exclude(f"/{escaped_name}")
+        link.symlink_to(repo.main / name)
 
 
-def _may_fetch_submodules(repo: Repository, git: Git, say: Callable[[str], None]) -> bool:
-    """The fetch runs outside the sandbox, with the user's credentials, so no agent may have had a say in it."""
-    if any(git.root.glob("*/**/.git")):
-        return False
-    if (git.root / ".gitmodules").read_bytes() != repo.git.blob("HEAD", ".gitmodules"):
-        say("no submodules are fetched, since .gitmodules differs from the main checkout's")
-        return False
-    return True
+def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[str], None]) -> None:
+    gitmodules = shell.root / ".gitmodules"
+    if not gitmodules.is_file():
+        return
+    # The fetch runs outside the sandbox, with the user's credentials, so no agent may have had
+    # a say in it: neither by a repository that it nested here, nor by editing .gitmodules.
+    if shell.sandbox:
+        if any(shell.root.glob("*/**/.git")):
+            return
+        if gitmodules.read_bytes() != repo.git.blob("HEAD", ".gitmodules"):
+            say("no submodules are fetched, since .gitmodules differs from the main checkout's")
+            return
+    say("git submodule update --init --recursive")
+    # This part writes the configuration that all worktrees share.
+    with repo.git.changing():
+        git("submodule", "--quiet", "init")
+    git("submodule", "update", "--quiet", "--init", "--recursive", timeout=SETUP_SECONDS)
+
+
+def _needs_venv(root: Path) -> bool:
+    # A link there is the user's own environment, which `worktree.symlinks` shares.
+    return python_project.is_project(root) and not (root / ".venv").is_symlink()
+
+
+def _empty_venv(root: Path) -> None:
+    # What is there came from inside the sandbox, and a link in it would carry porch's writes out.
+    shutil.rmtree(root / ".venv", ignore_errors=True)
+    (root / ".venv").mkdir()
+
+
+def _run_setup_command(shell: Shell, command: str, say: Callable[[str], None]) -> None:
+    if "\n" in command or len(command) >= 80:
+        say("installing packages")
+    else:
+        say(command)
+    result = replace(shell, tooling=True).run(command, timeout=SETUP_SECONDS)
+    if result.status != 0:
+        raise PorchError(
+            f"Setting up {shell.root} failed at: {command}\n{result.tail}",
+            "Put that right, or set worktree.postSpawn in .codev/config.json, and run again.",
+        )
