@@ -122,9 +122,11 @@ class Scratch:
 
     def _limits(self, tests: Iterable[str]) -> dict[str, int]:
         """Return the seconds that each test may take, with the quickest test first."""
+        # In a new order, any test may have to set up a fixture that the slowest one paid for.
+        spare = _SPARE_SECONDS + max(self.durations.values())
         limits = {}
         for test in sorted(tests, key=self.durations.__getitem__):
-            limits[test] = _SPARE_SECONDS + round(10 * self.durations[test])
+            limits[test] = round(spare + 10 * self.durations[test])
         return limits
 
     def _run_from_fresh_start(self, limits: dict[str, int]) -> str:

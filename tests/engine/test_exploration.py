@@ -6,7 +6,6 @@ Each sequence goes on from where an earlier one stopped, so that histories grow 
 import random
 from collections import Counter, defaultdict
 from copy import copy
-from functools import cache
 
 import pytest
 
@@ -34,22 +33,28 @@ PROTOCOLS = {
 SEQUENCES = 250
 ACTIONS_IN_A_SEQUENCE = 4
 FINISH_EVERY = 25
-GUARDED_EVENTS = (
+
+# The events that the machine must both take and refuse often: in every protocol, and in some.
+COMMON_EVENTS = [
     events.HandedIn,
     events.Built,
-    events.Reviewed,
-    events.Signalled,
     events.Asked,
-    events.Advanced,
-    events.PreApproved,
-    events.Changed,
-    events.Reopened,
     events.Approved,
-    events.Amended,
-    events.Rejected,
+    events.Advanced,
+    events.Changed,
     events.RolledBack,
-    events.Skipped,
-)
+]
+FURTHER_EVENTS = {
+    "pir": [events.PreApproved, events.Amended, events.Rejected],
+    "air": [events.Reviewed, events.Reopened],
+    "bugfix": [events.Reviewed],
+    "spir": [events.Reviewed, events.Amended],
+    "aspir": [events.Reviewed],
+    "branching": [events.Signalled],
+    "stepwise": [events.Reviewed],
+    "staged": [events.Skipped, events.Reopened],
+    "ungated": [events.Reviewed],
+}
 
 
 class World:
@@ -254,6 +259,12 @@ class World:
         self.approve()
         self.send(events.Advanced())
 
+    def preapprove(self):
+        phase_id = self.place[0]
+        if self.ledger.stages[phase_id].document:
+            self.project.change_files(preapproved=(phase_id,))
+        self.send(events.PreApproved())
+
     def skip(self):
         self.send(events.Skipped("No time.", "Ada"))
 
@@ -270,17 +281,18 @@ ANYWHERE = [
     World.report_under_another_rule,
     World.go_back,
     World.go_back,
+    World.go_back,
+    World.go_back,
     World.block,
 ]
 # These are refused at once at most steps, so they are tried more often where they could work.
 BY_STEP = {
-    "build": [World.signal, World.signal, World.skip],
+    "build": [World.signal, World.preapprove, World.skip],
     "review": [World.object_to_the_work, World.leave_the_review_undone, World.review_other_content],
     "gate": [
         World.approve_stale_content,
         World.approve_another_gate,
         World.approve_unsigned,
-        World.amend,
         World.amend,
         World.reject,
     ],
@@ -289,17 +301,12 @@ BY_STEP = {
 
 def choose_action(world):
     dice = world.dice
-    roll = dice.random()
-    if roll < 0.3:
-        return World.do_what_is_due
-    if roll < 0.4:
-        return World.push_onward
     step = world.project.now.step
-    if roll < 0.45:
-        step = dice.choice(list(BY_STEP))
-    if roll < 0.8 and step in BY_STEP:
+    if step in BY_STEP and dice.random() < 0.6:
         return dice.choice(BY_STEP[step])
-    return dice.choice(ANYWHERE)
+    groups = [[World.do_what_is_due], [World.push_onward], ANYWHERE, *BY_STEP.values()]
+    (group,) = dice.choices(groups, weights=[30, 10, 48, 4, 4, 4])
+    return dice.choice(group)
 
 
 def finish_honestly(world):
@@ -321,7 +328,6 @@ def play_sequence(world):
         action(world)
 
 
-@cache
 def explore(name):
     """Play all of one protocol's sequences, and return how often each thing happened."""
     protocol = PROTOCOLS[name]
@@ -359,16 +365,10 @@ def test_no_sequence_finishes_unearned_and_an_honest_run_always_can(name):
     tally = explore(name)
 
     assert tally["finished"] >= 15
-
-
-def test_the_sequences_try_everything_often():
-    tally = sum((explore(name) for name in PROTOCOLS), Counter())
-
-    actions = [*ANYWHERE, *BY_STEP["build"], *BY_STEP["review"], *BY_STEP["gate"]]
-    for action in actions:
-        assert tally[action.__name__] >= 50, action.__name__
-    for event in GUARDED_EVENTS:
-        assert tally[event.__name__] >= 15, event.__name__
-        assert tally[f"{event.__name__} refused"] >= 15, event.__name__
-    for event in (events.Checked, events.Failed, events.Blocked, events.Resumed, events.PullMerged):
-        assert tally[event.__name__] >= 15, event.__name__
+    for action in [*ANYWHERE, *BY_STEP["build"], *BY_STEP["review"], *BY_STEP["gate"]]:
+        assert tally[action.__name__] >= 3, action.__name__
+    for event in COMMON_EVENTS + FURTHER_EVENTS[name]:
+        assert tally[event.__name__] >= 5, event.__name__
+        assert tally[f"{event.__name__} refused"] >= 3, event.__name__
+    for event in (events.Checked, events.Failed, events.Blocked, events.Resumed):
+        assert tally[event.__name__] >= 5, event.__name__

@@ -1,7 +1,5 @@
 """The walk through a protocol that `porch protocol check` makes."""
 
-from functools import cache
-
 import pytest
 
 from porch.engine import events, explore
@@ -9,11 +7,6 @@ from porch.errors import PorchError
 from tests.engine.protocols import AIR, BRANCHING, STAGED, STEPWISE, UNGATED, own
 
 SOUND = {protocol.name: protocol for protocol in (AIR, STAGED, STEPWISE, UNGATED)}
-
-
-@cache
-def graph_of(name):
-    return explore.explore(SOUND[name])
 
 
 def events_in(graph):
@@ -29,7 +22,7 @@ def signal_to(phase_id, limit=1):
 
 @pytest.mark.parametrize("name", SOUND)
 def test_a_sound_protocol_has_no_dead_end_no_endless_loop_and_no_way_round_a_gate(name):
-    graph = graph_of(name)
+    graph = explore.explore(SOUND[name])
 
     assert set(graph.phases.values()) == {*SOUND[name].ids, "verified"}
     assert graph.dead_ends() == []
@@ -39,7 +32,7 @@ def test_a_sound_protocol_has_no_dead_end_no_endless_loop_and_no_way_round_a_gat
 
 
 def test_every_answer_is_tried():
-    tried = events_in(graph_of("stepwise"))
+    tried = events_in(explore.explore(STEPWISE))
 
     assert {type(event).__name__ for event in tried} == {
         "HandedIn",
@@ -60,7 +53,7 @@ def test_every_answer_is_tried():
 
 
 def test_after_the_merge_nothing_fails_and_nothing_is_rejected():
-    graph = graph_of("staged")
+    graph = explore.explore(STAGED)
 
     tried = set()
     for node, phase_id in graph.phases.items():
