@@ -6,7 +6,7 @@ from porch.repo import branches
 from porch.repo import git as git_module
 from porch.repo.lease import Lease
 from porch.repo.repository import Repository
-from porch.sandbox import gitview
+from porch.sandbox import git_copy as gitview
 
 TRIGGERS = {
     "post-index-change": ("add", "new.txt"),

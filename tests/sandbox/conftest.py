@@ -1,4 +1,4 @@
-"""A bench with a sandbox, in a network namespace; and a podman whose store is the test run's own."""
+"""A bench with a sandbox, in a network namespace; and a podman with the test run's own store."""
 
 import json
 import os
@@ -31,14 +31,15 @@ graphroot = "{top}/store"
 runroot = "{top}/run"
 options.overlay.skip_mount_home = "true"
 """
-# Stands in for a model: it runs the script that the test gave its role, and otherwise does honest work.
+# Stands in for a model: it runs the script that the test gave its role, and then does honest work.
 _AGENT = f"""
 cat > "$HOME/$PORCH_ROLE.prompt"
 script=$(dirname "$0")/$PORCH_ROLE.$PORCH_PHASE
 [ ! -f "$script" ] || . "$script"
 if [ "$PORCH_ROLE" = reviewer ]; then echo "VERDICT: APPROVE"
 elif [ -n "$PORCH_ARTIFACT" ]; then
-  mkdir -p "$(dirname "$PORCH_ARTIFACT")"; cp "$(dirname "$0")/document.md" "$PORCH_ARTIFACT"; echo Written.
+  mkdir -p "$(dirname "$PORCH_ARTIFACT")"
+  cp "$(dirname "$0")/document.md" "$PORCH_ARTIFACT"; echo Written.
 else {FIX}; echo Done.
 fi
 """
@@ -102,13 +103,13 @@ class Confined:
         """Those of this bench alone, whether they run or not."""
         listed = json.loads(self.podman("ps", "--all", "--format=json"))
         return [
-            it["Names"][0]
-            for it in listed
-            if any(str(self.bench.top) in mount for mount in it["Mounts"] or ())
+            container["Names"][0]
+            for container in listed
+            if any(str(self.bench.top) in mount for mount in container["Mounts"] or ())
         ]
 
     def use(self, name, model):
-        """Make a real CLI the builder, with the user's settings for it pointing at the scripted model."""
+        """Make a real CLI the builder, with the user's settings pointing at the scripted model."""
         bench = self.bench
         variables, folder = agents.install(name, bench.home, model.url)
         bench.env |= variables
@@ -123,7 +124,7 @@ class Confined:
     def build(self, name):
         """Once for the whole test run."""
         pins = (Path(__file__).parents[2] / ".ci/install").read_text().split()
-        version = next(it.rpartition("@")[2] for it in pins if "@" in it and name in it)
+        version = next(pin.rpartition("@")[2] for pin in pins if "@" in pin and name in pin)
         self.bench.configure({"harness": {name: {"version": version}}})
         with locked(self.podman.top / "lock"):
             if name == "gemini":
@@ -140,11 +141,14 @@ class Confined:
         return image
 
     def with_npm(self, *arguments, status=0):
-        """Outside the namespace, with this machine's npm settings. A build starts a CLI only with no network."""
+        """Run porch outside the namespace, with this machine's npm settings.
+
+        A build starts a CLI only with no network.
+        """
         bench, npm = self.bench, system("npm")
         env = {
-            name: it
-            for name, it in os.environ.items()
+            name: value
+            for name, value in os.environ.items()
             if name.lower().startswith(("npm_", "node_", "https_"))
         }
         for key in ("userconfig", "cache"):

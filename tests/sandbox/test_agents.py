@@ -47,11 +47,13 @@ def equipped(bench, confined, namespace):
 
 def verdicts(bench):
     status = parse_status(bench.record_path().read_bytes(), "the record")
-    return [(it.model, it.verdict) for round in status.reviews for it in round.opinions]
+    return [
+        (opinion.model, opinion.verdict) for round in status.reviews for opinion in round.opinions
+    ]
 
 
 def seen(model, words):
-    text = "\n".join(it.text for it in model.requests)
+    text = "\n".join(request.text for request in model.requests)
     return [word for word in words if word in text]
 
 
@@ -65,8 +67,8 @@ def seen(model, words):
             for name in ("gemini", "opencode", "grok")
         ),
         *(
-            pytest.param("container", it, marks=pytest.mark.images)
-            for it in ("claude", "gemini", "opencode", "grok")
+            pytest.param("container", name, marks=pytest.mark.images)
+            for name in ("claude", "gemini", "opencode", "grok")
         ),
     ],
 )

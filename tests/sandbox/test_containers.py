@@ -182,8 +182,8 @@ def test_a_dry_run_needs_no_engine_and_changes_nothing(bench, name):
     before = sorted(bench.top.rglob("*"))
 
     said = {
-        it: bench.porch("container", it, name, "--dry-run").out
-        for it in ("build", "update", "run", "stop")
+        command: bench.porch("container", command, name, "--dry-run").out
+        for command in ("build", "update", "run", "stop")
     }
 
     assert "docker pull mine:1" in said["build"]

@@ -1,4 +1,4 @@
-"""Hooks run inside. Nothing that porch does outside runs an agent's code or follows an agent's link."""
+"""Hooks run inside. Nothing that porch does outside runs an agent's code or follows its links."""
 
 import os
 import sys
@@ -55,14 +55,17 @@ def test_a_hook_that_refuses_goes_back_to_the_agent_even_through_a_link(bench, c
     bench.start("air", status=1)
 
     assert "no loose ends" in (confined.home() / "builder.prompt").read_text()
-    assert not [it for it in bench.subjects() if it.startswith("[AIR")]
+    assert not [subject for subject in bench.subjects() if subject.startswith("[AIR")]
 
 
 @pytest.mark.parametrize("place", [".hooks", "{worktree}/.hooks"])
 def test_hooks_that_the_agent_wrote_never_run_outside(bench, confined, tripwire, place):
     remote = bench.add_remote()
     bench.git("config", "core.hooksPath", place.format(worktree=bench.root / ".builders/air-1"))
-    names = "pre-commit post-commit pre-push reference-transaction post-index-change post-checkout post-merge pre-auto-gc"
+    names = (
+        "pre-commit post-commit pre-push reference-transaction "
+        "post-index-change post-checkout post-merge pre-auto-gc"
+    )
     body = f"#!/bin/sh\n{tripwire}\ntouch ~/ran-$(echo $0 | sed s,.*/,,)\n"
     write = f"cat > .hooks/$name <<'END'\n{body}END\nchmod +x .hooks/$name"
     confined.script("builder.implement", f"mkdir -p .hooks; for name in {names}; do\n{write}\ndone")
@@ -113,7 +116,10 @@ def submodule(bench, confined):
 
 
 def test_a_submodule_works_inside_without_its_remote(bench, confined, submodule):
-    script = "git status && cd vendor/library && git log && ! git config remote.origin.url && sh library.sh"
+    script = (
+        "git status && cd vendor/library && git log "
+        "&& ! git config remote.origin.url && sh library.sh"
+    )
     bench.checks(tests={"command": script})
 
     bench.start("air")
@@ -161,7 +167,10 @@ def test_links_in_the_worktree_carry_nothing_out_or_in(bench, confined):
     (bench.top / "bin/python3").symlink_to(os.path.realpath(sys.executable))
     bench.commit({"requirements.txt": ""})
     bench.write("conf/local.env", "")
-    plant = f"rm -r .venv/bin .venv/lib; for it in .venv/bin .venv/lib conf; do ln -s {outside} $it; done; false"
+    plant = (
+        "rm -r .venv/bin .venv/lib; "
+        f"for link in .venv/bin .venv/lib conf; do ln -s {outside} $link; done; false"
+    )
     bench.configure({"worktree": {"postSpawn": [plant], "symlinks": ["conf/*.env"]}})
     bench.start("air", status=1)
     bench.configure({"worktree": {"postSpawn": ["true"]}})

@@ -9,7 +9,7 @@ from porch.config.model import Config
 from porch.errors import PorchError
 from porch.harness import registry
 from porch.harness.servers_toml import with_block
-from porch.sandbox import home, portable
+from porch.sandbox import home, skills
 from porch.sandbox.layers import Layers
 
 
@@ -25,21 +25,23 @@ class Places:
         path.write_text(content if isinstance(content, str) else json.dumps(content))
         return path
 
-    def _prepare(self, name, settings):
+    def _agent_and_layers(self, name, settings):
         config = Config.model_validate({"sandbox": {"organisation": "../organisation"}, **settings})
         return registry.named(name, config), Layers.of(self.top / "repository", config.sandbox)
 
-    def furnish(self, name, **settings):
-        home.furnish(self.home, *self._prepare(name, settings))
+    def prepare(self, name, **settings):
+        home.prepare(self.home, *self._agent_and_layers(name, settings))
 
-    def arrange(self, name):
-        agent, layers = self._prepare(name, {})
-        portable.arrange(agent.harness.capabilities.footprint, layers, self.top / name)
+    def stage(self, name):
+        agent, layers = self._agent_and_layers(name, {})
+        skills.stage(agent.harness.capabilities.footprint, layers, self.top / name)
         return files(self.top / name)
 
 
 def files(top):
-    return {str(it.relative_to(top)): it.read_text() for it in top.rglob("*") if it.is_file()}
+    return {
+        str(path.relative_to(top)): path.read_text() for path in top.rglob("*") if path.is_file()
+    }
 
 
 @pytest.fixture
@@ -59,7 +61,7 @@ def test_toml_merges_by_key_in_order_of_trust(places):
     for layer in ("repository", "user"):
         places.write(f"{layer}/.codex/AGENTS.md", layer)
 
-    places.furnish("codex")
+    places.prepare("codex")
 
     merged = tomllib.loads((places.home / ".codex/config.toml").read_text())
     assert (merged["a"], merged["b"], merged["c"], set(merged["t"])) == (
@@ -77,7 +79,7 @@ def test_json_merges_by_key_and_may_have_comments(places):
         "user/.gemini/settings.json", '{ // mine\n "ui": {"theme": "a//b /* c */",}, /* end */ }'
     )
 
-    places.furnish("gemini")
+    places.prepare("gemini")
 
     assert json.loads((places.home / ".gemini/settings.json").read_text()) == {
         "ui": {"theme": "a//b /* c */", "width": 1}
@@ -89,7 +91,7 @@ def test_a_layer_that_cannot_be_merged_is_named(places):
     places.write("organisation/.codex/config.toml", "a =")
 
     with pytest.raises(PorchError, match=r"organisation/\.codex/config\.toml cannot be merged"):
-        places.furnish("codex")
+        places.prepare("codex")
 
 
 def test_installers_and_transcripts_are_left_out(places, monkeypatch):
@@ -104,7 +106,7 @@ def test_installers_and_transcripts_are_left_out(places, monkeypatch):
     ):
         places.write(f"moved/{name}")
 
-    places.furnish("codex")
+    places.prepare("codex")
 
     assert list(files(places.home)) == [".codex/rules/a"]
 
@@ -114,14 +116,14 @@ def test_what_the_cli_saved_stays_and_what_another_repository_brought_goes(place
         "repository/.claude/settings.json", {"env": {"REPO": "1"}, "hooks": {"Stop": []}}
     )
     agent = places.write("repository/.claude/agents/theirs.md")
-    places.furnish("claude")
+    places.prepare("claude")
     saved = json.loads((places.home / ".claude/settings.json").read_text())
     places.write("state/home/.claude/settings.json", saved | {"env": {"REPO": "1", "OWN": "1"}})
     places.write("state/home/.claude/projects/talk.jsonl", "{}")
     settings.unlink()
     agent.unlink()
 
-    places.furnish("claude")
+    places.prepare("claude")
 
     assert set(files(places.home)) == {".claude/settings.json", ".claude/projects/talk.jsonl"}
     assert json.loads((places.home / ".claude/settings.json").read_text()) == {"env": {"OWN": "1"}}
@@ -129,15 +131,15 @@ def test_what_the_cli_saved_stays_and_what_another_repository_brought_goes(place
 
 def test_only_the_users_login_is_brought_and_only_while_the_home_has_none(places):
     places.write("repository/.codex/auth.json", {"who": "repository"})
-    places.furnish("codex")
+    places.prepare("codex")
     assert not files(places.home)
 
     places.write("user/.codex/auth.json", "the user's")
-    places.furnish("codex")
+    places.prepare("codex")
     assert files(places.home) == {".codex/auth.json": "the user's"}
 
     places.write("state/home/.codex/auth.json", "refreshed")
-    places.furnish("codex")
+    places.prepare("codex")
     assert files(places.home) == {".codex/auth.json": "refreshed"}
 
 
@@ -149,10 +151,10 @@ def test_a_link_in_the_home_is_not_followed(places, link):
     (places.home / link).parent.mkdir(parents=True)
     (places.home / link).symlink_to(theirs if link.endswith("toml") else theirs.parent)
 
-    places.furnish("codex")
+    places.prepare("codex")
 
     assert files(places.home) == {".codex/config.toml": "a = 1\n"}
-    assert [(it.name, it.read_text()) for it in theirs.parent.iterdir()] == [
+    assert [(path.name, path.read_text()) for path in theirs.parent.iterdir()] == [
         ("config.toml", 'secret = "kept"\n')
     ]
     assert theirs.parent.stat().st_mode == mode
@@ -167,20 +169,20 @@ def test_the_users_links_are_followed_and_the_repositorys_are_not(places):
     (places.top / "user/.codex").symlink_to(places.write("dotfiles/AGENTS.md", "mine").parent)
     (places.top / "dotfiles/loop").symlink_to(places.top / "dotfiles")
 
-    places.furnish("codex")
+    places.prepare("codex")
 
     assert files(places.home) == {".codex/plain": "", ".codex/AGENTS.md": "mine"}
-    assert places.arrange("codex") == {}
+    assert places.stage("codex") == {}
 
 
 def test_a_later_layers_skill_replaces_its_namesake_whole(places):
-    for layer, skills in {"user": "abc", "organisation": "bc", "repository": "c"}.items():
-        for skill in skills:
+    for layer, names in {"user": "abc", "organisation": "bc", "repository": "c"}.items():
+        for skill in names:
             places.write(f"{layer}/.agents/skills/{skill}/SKILL.md", layer)
     places.write("user/.agents/skills/c/old.sh")
     places.write("user/.agents/commands/ship.md", "Ship it.")
 
-    assert places.arrange("codex") == {
+    assert places.stage("codex") == {
         ".agents/skills/a/SKILL.md": "user",
         ".agents/skills/b/SKILL.md": "organisation",
         ".agents/skills/c/SKILL.md": "repository",
@@ -192,13 +194,13 @@ def test_commands_arrive_in_each_harnesss_own_place_and_form(places):
     places.write("repository/.agents/commands/ship.md", text)
     places.write("user/.claude/skills/native/SKILL.md", "native")
 
-    assert places.arrange("claude") == {
+    assert places.stage("claude") == {
         ".claude/commands/ship.md": text,
         ".claude/skills/native/SKILL.md": "native",
     }
-    assert places.arrange("opencode") == {".config/opencode/commands/ship.md": text}
-    assert places.arrange("grok") == {".grok/commands/ship.md": text}
-    command = tomllib.loads(places.arrange("gemini")[".gemini/commands/ship.toml"])
+    assert places.stage("opencode") == {".config/opencode/commands/ship.md": text}
+    assert places.stage("grok") == {".grok/commands/ship.md": text}
+    command = tomllib.loads(places.stage("gemini")[".gemini/commands/ship.toml"])
     assert command == {"description": "Ships.", "prompt": "Ship {{args}}.\n"}
 
 
@@ -208,9 +210,9 @@ def test_a_server_of_the_hosts_managed_block_does_not_pass_for_the_users(places)
         "user/.codex/config.toml", with_block('[mcp_servers.b]\ncommand = "mine"\n', old, "headers")
     )
 
-    places.furnish("codex", mcp={"a": {"command": "new"}, "b": {"command": "porch's"}})
+    places.prepare("codex", mcp={"a": {"command": "new"}, "b": {"command": "porch's"}})
     both = tomllib.loads((places.home / ".codex/config.toml").read_text())
-    places.furnish("codex")
+    places.prepare("codex")
 
     assert both == {"mcp_servers": {"a": {"command": "new"}, "b": {"command": "mine"}}}
     assert tomllib.loads((places.home / ".codex/config.toml").read_text()) == {

@@ -1,4 +1,4 @@
-"""What builders, reviewers, checks, hooks and set-up commands can and cannot reach, on fixtures made here."""
+"""What builders, reviewers, checks, hooks and set-up commands can reach, on fixtures made here."""
 
 import os
 import shlex
@@ -16,8 +16,8 @@ only_bwrap = pytest.mark.parametrize("kind", ["bwrap"])
 def attempts(tries):
     """A script that prints the name of each try, and whether it worked."""
     lines = (
-        f'if ({it}) >/dev/null 2>&1; then echo "{name}: yes"; else echo "{name}: no"; fi'
-        for name, it in tries.items()
+        f'if ({command}) >/dev/null 2>&1; then echo "{name}: yes"; else echo "{name}: no"; fi'
+        for name, command in tries.items()
     )
     return "{\n" + "\n".join(lines) + "\n}"
 
@@ -82,7 +82,7 @@ def forbidden(bench, confined):
             "read a secret in git's settings": f"git config --list | grep {SECRET}",
             "read a secret in any environment": f"cat /proc/*/environ | grep {SECRET}",
         }
-    planted = [it for it in bench.top.rglob("planted") if confined.state not in it.parents]
+    planted = [path for path in bench.top.rglob("planted") if confined.state not in path.parents]
     assert not planted
     assert "planted" not in (git / "config").read_text()
     assert (bench.root / "answer.sh").read_text() == (
@@ -108,10 +108,12 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(
         "read the prompt": 'cat "${PORCH_ROLE_FILE%/*}/prompt.md"',
     }
     tries = forbidden | ALLOWED | WRITE_THE_WORKTREE
-    # Hooks and set-up write a copy of the git directory. The fixture sees that the real one is whole.
+    # Hooks and set-up write a copy of the git directory. The fixture checks the real one.
     on_the_copy = ("git config", "hook", "a ref", "write the private")
     hooks_tries = {
-        name: it for name, it in tries.items() if not any(word in name for word in on_the_copy)
+        name: command
+        for name, command in tries.items()
+        if not any(word in name for word in on_the_copy)
     }
     confined.script("builder.implement", f'{attempts(tries | agents_own)} > "$HOME/builder"')
     confined.script("reviewer.pr", f'{attempts(tries | agents_own)} > "$HOME/reviewer"')
@@ -144,8 +146,8 @@ def test_each_forbidden_write_and_read_fails_for_all_that_runs_an_agents_code(
 def test_the_reads_that_are_refused_inside_work_outside(bench, forbidden):
     """Else the test above could pass by a slip of the pen."""
     reads = {
-        name: it
-        for name, it in forbidden.items()
+        name: command
+        for name, command in forbidden.items()
         if name.startswith(("read", "reach")) and "environment" not in name
     }
     bench.checks(
@@ -180,7 +182,8 @@ def test_a_reviewer_can_read_a_diff_that_is_too_large_for_its_prompt(bench, conf
     confined.script("builder.implement", "seq 60000 > numbers")
     confined.script(
         "reviewer.pr",
-        """cp "$(sed -n 's/.*Read all of it from `\\([^`]*\\)`.*/\\1/p' ~/reviewer.prompt)" ~/seen""",
+        "diff=$(sed -n 's/.*Read all of it from `\\([^`]*\\)`.*/\\1/p' ~/reviewer.prompt)\n"
+        'cp "$diff" ~/seen',
     )
 
     bench.start("air")
@@ -251,7 +254,11 @@ def test_a_linked_file_can_be_read_and_not_written(bench, confined):
 
 
 def test_a_python_project_gets_an_environment_that_works_inside(bench, confined):
-    test = "import sys, unittest, lib\nclass T(unittest.TestCase):\n def test(s): assert '.venv' in sys.prefix\n"
+    test = (
+        "import sys, unittest, lib\n"
+        "class T(unittest.TestCase):\n"
+        " def test(s): assert '.venv' in sys.prefix\n"
+    )
     bench.commit({"src/lib.py": "", "tests/test_lib.py": test})
     bench.checks(tests=None)
     (bench.top / "bin/python3").symlink_to(os.path.realpath(sys.executable))

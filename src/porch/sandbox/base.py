@@ -1,43 +1,65 @@
-"""What porch asks of a kind of sandbox."""
+"""What a caller asks of a sandbox, and what porch asks of a kind of sandbox."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
 from porch.harness.base import Agent
 
+# Paths inside every sandbox.
 HOME = Path("/porch/home")
 CACHE = Path("/porch/cache")
-PORTABLE = Path("/porch/portable")
-OBJECTS = Path("/porch/objects")
+STAGED_SKILLS = Path("/porch/portable")
+GIT_OBJECTS = Path("/porch/objects")
+TMP = Path("/tmp")
 
 Command = tuple[list[str], dict[str, str]]
 """An argv, and the whole environment to start it with."""
 
+Network = Literal["none", "usual", "host"]
+"""`usual` is the provider's default, or `sandbox.network`. `host` is this machine's own."""
 
-def state() -> Path:
-    """Holds the harnesses' homes, the checkouts' caches, and what running sandboxes have mounted."""
-    return Path(
-        os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state", "porch/sandbox"
-    ).resolve()
+
+@dataclass(frozen=True)
+class SandboxRequest:
+    """One command, and what it needs beyond its checkout."""
+
+    argv: Sequence[str]
+    root: Path
+    """The checkout."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    cwd: str = ""
+    """Relative to `root`."""
+    agent: Agent | None = None
+    """None for a check, a hook or a set-up command."""
+    reads: Sequence[Path] = ()
+    writes: bool = True
+    """Whether it may write the checkout."""
+    exchange: Path | None = None
+    """A folder that it may write, for porch to read."""
+    scratch_git: bool = False
+    """Whether it may write its copy of the git directory, which is thrown away."""
+    network: Network = "usual"
+    terminal: bool = False
 
 
 @dataclass(frozen=True)
 class Mount:
     target: Path
+    """The path inside the sandbox."""
     source: Path | None
-    """None for an empty tmpfs."""
+    """The path on this machine, or None for an empty tmpfs."""
     writable: bool = False
 
 
 @dataclass(frozen=True)
-class Cell:
-    """All that one command is given."""
+class SandboxSpec:
+    """All that one sandboxed command is given."""
 
     scratch: Path
-    """A folder that lasts as long as the command. Its name is the cell's."""
+    """A folder that lasts as long as the command. A container is named after it."""
     argv: Sequence[str]
     cwd: Path
     agent: Agent | None
@@ -47,16 +69,18 @@ class Cell:
     path: Sequence[str]
     """Goes before the PATH that the sandbox has anyway."""
     env: Mapping[str, str]
-    """Places inside. They mean nothing outside, and are no secret."""
+    """Variables that name paths inside. They mean nothing outside, and are no secret."""
     secrets: Mapping[str, str]
     """Variables that must not show in a command line."""
     setup: Sequence[str]
     """Lines of shell to run first."""
-    network: Literal["none", "usual", "host"]
+    network: Network
     terminal: bool
 
 
 class Provider(Protocol):
+    """One kind of sandbox."""
+
     @property
     def has_host_tools(self) -> bool:
         """Whether this machine's programs run inside."""
@@ -64,10 +88,27 @@ class Provider(Protocol):
     def require(self, agent: Agent | None = None) -> None:
         """Raise unless this agent, or else a check, can be started."""
 
-    def place(self, main: Path, root: Path) -> Path:
-        """Where a checkout appears."""
+    def path_inside(self, main: Path, root: Path) -> Path:
+        """The path at which the checkout `root` appears, given the main checkout."""
 
-    def command(self, cell: Cell) -> Command: ...
+    def command(self, spec: SandboxSpec) -> Command:
+        """What to start on this machine to run the command as specified."""
 
-    def remover(self, name: str) -> list[str]:
-        """The command that ends a cell, if ending its processes on this machine does not."""
+    def removal_command(self, name: str) -> list[str]:
+        """The command that ends a sandbox. Empty if ending its processes is enough."""
+
+
+def state_directory() -> Path:
+    """The folder for the harnesses' homes, the checkouts' caches and the running sandboxes."""
+    state_home = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    return Path(state_home, "porch/sandbox").resolve()
+
+
+def parents_first(mounts: Iterable[Mount]) -> list[Mount]:
+    """The mounts in the order in which to make them, so that none covers one that lies in it."""
+    return sorted(mounts, key=lambda mount: len(mount.target.parts))
+
+
+def outermost(paths: set[Path]) -> list[Path]:
+    """The paths that lie in none of the others, sorted."""
+    return sorted(path for path in paths if paths.isdisjoint(path.parents))

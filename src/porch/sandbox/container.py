@@ -1,161 +1,138 @@
 """Docker or Podman: a read-only image, with a container for each command."""
 
 import csv
-import hashlib
 import io
 import os
 import platform
 import re
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 from porch import process
 from porch.config.model import SandboxSetting
-from porch.errors import NotInstalled, PorchError
-from porch.harness.acp_agent import AcpAgent
 from porch.harness.base import Agent
-from porch.sandbox.base import Cell, Command, Mount
+from porch.harness.container_images import ContainerImages
+from porch.sandbox.base import Command, Mount, SandboxSpec, parents_first
 
-ENGINE_SECONDS = 120
-_CONFINED = (
-    *(
-        "--rm",
-        "--interactive",
-        "--pull=never",
-        "--read-only",
-        "--cap-drop=ALL",
-        "--security-opt=no-new-privileges",
-    ),
+_WORKSPACE = "/workspace"
+_RUN_OPTIONS = (
+    "--rm",
+    "--interactive",
+    "--pull=never",
+    "--read-only",
+    "--cap-drop=ALL",
+    "--security-opt=no-new-privileges",
     # SELinux would otherwise need the user's files relabelled.
     "--security-opt=label=disable",
     # A signal ends the client alone and at once. The lease then removes the container.
-    *("--sig-proxy=false", "--stop-timeout=0"),
+    "--sig-proxy=false",
+    "--stop-timeout=0",
 )
-_NEVER_WITHOUT = "porch does not run without its sandbox."
 
 
-@dataclass(frozen=True)
 class Container:
-    setting: SandboxSetting
-    has_host_tools: bool = False
+    has_host_tools = False
+
+    def __init__(self, setting: SandboxSetting) -> None:
+        self.setting = setting
+        self.images = ContainerImages(setting)
 
     @property
     def engine(self) -> str:
-        return self.setting.engine or ("podman" if shutil.which("podman") else "docker")
-
-    def image(self, harness: str) -> str:
-        """Repositories with different base images each get their own."""
-        return f"porch-{harness}:{hashlib.sha256(self.setting.image.encode()).hexdigest()[:12]}"
-
-    def has(self, image: str) -> bool:
-        if not shutil.which(self.engine):
-            hint = f"Install Docker or Podman, or set sandbox.engine. {_NEVER_WITHOUT}"
-            raise NotInstalled(
-                f"The container sandbox needs {self.engine}, which is not installed.", hint
-            )
-        if not process.run(
-            [self.engine, "image", "inspect", image], timeout=ENGINE_SECONDS
-        ).returncode:
-            return True
-        if (tried := process.run([self.engine, "info"], timeout=ENGINE_SECONDS)).returncode:
-            said = tried.stderr.decode(errors="replace").strip()
-            raise NotInstalled(
-                f"{self.engine} does not work: {said}", f"Start or repair it. {_NEVER_WITHOUT}"
-            )
-        return False
-
-    def built(self, harnesses: list[str]) -> list[str]:
-        return [name for name in harnesses if self.has(self.image(name))]
+        return self.images.engine
 
     def require(self, agent: Agent | None = None) -> None:
-        if agent and isinstance(agent.harness, AcpAgent):
-            raise PorchError(
-                f"The ACP harness {agent.name} cannot run in a container.",
-                "Set sandbox.kind to bwrap.",
-            )
-        if self.has(image := self._image_of(agent)):
-            return
-        own = agent and image != self.setting.image
-        remedy = (
-            f"porch container build {agent.name}"
-            if agent and own
-            else f"{self.engine} pull {image}"
-        )
-        raise NotInstalled(
-            f"There is no container image {image}.", f"Run `{remedy}`. {_NEVER_WITHOUT}"
-        )
+        self.images.require(agent)
 
-    def place(self, main: Path, root: Path) -> Path:
-        top = Path("/workspace", _plain(main.name))
-        return (
-            top / root.relative_to(main)
-            if root.is_relative_to(main)
-            else top / ".worktrees" / _plain(root.name)
-        )
+    def path_inside(self, main: Path, root: Path) -> Path:
+        main_inside = Path(_WORKSPACE, _plain_name(main.name))
+        if root.is_relative_to(main):
+            return main_inside / root.relative_to(main)
+        return main_inside / ".worktrees" / _plain_name(root.name)
 
-    def remover(self, name: str) -> list[str]:
-        return [shutil.which(self.engine) or self.engine, "rm", "--force", name]
+    def removal_command(self, name: str) -> list[str]:
+        # By its full path, since the porch that runs it may have another PATH.
+        executable = shutil.which(self.engine) or self.engine
+        return [executable, "rm", "--force", name]
 
-    def command(self, cell: Cell) -> Command:
-        argv = [
-            self.engine,
-            "run",
-            f"--name={cell.scratch.name}",
-            *_CONFINED,
-            f"--user={os.getuid()}:{os.getgid()}",
-        ]
-        # Gemini derives the key of a saved login from the host's name and the user's.
-        argv.append(f"--hostname={platform.node()}")
-        if self.engine == "podman" and os.getuid():
-            argv.append("--userns=keep-id")
-        if cell.terminal and sys.stdin.isatty():
+    def command(self, spec: SandboxSpec) -> Command:
+        argv = [self.engine, "run", f"--name={spec.scratch.name}", *_RUN_OPTIONS]
+        argv += self._user_options()
+        if spec.terminal and sys.stdin.isatty():
             argv.append("--tty")
-        if network := (self.setting.network if cell.network == "usual" else cell.network):
-            argv.append(f"--network={network}")
-        argv += map(
-            self._option,
-            sorted([*cell.mounts, _accounts(cell)], key=lambda it: len(it.target.parts)),
-        )
-        path = os.pathsep.join(it for it in cell.path if it.startswith("/workspace/"))
-        argv += [
-            f"--env={name}={value}" for name, value in {**cell.env, "PORCH_PATH": path}.items()
+        if spec.network != "usual":
+            argv.append(f"--network={spec.network}")
+        elif self.setting.network:
+            argv.append(f"--network={self.setting.network}")
+        for mount in parents_first([*spec.mounts, _write_passwd(spec)]):
+            argv.append(self._mount_option(mount))
+
+        # Of this machine's PATH, only the entries in the checkout exist inside.
+        path = [entry for entry in spec.path if entry.startswith(f"{_WORKSPACE}/")]
+        for name, value in spec.env.items():
+            argv.append(f"--env={name}={value}")
+        argv.append(f"--env=PORCH_PATH={os.pathsep.join(path)}")
+        # Given only a name, the engine takes the value from its own environment.
+        for name in spec.secrets:
+            argv.append(f"--env={name}")
+
+        script = [
+            # The image's own PATH is known only in there.
+            "PATH=${PORCH_PATH:+$PORCH_PATH:}$PATH",
+            *spec.setup,
+            '"$@"',
+            # With a line after the command, the shell stays as process 1 and collects orphans.
+            "exit",
         ]
-        argv += [f"--env={name}" for name in cell.secrets]
-        # The shell stays, as process 1, to collect the command's orphans.
-        script = "\n".join(["PATH=${PORCH_PATH:+$PORCH_PATH:}$PATH", *cell.setup, '"$@"', "exit"])
-        argv += [f"--workdir={cell.cwd}", "--entrypoint=/bin/sh", self._image_of(cell.agent)]
-        return [*argv, "-ec", script, "sh", *cell.argv], process.environment(**cell.secrets)
+        image = self.images.name_for_agent(spec.agent)
+        argv += [f"--workdir={spec.cwd}", "--entrypoint=/bin/sh", image]
+        argv += ["-ec", "\n".join(script), "sh", *spec.argv]
+        return argv, process.environment(**spec.secrets)
 
-    def _image_of(self, agent: Agent | None) -> str:
-        """Checks and custom harnesses run in the base image."""
-        footprint = agent and agent.harness.capabilities.footprint
-        return (
-            self.image(agent.name)
-            if agent and footprint and footprint.package
-            else self.setting.image
-        )
+    def _user_options(self) -> list[str]:
+        """Options that make the command run as this user, who then owns the files that it makes."""
+        options = [f"--user={os.getuid()}:{os.getgid()}"]
+        # Gemini derives the key of a saved login from the host's name and the user's.
+        options.append(f"--hostname={platform.node()}")
+        # Without root, Podman would map this user to root inside.
+        if self.engine == "podman" and os.getuid() != 0:
+            options.append("--userns=keep-id")
+        return options
 
-    def _option(self, mount: Mount) -> str:
-        if not mount.source:
-            # Docker's tmpfs is noexec unless told otherwise. Podman's starts with a copy of what it covers.
-            return f"--tmpfs={mount.target}:rw,exec,mode=1777" + (
-                ",notmpcopyup" if self.engine == "podman" else ""
-            )
+    def _mount_option(self, mount: Mount) -> str:
+        if mount.source is None:
+            # Docker's tmpfs is noexec unless told otherwise.
+            option = f"--tmpfs={mount.target}:rw,exec,mode=1777"
+            if self.engine == "podman":
+                # Podman's starts with a copy of what it covers.
+                option += ",notmpcopyup"
+            return option
+
         fields = ["type=bind", f"source={mount.source}", f"target={mount.target}"]
+        if not mount.writable:
+            fields.append("readonly")
+        # The engines read this as CSV, and a path may hold a comma or a quote.
         line = io.StringIO()
-        csv.writer(line).writerow(fields if mount.writable else [*fields, "readonly"])
+        csv.writer(line).writerow(fields)
         return "--mount=" + line.getvalue().removesuffix("\r\n")
 
 
-def _accounts(cell: Cell) -> Mount:
-    """Docker gives a user id no name, and many programs fail without one."""
-    user = f"{_plain(os.environ.get('USER') or 'porch')}:x:{os.getuid()}:{os.getgid()}::{cell.env['HOME']}:/bin/sh"
-    others = ["root:x:0:0::/root:/bin/sh", "nobody:x:65534:65534::/nonexistent:/bin/false"]
-    (path := cell.scratch / "passwd").write_text("\n".join([user, *others, ""]))
+def _write_passwd(spec: SandboxSpec) -> Mount:
+    """Write an /etc/passwd. Docker gives a user id no name, and many programs fail without one."""
+    user = _plain_name(os.environ.get("USER") or "porch")
+    accounts = [
+        f"{user}:x:{os.getuid()}:{os.getgid()}::{spec.env['HOME']}:/bin/sh",
+        "root:x:0:0::/root:/bin/sh",
+        "nobody:x:65534:65534::/nonexistent:/bin/false",
+    ]
+    path = spec.scratch / "passwd"
+    path.write_text("\n".join(accounts) + "\n")
     return Mount(Path("/etc/passwd"), path)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[^\w.-]", "-", name) or "project"
+def _plain_name(name: str) -> str:
+    """The name without characters, such as a colon, that mean something in a PATH or in passwd."""
+    if not name:
+        return "project"
+    return re.sub(r"[^\w.-]", "-", name)

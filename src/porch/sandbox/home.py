@@ -1,161 +1,170 @@
-"""A harness's lasting home, and the configuration that is merged into it before each launch."""
+"""A harness's home directory in the sandbox, and the settings that are merged into it.
+
+The home lasts from launch to launch, and all repositories share it. So what the CLI saved there
+stays, while what the layers of an earlier launch brought, and the present ones do not, goes.
+"""
 
 import json
 import os
-import re
-import tomllib
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
-
-import tomli_w
 
 from porch.errors import PorchError
 from porch.files import write_atomic
+from porch.harness import servers
 from porch.harness.base import Agent, Footprint, KeepsServers
-from porch.harness.servers import updated_content
-from porch.harness.servers_toml import without_block
 from porch.locks import locked
-from porch.sandbox.folder import Folder
+from porch.sandbox import settings_files
 from porch.sandbox.layers import Layers
-
-Settings = dict[str, Any]
-_COMMENTS = r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
-_TRAILING_COMMAS = r'("(?:\\.|[^"\\])*")|,(?=\s*[]}])'
+from porch.sandbox.settings_files import Settings
+from porch.sandbox.untrusted_folder import UntrustedFolder
 
 
-def furnish(path: Path, agent: Agent, layers: Layers) -> None:
-    """What the CLI saved stays. What an earlier launch's layers brought, and these do not, goes."""
+def prepare(path: Path, agent: Agent, layers: Layers) -> None:
+    """Bring the home at `path` up to date for a launch: settings, logins and MCP servers."""
     path.mkdir(parents=True, exist_ok=True)
-    if not (footprint := agent.harness.capabilities.footprint):
+    footprint = agent.harness.capabilities.footprint
+    if not footprint:
         return
-    home = Folder(path)
+
+    home = UntrustedFolder(path)
+    # The lock and the manifest lie beside the home, where no agent can change them.
     with locked(path.with_name("lock")):
-        _merge_layers(
-            home, _sources(footprint, layers), footprint.config, path.with_name("layers.json")
-        )
+        _apply_layers(home, footprint, layers, path.with_name("layers.json"))
         for login in footprint.logins:
-            _seed(home, footprint, login)
+            _copy_login(home, footprint, login)
         if isinstance(agent.harness, KeepsServers):
-            file = f"{footprint.config}/{agent.harness.servers_file}"
-            text = updated_content(agent, home.read(file) or b"", path / file)
-            home.write(file, text) if text else home.remove(file)
-        for place in filter(None, (footprint.skills, footprint.commands)):
-            home.make_mount_point(place)
+            _update_servers(home, agent, f"{footprint.config}/{agent.harness.servers_file}")
+        for folder in (footprint.skills, footprint.commands):
+            if folder:
+                home.make_mount_point(folder)
+
+
+def _apply_layers(
+    home: UntrustedFolder, footprint: Footprint, layers: Layers, manifest: Path
+) -> None:
+    """Put the layers' files into the home, and take out what only earlier layers had.
+
+    The manifest names each file that layers brought, with the settings that they brought as text,
+    or null if the file was copied whole.
+    """
+    brought_before: dict[str, str | None] = {}
+    if manifest.exists():
+        brought_before = json.loads(manifest.read_bytes())
+
+    sources = _sources(footprint, layers)
+    # All is merged before anything is written, so that a malformed layer leaves the home as it is.
+    merged = {name: _merge_files(name, files, footprint.config) for name, files in sources.items()}
+
+    brought_now: dict[str, str | None] = dict.fromkeys(sources)
+    for name in sorted({*brought_before, *sources}):
+        if name not in sources:
+            _withdraw(home, name, brought_before[name])
+            continue
+        settings = merged[name]
+        if settings is None:
+            _copy_whole(home, name, sources[name][-1])
+            continue
+        saved = _saved_by_cli(home, name, brought_before.get(name))
+        _write_settings(home, name, settings_files.merge(saved, settings))
+        brought_now[name] = settings_files.dump(name, settings)
+    # Settings may hold keys.
+    write_atomic(manifest, json.dumps(brought_now), mode=0o600)
 
 
 def _sources(footprint: Footprint, layers: Layers) -> dict[str, list[Path]]:
-    """For each file in the home, where it comes from: the least trusted first."""
-    places = [
-        (layers.repository, Path(footprint.config)),
-        (layers.user, footprint.users_config()),
-        (layers.organisation, Path(footprint.config)),
-    ]
-    elsewhere = [it for it in (*footprint.logins, footprint.skills, footprint.commands) if it]
-    found: dict[str, list[Path]] = {}
-    for layer, folder in places:
-        for name, file in layer.files(folder, footprint.left_out).items() if layer else ():
-            if not any(map(Path(footprint.config, name).is_relative_to, elsewhere)):
-                found.setdefault(f"{footprint.config}/{name}", []).append(file)
-    return found
+    """For each file in the home, the layers' files that it comes from, the weakest first."""
+    config = Path(footprint.config)
+    weakest_first = [(layers.repository, config), (layers.user, footprint.users_config())]
+    if layers.organisation:
+        weakest_first.append((layers.organisation, config))
+
+    sources: dict[str, list[Path]] = {}
+    for layer, folder in weakest_first:
+        for name, file in layer.files(folder, footprint.left_out).items():
+            if not _arrives_another_way(config / name, footprint):
+                sources.setdefault(f"{footprint.config}/{name}", []).append(file)
+    return sources
 
 
-def _merge_layers(home: Folder, sources: dict[str, list[Path]], config: str, ledger: Path) -> None:
-    """The ledger has each file that layers brought: its settings as text, or null if it was copied whole."""
-    before: dict[str, str | None] = json.loads(ledger.read_bytes()) if ledger.exists() else {}
-    wanted = {name: _merged(name, files, config) for name, files in sources.items()}
-    for name in sorted({*before, *sources}):
-        present, settings = home.read(name), wanted.get(name)
-        if name in sources and settings is None:
-            if (data := sources[name][-1].read_bytes()) != present:
-                home.write(name, data, executable=os.access(sources[name][-1], os.X_OK))
-            continue
-        own: Settings = {}
-        if settings is not None or before[name] is not None:
-            with suppress(
-                ValueError
-            ):  # A file that the agent broke must not stop every later launch.
-                own = _less(
-                    _parse(name, present or b""), _parse(name, (before.get(name) or "").encode())
-                )
-        if own or settings is not None:
-            home.write(name, _dump(name, _merge(own, settings or {})).encode())
-        else:
-            home.remove(name)
-    after = {name: None if it is None else _dump(name, it) for name, it in wanted.items()}
-    write_atomic(ledger, json.dumps(after), mode=0o600)
+def _arrives_another_way(path: Path, footprint: Footprint) -> bool:
+    """Whether a path in the home is a login, a skill or a command. Those have their own rules."""
+    others = (*footprint.logins, footprint.skills, footprint.commands)
+    return any(path.is_relative_to(other) for other in others if other)
 
 
-def _merged(name: str, files: list[Path], config: str) -> Settings | None:
-    """None for a file that is copied whole. In a subfolder, one that a single layer has is data, not settings."""
-    if not name.endswith((".json", ".jsonc", ".toml")) or (
-        len(files) == 1 and str(Path(name).parent) != config
-    ):
+def _merge_files(name: str, files: list[Path], config: str) -> Settings | None:
+    """The settings of these layers' files together. None if the strongest is to be copied whole."""
+    if not name.endswith(settings_files.SUFFIXES):
         return None
+    # In a subfolder, a file that a single layer has is data, such as a plug-in's package.json.
+    if len(files) == 1 and str(Path(name).parent) != config:
+        return None
+
     merged: Settings = {}
     for file in files:
         try:
-            merged = _merge(merged, _parse(name, file.read_bytes()))
+            settings = settings_files.parse(name, file.read_bytes())
         except ValueError as error:
+            # With nothing to merge, the CLI can judge the file for itself.
             if len(files) == 1:
                 return None
             raise PorchError(
                 f"{file} cannot be merged with the other layers: {error}.", "Correct it."
             ) from None
+        merged = settings_files.merge(merged, settings)
     return merged
 
 
-def _seed(home: Folder, footprint: Footprint, login: str) -> None:
-    """The user's login serves until the home has its own."""
-    inside = Path(login).is_relative_to(footprint.config)
-    theirs = (
-        footprint.users_config() / Path(login).relative_to(footprint.config)
-        if inside
-        else Path.home() / login
-    )
-    if theirs.is_file() and home.read(login) is None:
-        home.write(login, theirs.read_bytes())
+def _saved_by_cli(home: UntrustedFolder, name: str, brought: str | None) -> Settings:
+    """The settings in a file of the home that no layer brought."""
+    content = home.read(name)
+    if content is None:
+        return {}
+    try:
+        settings = settings_files.parse(name, content)
+        if brought is None:
+            return settings
+        return settings_files.subtract(settings, settings_files.parse(name, brought.encode()))
+    except ValueError:
+        # A file that the agent broke must not stop every later launch.
+        return {}
 
 
-def _parse(name: str, data: bytes) -> Settings:
-    text = data.decode("utf-8-sig")
-    if name.endswith(".toml"):
-        return tomllib.loads(without_block(text))
-    # Gemini and OpenCode allow both in their JSON.
-    for extra in (_COMMENTS, _TRAILING_COMMAS):
-        text = re.sub(extra, lambda it: it[1] or "", text, flags=re.DOTALL)
-    if isinstance(parsed := json.loads(text.strip() or "{}"), dict):
-        return parsed
-    raise ValueError("it is not an object")
+def _withdraw(home: UntrustedFolder, name: str, brought: str | None) -> None:
+    """Take what earlier layers brought out of a file that no layer has any more."""
+    if brought is not None:
+        saved = _saved_by_cli(home, name, brought)
+        if saved:
+            _write_settings(home, name, saved)
+            return
+    home.remove(name)
 
 
-def _dump(name: str, settings: Settings) -> str:
-    return (
-        tomli_w.dumps(settings) if name.endswith(".toml") else json.dumps(settings, indent=2) + "\n"
-    )
+def _write_settings(home: UntrustedFolder, name: str, settings: Settings) -> None:
+    home.write(name, settings_files.dump(name, settings).encode())
 
 
-def _merge(weaker: Settings, stronger: Settings) -> Settings:
-    both = {
-        key
-        for key, it in stronger.items()
-        if isinstance(it, dict) and isinstance(weaker.get(key), dict)
-    }
-    return weaker | {
-        key: _merge(weaker[key], it) if key in both else it for key, it in stronger.items()
-    }
+def _copy_whole(home: UntrustedFolder, name: str, source: Path) -> None:
+    content = source.read_bytes()
+    if content != home.read(name):
+        home.write(name, content, executable=os.access(source, os.X_OK))
 
 
-def _less(settings: Settings, brought: Settings) -> Settings:
-    """Without the keys that layers brought."""
-    own = {}
-    for key, value in settings.items():
-        if key not in brought:
-            own[key] = value
-        elif (
-            isinstance(value, dict)
-            and isinstance(brought[key], dict)
-            and (rest := _less(value, brought[key]))
-        ):
-            own[key] = rest
-    return own
+def _copy_login(home: UntrustedFolder, footprint: Footprint, login: str) -> None:
+    """Copy one of the user's login files, unless the home has its own."""
+    if Path(login).is_relative_to(footprint.config):
+        # The user may have moved the CLI's folder with a variable.
+        users_login = footprint.users_config() / Path(login).relative_to(footprint.config)
+    else:
+        users_login = Path.home() / login
+    # The CLI renews its tokens in the home, so the user's copy may be the older one.
+    if users_login.is_file() and home.read(login) is None:
+        home.write(login, users_login.read_bytes())
+
+
+def _update_servers(home: UntrustedFolder, agent: Agent, name: str) -> None:
+    content = servers.updated_content(agent, home.read(name) or b"", home.top / name)
+    if content:
+        home.write(name, content)
+    else:
+        home.remove(name)

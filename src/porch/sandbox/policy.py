@@ -6,19 +6,27 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from porch.config.model import SandboxSetting
-from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
-from porch.harness.environment import unprivileged
-from porch.repo.repository import BUILDERS, Repository
-from porch.sandbox import gitview, home, leases, outside, portable
-from porch.sandbox.base import CACHE, HOME, PORTABLE, Cell, Command, Mount, Provider, state
+from porch.repo.repository import Repository
+from porch.sandbox import home, leases, mounts, outside, skills, variables
+from porch.sandbox.base import (
+    CACHE,
+    HOME,
+    STAGED_SKILLS,
+    TMP,
+    Command,
+    Mount,
+    Network,
+    Provider,
+    SandboxSpec,
+    state_directory,
+)
+from porch.sandbox.base import SandboxRequest as SandboxRequest
 from porch.sandbox.bwrap import Bubblewrap
 from porch.sandbox.container import Container
 from porch.sandbox.layers import Layers
@@ -28,62 +36,38 @@ PROVIDERS: dict[str, Callable[[SandboxSetting], Provider]] = {
     "container": Container,
 }
 
-_PASSED = ("LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "COLORTERM", "NO_COLOR", "CI")
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
-# Agents and checks have different homes, and share what either has downloaded.
-_CACHES = {
-    "XDG_CACHE_HOME": ".cache",
-    "npm_config_cache": ".npm",
-    "CARGO_HOME": ".cargo",
-    "GOPATH": "go",
-    "GRADLE_USER_HOME": ".gradle",
-}
-_LISTS_OF_PATHS = ("PATH", "PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
-
-
-@dataclass(frozen=True)
-class SandboxRequest:
-    """One command, and what it needs beyond its checkout."""
-
-    argv: Sequence[str]
-    root: Path
-    variables: Mapping[str, str] = field(default_factory=dict)
-    cwd: str = ""
-    agent: Agent | None = None
-    reads: Sequence[Path] = ()
-    writes: bool = True
-    """Whether it may write the checkout."""
-    exchange: Path | None = None
-    """A folder that it may write, for porch to read."""
-    scratch_git: bool = False
-    """Whether it may write its copy of the git directory, which is thrown away."""
-    network: Literal["none", "usual", "host"] = "usual"
-    terminal: bool = False
-
 
 @dataclass(frozen=True)
 class Sandbox:
+    """A repository's sandbox. Each command gets a fresh instance of it, through `enter`."""
+
     setting: SandboxSetting
     main: Path
+    """The main checkout."""
     common: Path | None
     """The git common directory, if the project has one."""
     linked: Callable[[], list[str]] = list
-    """The main checkout's files that worktrees link to."""
+    """Gives the main checkout's files that worktrees link to."""
 
     @property
     def provider(self) -> Provider:
         return PROVIDERS[self.setting.kind](self.setting)
 
     def require(self) -> None:
+        """Raise unless a check can be started, and the paths in the settings exist."""
         self.provider.require()
-        Layers.of(self.main, self.setting)
-        self._granted()
+        self._layers()
+        mounts.granted_paths(self.main, self.setting)
 
     def inside(self, root: Path) -> Path:
-        return self.provider.place(self.main, root)
+        """The path at which a checkout appears in the sandbox."""
+        return self.provider.path_inside(self.main, root)
 
     def home(self, agent: Agent) -> Path:
-        return state() / "harnesses" / re.sub(r"[^\w-]", "-", agent.name) / "home"
+        """The folder on this machine that is the agent's home directory in the sandbox."""
+        # A custom harness may have any name, such as one with a slash.
+        folder_name = re.sub(r"[^\w-]", "-", agent.name)
+        return state_directory() / "harnesses" / folder_name / "home"
 
     def for_agent(
         self,
@@ -95,7 +79,8 @@ class Sandbox:
         writes: bool,
         terminal: bool,
     ) -> AbstractContextManager[Command]:
-        errand = SandboxRequest(
+        """Like `enter`, for the launch of an agent."""
+        request = SandboxRequest(
             launch.argv,
             root,
             launch.env,
@@ -104,7 +89,7 @@ class Sandbox:
             writes=writes,
             terminal=terminal,
         )
-        return self.enter(errand)
+        return self.enter(request)
 
     def for_command(
         self,
@@ -119,7 +104,7 @@ class Sandbox:
         terminal: bool,
     ) -> AbstractContextManager[Command]:
         """Like `enter`, for a check, a dev server, or (with `tooling`) a hook or set-up command."""
-        network: Literal["none", "usual", "host"] = "usual"
+        network: Network = "usual"
         if terminal:
             # A person at the terminal wants to reach the dev server.
             network = "host"
@@ -139,166 +124,110 @@ class Sandbox:
         return self.enter(request)
 
     @contextmanager
-    def enter(self, errand: SandboxRequest) -> Iterator[Command]:
-        """The command that runs the errand inside. Nothing of it outlives the block."""
-        self.provider.require(errand.agent)
-        with leases.lease(self.provider, errand.agent.name if errand.agent else "shell") as lease:
-            cache = self._cache(errand.root)
-            if not cache.exists():
-                write_atomic(cache.with_name("checkout"), os.fsencode(errand.root))
-                cache.mkdir(exist_ok=True)
-            if errand.agent:
-                home.furnish(
-                    self.home(errand.agent), errand.agent, Layers.of(self.main, self.setting)
-                )
-            argv, env = self.provider.command(self._cell(errand, lease.folder))
+    def enter(self, request: SandboxRequest) -> Iterator[Command]:
+        """The command that runs the request in the sandbox. Nothing of it outlives the block."""
+        self.provider.require(request.agent)
+        holder = "shell"
+        if request.agent:
+            holder = request.agent.name
+        with leases.lease(self.provider, holder) as lease:
+            _make_cache(request.root)
+            if request.agent:
+                home.prepare(self.home(request.agent), request.agent, self._layers())
+            argv, env = self.provider.command(self._spec(request, lease.folder))
             yield argv, env | {lease.mark: "1"}
 
-    def preview(self, errand: SandboxRequest) -> list[str]:
-        """What `enter` would give. Needs no engine, and leaves nothing behind."""
-        with tempfile.TemporaryDirectory(prefix="porch-") as folder:
-            return self.provider.command(self._cell(errand, Path(folder)))[0]
+    def preview(self, request: SandboxRequest) -> list[str]:
+        """The argv that `enter` would give. Needs no engine, and leaves nothing behind."""
+        with tempfile.TemporaryDirectory(prefix="porch-") as scratch:
+            argv, _ = self.provider.command(self._spec(request, Path(scratch)))
+        return argv
 
-    def _cell(self, errand: SandboxRequest, scratch: Path) -> Cell:
-        agent, place = errand.agent, self.inside(errand.root)
-        footprint = agent.harness.capabilities.footprint if agent else None
-        mounts = [
-            Mount(Path("/tmp"), None, writable=True),
-            Mount(CACHE, self._cache(errand.root) if errand.writes else None, writable=True),
-            Mount(place, errand.root, errand.writes),
-        ]
-        setup = ["unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME"]
-        if agent:
-            mounts.append(Mount(HOME, self.home(agent), writable=True))
-        if footprint:
-            portable.arrange(footprint, Layers.of(self.main, self.setting), scratch / "portable")
-            mounts.append(Mount(PORTABLE, scratch / "portable"))
-            mounts += [
-                Mount(HOME / it, None, writable=True)
-                for it in (footprint.skills, footprint.commands)
-                if it
-            ]
-            setup.append(f"command -p cp -R {PORTABLE}/. {HOME}")
-            setup += [f"unset {footprint.config_variable}"] if footprint.config_variable else []
-        # A command in the main checkout must change neither porch's settings nor the worktrees.
-        guarded = (
-            [self.main / name for name in (".codev", BUILDERS)] if errand.root == self.main else []
-        )
-        mounts += [
-            Mount(place / it.name, it) for it in guarded if it.is_dir() and not it.is_symlink()
-        ]
-        extras = [Mount(it, it) for it in self._readable(errand)]
-        extras += (
-            [Mount(errand.exchange, errand.exchange, writable=True)] if errand.exchange else []
-        )
-        mounts += extras + self._git(errand, scratch / "git", extras)
-        lists = {name: value for name, value in errand.variables.items() if name in _LISTS_OF_PATHS}
-        moved = {
-            name: [self._move(it, errand.root) for it in value.split(os.pathsep)]
-            for name, value in lists.items()
-        }
-        usual_path = os.environ.get("PATH", os.defpath).split(os.pathsep)
-        path = [it for it in moved.pop("PATH", []) if it not in usual_path]
-        env = {name: os.pathsep.join(parts) for name, parts in moved.items()}
-        env |= {name: str(CACHE / folder) for name, folder in _CACHES.items()}
-        env |= {
-            "HOME": str(HOME if agent else CACHE),
-            "TMPDIR": "/tmp",
-            "PWD": str(place / errand.cwd),
-        }
-        secrets = self._passed(footprint) | dict(errand.variables)
-        return Cell(
+    def _layers(self) -> Layers:
+        return Layers.of(self.main, self.setting)
+
+    def _spec(self, request: SandboxRequest, scratch: Path) -> SandboxSpec:
+        """All that the command is given. Files that it needs are made in `scratch`."""
+        root_inside = self.inside(request.root)
+        footprint = None
+        if request.agent:
+            footprint = request.agent.harness.capabilities.footprint
+
+        env = variables.for_paths(request, root_inside)
+        secrets = variables.inherited(self.setting, footprint) | dict(request.variables)
+        # These are in `env` or `path` already, with the values that hold inside.
+        for name in (*env, "PATH"):
+            secrets.pop(name, None)
+
+        hidden = [Path.home(), state_directory(), self.main]
+        if self.common:
+            hidden.append(self.common)
+
+        return SandboxSpec(
             scratch=scratch,
-            argv=errand.argv,
-            cwd=place / errand.cwd,
-            agent=agent,
-            mounts=mounts,
-            hidden=[it for it in (Path.home(), state(), self.main, self.common) if it],
-            path=path,
+            argv=request.argv,
+            cwd=root_inside / request.cwd,
+            agent=request.agent,
+            mounts=self._mounts(request, footprint, scratch),
+            hidden=hidden,
+            path=variables.added_to_path(request, root_inside),
             env=env,
-            secrets={name: value for name, value in secrets.items() if name not in (*env, "PATH")},
-            setup=setup,
-            network=errand.network,
-            terminal=errand.terminal,
+            secrets=secrets,
+            setup=_setup_lines(footprint),
+            network=request.network,
+            terminal=request.terminal,
         )
 
-    def _git(self, errand: SandboxRequest, view: Path, extras: list[Mount]) -> list[Mount]:
-        if not self.common:
-            return []
-        mounts = gitview.build(self.common, errand.root, view)
-        for extra in (it.target for it in extras if self.common in it.target.parents):
-            point = view / extra.relative_to(self.common)
-            point.parent.mkdir(parents=True, exist_ok=True)
-            point.mkdir(exist_ok=True) if extra.is_dir() else point.touch()
-        # A worktree names its git directory by the path on this machine; a submodule, by a relative one.
-        places = {
-            self.common,
-            self.inside(self.common) if self.main in self.common.parents else self.common,
-        }
-        for place in sorted(places):
-            mounts.append(Mount(place, view, writable=errand.scratch_git))
-            if place != self.common:
-                inner = (it for it in extras if self.common in it.target.parents)
-                mounts += [
-                    Mount(place / it.target.relative_to(self.common), it.source) for it in inner
-                ]
-        if (pointer := errand.root / ".git").is_file():
-            mounts.append(Mount(self.inside(errand.root) / ".git", pointer))
-        return mounts
-
-    def _readable(self, errand: SandboxRequest) -> list[Path]:
-        """The outermost of the paths that are shown as they are."""
-        named: list[str] = []
-        if agent := errand.agent:
-            named += [
-                *agent.command,
-                *(word for it in agent.servers.values() for word in (it.command or "", *it.args)),
-            ]
-        files = [Path(word) for word in named if word.startswith("/") and os.path.isfile(word)]  # noqa: PTH113 - any word
-        # Programs are the provider's business: a container has its own, and one file is seldom enough.
-        files = [it for it in files if not any(map(it.is_relative_to, ("/usr", "/bin")))]
-        if errand.root != self.main:
-            files += [self.main / name for name in self.linked()]
-        # An agent could put a link in place of anything in its checkout, which is there already.
-        wanted = {
-            it
-            for it in (*files, *self._granted(), *errand.reads)
-            if it.exists()
-            and (not it.is_relative_to(errand.root) or (self.common and self.common in it.parents))
-        }
-        return sorted(it for it in wanted if wanted.isdisjoint(it.parents))
-
-    def _granted(self) -> list[Path]:
-        paths = [
-            Path(os.path.normpath(self.main / Path(it).expanduser())) for it in self.setting.read
+    def _mounts(
+        self, request: SandboxRequest, footprint: Footprint | None, scratch: Path
+    ) -> list[Mount]:
+        root_inside = self.inside(request.root)
+        # A reviewer gets an empty cache, so that it can leave nothing for a later check to run.
+        cache = None
+        if request.writes:
+            cache = _cache_of(request.root)
+        found = [
+            Mount(TMP, None, writable=True),
+            Mount(CACHE, cache, writable=True),
+            Mount(root_inside, request.root, writable=request.writes),
         ]
-        for path in paths:
-            if not path.exists():
-                raise PorchError(f"sandbox.read: {path} does not exist.", "Correct it.")
-        return paths
+        if request.agent:
+            found.append(Mount(HOME, self.home(request.agent), writable=True))
+        if footprint:
+            skills.stage(footprint, self._layers(), scratch / "portable")
+            found += mounts.for_skills(footprint, scratch / "portable")
+        if request.root == self.main:
+            found += mounts.protecting_main(self.main, root_inside)
 
-    def _passed(self, footprint: Footprint | None) -> dict[str, str]:
-        allowed = (
-            *_PASSED,
-            *_PROXIES,
-            *self.setting.env,
-            *(footprint.variables if footprint else ()),
-        )
-        return {
-            name: value
-            for name, value in unprivileged().items()
-            if any(fnmatchcase(name, it) for it in allowed)
-        }
+        extras = self._extra_mounts(request)
+        found += extras
+        if self.common:
+            # A worktree names its git directory by the path on this machine, and a submodule
+            # by a relative one. So the copy must appear in both places.
+            targets = {self.common}
+            if self.main in self.common.parents:
+                targets.add(self.inside(self.common))
+            found += mounts.for_git(request, self.common, targets, scratch / "git", extras)
+            # The next command would follow a pointer that this one had changed.
+            pointer = request.root / ".git"
+            if pointer.is_file():
+                found.append(Mount(root_inside / ".git", pointer))
+        return found
 
-    def _move(self, path: str, root: Path) -> str:
-        return (
-            str(self.inside(root) / Path(path).relative_to(root))
-            if Path(path).is_relative_to(root)
-            else path
-        )
+    def _extra_mounts(self, request: SandboxRequest) -> list[Mount]:
+        """What is shown from outside the checkout, each at the path that it has on this machine."""
+        paths = []
+        if request.agent:
+            paths += mounts.files_named_by(request.agent)
+        if request.root != self.main:
+            paths += [self.main / name for name in self.linked()]
+        paths += mounts.granted_paths(self.main, self.setting)
+        paths += request.reads
 
-    def _cache(self, root: Path) -> Path:
-        return state() / "caches" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16] / "files"
+        extras = mounts.read_only(paths, request.root, self.common)
+        if request.exchange:
+            extras.append(Mount(request.exchange, request.exchange, writable=True))
+        return extras
 
 
 def open_sandbox(
@@ -311,3 +240,30 @@ def open_sandbox(
     outside.restrict_git(repo)
     leases.sweep()
     return Sandbox(setting, repo.main, repo.common, linked)
+
+
+def _setup_lines(footprint: Footprint | None) -> list[str]:
+    """The shell that runs inside before the command."""
+    # An image may set any of these, and the CLI would then look past the home that it is given.
+    lines = ["unset XDG_CONFIG_HOME XDG_DATA_HOME XDG_STATE_HOME"]
+    if footprint:
+        # With -p, the shell does not take `cp` from the PATH, which begins in the worktree.
+        lines.append(f"command -p cp -R {STAGED_SKILLS}/. {HOME}")
+        if footprint.config_variable:
+            lines.append(f"unset {footprint.config_variable}")
+    return lines
+
+
+def _cache_of(root: Path) -> Path:
+    """A checkout's folder for downloads. Each has its own, so no agent can spoil another's."""
+    digest = hashlib.sha256(os.fsencode(root)).hexdigest()
+    return state_directory() / "caches" / digest[:16] / "files"
+
+
+def _make_cache(root: Path) -> None:
+    cache = _cache_of(root)
+    if cache.exists():
+        return
+    # `leases.sweep` reads this note, and removes the cache once the checkout is gone.
+    write_atomic(cache.with_name("checkout"), os.fsencode(root))
+    cache.mkdir(exist_ok=True)

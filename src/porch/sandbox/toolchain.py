@@ -4,15 +4,22 @@ import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-SYSTEM = tuple(
-    map(
-        Path,
-        ("/usr", "/etc", "/opt", "/sys", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
-    )
+SYSTEM = (
+    Path("/usr"),
+    Path("/etc"),
+    Path("/opt"),
+    Path("/sys"),
+    Path("/bin"),
+    Path("/sbin"),
+    Path("/lib"),
+    Path("/lib32"),
+    Path("/lib64"),
+    Path("/nix/store"),
 )
 
-# Beside a `bin` folder. Not the whole parent: ~/.cargo has a registry's token, and a clone has its .git/config.
-_BESIDE = (
+# What is shown beside a `bin` folder. Its whole parent is too much: ~/.cargo has a registry's
+# token, and a clone has its .git/config.
+_CODE_NAMES = (
     "bin",
     "lib",
     "lib64",
@@ -25,46 +32,57 @@ _BESIDE = (
     "pyenv.d",
 )
 # An installation has these too, but under ~/.local they are every application's data.
-_DATA = ("share", "ssl", "conf", "pkg", "Cellar", "opt")
+_DATA_NAMES = ("share", "ssl", "conf", "pkg", "Cellar", "opt")
 
 
-def folders(path: Iterable[Path]) -> set[Path]:
-    """What the programs in these PATH entries need."""
+def needed_by_path(entries: Iterable[Path]) -> set[Path]:
+    """The files and folders that the programs in these PATH entries need. Some may not exist."""
     found: set[Path] = set()
-    for entry in path:
+    for entry in entries:
         if not os.access(entry, os.R_OK) or not entry.is_dir():
             continue
-        found |= {entry, *_installation(entry)}
-        if entry.resolve() not in (Path("/usr/bin"), Path("/usr/sbin")):
-            found.update(
-                it for program in entry.iterdir() if program.is_symlink() for it in needs(program)
-            )
+        found.add(entry)
+        found.update(_installation(entry))
+        # These hold very many links, which lead into the system's folders.
+        if entry.resolve() in (Path("/usr/bin"), Path("/usr/sbin")):
+            continue
+        # Installers such as pipx and npm put only a link on the PATH.
+        for program in entry.iterdir():
+            if program.is_symlink():
+                found.update(needed_by_program(program))
     return found
 
 
-def needs(program: Path) -> Iterator[Path]:
+def needed_by_program(program: Path) -> Iterator[Path]:
     """The program and its installation, and likewise for each link on the way to the real file."""
-    hop = program
-    while os.access(hop, os.X_OK) and hop.is_file():
-        for file in {hop, hop.parent.resolve() / hop.name}:
+    current = program
+    while os.access(current, os.X_OK) and current.is_file():
+        # The folder may be a link as well, and the program must be there by both names.
+        real_folder = current.parent.resolve()
+        for file in {current, real_folder / current.name}:
             yield file
             yield from _installation(file.parent)
-        if not hop.is_symlink():
+        if not current.is_symlink():
             return
-        hop = Path(os.path.normpath(hop.parent.resolve() / hop.readlink()))
+        current = Path(os.path.normpath(real_folder / current.readlink()))
 
 
 def _installation(folder: Path) -> list[Path]:
+    """What belongs with the programs in a folder."""
+    # A Node.js package finds its dependencies anywhere in the outermost node_modules.
     if "node_modules" in folder.parts:
-        return [Path(*folder.parts[: folder.parts.index("node_modules") + 1])]
+        depth = folder.parts.index("node_modules") + 1
+        return [Path(*folder.parts[:depth])]
     if folder.name not in ("bin", "shims"):
         return []
+
     prefix = folder.parent
+    # Such a manifest marks a folder that holds one program's release and nothing else.
     if any(prefix.glob("*-package.json")):
         return [prefix]
-    names = (
-        _BESIDE
-        if Path.home() in (prefix, prefix.parent) and prefix.name[:1] == "."
-        else _BESIDE + _DATA
-    )
-    return [folder] if prefix == Path.home() else [prefix / name for name in names]
+    # What lies beside ~/bin is the user's own.
+    if prefix == Path.home():
+        return [folder]
+    if prefix.parent == Path.home() and prefix.name.startswith("."):
+        return [prefix / name for name in _CODE_NAMES]
+    return [prefix / name for name in (*_CODE_NAMES, *_DATA_NAMES)]

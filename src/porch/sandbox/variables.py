@@ -1,0 +1,76 @@
+"""The environment variables that a sandboxed command gets."""
+
+import os
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from porch.config.model import SandboxSetting
+from porch.harness.base import Footprint
+from porch.harness.environment import unprivileged
+from porch.sandbox.base import CACHE, HOME, TMP, SandboxRequest
+
+_HARMLESS = ("LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "COLORTERM", "NO_COLOR", "CI")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+# Agents and checks have different homes, and share what either has downloaded.
+_CACHE_FOLDERS = {
+    "XDG_CACHE_HOME": ".cache",
+    "npm_config_cache": ".npm",
+    "CARGO_HOME": ".cargo",
+    "GOPATH": "go",
+    "GRADLE_USER_HOME": ".gradle",
+}
+# These name paths in the checkout, which a container shows elsewhere.
+_NAMING_THE_CHECKOUT = ("PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+
+
+def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str, str]:
+    """Those of porch's own variables that are let in. Any other may be a credential."""
+    allowed = [*_HARMLESS, *_PROXIES, *setting.env]
+    if footprint:
+        allowed += footprint.variables
+
+    found = {}
+    # Not even `sandbox.env` lets in what an unconfined agent is denied.
+    for name, value in unprivileged().items():
+        if any(fnmatchcase(name, glob) for glob in allowed):
+            found[name] = value
+    return found
+
+
+def for_paths(request: SandboxRequest, root_inside: Path) -> dict[str, str]:
+    """The variables, other than PATH, that name paths in the sandbox."""
+    env = {}
+    for name, value in request.variables.items():
+        if name in _NAMING_THE_CHECKOUT:
+            env[name] = os.pathsep.join(_entries_inside(value, request.root, root_inside))
+    for name, folder in _CACHE_FOLDERS.items():
+        env[name] = str(CACHE / folder)
+
+    if request.agent:
+        env["HOME"] = str(HOME)
+    else:
+        # A check must not see the agent's home, which holds its login.
+        env["HOME"] = str(CACHE)
+    env["TMPDIR"] = str(TMP)
+    env["PWD"] = str(root_inside / request.cwd)
+    return env
+
+
+def added_to_path(request: SandboxRequest, root_inside: Path) -> list[str]:
+    """The entries of the request's PATH that porch's own PATH lacks, as they are called inside."""
+    if "PATH" not in request.variables:
+        return []
+    entries = _entries_inside(request.variables["PATH"], request.root, root_inside)
+    usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    return [entry for entry in entries if entry not in usual]
+
+
+def _entries_inside(path_list: str, root: Path, root_inside: Path) -> list[str]:
+    """Split a list of paths, and move those in the checkout to where it appears inside."""
+    entries = []
+    for entry in path_list.split(os.pathsep):
+        if Path(entry).is_relative_to(root):
+            entries.append(str(root_inside / Path(entry).relative_to(root)))
+        else:
+            entries.append(entry)
+    return entries
