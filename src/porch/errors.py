@@ -1,5 +1,7 @@
 """The errors that users see."""
 
+from porch import lazy
+
 
 class PorchError(Exception):
     """A cause, and the next thing to do about it. Shown without a traceback."""
@@ -10,7 +12,9 @@ class PorchError(Exception):
         self.hint = hint
 
     def __str__(self) -> str:
-        return f"{self.message}\n{self.hint}" if self.hint else self.message
+        if self.hint:
+            return f"{self.message}\n{self.hint}"
+        return self.message
 
 
 class Refused(PorchError):
@@ -26,7 +30,10 @@ class Superseded(Refused):
 
 
 def suggestion(word: str, known: list[str]) -> str:
-    from difflib import get_close_matches
-
-    close = get_close_matches(word, known, n=1)
-    return f"Did you mean {close[0]!r}?" if close else f"Known: {', '.join(known) or 'none'}."
+    """Return a hint for a misspelt word: the closest known word, or else all of them."""
+    close = lazy.difflib.get_close_matches(word, known, n=1)
+    if close:
+        return f"Did you mean {close[0]!r}?"
+    if not known:
+        return "Known: none."
+    return f"Known: {', '.join(known)}."

@@ -1,4 +1,4 @@
-"""Reading the files that people write, with errors that name the place; and writing files whole."""
+"""Reads the files that people write, with errors that name the place; and writes files whole."""
 
 import io
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, events, nodes
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
@@ -18,57 +19,74 @@ from porch.errors import PorchError, suggestion
 MAX_BYTES = 2 * 1024 * 1024
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
+_MAX_PROBLEMS_SHOWN = 10
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
+"""The keys and indexes that lead from the top of a document to one of its values."""
 
-_CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
-_PACKAGE = Path(__file__).parent
-BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
+_CONFLICT_MARKER = r"(?m)^(<{7}|>{7})( |$)"
+# An alias, or a way to nest without brackets: a complex key, a list in a list, deep indentation.
+_ALIAS_OR_NESTING = r"\*|\?\s|-\s+-\s| {12}"
+
+
+def _bundled_folder() -> Path:
+    package = Path(__file__).parent
+    if (package / "bundled").is_dir():
+        return package / "bundled"
+    return package.parent.parent
+
+
+BUNDLED = _bundled_folder()
 """Holds `protocols/` and `codev/`: inside the wheel, or at the top of a source checkout."""
 
 
 def decode(data: bytes, source: object) -> str:
-    """UTF-8 text, less a byte order mark, with any line ends read as newlines."""
+    """Return UTF-8 data as text, less a byte order mark, with any line ends read as newlines."""
     if len(data) > MAX_BYTES:
-        raise PorchError(
-            f"{source} is larger than the limit of {MAX_BYTES >> 20} MiB.", "Make it smaller."
-        )
+        message = f"{source} is larger than the limit of {MAX_BYTES >> 20} MiB."
+        raise PorchError(message, "Make it smaller.")
     try:
-        return io.StringIO(data.decode("utf-8-sig"), newline=None).read()
+        text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise PorchError(
-            f"{source}:{line}: this is not UTF-8 text.", "Save the file as UTF-8."
-        ) from None
+        message = f"{source}:{line}: this is not UTF-8 text."
+        raise PorchError(message, "Save the file as UTF-8.") from None
+    return io.StringIO(text, newline=None).read()
 
 
 def read_text(path: Path) -> str:
+    """Return a file's text, as `decode` reads it."""
     with path.open("rb") as file:
+        # One byte over the limit is enough to refuse a file, however large it is.
         return decode(file.read(MAX_BYTES + 1), path)
 
 
 def write_atomic(path: Path, content: str | bytes, mode: int | None = None) -> None:
-    """After a kill or a full disk, `path` holds all of the old content or all of the new."""
+    """Write a file. After a kill or a full disk, it holds all the old content or all the new."""
+    if isinstance(content, str):
+        content = content.encode()
     path.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the target, since a rename is atomic only within one file system.
     temporary = path.with_name(f".{path.name}.{os.urandom(4).hex()}.porch-tmp")
     try:
         with temporary.open("xb") as file:
+            # Before the content, which may be a secret.
             if mode is not None:
                 os.fchmod(file.fileno(), mode)
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         temporary.replace(path)
     except OSError as error:
-        raise PorchError(
-            f"Cannot write {path}: {error.strerror}.", "Put that right and try again."
-        ) from None
+        message = f"Cannot write {path}: {error.strerror}."
+        raise PorchError(message, "Put that right and try again.") from None
     finally:
         temporary.unlink(missing_ok=True)
 
 
 def parse_json(text: str, source: object) -> Any:
+    """Parse JSON. An error names `source` and the line."""
     _refuse_conflict(text, source)
     try:
         return json.loads(text)
@@ -81,117 +99,173 @@ def parse_json(text: str, source: object) -> Any:
         raise PorchError(f"{source} is nested too deeply.", "Flatten it.") from None
 
 
-class _AsWritten(SafeConstructor):
-    """Leaves numbers and times as text, so that `id: 0087` keeps its zeros. Models convert the rest."""
+class _ScalarsAsText(SafeConstructor):
+    """Leaves numbers and times as text, so that `id: 0087` keeps its zeros. Models convert them."""
 
 
 for _tag in ("int", "float", "timestamp"):
-    _AsWritten.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+    _ScalarsAsText.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
 
 
 def parse_yaml(text: str, source: object) -> Any:
+    """Parse YAML, leaving numbers and times as text. An error names `source` and the line."""
     _refuse_conflict(text, source)
     yaml = YAML(typ="safe")
-    yaml.Constructor = _AsWritten
+    yaml.Constructor = _ScalarsAsText
     try:
-        _refuse_oversized(text, source)
+        # Measuring means parsing twice, which most records can be spared.
+        if not _is_plainly_small(text):
+            _refuse_oversized(text, source)
         return yaml.load(text)
     except YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        place = f"{source}:{mark.line + 1}:{mark.column + 1}" if mark else source
-        problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-        raise PorchError(
-            f"{place}: not valid YAML: {problem}.", "Correct it and try again."
-        ) from None
+        raise PorchError(_describe_yaml_error(error, source), "Correct it and try again.") from None
 
 
 def validate(model: type[Model], data: object, source: object, text: str = "") -> Model:
-    """`data` as a model. Errors name their line in `text`, or ask `source` if that is a function."""
+    """Return `data` as a model, or raise an error that lists what is wrong and where.
+
+    `source` is the name of the file that holds `text`, or a function from a Location to its place.
+    """
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        lines = []
-        for problem in error.errors()[:10]:
-            location = problem["loc"]
-            place = source(location) if callable(source) else place_of(source, text, location)
-            message = problem["msg"].removeprefix("Value error, ") + "."
-            if problem["type"] in ("model_type", "dict_type"):
-                message = "expected keys and values."
-            elif problem["type"] == "extra_forbidden":
-                message = f"unknown key. {suggestion(str(location[-1]), _keys(model, location))}"
-            lines.append(f"{place}: {'.'.join(map(str, location)) or 'the top level'}: {message}")
-        raise PorchError("\n".join(lines), "Correct the file and try again.") from None
+        problems = error.errors()[:_MAX_PROBLEMS_SHOWN]
+
+    lines = []
+    for problem in problems:
+        location = problem["loc"]
+        place = source(location) if callable(source) else place_of(source, text, location)
+        key = ".".join(str(part) for part in location)
+        lines.append(f"{place}: {key or 'the top level'}: {_describe_problem(problem, model)}")
+    raise PorchError("\n".join(lines), "Correct the file and try again.")
 
 
 def place_of(source: object, text: str, location: Location) -> str:
-    """`file:line` of the deepest part of `location` that the text has."""
+    """Return `file:line` for the deepest part of `location` that the YAML or JSON text has."""
     try:
         node = YAML(typ="safe").compose(text)
     except YAMLError:
         node = None
     if node is None:
         return str(source)
+
     line = node.start_mark.line
     for part in location:
-        children = {}
-        if isinstance(node, nodes.MappingNode):
-            children = {str(key.value): (key, value) for key, value in node.value}
-        elif isinstance(node, nodes.SequenceNode):
-            children = {str(index): (item, item) for index, item in enumerate(node.value)}
+        children = _children(node)
+        # pydantic also puts parts in a location that are not keys, such as a union's member.
         if str(part) in children:
-            start, node = children[str(part)]
-            line = start.start_mark.line
+            line, node = children[str(part)]
     return f"{source}:{line + 1}"
 
 
-def _keys(model: type[BaseModel], location: Location) -> list[str]:
-    """The keys that are allowed beside the last part of `location`."""
-    schema = model.model_json_schema()
-    node: Any = schema
-    for part in (None, *location[:-1]):
-        if part is not None:
-            named = node.get("patternProperties", {}).values()
-            entry: Any = (
-                node.get("items") or node.get("additionalProperties") or next(iter(named), {})
-            )
-            node = node.get("properties", {}).get(part) or entry
-        node = node.get("anyOf", [node])[0]
-        node = schema["$defs"][node["$ref"].split("/")[-1]] if "$ref" in node else node
-    return list(node.get("properties", {}))
+def _children(node: nodes.Node) -> dict[str, tuple[int, nodes.Node]]:
+    """Map each key or index of a YAML node to the line where it starts, and to its value."""
+    children = {}
+    if isinstance(node, nodes.MappingNode):
+        for key, value in node.value:
+            children[str(key.value)] = (key.start_mark.line, value)
+    elif isinstance(node, nodes.SequenceNode):
+        for index, item in enumerate(node.value):
+            children[str(index)] = (item.start_mark.line, item)
+    return children
+
+
+def _describe_yaml_error(error: YAMLError, source: object) -> str:
+    # Only some kinds of YAMLError have a mark and a problem.
+    place = str(source)
+    mark = getattr(error, "problem_mark", None)
+    if mark:
+        place = f"{source}:{mark.line + 1}:{mark.column + 1}"
+    problem = getattr(error, "problem", None)
+    if not problem:
+        problem = str(error).splitlines()[0]
+    return f"{place}: not valid YAML: {problem}."
+
+
+def _describe_problem(problem: ErrorDetails, model: type[BaseModel]) -> str:
+    # pydantic's words for these name Python classes, which mean nothing to the file's author.
+    if problem["type"] in ("model_type", "dict_type"):
+        return "expected keys and values."
+    if problem["type"] == "extra_forbidden":
+        *parent, key = problem["loc"]
+        return f"unknown key. {suggestion(str(key), _allowed_keys(model, parent))}"
+    return problem["msg"].removeprefix("Value error, ") + "."
+
+
+def _allowed_keys(model: type[BaseModel], location: Location) -> list[str]:
+    """Return the keys that the model allows in the mapping at `location`."""
+    root = model.model_json_schema()
+    schema = _follow_reference(root, root)
+    for part in location:
+        schema = _follow_reference(_child_schema(schema, part), root)
+    return list(schema.get("properties", {}))
+
+
+def _child_schema(schema: dict[str, Any], part: str | int) -> Any:
+    """Return the JSON Schema of a model's field, a list's item or a dictionary's value."""
+    candidates = [
+        schema.get("properties", {}).get(part),
+        schema.get("items"),
+        schema.get("additionalProperties"),
+        *schema.get("patternProperties", {}).values(),
+    ]
+    for candidate in candidates:
+        if candidate:
+            return candidate
+    return {}
+
+
+def _follow_reference(schema: dict[str, Any], root: dict[str, Any]) -> Any:
+    # An optional value is "any of" its real type and null, in that order.
+    if "anyOf" in schema:
+        schema = schema["anyOf"][0]
+    if "$ref" in schema:
+        name = schema["$ref"].rpartition("/")[2]
+        return root["$defs"][name]
+    return schema
 
 
 def _refuse_conflict(text: str, source: object) -> None:
-    if marker := _CONFLICT.search(text):
+    marker = re.search(_CONFLICT_MARKER, text)
+    if marker:
         line = text.count("\n", 0, marker.start()) + 1
-        raise PorchError(
-            f"{source}:{line}: a merge conflict marker.", "Resolve the conflict and try again."
-        )
+        message = f"{source}:{line}: a merge conflict marker."
+        raise PorchError(message, "Resolve the conflict and try again.")
+
+
+def _is_plainly_small(text: str) -> bool:
+    """Return whether YAML is short, with no alias and no way to nest deeply."""
+    if len(text) >= MAX_VALUES:
+        return False
+    brackets = text.count("[") + text.count("{")
+    if brackets >= MAX_DEPTH // 4:
+        return False
+    return re.search(_ALIAS_OR_NESTING, text) is None
 
 
 def _refuse_oversized(text: str, source: object) -> None:
-    """Measure the document with its aliases expanded, before anything expands them."""
-    brackets = text.count("[") + text.count("{")
-    if (
-        len(text) < MAX_VALUES
-        and brackets < MAX_DEPTH // 4
-        and not re.search(r"\*|\?\s|-\s+-\s| {12}", text)
-    ):
-        return  # No alias, and no way to nest deeply. Most records end here, and are parsed only once.
-    sizes: dict[str, int] = {}
+    """Measure the document as if its aliases were expanded, before anything expands them."""
+    anchor_sizes: dict[str, int] = {}
+    # For each list or mapping that has begun: its anchor, and the total at its start.
     open_collections: list[tuple[str, int]] = []
     total = 0
     for event in YAML(typ="safe").parse(text):
         if isinstance(event, events.AliasEvent):
-            recursive = any(anchor == event.anchor for anchor, _ in open_collections)
-            total += MAX_VALUES + 1 if recursive else sizes.get(event.anchor, 1)
+            open_anchors = [anchor for anchor, _ in open_collections]
+            if event.anchor in open_anchors:
+                # A collection that holds itself has no end.
+                total += MAX_VALUES + 1
+            else:
+                total += anchor_sizes.get(event.anchor, 1)
         elif isinstance(event, events.CollectionStartEvent):
             open_collections.append((event.anchor, total))
         elif isinstance(event, events.CollectionEndEvent):
-            anchor, start = open_collections.pop()
+            anchor, total_at_start = open_collections.pop()
             total += 1
-            sizes[anchor] = total - start
+            anchor_sizes[anchor] = total - total_at_start
         else:
             total += 1
+
         if total > MAX_VALUES or len(open_collections) > MAX_DEPTH:
             raise PorchError(
                 f"{source}:{event.start_mark.line + 1}: beyond the limit of {MAX_DEPTH} levels "
