@@ -9,6 +9,7 @@ import pytest
 SOURCE = Path(__file__).parent.parent / "src/porch"
 LAYERS = [
     "errors lazy locks visible",
+    "process_table process_tree",
     "files globs markdown markdown_parsers process",
     "config",
     "protocol repo",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import difflib as difflib
     import tomllib as tomllib
+    from concurrent import futures as futures
 
     import bracex as bracex
     import git as git
@@ -17,11 +18,12 @@ if TYPE_CHECKING:
     import markdown_it as markdown_it
     import psutil as psutil
 else:
+    _SUBMODULES = {"futures": "concurrent.futures"}
 
     def __getattr__(name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        return importlib.import_module(name)
+        return importlib.import_module(_SUBMODULES.get(name, name))
 
 
 def load(place: str) -> Any:

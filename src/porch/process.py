@@ -1,4 +1,7 @@
-"""The one place where porch starts and ends processes."""
+"""The one place where porch starts processes, and waits for them or for its own threads.
+
+What `process_tree` and `process_table` offer to the rest of porch is also reached through here.
+"""
 
 import os
 import select
@@ -7,33 +10,39 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from itertools import chain, repeat
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, TypeVar
+from typing import IO, Any, TypeVar
 
+from porch import lazy
 from porch.errors import NotInstalled, PorchError
-from porch.locks import is_held, locked
-
-if TYPE_CHECKING:
-    import psutil
+from porch.process_table import is_running as is_running
+from porch.process_tree import GRACE_SECONDS as GRACE_SECONDS
+from porch.process_tree import descends_from as descends_from
+from porch.process_tree import end_orphans as end_orphans
+from porch.process_tree import end_tree as end_tree
+from porch.process_tree import marked as marked
+from porch.process_tree import new_mark as new_mark
+from porch.process_tree import record_leader
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-GRACE_SECONDS = 3.0
 POLL_SECONDS = 0.05
 
+# Many commands end at once, so the first looks at one come sooner than the rest.
+_SUPERVISION_PAUSES = (0.001, 0.002, 0.004, 0.008, 0.016, 0.032, POLL_SECONDS)
+_CHUNK_BYTES = 64 * 1024
+
 # Set by git for its hooks. Inherited, they would aim every git call at the caller's repository.
-_REPOSITORY_VARIABLES = frozenset(
-    {
-        "GIT_DIR",
-        "GIT_WORK_TREE",
-        "GIT_INDEX_FILE",
-        "GIT_COMMON_DIR",
-        "GIT_OBJECT_DIRECTORY",
-        "GIT_PREFIX",
-    }
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
 )
 
 stopping = threading.Event()
@@ -41,7 +50,12 @@ stopping = threading.Event()
 
 
 def environment(**additions: str) -> dict[str, str]:
-    return {k: v for k, v in os.environ.items() if k not in _REPOSITORY_VARIABLES} | additions
+    """Return the environment for a child: porch's own, less git's hook variables, plus these."""
+    variables = os.environ.copy()
+    for name in _REPOSITORY_VARIABLES:
+        variables.pop(name, None)
+    variables.update(additions)
+    return variables
 
 
 def run(
@@ -53,25 +67,26 @@ def run(
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a trusted, short-lived tool and collect its output. The caller judges the exit status."""
-    with _start(
-        argv, cwd, env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
+    pipe = subprocess.PIPE
+    with _start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe) as child:
         try:
             stdout, stderr = child.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
-            raise PorchError(
-                f"{argv[0]} did not answer within {timeout:g} s.", "Try again."
-            ) from None
+            message = f"{argv[0]} did not answer within {timeout:g} s."
+            raise PorchError(message, "Try again.") from None
         finally:
+            # Leaving the `with` waits for the child, which must not outlast a timeout or Ctrl-C.
             child.terminate()
+    # Ctrl-C reaches the tool too, and no thread may take its death for an answer.
     if child.returncode == -signal.SIGINT:
-        raise KeyboardInterrupt  # Ctrl-C reaches the tool too, and no thread may take that for its answer.
+        raise KeyboardInterrupt
     return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
 
 
 def interact(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = None) -> int:
-    """Lend the terminal to a program. Ctrl-C is then that program's to handle."""
-    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    """Lend the terminal to a program, and return its exit status. Ctrl-C is its to handle."""
+    # A handler that does nothing, because the child would inherit SIG_IGN.
+    previous_handler = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         with _start(argv, cwd, env) as child:
             try:
@@ -79,7 +94,7 @@ def interact(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = 
             finally:
                 child.terminate()
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.signal(signal.SIGINT, previous_handler)
 
 
 def detach(argv: Sequence[str], *, cwd: Path, output: IO[bytes]) -> subprocess.Popen[bytes]:
@@ -87,7 +102,7 @@ def detach(argv: Sequence[str], *, cwd: Path, output: IO[bytes]) -> subprocess.P
     return _start(
         argv,
         cwd,
-        None,
+        env=None,
         stdin=subprocess.DEVNULL,
         stdout=output,
         stderr=output,
@@ -117,48 +132,38 @@ def supervise(
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
+            # The child leads a group of its own, which can be ended without ending porch.
             start_new_session=True,
         )
         assert child.stdout
         with child:
             try:
-                # The mark alone is not enough: macOS hides the environment of its own programs, such as sh.
-                with suppress(OSError):
-                    (registry / mark).write_text(_identity(child.pid))
-                while child.poll() is None:
-                    if stopping.is_set():
-                        raise KeyboardInterrupt
-                    if not keep_going():
-                        return None
-                    if _forward(child.stdout, output, POLL_SECONDS) == b"":
-                        with suppress(subprocess.TimeoutExpired):
-                            child.wait(POLL_SECONDS)
-                return child.returncode
+                record_leader(registry, mark, child.pid)
+                return _watch(child, output, keep_going)
             finally:
                 end_tree(mark, child.pid)
-                deadline = time.monotonic() + GRACE_SECONDS
-                while time.monotonic() < deadline and _forward(child.stdout, output, 0):
-                    pass
+                _drain(child.stdout, output)
 
 
 def countdown(seconds: float) -> Callable[[], bool]:
-    """A `keep_going` that is a plain timeout."""
+    """Return a function that is true until `seconds` have passed, for use as `keep_going`."""
     deadline = time.monotonic() + seconds
     return lambda: time.monotonic() < deadline
 
 
 def backoff(seconds: Sequence[float]) -> Iterator[float]:
-    """These pauses in turn, and then the last for ever."""
+    """Yield these pauses in turn, and then the last for ever."""
     return chain(seconds, repeat(seconds[-1]))
 
 
 def pause(seconds: float) -> None:
+    """Sleep, on any thread, and raise KeyboardInterrupt as soon as porch is told to stop."""
     if stopping.wait(seconds):
         raise KeyboardInterrupt
 
 
 def wait_for(done: Callable[[float], object]) -> None:
-    """Wait on other threads, given a wait that takes a timeout.
+    """Wait on other threads, by calling `done(timeout)` until it returns something true.
 
     A signal may land on any thread, and its handler runs only when the main one next wakes.
     """
@@ -167,146 +172,68 @@ def wait_for(done: Callable[[float], object]) -> None:
 
 
 def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+    """Call `work` on each item, each in its own thread, and return the outcomes in order."""
     if len(items) < 2:
-        return list(map(work, items))
-    from concurrent.futures import ThreadPoolExecutor, wait
+        return [work(item) for item in items]
 
-    with ThreadPoolExecutor(len(items)) as pool:
+    with lazy.futures.ThreadPoolExecutor(len(items)) as pool:
         futures = [pool.submit(work, item) for item in items]
-        wait_for(lambda seconds: not wait(futures, seconds).not_done)
+        wait_for(lambda seconds: not lazy.futures.wait(futures, seconds).not_done)
     return [future.result() for future in futures]
-
-
-def new_mark() -> str:
-    """A variable name to put in a child's environment.
-
-    Descendants inherit it even when they leave the process group, and unlike a pid it is never reused.
-    """
-    return f"PORCH_TREE_{os.urandom(8).hex()}"
-
-
-@contextmanager
-def marked(registry: Path) -> Iterator[str]:
-    """A mark that is on file while it is in use."""
-    mark = new_mark()
-    with locked(registry / f"{mark}.new"):
-        (registry / f"{mark}.new").rename(registry / mark)
-        try:
-            yield mark
-        finally:
-            (registry / mark).unlink(missing_ok=True)
-
-
-def end_orphans(registry: Path) -> bool:
-    """End every tree whose porch has died. Says whether there was one."""
-    orphans = [path for path in registry.glob("PORCH_TREE_" + "?" * 16) if not is_held(path)]
-    for path in orphans:
-        end_tree(path.name, _leader(path))
-        path.unlink(missing_ok=True)
-    return bool(orphans)
-
-
-def descends_from(marks: set[str]) -> bool:
-    """Whether this process, or one of its ancestors, carries one of these marks."""
-    import psutil
-
-    this = psutil.Process()
-    return any(marks & _variables(process) for process in (this, *this.parents()))
-
-
-def is_running(name: str, cwd: Path) -> bool:
-    import psutil
-
-    others = psutil.process_iter(["name", "cwd", "status"])
-    return any(
-        (it.info["name"], it.info["cwd"]) == (name, str(cwd))
-        and it.info["status"] != psutil.STATUS_ZOMBIE
-        for it in others
-    )
 
 
 def _start(
     argv: Sequence[str], cwd: Path | None, env: Mapping[str, str] | None, **options: Any
 ) -> subprocess.Popen[bytes]:
+    if env is None:
+        env = environment()
     try:
-        return subprocess.Popen(argv, cwd=cwd, env=environment() if env is None else env, **options)
+        return subprocess.Popen(argv, cwd=cwd, env=env, **options)
     except FileNotFoundError:
+        # A missing directory and a missing program raise the same error.
         if cwd and not cwd.is_dir():
             raise PorchError(f"The directory {cwd} does not exist.") from None
-        raise NotInstalled(
-            f"{argv[0]} is not installed.", "Install it, or put it on the PATH."
-        ) from None
+        hint = "Install it, or put it on the PATH."
+        raise NotInstalled(f"{argv[0]} is not installed.", hint) from None
+
+
+def _watch(
+    child: subprocess.Popen[bytes],
+    output: Callable[[bytes], object],
+    keep_going: Callable[[], bool],
+) -> int | None:
+    """Pass on a child's output until it exits. Return its status, or None if told to give up."""
+    assert child.stdout
+    pauses = backoff(_SUPERVISION_PAUSES)
+    # The end of the output cannot stand for the exit: a grandchild may hold the pipe open.
+    while child.poll() is None:
+        if stopping.is_set():
+            raise KeyboardInterrupt
+        if not keep_going():
+            return None
+        chunk = _forward(child.stdout, output, next(pauses))
+        if chunk == b"":
+            # A closed pipe is always ready to read, so waiting on it would spin.
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(POLL_SECONDS)
+    return child.returncode
+
+
+def _drain(pipe: IO[bytes], output: Callable[[bytes], object]) -> None:
+    """Pass on what is left in the pipe."""
+    # A process that escaped `end_tree` could go on writing for ever.
+    in_time = countdown(GRACE_SECONDS)
+    while in_time():
+        if not _forward(pipe, output, seconds=0):
+            return
 
 
 def _forward(pipe: IO[bytes], output: Callable[[bytes], object], seconds: float) -> bytes | None:
-    """Pass on one chunk. None if there is none yet; empty at the end of the stream."""
-    if not select.select([pipe], [], [], seconds)[0]:
+    """Pass on one chunk, and return it: None if none came in time, empty at the end."""
+    readable, _, _ = select.select([pipe], [], [], seconds)
+    if not readable:
         return None
-    if chunk := os.read(pipe.fileno(), 1 << 16):
+    chunk = os.read(pipe.fileno(), _CHUNK_BYTES)
+    if chunk:
         output(chunk)
     return chunk
-
-
-def _identity(pid: int) -> str:
-    """Unlike a pid, it is not reused. Empty if there is no such process."""
-    import psutil
-
-    try:
-        return f"{pid} {psutil.Process(pid).create_time()}"
-    except psutil.Error:
-        return ""
-
-
-def _leader(mark: Path) -> int | None:
-    """The process that `supervise` started, if it still lives."""
-    with suppress(OSError, ValueError):
-        noted = mark.read_text()
-        if _identity(pid := int(noted.partition(" ")[0])) == noted:
-            return pid
-    return None
-
-
-def _variables(process: "psutil.Process") -> set[str]:
-    import psutil
-
-    try:
-        return set(process.environ())
-    except (psutil.Error, OSError):
-        return set()
-
-
-def _members(mark: str, groups: set[int]) -> list[int]:
-    """Living processes that carry the mark or are in one of `groups`, which grows as leaders are found."""
-    import psutil
-
-    found = []
-    for pid in psutil.pids():
-        with suppress(psutil.Error, OSError):
-            group = os.getpgid(pid)
-            if not group:
-                continue
-            process = psutil.Process(pid)
-            if (
-                group in groups or mark in _variables(process)
-            ) and process.status() != psutil.STATUS_ZOMBIE:
-                found.append(pid)
-                if group == pid:
-                    groups.add(group)
-    return found
-
-
-def end_tree(mark: str, group: int | None = None) -> None:
-    groups = {group} if group else set()
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        patient = countdown(GRACE_SECONDS)
-        told: set[int] = set()
-        while patient():
-            members = _members(mark, groups)
-            if not members:
-                return
-            # Leaders go first, so that no wrapper lives to report its child's death as an ending.
-            for pid in sorted(set(members) - told, key=lambda pid: (pid not in groups, pid)):
-                with suppress(OSError):
-                    os.kill(pid, number)
-            told.update(members)
-            time.sleep(0.01)
