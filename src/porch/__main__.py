@@ -4,12 +4,12 @@ import gc
 import sys
 
 from porch import __version__
-from porch.cli.poll_cache import Memo
+from porch.cli.poll_cache import PollCache
 
 
 def main() -> None:
     arguments = sys.argv[1:]
-    memo = Memo.of(arguments)
+    memo = PollCache.for_command(arguments)
     if answer := __version__ if arguments in (["--version"], ["-v"]) else memo and memo.recall():
         print(answer)
         return

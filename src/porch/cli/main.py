@@ -10,7 +10,7 @@ import click
 
 from porch import __version__
 from porch.cli.output import complain
-from porch.cli.poll_cache import Memo
+from porch.cli.poll_cache import PollCache
 from porch.errors import PorchError
 
 COMMANDS = {
@@ -93,7 +93,7 @@ def porch(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def run(arguments: list[str], memo: Memo | None = None) -> int:
+def run(arguments: list[str], memo: PollCache | None = None) -> int:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _interrupt)
