@@ -1,4 +1,4 @@
-"""A user of a forge: a clone, and porch's provider, with a fresh home inside the forge's namespace."""
+"""A user of a forge: a clone and porch's provider, with a fresh home in the forge's namespace."""
 
 import pickle
 import subprocess

@@ -2,20 +2,25 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
-_SCP_LIKE = re.compile(r"(?P<authority>(?:[^/]+@)?(?:\[[^/\]]+\]|[^/:@]+)):(?!//)(?P<path>.+)")
-_WEB_PORTS = {"http": 80, "https": 443}
-_SCHEMES = {*_WEB_PORTS, "ssh", "git", "git+ssh", "ssh+git"}
+# git's short form of an ssh URL: [USER@]HOST:PATH, where HOST may be an IPv6 address in brackets.
+_SCP_LIKE = r"(?P<authority>(?:[^/]+@)?(?:\[[^/\]]+\]|[^/:@]+)):(?!//)(?P<path>.+)"
+_DEFAULT_WEB_PORTS = {"http": 80, "https": 443}
+_GIT_SCHEMES = ("ssh", "git", "git+ssh", "ssh+git")
 # GitHub's other names, and the usual ssh alias for a second account.
-_GITHUB_ALIAS = re.compile(r"(www|ssh)\.github\.com|github\.com-[\w-]+")
+_GITHUB_ALIAS = r"(www|ssh)\.github\.com|github\.com-[\w-]+"
 
 
 @dataclass(frozen=True)
 class Server:
+    """The web address of a forge."""
+
     scheme: str
     hostname: str
     port: int | None = None
+    """None for the scheme's usual port."""
     prefix: str = ""
     """The sub-path under which the forge is served, with a leading slash."""
     login: tuple[str, str] = field(default=("", ""), repr=False, compare=False)
@@ -23,60 +28,83 @@ class Server:
 
     @property
     def host(self) -> str:
-        name = f"[{self.hostname}]" if ":" in self.hostname else self.hostname
-        return f"{name}:{self.port}" if self.port else name
+        """The host name and any port, as a URL writes them."""
+        name = self.hostname
+        is_ipv6 = ":" in name
+        if is_ipv6:
+            name = f"[{name}]"
+        if self.port:
+            return f"{name}:{self.port}"
+        return name
 
     @property
     def url(self) -> str:
+        """The forge's root, without the login."""
         return f"{self.scheme}://{self.host}{self.prefix}"
 
 
-@dataclass(frozen=True)
-class Address:
+class Address(NamedTuple):
+    """One repository on a forge."""
+
     server: Server
     owner: str
     name: str
 
     @property
     def slug(self) -> str:
+        """OWNER/NAME, for people to read."""
         return f"{self.owner}/{self.name}"
 
     @property
     def path(self) -> str:
-        return f"{segment(self.owner)}/{segment(self.name)}"
+        """OWNER/NAME, escaped for use in a URL."""
+        return f"{quote_segment(self.owner)}/{quote_segment(self.name)}"
 
 
-def segment(text: str) -> str:
-    """Text as one part of a URL's path."""
+def quote_segment(text: str) -> str:
+    """Escape text, slashes included, for use as one part of a URL's path."""
     return quote(text, safe="")
 
 
 def parse_server(url: str) -> Server | None:
-    """The web server behind a URL. An ssh or git URL tells only the host, so https is assumed."""
+    """Return the web server behind a URL, or None if the URL names none."""
     try:
         parts = urlsplit(url)
         port = parts.port
     except ValueError:
         return None
-    if parts.scheme not in _SCHEMES or not parts.hostname:
+
+    hostname = parts.hostname
+    if not hostname:
         return None
-    hostname = "github.com" if _GITHUB_ALIAS.fullmatch(parts.hostname) else parts.hostname
-    if parts.scheme not in _WEB_PORTS:
+    if re.fullmatch(_GITHUB_ALIAS, hostname):
+        hostname = "github.com"
+
+    # The port, path and user of such a URL are not the web server's. Only the host is of use.
+    if parts.scheme in _GIT_SCHEMES:
         return Server("https", hostname)
-    return Server(
-        parts.scheme,
-        hostname,
-        None if port == _WEB_PORTS[parts.scheme] else port,
-        parts.path.rstrip("/"),
-        (unquote(parts.username or ""), unquote(parts.password or "")),
-    )
+    if parts.scheme not in _DEFAULT_WEB_PORTS:
+        return None
+
+    # A server must compare equal whether or not its usual port is written out.
+    if port == _DEFAULT_WEB_PORTS[parts.scheme]:
+        port = None
+    user = unquote(parts.username or "")
+    password = unquote(parts.password or "")
+    return Server(parts.scheme, hostname, port, parts.path.rstrip("/"), (user, password))
 
 
 def parse_remote(url: str) -> Address | None:
-    """None for a local path, and for a URL that does not end in OWNER/NAME."""
-    if scp := _SCP_LIKE.fullmatch(url):
+    """Parse a remote's URL. None for a local path, or a URL that does not end in OWNER/NAME."""
+    scp = re.fullmatch(_SCP_LIKE, url)
+    if scp:
         url = f"ssh://{scp['authority']}/{scp['path'].lstrip('/')}"
-    match url.rstrip("/").removesuffix(".git").rsplit("/", 2):
-        case [root, owner, name] if owner and name and (server := parse_server(root)):
-            return Address(server, unquote(owner), unquote(name))
-    return None
+
+    parts = url.rstrip("/").removesuffix(".git").rsplit("/", 2)
+    if len(parts) < 3 or not all(parts):
+        return None
+    root, owner, name = parts
+    server = parse_server(root)
+    if server is None:
+        return None
+    return Address(server, unquote(owner), unquote(name))

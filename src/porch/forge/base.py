@@ -1,11 +1,12 @@
 """What porch asks of a forge. Failures are PorchErrors that name the cause and hold no token."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+# Most commands import this module, and a named tuple is much quicker to define than a dataclass.
 
 
-@dataclass(frozen=True)
-class Issue:
+class Issue(NamedTuple):
     number: int
     title: str
     body: str
@@ -26,8 +27,7 @@ class PullRequest:
     state: Literal["open", "merged", "closed"]
 
 
-@dataclass(frozen=True)
-class CiJob:
+class CiJob(NamedTuple):
     """One CI result on a pull request's head."""
 
     name: str
@@ -39,8 +39,9 @@ class CiJob:
     """It failed by being stopped, as a newer push stops it, and so did not judge the code."""
 
 
-@dataclass(frozen=True)
-class Comment:
+class Comment(NamedTuple):
+    """Something that a person wrote on a pull request."""
+
     id: str
     """Unique within the pull request, across all kinds of comment."""
     author: str
@@ -52,32 +53,42 @@ class Comment:
 
 
 class Forge(Protocol):
+    """The place where one repository's issues and pull requests live."""
+
     @property
-    def name(self) -> str: ...
+    def name(self) -> str:
+        """The provider's name, as `forge.provider` spells it."""
 
     @property
     def body_limit(self) -> int:
         """The most characters that a description may have."""
 
-    def issue(self, number: int) -> Issue: ...
+    def issue(self, number: int) -> Issue:
+        """Return an issue, or raise if there is none with this number."""
 
     def issues(self, label: str) -> list[int]:
-        """The open issues with this label, lowest number first."""
+        """Return the numbers of the open issues with this label, lowest first."""
 
     def find(self, branch: str) -> PullRequest | None:
-        """The branch's open pull request, or else its latest."""
+        """Return the branch's open pull request, or else its latest."""
 
-    def open(self, branch: str, base: str, title: str, body: str) -> PullRequest: ...
+    def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
+        """Open a pull request. Calling this again never makes a second one for the same work."""
 
-    def update(self, pull: PullRequest, title: str, body: str) -> PullRequest: ...
+    def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
+        """Replace a pull request's title and description."""
 
     def jobs(self, pull: PullRequest) -> list[CiJob]:
-        """The latest result of each job on `pull.head`. A required job that has not reported is pending."""
+        """Return the latest result of each job on `pull.head`.
+
+        A required job that has not reported is pending.
+        """
 
     def comments(self, pull: PullRequest) -> list[Comment]:
-        """Conversation comments, submitted reviews' texts and line comments, oldest first."""
+        """Return the conversation, submitted reviews' texts and line comments, oldest first."""
 
-    def comment(self, pull: PullRequest, text: str) -> None: ...
+    def comment(self, pull: PullRequest, text: str) -> None:
+        """Add a comment to the conversation."""
 
     def merge(self, pull: PullRequest) -> None:
         """Merge exactly `pull.head` by a method that the repository allows, or raise."""

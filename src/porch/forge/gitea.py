@@ -5,115 +5,155 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from porch.forge.address import Address, segment
+from porch.forge.address import Address, quote_segment
 from porch.forge.base import CiJob, PullRequest
-from porch.forge.gitea_http import GiteaHttp
-from porch.forge.hosted import Hosted, Remark
-from porch.forge.rest import Api, Json
+from porch.forge.gitea_http import GiteaTransport
+from porch.forge.hosted import HostedForge, RawComment, merge_refusal
+from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
 
 CLOSED_PULLS_SEARCHED = 250
 
-_METHODS = {
+# Each merge method, best first, with the repository's setting that allows it.
+_METHOD_SETTINGS = {
     "merge": "allow_merge_commits",
     "rebase": "allow_rebase",
     "squash": "allow_squash_merge",
     "rebase-merge": "allow_rebase_explicit",
     "fast-forward-only": "allow_fast_forward_only_merge",
 }
-_WRITE = ("write", "admin", "owner")
+_WRITE_PERMISSIONS = ("write", "admin", "owner")
+# Gitea has no status for a cancelled job, which shows only in the description.
+_CANCELLED = re.compile(r"(?i)(has been )?cancell?ed")
+_INNERMOST_BRACES = re.compile(r"\{([^{}]*)\}")
 
 
-class Gitea(Hosted):
+class Gitea(HostedForge):
     name = "gitea"
     token_variables = ("GITEA_TOKEN", "FORGEJO_TOKEN")
 
     def __init__(self, base: Address, head: Address, merge_method: str | None) -> None:
-        api = Api(base.server.host, GiteaHttp(head, self.token_variables), {"limit": 50})
+        transport = GiteaTransport(head, self.token_variables)
+        api = Api(base.server.host, transport, page_size={"limit": 50})
         super().__init__(api, base, head, merge_method)
 
     def jobs(self, pull: PullRequest) -> list[CiJob]:
+        path = f"{self._base.path}/commits/{pull.head}/statuses"
         # The default order is by the second, so statuses could slip between pages.
-        statuses = self._api.each(
-            f"{self._repo}/commits/{pull.head}/statuses", {"sort": "highestindex"}
-        )
-        jobs = {
-            data["context"]: _job(data) for data in sorted(statuses, key=lambda data: data["id"])
-        }
-        branch = self._branch(pull.base)
-        if branch and branch["enable_status_check"]:
-            for pattern in branch["status_check_contexts"] or ["*"]:
-                if not any(name == pattern or _matches(name, pattern) for name in jobs):
-                    jobs[pattern] = CiJob(pattern, "pending")
+        statuses = self._api.paginate(path, {"sort": "highestindex"})
+        # Oldest first, so that each job's latest status replaces its earlier ones.
+        oldest_first = sorted(statuses, key=lambda status: status["id"])
+        jobs = {status["context"]: _job_from_status(status) for status in oldest_first}
+
+        for pattern in self._required_patterns(pull.base):
+            # A job's own name may hold characters that a glob reads as special.
+            if pattern in jobs:
+                continue
+            if not any(_matches_glob(name, pattern) for name in jobs):
+                jobs[pattern] = CiJob(pattern, "pending")
         return [jobs[name] for name in sorted(jobs)]
 
-    def _pulls(self, branch: str) -> list[Json]:
-        def ours(data: Json) -> bool:
-            # `ref` changes when the branch is deleted; `label` stays.
-            return self._is_ours(data) and data["head"]["label"].rpartition(":")[2] == branch
+    def _required_patterns(self, base: str) -> list[str]:
+        """Return globs for the names of the jobs that a branch requires."""
+        branch = self._base.branch(base)
+        if not branch or not branch["enable_status_check"]:
+            return []
+        # Protection that names no job still needs at least one.
+        if not branch["status_check_contexts"]:
+            return ["*"]
+        return list(branch["status_check_contexts"])
 
+    def _pulls_from(self, branch: str) -> list[Json]:
         # The list has no filter for the head branch.
-        path = f"{self._repo}/pulls"
-        opened = self._api.each(path, {"state": "open"})
-        closed = self._api.each(path, {"state": "closed", "sort": "recentupdate"})
-        return [*filter(ours, opened)] or [*filter(ours, islice(closed, CLOSED_PULLS_SEARCHED))]
+        path = f"{self._base.path}/pulls"
+        all_open = self._api.paginate(path, {"state": "open"})
+        ours = [data for data in all_open if self._is_from(data, branch)]
+        if ours:
+            return ours
 
-    def _head_commit(self, pull: Json) -> str:
-        if not pull["merged_at"]:
-            return super()._head_commit(pull)
+        # An old repository has too many closed ones to read them all.
+        all_closed = self._api.paginate(path, {"state": "closed", "sort": "recentupdate"})
+        recent = islice(all_closed, CLOSED_PULLS_SEARCHED)
+        return [data for data in recent if self._is_from(data, branch)]
+
+    def _is_from(self, data: Json, branch: str) -> bool:
+        if not self._head.is_source_of(data):
+            return False
+        # `ref` changes when the branch is deleted; `label` stays.
+        label: str = data["head"]["label"]
+        return label.rpartition(":")[2] == branch
+
+    def _head_commit(self, data: Json) -> str:
+        if not data["merged_at"]:
+            return super()._head_commit(data)
         # `head.sha` goes on following the branch, so work pushed later would seem to be merged.
-        [ref] = self._api.get(f"{self._repo}/git/refs/pull/{pull['number']}/head")
+        [ref] = self._api.get(f"{self._base.path}/git/refs/pull/{data['number']}/head")
         return str(ref["object"]["sha"])
 
-    def _line_remarks(self, pull: PullRequest, reviews: list[Json]) -> Iterator[Remark]:
+    def _line_comments(self, pull: PullRequest, reviews: list[Json]) -> Iterator[RawComment]:
         for review in reviews:
-            if review["comments_count"]:
-                for data in self._api.get(f"{self._path(pull)}/reviews/{review['id']}/comments"):
-                    line = data["position"] or data["original_position"] or None
-                    yield Remark("line", data, data["created_at"], line)
+            if not review["comments_count"]:
+                continue
+            for data in self._api.get(f"{self._pull_path(pull)}/reviews/{review['id']}/comments"):
+                yield RawComment("line", data, data["created_at"], _line_number(data))
 
     def _can_write(self, login: str) -> bool:
-        path = f"{self._repo}/collaborators/{segment(login)}/permission"
-        reply = self._api.send("GET", path, allow=(403, 404))
+        path = f"{self._base.path}/collaborators/{quote_segment(login)}/permission"
+        reply = self._api.send("GET", path, allow=FORBIDDEN_OR_MISSING)
+        # Only an account that administers the repository may ask about others.
         if reply.status == 403:
-            return self._is_evidently_a_writer(login)
-        return reply.ok and self._api.decode(reply)["permission"] in _WRITE
-
-    def _is_evidently_a_writer(self, login: str) -> bool:
-        """For an account that does not administer the repository, and so may not ask about others.
-
-        Those who can be assigned are the writers, and the members of teams that only read.
-        """
-        assignees = self._api.get(f"{self._repo}/assignees", absent=(403, 404)) or []
-        if login not in (user["login"] for user in assignees):
-            return False
-        reply = self._api.send("GET", f"{self._repo}/teams", allow=(403, 404, 405))
+            return self._infer_can_write(login)
         if not reply.ok:
-            return reply.status == 405  # A person's repository has no teams.
-        teams = self._api.decode(reply)
-        writing = [team for team in teams if _team_writes(team)]
-        return writing == teams or any(
-            self._api.get(f"teams/{team['id']}/members/{segment(login)}", absent=(403, 404))
-            for team in writing
-        )
+            return False
+        return self._api.decode(reply)["permission"] in _WRITE_PERMISSIONS
 
-    def _merge(self, pull: PullRequest, data: Json) -> str | None:
+    def _infer_can_write(self, login: str) -> bool:
+        """Work out whether a user has write access, from lists that any account may read."""
+        # Those who can be assigned are the writers, and the members of teams that only read.
+        assignees = self._api.get(f"{self._base.path}/assignees", absent=FORBIDDEN_OR_MISSING)
+        if not assignees:
+            return False
+        if login not in [user["login"] for user in assignees]:
+            return False
+
+        reply = self._api.send("GET", f"{self._base.path}/teams", allow=(403, 404, 405))
+        # A person's repository has no teams, so all its assignees are writers.
+        if reply.status == 405:
+            return True
+        if not reply.ok:
+            return False
+
+        teams = self._api.decode(reply)
+        writing_teams = [team for team in teams if _team_can_write(team)]
+        # With no team that only reads, again all assignees are writers.
+        if writing_teams == teams:
+            return True
+        return any(self._is_member(login, team) for team in writing_teams)
+
+    def _is_member(self, login: str, team: Json) -> bool:
+        path = f"teams/{team['id']}/members/{quote_segment(login)}"
+        return bool(self._api.get(path, absent=FORBIDDEN_OR_MISSING))
+
+    def _request_merge(self, pull: PullRequest, data: Json) -> str | None:
         # One flag stands for both a conflict and a check that is under way.
-        unready = f"it conflicts with {pull.base}, or the server is still checking it"
+        not_ready = f"it conflicts with {pull.base}, or the server is still checking it"
         if not data["mergeable"]:
-            return unready
-        settings = self._api.get(self._repo)
-        method = self._methods(
-            pull, [method for method, key in _METHODS.items() if settings.get(key)]
-        )[0]
+            return not_ready
+
+        settings = self._api.get(self._base.path)
+        allowed = [method for method, key in _METHOD_SETTINGS.items() if settings.get(key)]
+        method = self._choose_methods(pull, allowed)[0]
+        # With `head_commit_id`, Gitea refuses if anyone has pushed since.
         request = {"Do": method, "head_commit_id": pull.head}
-        reply = self._api.send("POST", f"{self._path(pull)}/merge", request, allow=(405, 409))
+        reply = self._api.send("POST", f"{self._pull_path(pull)}/merge", request, allow=(405, 409))
         if reply.ok:
             return None
+
+        # Only Gitea's words tell a passing refusal from a lasting one.
         if "try again later" in reply.message:
-            return unready
+            return not_ready
         if "out of date" in reply.message:
             return reply.message
-        raise self._refusal(pull, reply.message or f"{method} is refused", f"See {pull.url}.")
+        raise merge_refusal(pull, reply.message or f"{method} is refused", f"See {pull.url}.")
 
 
 class Forgejo(Gitea):
@@ -121,26 +161,39 @@ class Forgejo(Gitea):
     token_variables = ("FORGEJO_TOKEN", "GITEA_TOKEN")
 
 
-def _job(status: Json) -> CiJob:
-    name, url = status["context"], status["target_url"] or ""
+def _job_from_status(status: Json) -> CiJob:
+    name = status["context"]
+    url = status["target_url"] or ""
     if status["status"] == "pending":
         return CiJob(name, "pending", url=url)
     if status["status"] in ("success", "skipped", "warning"):
         return CiJob(name, "passed", url=url)
-    cancelled = re.match(r"(?i)(has been )?cancell?ed", status["description"])
-    return CiJob(name, "failed", status["description"], url, bool(cancelled))
+    cancelled = _CANCELLED.match(status["description"]) is not None
+    return CiJob(name, "failed", status["description"], url, cancelled)
 
 
-def _matches(name: str, pattern: str) -> bool:
-    """Required checks are globs, which may hold {alternatives}."""
-    if choice := re.search(r"\{([^{}]*)\}", pattern):
-        before, after = pattern[: choice.start()], pattern[choice.end() :]
-        return any(_matches(name, before + option + after) for option in choice[1].split(","))
-    return fnmatchcase(name, pattern)
+def _line_number(comment: Json) -> int | None:
+    # The line in the new version, or else in the old. The one that does not apply is 0.
+    for key in ("position", "original_position"):
+        if comment[key]:
+            return int(comment[key])
+    return None
 
 
-def _team_writes(team: Json) -> bool:
-    return (
-        team["permission"] in ("admin", "owner")
-        or (team["units_map"] or {}).get("repo.code") in _WRITE
-    )
+def _matches_glob(name: str, pattern: str) -> bool:
+    """Return whether a job's name matches a glob, which may hold {alternatives}."""
+    braces = _INNERMOST_BRACES.search(pattern)
+    if braces is None:
+        return fnmatchcase(name, pattern)
+    before = pattern[: braces.start()]
+    after = pattern[braces.end() :]
+    return any(_matches_glob(name, before + option + after) for option in braces[1].split(","))
+
+
+def _team_can_write(team: Json) -> bool:
+    if team["permission"] in ("admin", "owner"):
+        return True
+    # Other teams get access part by part, and one that can write issues may only read the code.
+    if not team["units_map"]:
+        return False
+    return team["units_map"].get("repo.code") in _WRITE_PERMISSIONS

@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
 from typing import ClassVar
-from urllib.parse import quote
 
 from porch import process
 from porch.errors import PorchError, Refused
 from porch.forge.address import Address
 from porch.forge.base import Comment, Issue, PullRequest
+from porch.forge.hosted_repository import HostedRepository
 from porch.forge.rest import Api, Json
 
 TITLE_LIMIT = 255
@@ -20,7 +19,7 @@ MERGE_WAITS = (0.5, 0.5, 1, 2, 4, 8, 14)
 
 
 @dataclass(frozen=True)
-class Remark:
+class RawComment:
     """A comment of any kind, as the forge gave it."""
 
     kind: str
@@ -30,220 +29,212 @@ class Remark:
 
     @property
     def author(self) -> str:
-        """Empty if the account is deleted."""
-        return str((self.data["user"] or {}).get("login", ""))
+        """The author's login. Empty if the account is deleted."""
+        if not self.data["user"]:
+            return ""
+        return str(self.data["user"].get("login", ""))
+
+    @property
+    def has_text(self) -> bool:
+        """False for a review that only gives a verdict or holds line comments."""
+        body = self.data["body"] or ""
+        return bool(body.strip())
 
 
-class Hosted(ABC):
-    """Pull requests go from a branch of `head` to `base`. The two differ for a fork."""
+class HostedForge(ABC):
+    """Most of `base.Forge`, for a forge on a server.
+
+    Pull requests go from a branch of the `head` repository to `base`. The two differ for a fork.
+    """
 
     name: ClassVar[str]
     body_limit = 65_536
 
     def __init__(self, api: Api, base: Address, head: Address, merge_method: str | None) -> None:
         self._api = api
-        self._base_address = base
-        self._head_address = head
         self._merge_method = merge_method
+        self._is_fork = head != base
+        self._base = HostedRepository(api, base)
+        self._head = self._base
+        if self._is_fork:
+            self._head = HostedRepository(api, head)
 
     def issue(self, number: int) -> Issue:
-        data = self._api.get(f"{self._repo}/issues/{number}", absent=(404, 410))
-        slug = self._base["full_name"]
+        # A deleted issue gives 410.
+        data = self._api.get(f"{self._base.path}/issues/{number}", absent=(404, 410))
         if data is None:
-            raise PorchError(
-                f"{slug} has no issue {number}.", "Check the number, or give a task with --task."
-            )
+            message = f"{self._base.full_name} has no issue {number}."
+            raise PorchError(message, "Check the number, or give a task with --task.")
+        # Issues and pull requests share their numbers, and this part of the API.
         if data.get("pull_request"):
-            raise PorchError(
-                f"#{number} in {slug} is a pull request, not an issue.", "Give an issue's number."
-            )
+            message = f"#{number} in {self._base.full_name} is a pull request, not an issue."
+            raise PorchError(message, "Give an issue's number.")
         return Issue(number, data["title"], data.get("body") or "", data["html_url"])
 
     def issues(self, label: str) -> list[int]:
-        # The filter reads a comma as a separator, and Gitea ignores a label that it does not know.
-        query = {} if "," in label else {"labels": label}
-        return sorted(
-            data["number"]
-            for data in self._api.each(f"{self._repo}/issues", {"state": "open", **query})
-            if not data.get("pull_request")
-            and label.casefold() in (each["name"].casefold() for each in data["labels"])
-        )
+        query = {"state": "open"}
+        # The forge's filter reads a comma as a separator.
+        if "," not in label:
+            query["labels"] = label
+
+        numbers = []
+        for data in self._api.paginate(f"{self._base.path}/issues", query):
+            if data.get("pull_request"):
+                continue
+            # The filter is not enough, because Gitea ignores a label that it does not know.
+            names = [found["name"].casefold() for found in data["labels"]]
+            if label.casefold() in names:
+                numbers.append(data["number"])
+        return sorted(numbers)
 
     def find(self, branch: str) -> PullRequest | None:
-        data = max(
-            self._pulls(branch), key=lambda it: (it["state"] == "open", it["number"]), default=None
-        )
-        return self._pull_request(data, branch) if data else None
+        pulls = self._pulls_from(branch)
+        if not pulls:
+            return None
+        best = max(pulls, key=lambda data: (data["state"] == "open", data["number"]))
+        return self._to_pull_request(best, branch)
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
-        if existing := self._existing(branch):
+        existing = self._existing_pull(branch)
+        if existing:
             return existing
-        path = f"{self._repo}/pulls"
-        reply = self._api.send(
-            "POST",
-            path,
-            {**self._source(branch), "base": base, "title": title[:TITLE_LIMIT], "body": body},
-            allow=(404, 409, 422),
-        )
+
+        path = f"{self._base.path}/pulls"
+        request = self._head_fields(branch)
+        request.update(base=base, title=title[:TITLE_LIMIT], body=body)
+        reply = self._api.send("POST", path, request, allow=(404, 409, 422))
         if reply.ok:
-            return self._pull_request(self._api.decode(reply), branch)
+            return self._to_pull_request(self._api.decode(reply), branch)
+
         # Another process may have opened it since the look above.
-        if existing := self._existing(branch):
+        existing = self._existing_pull(branch)
+        if existing:
             return existing
-        if self._tip(branch) is None:
-            raise PorchError(f"{self._head['full_name']} has no branch {branch}.", "Push it first.")
-        if self._branch(base) is None:
-            raise PorchError(f"{self._base['full_name']} has no branch {base}.", "Push it first.")
+        # The forge's own words for a missing branch do not say what to do.
+        if self._head.tip(branch) is None:
+            raise PorchError(f"{self._head.full_name} has no branch {branch}.", "Push it first.")
+        if self._base.branch(base) is None:
+            raise PorchError(f"{self._base.full_name} has no branch {base}.", "Push it first.")
         raise self._api.failure("POST", path, reply)
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
-        data = self._api.call(
-            "PATCH", self._path(pull), {"title": title[:TITLE_LIMIT], "body": body}
-        )
-        return self._pull_request(data, pull.branch)
+        request = {"title": title[:TITLE_LIMIT], "body": body}
+        data = self._api.call("PATCH", self._pull_path(pull), request)
+        return self._to_pull_request(data, pull.branch)
 
     def comments(self, pull: PullRequest) -> list[Comment]:
-        conversation = self._api.each(f"{self._repo}/issues/{pull.number}/comments")
-        reviews = [
-            it for it in self._api.each(f"{self._path(pull)}/reviews") if it["state"] != "PENDING"
-        ]
-        remarks = [
-            *(Remark("comment", data, data["created_at"]) for data in conversation),
-            *(Remark("review", data, data["submitted_at"]) for data in reviews),
-            *self._line_remarks(pull, reviews),
-        ]
-        remarks = [remark for remark in remarks if (remark.data["body"] or "").strip()]
-        remarks.sort(key=lambda remark: datetime.fromisoformat(remark.time))
-        writers = set(filter(self._can_write, {remark.author for remark in remarks} - {""}))
+        raw_comments = [raw for raw in self._raw_comments(pull) if raw.has_text]
+        raw_comments.sort(key=lambda raw: datetime.fromisoformat(raw.time))
+        # Each author costs a request, so each is asked about only once.
+        authors = {raw.author for raw in raw_comments if raw.author}
+        writers = {author for author in authors if self._can_write(author)}
         return [
             Comment(
-                id=f"{remark.kind}-{remark.data['id']}",
-                author=remark.author or "ghost",
-                can_write=remark.author in writers,
-                body=remark.data["body"],
-                path=remark.data.get("path"),
-                line=remark.line,
+                # The forge numbers each kind of comment separately.
+                id=f"{raw.kind}-{raw.data['id']}",
+                author=raw.author or "ghost",
+                can_write=raw.author in writers,
+                body=raw.data["body"],
+                path=raw.data.get("path"),
+                line=raw.line,
             )
-            for remark in remarks
+            for raw in raw_comments
         ]
 
     def comment(self, pull: PullRequest, text: str) -> None:
-        self._api.send("POST", f"{self._repo}/issues/{pull.number}/comments", {"body": text})
+        self._api.send("POST", self._conversation_path(pull), {"body": text})
 
     def merge(self, pull: PullRequest) -> None:
-        waits = iter(MERGE_WAITS)
-        while obstacle := self._try_merge(pull):
-            if (seconds := next(waits, None)) is None:
-                raise self._refusal(pull, obstacle, f"See {pull.url}, then try again.")
+        for seconds in MERGE_WAITS:
+            if not self._try_merge(pull):
+                return
             process.pause(seconds)
+        obstacle = self._try_merge(pull)
+        if obstacle:
+            raise merge_refusal(pull, obstacle, f"See {pull.url}, then try again.")
 
     def _try_merge(self, pull: PullRequest) -> str | None:
-        """None once it is merged, or else an obstacle that may pass by itself."""
-        data = self._api.get(self._path(pull))
-        now = self._pull_request(data, pull.branch)
-        if now.state == "closed":
-            raise self._refusal(pull, "it is closed", "Reopen it first.")
-        if now.state == "merged":
-            if now.head == pull.head:
-                return None
-            raise self._refusal(
-                pull,
-                f"it was merged at {now.head[:12]}, not {pull.head[:12]}",
-                "Open a new pull request for the rest.",
-            )
-        if now.head != pull.head:
-            if self._tip(pull.branch) == pull.head:
-                return "the forge has not caught up with the last push"
-            raise self._refusal(
-                pull,
-                f"its head is now {now.head[:12]}, not {pull.head[:12]}",
-                "Fetch the branch and look at what changed.",
-            )
-        if now.base != pull.base:
-            raise self._refusal(
-                pull, f"it now targets {now.base}, not {pull.base}", "Change its base back."
-            )
-        if data.get("draft"):
-            raise self._refusal(pull, "it is a draft", "Mark it as ready for review.")
-        return self._merge(pull, data)
+        """Try to merge. Return None once it is merged, or an obstacle that may pass by itself."""
+        data = self._api.get(self._pull_path(pull))
+        current = self._to_pull_request(data, pull.branch)
+        heads = f"{current.head[:12]}, not {pull.head[:12]}"
 
-    def _methods(self, pull: PullRequest, allowed: list[str]) -> list[str]:
-        """The merge methods to use, best first, out of those that the repository allows."""
+        if current.state == "closed":
+            raise merge_refusal(pull, "it is closed", "Reopen it first.")
+        if current.state == "merged":
+            # An earlier try, or a person, has already merged this very work.
+            if current.head == pull.head:
+                return None
+            hint = "Open a new pull request for the rest."
+            raise merge_refusal(pull, f"it was merged at {heads}", hint)
+        if current.head != pull.head:
+            # After a push, the branch moves at once and its pull request a little later.
+            if self._head.tip(pull.branch) == pull.head:
+                return "the forge has not caught up with the last push"
+            hint = "Fetch the branch and look at what changed."
+            raise merge_refusal(pull, f"its head is now {heads}", hint)
+        if current.base != pull.base:
+            reason = f"it now targets {current.base}, not {pull.base}"
+            raise merge_refusal(pull, reason, "Change its base back.")
+        if data.get("draft"):
+            raise merge_refusal(pull, "it is a draft", "Mark it as ready for review.")
+        return self._request_merge(pull, data)
+
+    def _choose_methods(self, pull: PullRequest, allowed: list[str]) -> list[str]:
+        """Return the merge methods to try, best first, out of those that the repository allows."""
         if not allowed:
-            raise self._refusal(
-                pull, "the repository allows no merge method", "Allow one in its settings."
-            )
+            reason = "the repository allows no merge method"
+            raise merge_refusal(pull, reason, "Allow one in its settings.")
         if self._merge_method is None:
             return allowed
         if self._merge_method not in allowed:
-            raise self._refusal(
-                pull,
-                f"forge.mergeMethod is {self._merge_method}, but {pull.base} takes only {', '.join(allowed)}",
-                "Change or remove that key in .codev/config.json.",
+            reason = (
+                f"forge.mergeMethod is {self._merge_method}, "
+                f"but {pull.base} takes only {', '.join(allowed)}"
             )
+            raise merge_refusal(pull, reason, "Change or remove that key in .codev/config.json.")
         return [self._merge_method]
 
-    def _refusal(self, pull: PullRequest, reason: str, hint: str) -> Refused:
-        return Refused(f"Cannot merge pull request #{pull.number}: {reason}.", hint)
-
-    def _existing(self, branch: str) -> PullRequest | None:
-        """The pull request that already carries the branch's work."""
+    def _existing_pull(self, branch: str) -> PullRequest | None:
+        """Return the pull request that already carries the branch's work, if there is one."""
         pull = self.find(branch)
         if pull is None or pull.state == "closed":
             return None
-        return pull if pull.state == "open" or self._tip(branch) in (pull.head, None) else None
+        if pull.state == "open":
+            return pull
+        # A merged one still serves, unless more has been pushed to the branch since.
+        tip = self._head.tip(branch)
+        if tip is None or tip == pull.head:
+            return pull
+        return None
 
-    @cached_property
-    def _base(self) -> Json:
-        return self._look_up(self._base_address)
+    def _raw_comments(self, pull: PullRequest) -> Iterator[RawComment]:
+        all_reviews = self._api.paginate(f"{self._pull_path(pull)}/reviews")
+        # A pending review is its author's draft.
+        reviews = [review for review in all_reviews if review["state"] != "PENDING"]
+        for data in self._api.paginate(self._conversation_path(pull)):
+            yield RawComment("comment", data, data["created_at"])
+        for review in reviews:
+            yield RawComment("review", review, review["submitted_at"])
+        yield from self._line_comments(pull, reviews)
 
-    @cached_property
-    def _head(self) -> Json:
-        return (
-            self._base
-            if self._head_address == self._base_address
-            else self._look_up(self._head_address)
-        )
+    def _pull_path(self, pull: PullRequest) -> str:
+        return f"{self._base.path}/pulls/{pull.number}"
 
-    @property
-    def _repo(self) -> str:
-        """Under its present name, since a redirect from an old one can turn a write into a read."""
-        return f"repos/{self._base['full_name']}"
+    def _conversation_path(self, pull: PullRequest) -> str:
+        return f"{self._base.path}/issues/{pull.number}/comments"
 
-    def _look_up(self, address: Address) -> Json:
-        data: Json | None = self._api.get(f"repos/{address.path}", absent=(404,))
-        if data is None:
-            raise PorchError(
-                f"{self._api.host} has no repository {address.slug} that this account can see.",
-                f"Check the remote's URL. {self._api.transport.remedy}",
-            )
-        return data
+    def _head_fields(self, branch: str) -> Json:
+        """Return the fields by which a request to open a pull request names its branch."""
+        if self._is_fork:
+            return {"head": f"{self._head.owner_login}:{branch}"}
+        return {"head": branch}
 
-    def _path(self, pull: PullRequest) -> str:
-        return f"{self._repo}/pulls/{pull.number}"
-
-    def _branch(self, name: str, repository: Json | None = None) -> Json | None:
-        slug = (repository or self._base)["full_name"]
-        data: Json | None = self._api.get(f"repos/{slug}/branches/{quote(name)}", absent=(404,))
-        return data
-
-    def _tip(self, branch: str) -> str | None:
-        data = self._branch(branch, self._head)
-        return str(data["commit"].get("sha") or data["commit"]["id"]) if data else None
-
-    def _is_ours(self, pull: Json) -> bool:
-        """Whether it comes from our repository: anyone's fork can have a branch of the same name."""
-        return bool((pull["head"]["repo"] or {}).get("id") == self._head["id"])
-
-    def _source(self, branch: str) -> Json:
-        """How a request to open a pull request names its branch."""
-        return {
-            "head": branch
-            if self._head is self._base
-            else f"{self._head['owner']['login']}:{branch}"
-        }
-
-    def _pull_request(self, data: Json, branch: str) -> PullRequest:
+    def _to_pull_request(self, data: Json, branch: str) -> PullRequest:
+        # The API calls a merged pull request closed.
+        state = data["state"]
+        if data["merged_at"]:
+            state = "merged"
         return PullRequest(
             number=data["number"],
             url=data["html_url"],
@@ -252,24 +243,30 @@ class Hosted(ABC):
             branch=branch,
             base=data["base"]["ref"],
             head=self._head_commit(data),
-            state="merged" if data["merged_at"] else data["state"],
+            state=state,
         )
 
-    def _head_commit(self, pull: Json) -> str:
-        return str(pull["head"]["sha"])
+    def _head_commit(self, data: Json) -> str:
+        """Return the last commit of a pull request."""
+        return str(data["head"]["sha"])
 
     @abstractmethod
-    def _pulls(self, branch: str) -> list[Json]:
-        """Pull requests from our branch, among them the one that `find` promises."""
+    def _pulls_from(self, branch: str) -> list[Json]:
+        """Return pull requests from our branch, among them the one that `find` promises."""
 
     @abstractmethod
-    def _line_remarks(self, pull: PullRequest, reviews: list[Json]) -> Iterator[Remark]:
-        """The line comments of these submitted reviews."""
+    def _line_comments(self, pull: PullRequest, reviews: list[Json]) -> Iterator[RawComment]:
+        """Yield the line comments of these submitted reviews."""
 
     @abstractmethod
     def _can_write(self, login: str) -> bool:
-        """False unless the forge confirms it."""
+        """Return True only if the forge confirms that this user has write access."""
 
     @abstractmethod
-    def _merge(self, pull: PullRequest, data: Json) -> str | None:
-        """As `_try_merge`, for an open pull request at the right commit."""
+    def _request_merge(self, pull: PullRequest, data: Json) -> str | None:
+        """Do as `_try_merge` does, for a pull request that is open and at the right commit."""
+
+
+def merge_refusal(pull: PullRequest, reason: str, hint: str) -> Refused:
+    """Return the error that says why a pull request cannot be merged."""
+    return Refused(f"Cannot merge pull request #{pull.number}: {reason}.", hint)
