@@ -11,35 +11,42 @@ CONFIG_FILE = ".codev/config.json"
 
 
 def config_paths(main: Path) -> list[Path]:
-    """Weakest first."""
+    """Return the files that can hold settings for this main checkout, weakest first."""
     return [Path.home() / CONFIG_FILE, main / CONFIG_FILE, main / ".codev/config.local.json"]
 
 
 def load_config(main: Path) -> Config:
-    if (main / "af-config.json").exists():
-        raise PorchError(
-            f"{main / 'af-config.json'} is not read.", f"Move its settings to {CONFIG_FILE}."
-        )
-    return parse_config(
-        {str(path): read_text(path) for path in config_paths(main) if path.is_file()}
-    )
+    """Read and merge the settings that apply in this main checkout."""
+    # Codev's older file. To pass over it in silence would drop the user's settings.
+    old_file = main / "af-config.json"
+    if old_file.exists():
+        raise PorchError(f"{old_file} is not read.", f"Move its settings to {CONFIG_FILE}.")
+
+    layers = {str(path): read_text(path) for path in config_paths(main) if path.is_file()}
+    return parse_config(layers)
 
 
 def parse_config(layers: dict[str, str]) -> Config:
-    """Settings from texts, keyed by where they came from."""
+    """Merge JSON texts into settings. They are given weakest first, keyed by their source."""
     merged: Any = {}
     config = Config()
     for source, text in layers.items():
-        if text.strip():
-            merged = merge(merged, parse_json(text, source))
-            config = validate(Config, merged, source, text)
+        if not text.strip():
+            continue
+        merged = merge(merged, parse_json(text, source))
+        # Validated after each layer, so that an error names the file that brought it.
+        config = validate(Config, merged, source, text)
     return config
 
 
 def merge(weaker: Any, stronger: Any) -> Any:
+    """Return one JSON value laid over another. Neither is changed."""
     if not isinstance(stronger, dict):
         return stronger
-    merged = dict(weaker) if isinstance(weaker, dict) else {}
+
+    merged = {}
+    if isinstance(weaker, dict):
+        merged.update(weaker)
     for key, value in stronger.items():
         if value is None:
             merged.pop(key, None)

@@ -14,18 +14,31 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+def _as_list(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
 
 
-Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
+def _optional_section() -> Any:
+    """Return the field for a section that, when left out, has all of its defaults."""
+    # The enclosing model validates `{}`. To call the section's own class would build a validator
+    # for each section, in every command that reads the settings.
+    return Field(default_factory=dict, validate_default=True)
+
+
+Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)]
+"""A list of strings, of which one alone may be written without the brackets."""
 SHELL_COMMAND = r"^\s*[^\s\x00][^\x00]*$"
+"""Not blank, since sh would count that as a pass, and with no NUL, which no argument can hold."""
 Command = str | list[str]
+"""A command line, or its arguments one by one."""
 
 
 class Section(BaseModel):
     """Other Codev tools share the file, so keys that porch does not know are left alone."""
 
+    # Validators are built on first use, so that importing these classes stays quick.
     model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
 
 
@@ -35,6 +48,9 @@ class OwnSection(Section):
     model_config = ConfigDict(extra="forbid")
 
 
+# A class's docstring would become part of the published JSON Schema, so these have comments.
+
+
 class CheckSetting(OwnSection):
     command: str | None = Field(default=None, pattern=SHELL_COMMAND)
     cwd: str | None = None
@@ -42,10 +58,12 @@ class CheckSetting(OwnSection):
     timeout: PositiveFloat | None = None
     paths: Names | None = None
     cache: bool | None = None
+    # The phases that gain this check, if the protocol does not have it.
     phase: Names = []
 
 
 class AgentLimits(OwnSection):
+    # Seconds for one turn, and seconds without output.
     timeout: PositiveFloat = 3600
     idle_timeout: PositiveFloat = 900
 
@@ -67,17 +85,18 @@ class Reviewers(Section):
 
 class Consultation(Reviewers):
     by_protocol: dict[str, Reviewers] = {}
+    # How many real verdicts a review needs.
     quorum: PositiveInt = 1
 
 
 class PorchSection(Section):
     checks: dict[str, CheckSetting] = {}
     check_jobs: PositiveInt | None = None
-    agent: AgentLimits = Field(default_factory=AgentLimits)
-    budget: Budget = Field(default_factory=Budget)
-    consultation: Consultation = Field(default_factory=Consultation)
+    agent: AgentLimits = _optional_section()
+    budget: Budget = _optional_section()
+    consultation: Consultation = _optional_section()
     notify: Command | None = None
-    temporal: TemporalTimes = Field(default_factory=TemporalTimes)
+    temporal: TemporalTimes = _optional_section()
 
 
 class Shell(Section):
@@ -95,6 +114,7 @@ class HarnessSetting(Section):
     acp: bool = False
     role_args: list[str] = []
     role_env: dict[str, str] = {}
+    # This and `sandbox.image` go into a container's build, so only plain words are allowed.
     version: str = Field(default="latest", pattern=r"^\w[\w.+-]*$")
 
 
@@ -107,10 +127,13 @@ class McpServer(OwnSection):
 
     @model_validator(mode="after")
     def _one_transport(self) -> Self:
-        remote, local = self.url or self.headers, self.command or self.args or self.env
-        if (remote and local) or not (self.url or self.command):
-            raise ValueError("give either url, with any headers, or command, with any args and env")
-        return self
+        has_remote_keys = any([self.url, self.headers])
+        has_local_keys = any([self.command, self.args, self.env])
+        if self.url and not has_local_keys:
+            return self
+        if self.command and not has_remote_keys:
+            return self
+        raise ValueError("give either url, with any headers, or command, with any args and env")
 
 
 class SandboxSetting(OwnSection):
@@ -141,11 +164,11 @@ class Worktree(Section):
 
 
 class Config(Section):
-    porch: PorchSection = Field(default_factory=PorchSection)
-    shell: Shell = Field(default_factory=Shell)
+    porch: PorchSection = _optional_section()
+    shell: Shell = _optional_section()
     harness: dict[str, HarnessSetting] = {}
-    forge: ForgeSetting = Field(default_factory=ForgeSetting)
-    worktree: Worktree = Field(default_factory=Worktree)
-    sandbox: SandboxSetting = Field(default_factory=SandboxSetting)
+    forge: ForgeSetting = _optional_section()
+    worktree: Worktree = _optional_section()
+    sandbox: SandboxSetting = _optional_section()
     mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], McpServer] = {}
     artifacts: dict[str, Any] = {}
