@@ -1,68 +1,79 @@
 """Finds a protocol and resolves it: `extends` merged, prompts inlined."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from porch.errors import PorchError, suggestion
-from porch.files import BUNDLED, Location, parse_json, parse_yaml, place_of, read_text, validate
+from porch.files import BUNDLED, Location, place_of, read_text, validate
 from porch.protocol import template
+from porch.protocol.extends import Data, ProtocolFile, extend, read_protocol_file
 from porch.protocol.lint import mistakes
 from porch.protocol.model import Phase, Protocol
 
-_FILES = ("protocol.yaml", "protocol.yml", "protocol.json")
+_FILE_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 MAX_EXTENDS = 10
-
-
-@dataclass(frozen=True)
-class Layer:
-    """One file in a chain of `extends`."""
-
-    path: Path
-    text: str
-    data: dict[str, Any]
-
-    @property
-    def from_codev(self) -> bool:
-        return self.path.suffix == ".json"
 
 
 class Library:
     """The protocols that a checkout can use: its own, then the shipped ones."""
 
     def __init__(self, main: Path | None) -> None:
-        self.roots = [main / ".codev", main / "codev", BUNDLED] if main else [BUNDLED]
+        self.roots = [BUNDLED]
+        """The folders that hold a `protocols/`. An earlier one overrides a later one."""
+        if main:
+            self.roots = [main / ".codev", main / "codev", BUNDLED]
 
     def names(self) -> list[str]:
-        found = (root.glob(f"protocols/*/{file}") for root in self.roots for file in _FILES)
-        return sorted({path.parent.name for paths in found for path in paths})
+        """Return the name of every protocol, sorted, without aliases."""
+        names = set()
+        for root in self.roots:
+            for file_name in _FILE_NAMES:
+                for path in root.glob(f"protocols/*/{file_name}"):
+                    names.add(path.parent.name)
+        return sorted(names)
 
     def path(self, name: str, excluding: tuple[Path, ...] = ()) -> Path:
+        """Return the file of the protocol with this name or alias.
+
+        `excluding` holds the files of a chain of `extends` so far, so that a repository's own
+        `pir` can extend the shipped `pir`.
+        """
         names = self.names()
-        if name in names and (
-            found := [path for path in self._files(name) if path not in excluding]
-        ):
-            return found[0]
-        for other in names:
-            for path in self._files(other):
-                if path not in excluding and name in _aliases(path):
-                    return next(it for it in self._files(other) if it not in excluding)
+        # Only a listed name goes into a path, so that none can lead out of the roots.
         if name in names:
-            raise PorchError(
-                f"{excluding[-1]}: `extends: {name}` leads back here.", "Extend another one."
-            )
+            paths = self._files_named(name, excluding)
+            if paths:
+                return paths[0]
+
+        for other_name in names:
+            paths = self._files_named(other_name, excluding)
+            # An override also answers to the aliases of the file that it hides.
+            if any(name in _aliases(path) for path in paths):
+                return paths[0]
+
+        if name in names:
+            message = f"{excluding[-1]}: `extends: {name}` leads back here."
+            raise PorchError(message, "Extend another one.")
         raise PorchError(f"There is no protocol named {name!r}.", suggestion(name, names))
 
     def load(self, name: str) -> Protocol:
+        """Return the resolved protocol with this name or alias."""
         return self.load_file(self.path(name))
 
     def load_file(self, path: Path) -> Protocol:
+        """Return the resolved protocol that this file defines."""
         return Source(self, path).resolve()
 
-    def _files(self, name: str) -> Iterator[Path]:
-        paths = (root / "protocols" / name / file for root in self.roots for file in _FILES)
-        return (path for path in paths if path.is_file())
+    def _files_named(self, name: str, excluding: tuple[Path, ...]) -> list[Path]:
+        """Return the files that define a protocol of this name, strongest first."""
+        paths = []
+        for root in self.roots:
+            for file_name in _FILE_NAMES:
+                path = root / "protocols" / name / file_name
+                if path.is_file() and path not in excluding:
+                    paths.append(path)
+        return paths
 
 
 class Source:
@@ -70,156 +81,166 @@ class Source:
 
     def __init__(self, library: Library, path: Path) -> None:
         self._library = library
-        self.layers = [_read(path)]
-        while parent := self.layers[-1].data.get("extends"):
-            last = self.layers[-1]
-            place = place_of(last.path, last.text, ["extends"])
-            if len(self.layers) > MAX_EXTENDS:
-                raise PorchError(
-                    f"{place}: more than {MAX_EXTENDS} levels of `extends`.", "Use fewer."
-                )
-            try:
-                found = library.path(str(parent), tuple(layer.path for layer in self.layers))
-            except PorchError as error:
-                raise PorchError(f"{place}: {error.message}", error.hint) from None
-            self.layers.append(_read(found))
-        self._merged: dict[str, Any] = {}
-        for layer in reversed(self.layers):
-            self._merged = _extend(self._merged, layer)
+        self._chain = _read_chain(library, path)
+        self._merged: Data = {}
+        for file in reversed(self._chain):
+            self._merged = extend(self._merged, file.data)
         self.files: dict[Path, list[str]] = {}
-        """The prompts and templates that `resolve` has read, with the variables that each may use."""
+        """The prompts and templates that `resolve` has read, with the variables each may use."""
 
     def resolve(self) -> Protocol:
+        """Return the protocol with all of its texts inlined, or raise with its mistakes."""
         protocol = validate(Protocol, self._merged, self.place)
-        if found := [f"{self.place(location)}: {text}" for location, text in mistakes(protocol)]:
-            raise PorchError("\n".join(found))
-        phases = [self._with_prompt(phase, index) for index, phase in enumerate(protocol.phases)]
-        name = protocol.pr_template or "pull-request.md"
-        path = self._find(name) or (
-            None if protocol.pr_template else self._find("shared/pull-request.md")
+        problems = [f"{self.place(location)}: {text}" for location, text in mistakes(protocol)]
+        if problems:
+            raise PorchError("\n".join(problems))
+
+        phases = []
+        for index, phase in enumerate(protocol.phases):
+            instructions = self._prompt_text(phase, index)
+            phases.append(phase.model_copy(update={"instructions": instructions, "prompt": None}))
+        pr_text = self._pull_request_text(protocol)
+        return protocol.model_copy(
+            update={"phases": phases, "pr_text": pr_text, "pr_template": None}
         )
-        if not path:
-            raise PorchError(
-                f"{self.place(['pr_template'])}: there is no file {name}.", "Create it."
-            )
-        text = self._expand(protocol.pr_text, path, template.PR_VARIABLES, ["pr_text"])
-        return protocol.model_copy(update={"phases": phases, "pr_text": text, "pr_template": None})
 
     def place(self, location: Location) -> str:
-        """`file:line` in the nearest layer that writes this part."""
-        for layer in self.layers:
-            local = list(location)
-            if local[:1] == ["phases"] and len(local) > 1 and len(self.layers) > 1:
-                ids = [phase.get("id") for phase in layer.data.get("phases", [])]
-                if (id := self._merged["phases"][local[1]].get("id")) not in ids:
-                    continue
-                local[1] = ids.index(id)
-            return place_of(layer.path, layer.text, local)
-        return str(self.layers[0].path)
+        """Return `file:line` for a part of the merged protocol, in the nearest file that has it."""
+        nearest = self._chain[0]
+        is_in_phase = len(location) > 1 and location[0] == "phases"
+        if not is_in_phase or len(self._chain) == 1:
+            return place_of(nearest.path, nearest.text, location)
 
-    def _with_prompt(self, phase: Phase, index: int) -> Phase:
+        # A phase's index in the merged protocol is not its index in any one file.
+        phase_id = self._merged["phases"][location[1]].get("id")
+        for file in self._chain:
+            ids = [phase.get("id") for phase in file.data.get("phases", [])]
+            if phase_id in ids:
+                location_in_file = ["phases", ids.index(phase_id), *location[2:]]
+                return place_of(file.path, file.text, location_in_file)
+        return str(nearest.path)
+
+    def _prompt_text(self, phase: Phase, index: int) -> str:
+        """Return a phase's prompt, from its `instructions` or its file."""
+        variables = template.PROMPT_VARIABLES
         name = phase.prompt or f"{phase.id}.md"
-        lenient = self.layers[-1].from_codev
         path = self._find(f"prompts/{name}")
-        if not path and not (phase.instructions and (lenient or not phase.prompt)):
-            known = sorted(
-                {it.name for folder in self._folders() for it in folder.glob("prompts/*.md")}
-            )
-            place = self.place(["phases", index, "prompt"])
-            hint = f"Create it, or write `instructions` in the phase. {suggestion(name, known)}"
-            raise PorchError(f"{place}: there is no prompt file prompts/{name}.", hint)
-        inline = "" if path and (lenient or phase.prompt) else phase.instructions
-        text = self._expand(
-            inline, path, template.PROMPT_VARIABLES, ["phases", index, "instructions"]
+
+        if self._chain[-1].from_codev:
+            # Each converted phase has instructions, but they only stand in for a missing file.
+            use_instructions = path is None
+        else:
+            use_instructions = not phase.prompt
+        if phase.instructions and use_instructions:
+            location: Location = ["phases", index, "instructions"]
+            return self._expand_inline(phase.instructions, location, variables)
+
+        if path is None:
+            raise self._missing_prompt_error(name, index)
+        return self._expand_file(path, variables)
+
+    def _missing_prompt_error(self, name: str, index: int) -> PorchError:
+        known = set()
+        for folder in self._protocol_folders():
+            for path in folder.glob("prompts/*.md"):
+                known.add(path.name)
+        place = self.place(["phases", index, "prompt"])
+        return PorchError(
+            f"{place}: there is no prompt file prompts/{name}.",
+            f"Create it, or write `instructions` in the phase. {suggestion(name, sorted(known))}",
         )
-        return phase.model_copy(update={"instructions": text, "prompt": None})
 
-    def _expand(
-        self, inline: str, path: Path | None, variables: list[str], location: Location
-    ) -> str:
-        def read(name: str, place: str) -> tuple[str, str]:
-            found = self._find(name) or self._find(f"prompts/{name}")
-            if not found:
-                raise PorchError(
-                    f"{place}: there is no file {name} to include.", "Correct its path."
-                )
-            self.files[found] = variables
-            return read_text(found), str(found)
+    def _pull_request_text(self, protocol: Protocol) -> str:
+        """Return the template of the pull request's description."""
+        if protocol.pr_template:
+            name = protocol.pr_template
+            path = self._find(name)
+        else:
+            name = "pull-request.md"
+            path = self._find(name, f"shared/{name}")
+        if path is None:
+            message = f"{self.place(['pr_template'])}: there is no file {name}."
+            raise PorchError(message, "Create it.")
 
-        if inline or not path:
-            return (
-                template.expand(inline, self.place(location), read) if "{{>" in inline else inline
-            )
+        if protocol.pr_text:
+            return self._expand_inline(protocol.pr_text, ["pr_text"], template.PR_VARIABLES)
+        return self._expand_file(path, template.PR_VARIABLES)
+
+    def _expand_inline(self, text: str, location: Location, variables: list[str]) -> str:
+        # Finding a place means parsing the file again, and only an include has any use for one.
+        if "{{>" not in text:
+            return text
+        read = partial(self._read_include, variables)
+        return template.expand_includes(text, self.place(location), read)
+
+    def _expand_file(self, path: Path, variables: list[str]) -> str:
         self.files[path] = variables
-        return template.expand(read_text(path), str(path), read)
+        read = partial(self._read_include, variables)
+        return template.expand_includes(read_text(path), str(path), read)
 
-    def _folders(self) -> list[Path]:
-        """Where files are looked for. Any one file can be overridden by a copy in an earlier root."""
+    def _read_include(self, variables: list[str], name: str, place: str) -> tuple[str, str]:
+        path = self._find(name, f"prompts/{name}")
+        if path is None:
+            raise PorchError(f"{place}: there is no file {name} to include.", "Correct its path.")
+        self.files[path] = variables
+        return read_text(path), str(path)
+
+    def _find(self, *names: str) -> Path | None:
+        """Return the file for the first of these relative names that has one."""
+        roots = self._library.roots
+        folders = self._protocol_folders()
+        folders += [root / "protocols" for root in roots]
+        folders += roots
+        for name in names:
+            # A prompt is committed and sent to an agent, so it must not quote any file it likes.
+            if name.startswith("/") or ".." in Path(name).parts:
+                continue
+            for folder in folders:
+                if (folder / name).is_file():
+                    return folder / name
+        return None
+
+    def _protocol_folders(self) -> list[Path]:
+        """Return the folders of this protocol and of those that it extends, strongest first."""
         folders = []
-        for layer in self.layers:
-            named = [root / "protocols" / layer.path.parent.name for root in self._library.roots]
-            if layer.from_codev:
-                named.pop()  # Shipped prompts ask for documents that a Codev protocol does not have.
-            folders += named if layer.path.parent in named else [layer.path.parent]
+        for file in self._chain:
+            own_folder = file.path.parent
+            # Any one file can be overridden by a copy in an earlier root.
+            namesakes = [root / "protocols" / own_folder.name for root in self._library.roots]
+            # The shipped prompts ask for documents that a Codev protocol does not have.
+            if file.from_codev:
+                namesakes.pop()
+            if own_folder in namesakes:
+                folders += namesakes
+            else:
+                folders.append(own_folder)
         return folders
 
-    def _find(self, name: str) -> Path | None:
-        if name.startswith("/") or ".." in Path(name).parts:
-            return None
-        roots = self._library.roots
-        folders = [*self._folders(), *(root / "protocols" for root in roots), *roots]
-        return next((folder / name for folder in folders if (folder / name).is_file()), None)
+
+def _read_chain(library: Library, path: Path) -> list[ProtocolFile]:
+    """Read a protocol's file, then the one that it extends, and so on."""
+    chain = [read_protocol_file(path)]
+    while chain[-1].data.get("extends"):
+        try:
+            parent_path = _parent_path(library, chain)
+        except PorchError as error:
+            place = place_of(chain[-1].path, chain[-1].text, ["extends"])
+            raise PorchError(f"{place}: {error.message}", error.hint) from None
+        chain.append(read_protocol_file(parent_path))
+    return chain
+
+
+def _parent_path(library: Library, chain: list[ProtocolFile]) -> Path:
+    if len(chain) > MAX_EXTENDS:
+        raise PorchError(f"more than {MAX_EXTENDS} levels of `extends`.", "Use fewer.")
+    parent_name = str(chain[-1].data["extends"])
+    return library.path(parent_name, excluding=tuple(file.path for file in chain))
 
 
 def _aliases(path: Path) -> list[Any]:
     try:
-        return list(_read(path).data.get("aliases") or [])
+        aliases = read_protocol_file(path).data.get("aliases")
     except PorchError:
+        # One broken protocol must not stop the search for another.
         return []
-
-
-def _read(path: Path) -> Layer:
-    text = read_text(path)
-    if path.suffix == ".json":
-        from porch.protocol.codev import convert
-
-        return Layer(path, text, convert(parse_json(text, path), str(path), text))
-    data = parse_yaml(text, path)
-    if not isinstance(data, dict):
-        raise PorchError(
-            f"{path}:1: expected keys such as `name` and `phases`.", "See `porch protocol new`."
-        )
-    phases = data.get("phases", [])
-    if not isinstance(phases, list) or not all(isinstance(phase, dict) for phase in phases):
-        place = place_of(path, text, ["phases"])
-        raise PorchError(f"{place}: phases must be a list.", "Start each phase with `- id: NAME`.")
-    return Layer(path, text, data)
-
-
-def _extend(parent: dict[str, Any], layer: Layer) -> dict[str, Any]:
-    """Phases merge by id. A new one goes before its `next`, or else last."""
-    if not parent:
-        return layer.data
-    phases = list(parent.get("phases", []))
-    for phase in layer.data.get("phases", []):
-        ids = [it.get("id") for it in phases]
-        if phase.get("id") in ids:
-            index = ids.index(phase.get("id"))
-            inherited = dict(phases[index])
-            if "prompt" in phase or "instructions" in phase:
-                inherited.pop("prompt", None), inherited.pop("instructions", None)
-            phases[index] = _overlay(inherited, phase)
-        else:
-            phases.insert(
-                ids.index(phase["next"]) if phase.get("next") in ids else len(phases), phase
-            )
-    inherited = {key: value for key, value in parent.items() if key not in ("name", "aliases")}
-    return _overlay(inherited, layer.data) | {"phases": phases}
-
-
-def _overlay(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
-    merged = dict(parent)
-    for key, value in child.items():
-        both = isinstance(value, dict) and isinstance(parent.get(key), dict)
-        merged[key] = _overlay(parent[key], value) if both else value
-    return merged
+    return list(aliases or [])

@@ -1,4 +1,4 @@
-"""The resolved protocol that a project keeps beside its record."""
+"""A *pin* is the resolved protocol that a project keeps beside its record."""
 
 import io
 from typing import Any
@@ -12,34 +12,46 @@ from porch.protocol.lint import mistakes
 from porch.protocol.model import Protocol
 
 
-class _Readable(SafeRepresenter):
+class _BlockTextRepresenter(SafeRepresenter):
+    """Writes text of several lines as a `|` block, so that prompts can be read and diffed."""
+
     def represent_str(self, data: str) -> Any:
-        return self.represent_scalar(
-            "tag:yaml.org,2002:str", data, style="|" if "\n" in data else None
-        )
+        style = None
+        if "\n" in data:
+            style = "|"
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style=style)
 
 
-_Readable.add_representer(str, _Readable.represent_str)
+_BlockTextRepresenter.add_representer(str, _BlockTextRepresenter.represent_str)
 
 
 def dump_protocol(protocol: Protocol) -> str:
+    """Return a resolved protocol as YAML that stands by itself."""
     yaml = YAML(typ="safe")
-    yaml.Representer = _Readable
+    yaml.Representer = _BlockTextRepresenter
     yaml.default_flow_style = False
+    # Wide enough that no command is folded.
     yaml.width = 4096
     yaml.representer.sort_base_mapping_type_on_output = False
+
+    # What it extends is already merged in, and must not be looked up again.
+    data = protocol.model_dump(exclude_defaults=True, exclude={"extends"})
     text = io.StringIO()
-    yaml.dump(protocol.model_dump(exclude_defaults=True, exclude={"extends"}), text)
+    yaml.dump(data, text)
     return text.getvalue()
 
 
 def parse_pin(text: str, source: object) -> Protocol:
+    """Return the protocol in a pin's text, or raise at its first mistake."""
     protocol = validate(Protocol, parse_yaml(text, source), source, text)
-    for location, mistake in mistakes(protocol):
-        raise PorchError(f"{place_of(source, text, location)}: {mistake}")
+    # A pin is a file on a branch, and may have been edited by hand.
+    first_mistake = next(mistakes(protocol), None)
+    if first_mistake:
+        location, message = first_mistake
+        raise PorchError(f"{place_of(source, text, location)}: {message}")
     return protocol
 
 
 def rules(protocol: Protocol) -> list[dict[str, Any]]:
-    """The protocol less its wording."""
+    """Return the phases without their titles and prompts, to compare what two protocols demand."""
     return [phase.model_dump(exclude={"name", "instructions"}) for phase in protocol.phases]

@@ -9,9 +9,14 @@ from porch.files import MAX_BYTES
 MAX_INCLUDE_DEPTH = 10
 MAX_INCLUDES = 200
 
+# `{{name}}`, or `{{name: argument}}`.
 VARIABLE = re.compile(r"\{\{\s*(\w+)(?::\s*([^{}\n]+?))?\s*\}\}")
-_INCLUDE = re.compile(r"\{\{>\s*([^{}\s]+)\s*\}\}")
+_INCLUDE = r"\{\{>\s*([^{}\s]+)\s*\}\}"
 
+ReadInclude = Callable[[str, str], tuple[str, str]]
+"""Takes an include's name and the `file:line` that asks for it. Returns its text and its path."""
+
+# The variables that a document's path, a prompt and a pull request's template may use.
 PATH_VARIABLES = ["project_id", "title", "artifact_name"]
 PROMPT_VARIABLES = [
     *PATH_VARIABLES,
@@ -41,31 +46,42 @@ PR_VARIABLES = [
 
 
 def fill(text: str, values: Mapping[str, str]) -> str:
-    """Unknown variables stay as they are."""
+    """Replace each variable with its value. Unknown variables stay as they are."""
     return VARIABLE.sub(lambda found: values.get(found[1], found[0]), text)
 
 
-def expand(text: str, source: str, read: Callable[[str, str], tuple[str, str]]) -> str:
-    """Inline the includes. `read(name, place)` gives an included file's text and path."""
-    count = size = 0
+def expand_includes(text: str, source: str, read: ReadInclude) -> str:
+    """Replace each include with its file's text, at any depth. `source` names `text` in errors."""
+    return _Expansion(read).expand(text, [source])
 
-    def inline(text: str, chain: list[str]) -> str:
-        def included(found: re.Match[str]) -> str:
-            nonlocal count, size
-            line = text.count("\n", 0, found.start()) + 1
-            place = f"{chain[-1]}:{line}"
-            content, path = read(found[1], place)
-            count, size = count + 1, size + len(content)
-            if path in chain:
-                raise PorchError(f"{place}: {found[1]} includes itself.", "Remove the include.")
-            if len(chain) > MAX_INCLUDE_DEPTH or count > MAX_INCLUDES or size > MAX_BYTES:
-                raise PorchError(
-                    f"{place}: beyond the limit of {MAX_INCLUDE_DEPTH} levels, {MAX_INCLUDES} includes "
-                    f"or {MAX_BYTES >> 20} MiB in one prompt.",
-                    "Include less.",
-                )
-            return inline(content, [*chain, path]).rstrip("\n")
 
-        return _INCLUDE.sub(included, text)
+class _Expansion:
+    """The includes of one template. They are counted, since a few files can multiply endlessly."""
 
-    return inline(text, [source])
+    def __init__(self, read: ReadInclude) -> None:
+        self._read = read
+        self._count = 0
+        self._size = 0
+
+    def expand(self, text: str, chain: list[str]) -> str:
+        """Expand the text of the last file in `chain`, each of which includes the next."""
+        return re.sub(_INCLUDE, lambda found: self._include(found, chain), text)
+
+    def _include(self, found: re.Match[str], chain: list[str]) -> str:
+        name = found[1]
+        line = found.string.count("\n", 0, found.start()) + 1
+        place = f"{chain[-1]}:{line}"
+        content, path = self._read(name, place)
+        if path in chain:
+            raise PorchError(f"{place}: {name} includes itself.", "Remove the include.")
+
+        self._count += 1
+        self._size += len(content)
+        if len(chain) > MAX_INCLUDE_DEPTH or self._count > MAX_INCLUDES or self._size > MAX_BYTES:
+            raise PorchError(
+                f"{place}: beyond the limit of {MAX_INCLUDE_DEPTH} levels, "
+                f"{MAX_INCLUDES} includes or {MAX_BYTES >> 20} MiB in one prompt.",
+                "Include less.",
+            )
+        # The line that holds the include brings its own line end.
+        return self.expand(content, [*chain, path]).rstrip("\n")
