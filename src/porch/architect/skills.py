@@ -1,4 +1,4 @@
-"""Copies the shipped skills to where the agent CLIs look, and tells an old copy from an edited one."""
+"""Copies the shipped skills to where agent CLIs look, and tells an old copy from an edited one."""
 
 import hashlib
 from collections.abc import Iterator
@@ -12,14 +12,17 @@ from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
 from porch.harness import registry
 
-# Beside the copy and committed with it, so that any clone can tell whether the copy was edited.
-_STAMP = ".porch-digest"
+# Holds the digest of a copy as porch wrote it. It lies beside the copy and is committed with it,
+# so that any clone can tell whether the copy was edited.
+_DIGEST_FILE = ".porch-digest"
 
 State = Literal["absent", "current", "outdated", "edited", "linked"]
 
 
 @dataclass(frozen=True)
 class Copy:
+    """One shipped skill's place in a repository, and what is there now."""
+
     source: Path
     path: Path
     state: State
@@ -27,48 +30,66 @@ class Copy:
 
 
 def copies(main: Path, config: Config) -> Iterator[Copy]:
-    """For every harness, installed or not, since a team shares the repository and not its CLIs."""
-    folders = set()
-    for name in registry.known():
-        with suppress(PorchError):  # `doctor` reports a plug-in that does not load.
-            folders.add(registry.named(name, config).harness.capabilities.skills_folder)
+    """Yield each shipped skill's copy in each harness's folder, whether or not it exists."""
+    folders = _skill_folders(config)
     for source in sorted(BUNDLED.glob("codev/skills/*/SKILL.md")):
-        for folder in sorted(filter(None, folders)):
+        for folder in folders:
             path = main / folder / source.parent.name / source.name
             yield Copy(source, path, _state(source, path, main))
 
 
 def adopt(main: Path, config: Config) -> Iterator[Copy]:
-    """Each copy, in the state in which it was found."""
+    """Write the copies that are absent or outdated. Yield every copy, as it was found."""
     for copy in copies(main, config):
         if copy.state in ("absent", "outdated"):
             write_atomic(copy.path, read_text(copy.source))
-        unstamped = copy.state == "current" and _stamp(copy.path) != _digest(copy.source)
-        if copy.state in ("absent", "outdated") or unstamped:
-            write_atomic(copy.path.with_name(_STAMP), f"{_digest(copy.source)}\n")
+            _record_digest(copy)
+        # A kill between the two writes above leaves a current copy with the wrong digest.
+        elif copy.state == "current" and _recorded_digest(copy.path) != _digest(copy.source):
+            _record_digest(copy)
         yield copy
 
 
+def _skill_folders(config: Config) -> list[str]:
+    folders = set()
+    # Every harness, installed or not, since a team shares the repository and not its CLIs.
+    for name in registry.known():
+        # `doctor` reports a plug-in that does not load.
+        with suppress(PorchError):
+            folder = registry.named(name, config).harness.capabilities.skills_folder
+            if folder:
+                folders.add(folder)
+    return sorted(folders)
+
+
 def _state(source: Path, path: Path, main: Path) -> State:
-    if path.is_symlink() or not path.resolve().is_relative_to(main.resolve()):
+    # Resolving a link that loops would fail, so the link itself is looked at first.
+    if path.is_symlink():
+        return "linked"
+    if not path.resolve().is_relative_to(main.resolve()):
         return "linked"
     if not path.exists():
         return "absent"
     digest = _digest(path)
-    return (
-        "current"
-        if digest == _digest(source)
-        else "outdated"
-        if digest == _stamp(path)
-        else "edited"
-    )
+    if digest == _digest(source):
+        return "current"
+    if digest == _recorded_digest(path):
+        return "outdated"
+    return "edited"
 
 
 def _digest(path: Path) -> str:
-    """git may change line ends on checkout, which is no edit."""
-    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+    # git may change line ends on checkout, which is no edit.
+    content = path.read_bytes().replace(b"\r\n", b"\n")
+    return hashlib.sha256(content).hexdigest()
 
 
-def _stamp(path: Path) -> str | None:
-    stamp = path.with_name(_STAMP)
-    return stamp.read_text("utf-8", "replace").strip() if stamp.is_file() else None
+def _record_digest(copy: Copy) -> None:
+    write_atomic(copy.path.with_name(_DIGEST_FILE), f"{_digest(copy.source)}\n")
+
+
+def _recorded_digest(path: Path) -> str | None:
+    digest_file = path.with_name(_DIGEST_FILE)
+    if not digest_file.is_file():
+        return None
+    return digest_file.read_text("utf-8", "replace").strip()
