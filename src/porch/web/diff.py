@@ -1,8 +1,9 @@
 """git's patch, as files, hunks and numbered lines."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise, takewhile
+from itertools import groupby, pairwise
 from typing import Literal
 
 from markupsafe import Markup
@@ -14,17 +15,28 @@ MAX_HIGHLIGHTED_LINES = 20_000
 """Past this the patch is still shown whole, without colours."""
 
 Kind = Literal["added", "removed", "same", "note"]
-_KINDS: dict[str, Kind] = {"+": "added", "-": "removed", "\\": "note"}
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
-_MODES = {"100644": "", "100755": "executable", "120000": "symbolic link", "160000": "submodule"}
+"""A note is git's own remark, such as "No newline at end of file"."""
+
+_KINDS_BY_PREFIX: dict[str, Kind] = {"+": "added", "-": "removed", "\\": "note"}
+_HUNK_HEADER = re.compile(r"@@ -(?P<old>\d+)\S* \+(?P<new>\d+)")
+_WORD_OR_CHARACTER = re.compile(r"\w+|.")
+
+_ORDINARY_MODE = "100644"
+_SPECIAL_MODES = {"100755": "executable", "120000": "symbolic link", "160000": "submodule"}
+# Lines of a file's header that say nothing that the page does not show otherwise.
+_REDUNDANT_HEADERS = ("--- ", "+++ ", "rename to", "similarity", "old mode")
 
 
 @dataclass
 class Line:
     kind: Kind
     old: int | None
+    """Its number in the old version, if it is there."""
     new: int | None
+    """Its number in the new version, if it is there."""
     text: str
+    changed: range = range(0)
+    """The columns in which it differs from the line that it replaces, or that replaces it."""
     html: Markup = field(default_factory=Markup)
 
 
@@ -42,92 +54,149 @@ class File:
     hunks: list[Hunk]
 
     def count(self, kind: Kind) -> int:
-        return sum(line.kind == kind for hunk in self.hunks for line in hunk.lines)
+        """Return how many of its lines are of this kind."""
+        return sum(line.kind == kind for line in self._lines())
 
     def shows(self, number: int | None) -> bool:
-        return any(line.new == number for hunk in self.hunks for line in hunk.lines if line.new)
+        """Return whether the patch shows the line with this number in the new version."""
+        if not number:
+            return False
+        return any(line.new == number for line in self._lines())
+
+    def _lines(self) -> Iterator[Line]:
+        for hunk in self.hunks:
+            yield from hunk.lines
 
 
 def parse(patch: str) -> list[File]:
-    colour = patch.count("\n") <= MAX_HIGHLIGHTED_LINES
-    return [_file(part, colour) for part in re.split(r"(?m)^diff --git ", patch)[1:]]
+    """Parse the output of `git diff`, and render each of its lines as HTML."""
+    use_colour = patch.count("\n") <= MAX_HIGHLIGHTED_LINES
+    # Each line of content has a prefix, so none can pass for the start of a file or of a hunk.
+    sections = re.split(r"(?m)^diff --git ", patch)[1:]
+    return [_parse_file(section, use_colour) for section in sections]
 
 
-def _file(part: str, colour: bool) -> File:
-    head, *hunks = re.split(r"\n(?=@@ )", part.removesuffix("\n"))
-    names, *facts = head.split("\n")
+def _parse_file(section: str, use_colour: bool) -> File:
+    header, *hunk_texts = re.split(r"\n(?=@@ )", section.removesuffix("\n"))
+    both_names, *header_lines = header.split("\n")
+    path = _new_path(both_names, header_lines)
+
+    lexer = None
+    if use_colour:
+        lexer = code.lexer_for_file(path.rpartition("/")[2])
+    notes = [_note(line) for line in header_lines]
+    hunks = [_parse_hunk(text, lexer) for text in hunk_texts]
+    return File(path, [note for note in notes if note], hunks)
+
+
+def _new_path(both_names: str, header_lines: list[str]) -> str:
+    """Return a file's path in the new version. `both_names` is `a/OLD b/NEW`."""
+    for line in header_lines:
+        if line.startswith("rename to "):
+            return line.removeprefix("rename to ")
     # Without a rename the two names are the same, which settles where a name with spaces ends.
-    renamed = next(
-        (it.removeprefix("rename to ") for it in facts if it.startswith("rename to ")), None
-    )
-    path = renamed or names[len(names) // 2 + 1 :].replace("b/", "", 1)
-    lexer = code.lexer_for_file(path.rpartition("/")[2]) if colour else None
-    return File(path, list(filter(None, map(_note, facts))), [_hunk(it, lexer) for it in hunks])
+    second_half = both_names[len(both_names) // 2 + 1 :]
+    # The prefix comes after the opening quote, if git quoted the name.
+    return second_half.replace("b/", "", 1)
 
 
-def _note(fact: str) -> str:
-    mode = fact.rpartition(" ")[2]
-    kind = _MODES.get(mode, mode)
-    if fact.startswith(("new file", "deleted file")):
-        return f"{fact.split()[0]} {kind or 'file'}"
-    if fact.startswith("new mode"):
-        return f"now {kind or 'not executable'}"
-    if fact.startswith("index"):
-        return kind if ".." not in mode and mode != "100755" else ""
-    if fact.startswith("Binary files"):
+def _note(header_line: str) -> str:
+    """Put a line of a file's header in plain words. Empty if it is not worth showing."""
+    last_word = header_line.rpartition(" ")[2]
+    file_type = _SPECIAL_MODES.get(last_word, last_word)
+    if last_word == _ORDINARY_MODE:
+        file_type = ""
+
+    if header_line.startswith(("new file", "deleted file")):
+        return f"{header_line.split()[0]} {file_type or 'file'}"
+    if header_line.startswith("new mode"):
+        return f"now {file_type or 'not executable'}"
+    if header_line.startswith("index"):
+        # `index OLD..NEW` ends in the mode only if that is unchanged. It is then worth a note for
+        # a link or a submodule, whose lines are not a file's content.
+        if ".." in last_word or file_type == "executable":
+            return ""
+        return file_type
+    if header_line.startswith("Binary files"):
         return "binary, not shown"
-    if fact.startswith("rename from "):
-        return f"moved from {fact.removeprefix('rename from ')}"
-    return "" if fact.startswith(("--- ", "+++ ", "rename to", "similarity", "old mode")) else fact
+    if header_line.startswith("rename from "):
+        return f"moved from {header_line.removeprefix('rename from ')}"
+    if header_line.startswith(_REDUNDANT_HEADERS):
+        return ""
+    # Whatever else git says is shown as it is, so that nothing is approved unseen.
+    return header_line
 
 
-def _hunk(text: str, lexer: Lexer | None) -> Hunk:
+def _parse_hunk(text: str, lexer: Lexer | None) -> Hunk:
     header, *rows = text.split("\n")
-    start = _HUNK.match(header)
+    start = _HUNK_HEADER.match(header)
     assert start
-    old, new, lines = int(start[1]), int(start[2]), []
+    old_number = int(start["old"])
+    new_number = int(start["new"])
+
+    lines = []
     for row in rows:
-        kind = _KINDS.get(row[:1], "same")
-        before, after = kind in ("same", "removed"), kind in ("same", "added")
-        lines.append(Line(kind, old if before else None, new if after else None, row[1:]))
-        old, new = old + before, new + after
-    _colour(lines, lexer)
+        kind = _KINDS_BY_PREFIX.get(row[:1], "same")
+        line = Line(kind, old=None, new=None, text=row[1:])
+        if kind in ("same", "removed"):
+            line.old = old_number
+            old_number += 1
+        if kind in ("same", "added"):
+            line.new = new_number
+            new_number += 1
+        lines.append(line)
+
+    _mark_replacements(lines)
+    # Each version is lexed by itself, since the two interleaved are not a program. The new one
+    # comes last, and so decides the colours of the lines that are in both.
+    _render([line for line in lines if line.old is not None], lexer)
+    _render([line for line in lines if line.new is not None], lexer)
     return Hunk(header, lines)
 
 
-def _colour(lines: list[Line], lexer: Lexer | None) -> None:
-    """Each version is lexed by itself, since the two interleaved are not a program."""
-    stressed = _differing_parts(lines)
-    for version, kinds in (
-        (("same", "removed"), ("removed",)),
-        (("same", "added"), ("same", "added")),
-    ):
-        side = [line for line in lines if line.kind in version]
-        texts = [line.text.removesuffix("\r") for line in side]
-        for line, pieces in zip(side, code.highlight(texts, lexer), strict=True):
-            if line.kind in kinds:
-                ending = [("comment", "␍")] if line.text.endswith("\r") else []
-                line.html = code.html(pieces + ending, stressed.get(id(line), range(0)))
+def _render(lines: list[Line], lexer: Lexer | None) -> None:
+    """Set `html` on the lines of one version."""
+    texts = [line.text.removesuffix("\r") for line in lines]
+    for line, spans in zip(lines, code.highlight(texts, lexer), strict=True):
+        # Otherwise a change of line ends would look like no change at all.
+        if line.text.endswith("\r"):
+            spans.append(code.Span("comment", "␍"))
+        line.html = code.html(spans, line.changed)
 
 
-def _differing_parts(lines: list[Line]) -> dict[int, range]:
-    """Where some lines are replaced by as many, what is left of each pair between its common ends."""
+def _mark_replacements(lines: list[Line]) -> None:
+    """Set `changed` wherever some lines are replaced by as many, which can be paired in order."""
     runs = [list(run) for _, run in groupby(lines, lambda line: line.kind)]
-    found: dict[int, range] = {}
     for before, after in pairwise(runs):
-        if (before[0].kind, after[0].kind) != ("removed", "added") or len(before) != len(after):
-            continue
-        for pair in zip(before, after, strict=True):
-            old, new = (re.findall(r"\w+|.", line.text) for line in pair)
-            lead = _common_start(old, new)
-            tail = _common_start(old[len(lead) :][::-1], new[len(lead) :][::-1])
-            start, end = len("".join(lead)), len("".join(tail))
-            if "".join([*lead, *tail]).strip():
-                found |= {id(line): range(start, len(line.text) - end) for line in pair}
-    return found
+        is_replacement = before[0].kind == "removed" and after[0].kind == "added"
+        if is_replacement and len(before) == len(after):
+            for old_line, new_line in zip(before, after, strict=True):
+                _mark_changed_columns(old_line, new_line)
 
 
-def _common_start(old: list[str], new: list[str]) -> list[str]:
-    return [
-        word for word, _ in takewhile(lambda pair: pair[0] == pair[1], zip(old, new, strict=False))
-    ]
+def _mark_changed_columns(old_line: Line, new_line: Line) -> None:
+    """Set `changed` to what lies between the words that two lines share at each end."""
+    old_words = _WORD_OR_CHARACTER.findall(old_line.text)
+    new_words = _WORD_OR_CHARACTER.findall(new_line.text)
+    shared_start = _common_prefix(old_words, new_words)
+    # The shared end is sought only in the rest, so that the two cannot overlap.
+    old_rest = old_words[len(shared_start) :]
+    new_rest = new_words[len(shared_start) :]
+    shared_end = _common_prefix(old_rest[::-1], new_rest[::-1])
+
+    # Lines that share only white space are wholly different, and no part of them stands out.
+    if not "".join(shared_start + shared_end).strip():
+        return
+    start_length = len("".join(shared_start))
+    end_length = len("".join(shared_end))
+    for line in (old_line, new_line):
+        line.changed = range(start_length, len(line.text) - end_length)
+
+
+def _common_prefix(old_words: list[str], new_words: list[str]) -> list[str]:
+    common = []
+    for old_word, new_word in zip(old_words, new_words, strict=False):
+        if old_word != new_word:
+            break
+        common.append(old_word)
+    return common

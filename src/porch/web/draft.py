@@ -10,32 +10,48 @@ from porch.errors import PorchError
 
 @dataclass(frozen=True)
 class LineComment:
+    """A comment on some lines of a document or a diff."""
+
     place: str
     """Such as `src/app.py:12`."""
     quote: str
+    """The lines themselves."""
     text: str
 
 
 @dataclass(frozen=True)
 class Draft:
+    """The contents of the decision form."""
+
     text: str = ""
     comments: list[LineComment] = field(default_factory=list)
 
     @classmethod
     def of(cls, form: MultiDict[str, str]) -> Self:
-        columns = [form.getlist(name) for name in ("place", "quote", "comment")]
-        if len(set(map(len, columns))) > 1:
-            raise PorchError(
-                "Each line comment needs a place, a quote and a text.", "Load the page again."
-            )
-        comments = [LineComment(*row) for row in zip(*columns, strict=True)]
-        return cls(form.get("text", ""), [it for it in comments if it.text.strip()])
+        """Read a submitted form, leaving out line comments that have no text."""
+        # The form repeats these three fields once for each line comment.
+        places = form.getlist("place")
+        quotes = form.getlist("quote")
+        texts = form.getlist("comment")
+        if not len(places) == len(quotes) == len(texts):
+            message = "Each line comment needs a place, a quote and a text."
+            raise PorchError(message, "Load the page again.")
+
+        comments = []
+        for place, quote, text in zip(places, quotes, texts, strict=True):
+            if text.strip():
+                comments.append(LineComment(place, quote, text))
+        return cls(form.get("text", ""), comments)
 
     @property
     def message(self) -> str:
-        """For the builder. The quote finds the place even once its own edits have moved the lines."""
-        parts = [self.text.strip()]
-        for it in self.comments:
-            quote = " ".join(it.quote.split())
-            parts += [f"At {it.place}:" + (f"\n> {quote}" if quote else ""), it.text.strip()]
-        return "\n\n".join(filter(None, parts))
+        """All that was typed, as one message for the builder."""
+        paragraphs = [self.text.strip()]
+        for comment in self.comments:
+            heading = f"At {comment.place}:"
+            # The quote finds the place even once the builder's own edits have moved the lines.
+            quote = " ".join(comment.quote.split())
+            if quote:
+                heading += f"\n> {quote}"
+            paragraphs += [heading, comment.text.strip()]
+        return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)

@@ -19,11 +19,14 @@ from porch.web.text import marked
 
 MAX_COLUMNS = 8
 
+# The characters that the layout may swallow, since they are Markdown's own.
 _SYNTAX = frozenset(" \t\n#*_`~<>|-+=:.()[]\\\"'")
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+")
 
 
 class _Parser(MarkdownIt):
+    """Leaves each link's address as it was written, where markdown-it would re-encode it."""
+
     def normalizeLink(self, url: str) -> str:
         return url
 
@@ -36,99 +39,172 @@ _PARSER.disable(["reference", "entity", "image"])
 
 
 def render(source: str, *, commentable: bool = True) -> Markup:
-    lines, tokens = source.removesuffix("\n").split("\n"), _PARSER.parse(source)
-    tops = [(index, it.map[0]) for index, it in enumerate(tokens) if it.level == 0 and it.map]
+    """Render Markdown as HTML. If `commentable`, each part has a button to comment on its lines."""
+    lines = source.removesuffix("\n").split("\n")
+    tokens = _PARSER.parse(source)
+
+    # Where each top-level block starts, in the tokens and in the lines. A block runs to the next,
+    # so that every line of the source belongs to one.
+    boundaries = [(0, 0)]
+    for index, token in enumerate(tokens):
+        if token.level == 0 and token.map:
+            boundaries.append((index, token.map[0]))
+    boundaries.append((len(tokens), len(lines)))
+
     parts: list[str] = []
-    for (first, start), (last, end) in pairwise([(0, 0), *tops, (len(tokens), len(lines))]):
-        block, text = tokens[first:last], lines[start:end]
-        parts += (
-            _code(text, start, "", commentable)
-            if _would_hide(block, text)
-            else _blocks(block, commentable)
-        )
+    for (first_token, first_line), (end_token, end_line) in pairwise(boundaries):
+        block_tokens = tokens[first_token:end_token]
+        block_lines = lines[first_line:end_line]
+        if _would_hide(block_tokens, block_lines):
+            parts += _listing(block_lines, first_line, "", commentable)
+        else:
+            parts += _render_block(block_tokens, commentable)
     return Markup("".join(parts))
 
 
-def _would_hide(block: list[Token], source: list[str]) -> bool:
-    """The parser drops a table's extra cells and very deep nesting, and a wide table runs off the page."""
-    dropped = Counter("".join(source)) - Counter("".join(_said(block)))
-    return (
-        not set(dropped) <= _SYNTAX or sum(token.type == "th_open" for token in block) > MAX_COLUMNS
-    )
+def _would_hide(tokens: list[Token], source_lines: list[str]) -> bool:
+    """Return whether laying out a block would keep any of its source from the reader."""
+    # A wide table runs off the page.
+    columns = sum(token.type == "th_open" for token in tokens)
+    if columns > MAX_COLUMNS:
+        return True
+    # The parser drops a table's extra cells, and very deep nesting.
+    written = Counter("".join(source_lines))
+    shown = Counter("".join(_shown_text(tokens)))
+    dropped = written - shown
+    return not _SYNTAX.issuperset(dropped)
 
 
-def _said(tokens: list[Token]) -> Iterator[str]:
-    """The text that these tokens put on the page."""
+def _shown_text(tokens: list[Token]) -> Iterator[str]:
+    """Yield the text that these tokens put on the page."""
     for token in tokens:
         if token.type == "inline":
-            yield from _said(token.children or [])
+            yield from _shown_text(token.children or [])
         elif token.type == "link_open":
-            yield "" if token.info == "auto" else "".join(map(str, token.attrs.values()))
-        elif token.nesting >= 0:
+            # An autolink's address is also its text, and must not count twice.
+            if not _is_autolink(token):
+                for value in token.attrs.values():
+                    yield str(value)
+        elif not _is_closing(token):
             yield token.content + token.info
 
 
-def _blocks(tokens: list[Token], commentable: bool) -> Iterator[str]:
-    button = ""
+def _render_block(tokens: list[Token], commentable: bool) -> Iterator[str]:
+    # A button waits for the next text, since in a table's row it can stand only inside a cell.
+    waiting_button = ""
     for token in tokens:
         start, end = token.map or (0, 0)
-        tag = "div" if token.tag == "p" else token.tag
-        if token.type.startswith("heading"):
-            tag = f"h{min(int(tag[1]) + 2, 6)}"  # Below the page's own headings.
         if token.type == "inline":
-            yield button + "".join(_inline(token.children or []))
-            button = ""
+            yield waiting_button
+            yield from _render_inline(token.children or [])
+            waiting_button = ""
         elif token.type in ("fence", "code_block"):
-            text = token.content.removesuffix("\n").split("\n")
-            yield from _code(text, start + (token.type == "fence"), token.info.strip(), commentable)
+            # A fence's own first line is not part of its content.
+            if token.type == "fence":
+                start += 1
+            lines = token.content.removesuffix("\n").split("\n")
+            yield from _listing(lines, start, token.info.strip(), commentable)
         elif token.type in ("paragraph_open", "heading_open", "tr_open"):
-            button = _button(start + 1, end) if commentable else ""
-            yield f'<{tag} class="line {"tight" if token.hidden else token.tag}">'
+            if commentable:
+                waiting_button = _comment_button(start + 1, end)
+            css_class = token.tag
+            # markdown-it hides the paragraphs of a list that has no blank lines.
+            if token.hidden:
+                css_class = "tight"
+            yield f'<{_element(token)} class="line {css_class}">'
         elif token.type == "list_item_open" and token.info:
+            # The number as it was written, where a browser would count for itself.
             yield f'<li value="{escape(token.info)}">'
         else:
-            yield f"</{tag}>" if token.nesting < 0 else f"<{tag}>"
+            yield _bare_tag(token)
 
 
-def _inline(tokens: list[Token]) -> Iterator[str]:
-    links = []
+def _render_inline(tokens: list[Token]) -> Iterator[str]:
+    open_links = []
     for token in tokens:
         if token.type == "link_open":
-            links.append(token)
+            open_links.append(token)
         elif token.type == "link_close":
-            yield _target(links.pop())
+            yield _link_target(open_links.pop())
         elif token.type == "text":
-            yield "" if links and links[-1].info == "auto" else marked(token.content)
+            # An autolink's text is its address, which is shown when the link closes.
+            if open_links and _is_autolink(open_links[-1]):
+                continue
+            yield marked(token.content)
         elif token.type == "code_inline":
             yield f"<code>{marked(token.content)}</code>"
         elif token.type == "softbreak":
             yield "\n"
         else:
-            yield f"</{token.tag}>" if token.nesting < 0 else f"<{token.tag}>"
+            yield _bare_tag(token)
 
 
-def _target(link: Token) -> str:
-    """Only the address itself can be clicked, so a link leads where it reads."""
-    address, title = str(link.attrs["href"]), str(link.attrs.get("title", ""))
+def _link_target(link: Token) -> str:
+    """Render a link's address. Only that can be clicked, so a link leads where it reads."""
+    address = str(link.attrs["href"])
     shown: str = marked(address)
     if _WEB_ADDRESS.fullmatch(address):
-        shown = f'<a href="{escape(visible(address))}" target="_blank" rel="noreferrer">{shown}</a>'
-    if link.info == "auto":
+        href = escape(visible(address))
+        # The page's own address holds its secret, which no referrer may carry away.
+        shown = f'<a href="{href}" target="_blank" rel="noreferrer">{shown}</a>'
+    if _is_autolink(link):
         return shown
-    return f' <span class="target">({shown}{title and " "}{marked(title)})</span>'
+
+    title = str(link.attrs.get("title", ""))
+    if title:
+        shown = f"{shown} {marked(title)}"
+    return f' <span class="target">({shown})</span>'
 
 
-def _code(lines: list[str], start: int, info: str, commentable: bool) -> Iterator[str]:
-    yield '<div class="listing">' + (f'<div class="language">{marked(info)}</div>' if info else "")
-    lexer = code.lexer_for_language(info.split()[0]) if info else None
-    for number, pieces in enumerate(code.highlight(lines, lexer), start + 1):
-        yield f'<div class="line">{_button(number, number) if commentable else ""}{code.html(pieces)}\n</div>'
+def _listing(lines: list[str], lines_before: int, info: str, commentable: bool) -> Iterator[str]:
+    """Render lines as they were written. `info` is what follows a code fence's opening."""
+    yield '<div class="listing">'
+    lexer = None
+    if info:
+        yield f'<div class="language">{marked(info)}</div>'
+        lexer = code.lexer_for_language(info.split()[0])
+
+    for number, spans in enumerate(code.highlight(lines, lexer), start=lines_before + 1):
+        button = ""
+        if commentable:
+            button = _comment_button(number, number)
+        yield f'<div class="line">{button}{code.html(spans)}\n</div>'
     yield "</div>"
 
 
-def _button(first: int, last: int) -> str:
-    span, noun = (f"{first}-{last}", "lines") if last > first else (str(first), "line")
+def _comment_button(first_line: int, last_line: int) -> str:
+    numbers = str(first_line)
+    noun = "line"
+    if last_line > first_line:
+        numbers = f"{first_line}-{last_line}"
+        noun = "lines"
     return (
-        f'<button type="button" class="number" tabindex="-1" data-new="{first}" data-lines="{span}" '
-        f'aria-label="Comment on {noun} {span}"></button>'
+        f'<button type="button" class="number" tabindex="-1" data-new="{first_line}" '
+        f'data-lines="{numbers}" aria-label="Comment on {noun} {numbers}"></button>'
     )
+
+
+def _bare_tag(token: Token) -> str:
+    if _is_closing(token):
+        return f"</{_element(token)}>"
+    return f"<{_element(token)}>"
+
+
+def _element(token: Token) -> str:
+    """Return the name of the HTML element that stands for a token."""
+    if token.tag == "p":
+        return "div"
+    # A document's headings go below the page's own.
+    if token.type.startswith("heading"):
+        level = int(token.tag.removeprefix("h"))
+        return f"h{min(level + 2, 6)}"
+    return token.tag
+
+
+def _is_closing(token: Token) -> bool:
+    return token.nesting < 0
+
+
+def _is_autolink(link: Token) -> bool:
+    """Return whether a link is only an address in angle brackets."""
+    return link.info == "auto"

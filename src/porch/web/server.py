@@ -16,7 +16,7 @@ from porch.config.model import TemporalTimes
 from porch.errors import PorchError
 from porch.project.workspace import Workspace
 from porch.views import overview
-from porch.web.access import LOOPBACK, Door
+from porch.web.access import LOOPBACK, AccessCheck
 from porch.web.actions import Decider
 from porch.web.app import create_app
 
@@ -34,7 +34,7 @@ def serve(root: Path, decider: Decider, port: int, announce: Callable[[str], Non
     # Its messages quote paths, and a path holds the secret.
     logging.getLogger("waitress").setLevel(logging.CRITICAL)
     with listener:
-        door = Door(create_app(root, decider), listener.getsockname()[1])
+        door = AccessCheck(create_app(root, decider), listener.getsockname()[1])
         announce(door.address)
         threading.Thread(target=_follow_workers, args=(root,), daemon=True).start()
         waitress.serve(door, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES)
