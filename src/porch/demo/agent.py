@@ -1,4 +1,7 @@
-"""A script, not a model, behind the ordinary custom-harness interface. Its first try has a real bug."""
+"""The demo's agent: a script, not a model, behind the ordinary custom-harness interface.
+
+Its first try has a real bug, so that the demo shows a check failing and the agent mending it.
+"""
 
 import os
 import sys
@@ -37,48 +40,74 @@ NEW_TEST = """
         self.assertEqual(main(["--shout", "world"]), "HELLO, WORLD!")
 """
 
+ADD_FLAG = '    parser.add_argument("--shout", action="store_true")\n'
+RETURN_PLAIN = 'return f"Hello, {args.name}!"'
+RETURN_WITH_BUG = 'return f"Hello, {args.name.upper() if args.shout else args.name}!"'
+RETURN_MENDED = """greeting = f"Hello, {args.name}!"
+    return greeting.upper() if args.shout else greeting"""
+
+# Like any agent, the script has only its prompt to tell it of a person's comment, which stands
+# between these words.
+BEFORE_COMMENT = "asks for changes"
+AFTER_COMMENT = "Work this in"
+
+
+def review(prompt: str) -> str:
+    """Return a reviewer's reply. The prompt holds the diff."""
+    summary = "SUMMARY: A script looked for a test of the flag in the diff, and found"
+    if "test_shouts" in prompt:
+        return f"{summary} one.\nVERDICT: APPROVE"
+    return f"{summary} none.\nVERDICT: REQUEST_CHANGES"
+
 
 def implement(prompt: str) -> str:
-    flagged = GREET.replace(
-        "    args =", '    parser.add_argument("--shout", action="store_true")\n    args ='
-    )
-    greeting = 'f"Hello, {args.name}!"'
+    """Write the code and its test, and return the reply."""
+    program = Path("greet.py")
+    is_first_try = "--shout" not in program.read_text("utf-8")
+    with_flag = GREET.replace("    args =", f"{ADD_FLAG}    args =")
     Path("test_greet.py").write_text(TESTS + NEW_TEST)
-    if "--shout" not in Path("greet.py").read_text("utf-8"):
-        wrong = 'f"Hello, {args.name.upper() if args.shout else args.name}!"'
-        Path("greet.py").write_text(flagged.replace(greeting, wrong))
+
+    if is_first_try:
+        program.write_text(with_flag.replace(RETURN_PLAIN, RETURN_WITH_BUG))
         return "Added the flag and a test."
-    right = f"greeting = {greeting}\n    return greeting.upper() if args.shout else greeting"
-    Path("greet.py").write_text(flagged.replace(f"return {greeting}", right))
-    if "asks for changes" not in prompt:
-        return "Only the name was in capitals. ProjectState the whole greeting is."
-    return note(Path("greet.py"), prompt, "# ")
+    program.write_text(with_flag.replace(RETURN_PLAIN, RETURN_MENDED))
+    if BEFORE_COMMENT in prompt:
+        return append_comment(program, prompt, prefix="# ")
+    return "Only the name was in capitals. Now the whole greeting is."
 
 
-def note(path: Path, prompt: str, lead: str) -> str:
-    comment = " ".join(
-        prompt.rpartition("asks for changes")[2].partition("Work this in")[0].split()
-    )
-    path.write_text(f"{path.read_text('utf-8')}\n{lead}You asked: {comment}\n")
+def write_document(path: Path, prompt: str) -> str:
+    """Write the phase's document, and return the reply."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A document that is already there may hold a person's edits.
+    if not path.exists():
+        if os.environ["PORCH_PHASE"] == "plan":
+            path.write_text(PLAN)
+        else:
+            path.write_text(REVIEW)
+    if BEFORE_COMMENT in prompt:
+        return append_comment(path, prompt, prefix="")
+    return f"Wrote {path}."
+
+
+def append_comment(path: Path, prompt: str, prefix: str) -> str:
+    """Copy a person's comment from the prompt to the end of a file, and return the reply."""
+    from_comment = prompt.rpartition(BEFORE_COMMENT)[2]
+    comment = from_comment.partition(AFTER_COMMENT)[0]
+    one_line = " ".join(comment.split())
+    path.write_text(f"{path.read_text('utf-8')}\n{prefix}You asked: {one_line}\n")
     return "A script cannot act on your comment, so I have written it down."
 
 
 def main() -> None:
     prompt = sys.stdin.read()
     if os.environ["PORCH_ROLE"] == "reviewer":
-        tested = "test_shouts" in prompt
-        print(
-            f"SUMMARY: A script looked for a test of the flag in the diff, and found {'one' if tested else 'none'}."
-        )
-        print(f"VERDICT: {'APPROVE' if tested else 'REQUEST_CHANGES'}")
-    elif not os.environ["PORCH_ARTIFACT"]:
-        print(f"{implement(prompt)}\nCOMMIT: feat: add the --shout flag")
+        print(review(prompt))
+    elif os.environ["PORCH_ARTIFACT"]:
+        print(write_document(Path(os.environ["PORCH_ARTIFACT"]), prompt))
     else:
-        path = Path(os.environ["PORCH_ARTIFACT"])
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if not path.exists():
-            path.write_text(PLAN if os.environ["PORCH_PHASE"] == "plan" else REVIEW)
-        print(note(path, prompt, "") if "asks for changes" in prompt else f"Wrote {path}.")
+        print(implement(prompt))
+        print("COMMIT: feat: add the --shout flag")
 
 
 if __name__ == "__main__":

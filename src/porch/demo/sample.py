@@ -38,8 +38,11 @@ class GreetTest(unittest.TestCase):
 
 
 def create(root: Path) -> None:
+    """Make `root` a git repository with one commit, set up to use the demo's agent."""
+    # -P keeps the worktree off the import path, where a file could stand in for a module.
+    agent_command = [sys.executable, "-P", "-m", "porch.demo.agent"]
     config = {
-        "harness": {"demo-script": {"command": [sys.executable, "-P", "-m", "porch.demo.agent"]}},
+        "harness": {"demo-script": {"command": agent_command}},
         "shell": {"builderHarness": "demo-script"},
         "porch": {"consultation": {"models": "demo-script"}},
     }
@@ -49,10 +52,13 @@ def create(root: Path) -> None:
         ".codev/config.json": json.dumps(config, indent=2),
     }
     for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+
     git = Git(root)
     git("init", "--quiet", "--initial-branch=main")
+    # The demo must also work on a machine where git has no identity yet.
     git("config", "user.name", "porch demo")
     git("config", "user.email", "demo@example.invalid")
     git("add", ".")
