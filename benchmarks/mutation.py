@@ -161,7 +161,9 @@ def run_target(name: str, mutants: list[Mutant], *, is_rerun: bool) -> bool:
         scratch = Scratch(CHECKOUT, Path(folder).resolve(), paths, matching(target.tests))
         with closing(scratch):
             scratch.measure()
-            for mutant in mutants:
+            for number, mutant in enumerate(mutants, 1):
+                if number % 100 == 0:
+                    print(f"{name}: at mutant {number}", file=sys.stderr)
                 outcome = scratch.try_mutant(mutant)
                 outcomes[outcome] += 1
                 has_survived = outcome in ("survived", "not covered")

@@ -64,6 +64,8 @@ def pytest_runtestloop(session: pytest.Session) -> bool | None:
         return None
     connection = Connection(session.config.option.serve)
     items = {item.nodeid: item for item in session.items}
+    # The collector does not list what the tests' set-up has frozen.
+    gc.unfreeze()
     functions = [found for found in gc.get_objects() if type(found) is FunctionType]
 
     # The collector would touch every object, and so make each fork copy all of its memory.
