@@ -1,4 +1,4 @@
-"""Records that have been validated before, by their bytes, so that thousands need not be parsed again."""
+"""A cache of parsed records, so that listing thousands of projects need not read their YAML."""
 
 import hashlib
 import json
@@ -11,32 +11,41 @@ from porch.files import write_atomic
 from porch.status.model import Status
 from porch.status.text import parse_status
 
+# With no more new records than this, writing the index costs more than it would spare.
+_FEW_RECORDS = 20
+
 
 class Index:
-    """Disposable. An entry is found only by the very bytes that it was made from, so none is ever stale."""
+    """Records by the hash of their bytes, so no entry is ever stale. The file may be deleted."""
 
     def __init__(self, private: Path) -> None:
-        self._path = private / f"index-{__version__}.json"
-        self._known: dict[str, str] = {}
-        self._used: dict[str, Status] = {}
+        self._file = private / f"index-{__version__}.json"
+        self._stored: dict[str, str] = {}
+        self._parsed: dict[str, Status] = {}
         with suppress(OSError, ValueError):
-            self._known = json.loads(self._path.read_bytes())
+            self._stored = json.loads(self._file.read_bytes())
 
     def parse(self, data: bytes, source: object) -> Status:
+        """Do as `parse_status` does, from the index if it has these bytes."""
         key = hashlib.sha256(data).hexdigest()
-        if key not in self._used:
-            known = self._known.get(key)
-            self._used[key] = (
-                Status.model_validate_json(known) if known else parse_status(data, source)
-            )
-        return self._used[key]
+        if key in self._parsed:
+            return self._parsed[key]
+        stored = self._stored.get(key)
+        if stored:
+            status = Status.model_validate_json(stored)
+        else:
+            status = parse_status(data, source)
+        self._parsed[key] = status
+        return status
 
     def save(self) -> None:
-        """Only when that would spare more work than it is."""
-        if len(self._used.keys() - self._known.keys()) > 20:
-            entries = {
-                key: self._known.get(key) or it.model_dump_json(exclude_unset=True)
-                for key, it in self._used.items()
-            }
-            with suppress(OSError, PorchError):
-                write_atomic(self._path, json.dumps(entries))
+        """Replace the file with the records that were asked for, if enough of them are new."""
+        new_keys = self._parsed.keys() - self._stored.keys()
+        if len(new_keys) <= _FEW_RECORDS:
+            return
+        entries = {}
+        for key, status in self._parsed.items():
+            entries[key] = self._stored.get(key) or status.model_dump_json(exclude_unset=True)
+        # A repository that cannot be written can still be listed.
+        with suppress(OSError, PorchError):
+            write_atomic(self._file, json.dumps(entries))

@@ -11,18 +11,31 @@ STATUS_FILE = "status.yaml"
 PIN_FILE = "protocol.yaml"
 TASK_FILE = "task.md"
 
-_ID = re.compile(r"[A-Za-z0-9]+([_.-][A-Za-z0-9]+)*")
+_MAX_ID_LENGTH = 64
+_ID = r"[A-Za-z0-9]+([_.-][A-Za-z0-9]+)*"
+
 _RECORD = re.compile(
-    r"codev/projects/[^/]+/(status\.yaml|protocol\.yaml|task\.md|[^/]+-iter\d+-[^/]+\.(txt|md))"
-    r"|codev/state/[^/]+_thread\.md"
+    r"""
+    codev/projects/[^/]+/(
+        status\.yaml | protocol\.yaml | task\.md
+        | [^/]+-iter\d+-[^/]+\.(txt|md)     # a review, or the answers to one
+    )
+    | codev/state/[^/]+_thread\.md
+    """,
+    re.VERBOSE,
 )
 
 
 def is_id(text: str) -> bool:
-    return len(text) <= 64 and bool(_ID.fullmatch(text)) and not text.endswith(".lock")
+    """Say whether this can be a project's id."""
+    # An id ends a branch's name, and git allows no such name to end in `.lock`.
+    if len(text) > _MAX_ID_LENGTH or text.endswith(".lock"):
+        return False
+    return bool(re.fullmatch(_ID, text))
 
 
 def checked_id(text: str) -> str:
+    """Return the text if it can be a project's id, and else raise PorchError."""
     if not is_id(text):
         raise PorchError(
             f"{text!r} cannot be a project id.", "Use letters, digits and hyphens, such as 42."
@@ -31,39 +44,54 @@ def checked_id(text: str) -> str:
 
 
 def canonical(id: str) -> str:
-    """`12` and `0012` are one project."""
-    return (id.lstrip("0") or "0") if id.isdigit() else id
+    """Return a numeric id without leading zeros, since `12` and `0012` are one project."""
+    if not id.isdigit():
+        return id
+    return id.lstrip("0") or "0"
 
 
 def private_name(id: str) -> str:
+    """Return the name of a project's private folder. Whatever the id, it is one safe name."""
     return quote(canonical(id), safe="").replace(".", "%2E")
 
 
 def may_belong_to(name: str, id: str) -> bool:
-    """Whether a folder or file called `ID` or `ID-something` may be this project's."""
+    """Say whether a folder or file called `ID` or `ID-something` may be this project's."""
     if id.isdigit():
-        return canonical(name.split("-")[0]) == canonical(id)
+        number = name.split("-")[0]
+        return canonical(number) == canonical(id)
     return name == id or name.startswith(f"{id}-")
 
 
 def slug(text: str, limit: int = 40) -> str:
+    """Return the first words of a text in lower-case ASCII, joined by hyphens."""
+    # Decomposing first turns an accented letter into a plain one.
     ascii_text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    words = "-".join(re.findall(r"[a-z0-9]+", ascii_text.lower()))
-    return (
-        words if len(words) <= limit else words[: limit + 1].rsplit("-", 1)[0][:limit]
-    ) or "task"
+    words = re.findall(r"[a-z0-9]+", ascii_text.lower())
+    if not words:
+        return "task"
+    joined = "-".join(words)
+    if len(joined) <= limit:
+        return joined
+    # One character more shows whether the limit falls just at the end of a word.
+    whole_words = joined[: limit + 1].rsplit("-", 1)[0]
+    # The first word alone may be too long.
+    return whole_words[:limit]
 
 
 def builder_name(protocol: str, id: str) -> str:
-    """Names the worktree, the branch and the thread."""
-    return id if id.startswith(f"{protocol}-") else f"{protocol}-{id}"
+    """Return `PROTOCOL-ID`, after which a project's worktree, branch and thread are named."""
+    if id.startswith(f"{protocol}-"):
+        return id
+    return f"{protocol}-{id}"
 
 
 def names_project(builder: str, id: str) -> bool:
-    """Whether a worktree or branch called `[PROTOCOL-]ID[-slug]` is named after this project."""
-    return may_belong_to(builder, id) or may_belong_to(builder.partition("-")[2], id)
+    """Say whether a worktree or branch called `[PROTOCOL-]ID[-slug]` is named after this id."""
+    without_protocol = builder.partition("-")[2]
+    return may_belong_to(builder, id) or may_belong_to(without_protocol, id)
 
 
 def is_record(path: str) -> bool:
-    """Whether porch itself keeps this file, for any project."""
+    """Say whether porch itself keeps this file, for any project."""
     return bool(_RECORD.fullmatch(path))

@@ -1,153 +1,75 @@
-"""The record as YAML. A change touches only its own lines: comments and unknown keys stay."""
+"""Reads and writes `status.yaml`. Comments, unknown keys and line ends stay as they are."""
 
-import io
 import re
 from contextlib import suppress
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
-from ruamel.yaml.representer import RoundTripRepresenter
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
 from porch.errors import PorchError
 from porch.files import decode, parse_yaml, validate
+from porch.status import yaml_edit
 from porch.status.model import Status
 
-_ALWAYS = list(Status.model_fields)[: list(Status.model_fields).index("updated_at") + 1]
-_PLAIN = re.compile(r"(?!(?i:yes|no|on|off|y|n)$)[A-Za-z][\w ./-]*")
-_BOM = "\ufeff".encode()
-_latest: dict[str, tuple[bytes, Status]] = {}
-"""By source. A waiting run and the page read the same records over and over."""
+# Codev expects its first keys in every record. Any other is written only if it is not the default.
+_KEYS = list(Status.model_fields)
+_REQUIRED_KEYS = _KEYS[: _KEYS.index("updated_at") + 1]
+
+_BYTE_ORDER_MARK = "\ufeff".encode()
+
+# By source. A waiting run and the web page read the same records over and over.
+_last_parsed: dict[str, tuple[bytes, Status]] = {}
 
 
 def parse_status(data: bytes, source: object) -> Status:
-    """Shared between callers: copy it before changing it."""
+    """Return the record in `data`. Errors name `source` as its file.
+
+    The result is shared between callers, so copy it before changing it.
+    """
     name = str(source)
-    known = _latest.get(name)
-    if not known or known[0] != data:
-        text = decode(data, name)
-        known = _latest[name] = data, validate(Status, parse_yaml(text, name), name, text)
-    return known[1]
+    if name in _last_parsed:
+        last_data, status = _last_parsed[name]
+        if last_data == data:
+            return status
+    text = decode(data, name)
+    status = validate(Status, parse_yaml(text, name), name, text)
+    _last_parsed[name] = (data, status)
+    return status
 
 
 def render_status(
     status: Status, previous: bytes | None = None, source: object = "the record"
 ) -> bytes:
-    """`previous`, with what differs in `status` changed."""
+    """Return a record's file. Given the `previous` one, only the lines that differ are changed."""
+    new = _values(status)
     if previous is None:
-        return _dump(_node(_plain(status))).encode()
-    text, old, new = (
-        decode(previous, source),
-        _plain(parse_status(previous, source)),
-        _plain(status),
-    )
+        return yaml_edit.dump(new).encode()
+    text = decode(previous, source)
+    old = _values(parse_status(previous, source))
+    # Codev reads an unquoted id as a number, and fails. As a changed value it gets its quotes.
     if not re.search(r"""(?m)^id: ["'A-Za-z]""", text):
-        old["id"] = (
-            None  # Codev reads an unquoted id as a number, and fails, so it is written again.
-        )
+        old["id"] = None
 
-    def as_before(text: str) -> bytes:
-        ends = text.replace("\n", "\r\n") if b"\r\n" in previous else text
-        return (_BOM if previous.startswith(_BOM) else b"") + ends.encode()
-
-    # Key by key is quick, and right unless keys depend on each other, as with an alias. Reading it back tells.
+    # Key by key is quick, and right unless keys depend on each other, as with an alias.
+    # Reading the result back shows whether it is.
     with suppress(PorchError, YAMLError):
-        if _plain(parse_status(data := as_before(_by_key(text, old, new)), source)) == new:
+        data = _encode_like(previous, yaml_edit.edit_by_key(text, old, new))
+        if _values(parse_status(data, source)) == new:
             return data
-    return as_before(_rewritten(text, old, new))
+    return _encode_like(previous, yaml_edit.edit(text, old, new))
 
 
-def _by_key(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
-    head, *blocks = re.split(r"(?m)^(?=[A-Za-z_]\w*:\s)", text.removesuffix("\n") + "\n")
-    by_key = {block.partition(":")[0]: block for block in blocks}
-    for key in (it for it in {**old, **new} if old.get(it, ...) != new.get(it, ...)):
-        before, after = ({key: it[key]} if key in it else {} for it in (old, new))
-        by_key[key] = _rewritten(by_key.get(key, ""), before, after)
-    return head + "".join(by_key.values())
+def _values(status: Status) -> dict[str, Any]:
+    """Return the keys and values that a record's file is to have."""
+    required = status.model_dump(include=set(_REQUIRED_KEYS), exclude_none=True)
+    optional = status.model_dump(exclude=set(_REQUIRED_KEYS), exclude_defaults=True)
+    return {key: required.get(key) for key in _REQUIRED_KEYS} | optional
 
 
-def _rewritten(text: str, old: dict[str, Any], new: dict[str, Any]) -> str:
-    if not new:
-        return "".join(line for line in text.splitlines(keepends=True) if line.startswith("#"))
-    if not text:
-        return _dump(_node(new))
-    earlier = old.get("log", [])
-    if (
-        list(new) == ["log"]
-        and earlier
-        and new["log"][: len(earlier)] == earlier
-        and text.startswith("log:\n  - ")
-    ):
-        return text + _dump(_node({"log": new["log"][len(earlier) :]})).removeprefix("log:\n")
-    document = _yaml().load(text)
-    return _dump(_patch(document, old or dict.fromkeys(new, ...), new))
-
-
-def _plain(status: Status) -> dict[str, Any]:
-    data = status.model_dump(include=set(_ALWAYS), exclude_none=True)
-    rest = status.model_dump(exclude=set(_ALWAYS), exclude_defaults=True)
-    return {key: data.get(key) for key in _ALWAYS} | rest
-
-
-def _patch(node: Any, old: Any, new: Any, key: str = "") -> Any:
-    if old == new:
-        return node
-    if isinstance(node, dict) and isinstance(new, dict) and old and new:
-        for name in old.keys() - new.keys():
-            node.pop(name, None)
-        for name, value in new.items():
-            if name not in old or old[name] != value:
-                known = name in node and name in old
-                node[name] = (
-                    _patch(node[name], old[name], value, name) if known else _node(value, name)
-                )
-        return node
-    if isinstance(node, list) and isinstance(new, list) and old and len(old) <= len(new):
-        for index, item in enumerate(old):
-            if item != new[index]:
-                node[index] = _patch(node[index], item, new[index])
-        node.extend(_node(new[len(old) :], key))
-        return node
-    return _node(new, key)
-
-
-def _node(value: Any, key: str = "") -> Any:
-    if isinstance(value, dict):
-        return CommentedMap({name: _node(item, name) for name, item in value.items()})
-    if isinstance(value, list):
-        items = CommentedSeq(_node(item) for item in value)
-        for item in items if key == "log" else []:
-            item.fa.set_flow_style()
-        return items
-    if isinstance(value, str) and not value.isprintable():
-        return DoubleQuotedScalarString(value)
-    # Anything that another YAML reader might take for a number, a time, a boolean or syntax.
-    if isinstance(value, str) and not _PLAIN.fullmatch(value):
-        return SingleQuotedScalarString(value)
-    return value
-
-
-class _Representer(RoundTripRepresenter):
-    pass
-
-
-_Representer.add_representer(
-    type(None), lambda it, _: it.represent_scalar("tag:yaml.org,2002:null", "null")
-)
-
-
-def _yaml() -> YAML:
-    yaml = YAML()
-    yaml.Representer = _Representer
-    yaml.preserve_quotes = True
-    yaml.width = 1 << 30
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    return yaml
-
-
-def _dump(document: Any) -> str:
-    text = io.StringIO()
-    _yaml().dump(document, text)
-    return text.getvalue()
+def _encode_like(previous: bytes, text: str) -> bytes:
+    """Encode text with the line ends, and any byte order mark, that `previous` has."""
+    if b"\r\n" in previous:
+        text = text.replace("\n", "\r\n")
+    if previous.startswith(_BYTE_ORDER_MARK):
+        return _BYTE_ORDER_MARK + text.encode()
+    return text.encode()
