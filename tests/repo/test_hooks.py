@@ -101,3 +101,26 @@ def test_has_hook_finds_only_what_git_would_run_in_that_checkout(checkout):
     assert not worktree.git.has_hook("pre-push")
     assert worktree.git.has_hook("commit-msg")
     assert not checkout.git.has_hook("commit-msg")
+
+
+@pytest.mark.parametrize("name", TRIGGERS)
+def test_a_hook_in_the_configuration_is_treated_like_a_file(checkout, name):
+    trace = install(checkout, name, "tools")
+    checkout.write("new.txt", "new\n")
+    checkout.run("config", "hook.mine.command", f"tools/{name}")
+    checkout.run("config", "hook.mine.event", name)
+    if checkout.git.with_hooks().attempt("hook", "list", name) is None:
+        pytest.skip("this git has no hooks in its configuration")
+    assert checkout.git.has_hook(name)
+    assert not checkout.git.has_hook("pre-push")
+
+    checkout.git(*TRIGGERS[name])
+    assert not trace.exists()
+
+    git_module.forced_settings[checkout.root] = {"core.hooksPath": "/dev/null"}
+    checkout.git.with_hooks().attempt("hook", "run", name)
+    assert not trace.exists()
+
+    git_module.forced_settings.clear()
+    checkout.git.with_hooks()("hook", "run", name)
+    assert trace.exists()

@@ -1,7 +1,7 @@
 """Calls git in one directory."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,7 +21,25 @@ forced_settings: dict[Path, Mapping[str, str]] = {}
 """Settings for every call in or under a checkout. They win over all others."""
 
 # Either setting may name a file in the worktree, which an agent may have written.
-_HOOKS_OFF = {"core.hooksPath": "/dev/null", "core.fsmonitor": "false"}
+_HOOKS_OFF = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
+
+# A recent git also takes hooks from its configuration, and those are switched off one event at a
+# time. These are the events of the commands that porch runs.
+_HOOK_EVENTS = (
+    "pre-commit",
+    "pre-merge-commit",
+    "prepare-commit-msg",
+    "commit-msg",
+    "post-commit",
+    "post-checkout",
+    "post-merge",
+    "post-index-change",
+    "post-rewrite",
+    "pre-rebase",
+    "pre-push",
+    "pre-auto-gc",
+    "reference-transaction",
+)
 
 _CACHE_ENTRIES = 100
 _CACHE_ENTRY_BYTES = 256 * 1024
@@ -31,16 +49,26 @@ _object_cache: dict[tuple[Path, tuple[str, ...]], bytes] = {}
 class GitError(PorchError):
     """git ended with an error."""
 
+    output = ""
+    """What git printed, without porch's words around it."""
+
 
 def failure(command: str, output: bytes) -> GitError:
     """Return the error for a git command that failed with this output."""
     reason = output.decode(errors="replace").strip().removeprefix("fatal: ")
-    return GitError(f"git {command} failed: {reason}")
+    error = GitError(f"git {command} failed: {reason}")
+    error.output = reason
+    return error
 
 
 def literal(path: str) -> str:
     """Return a pathspec that matches this path and nothing else."""
     return f":(top,literal){path}"
+
+
+def nul_separated(paths: Iterable[str]) -> bytes:
+    """Return paths as the input of a command that was given `-z --stdin`."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 class Git:
@@ -99,6 +127,9 @@ class Git:
             if self.root.is_relative_to(checkout):
                 settings.update(forced)
                 break
+        if settings.get("core.hooksPath") == os.devnull:
+            for event in _HOOK_EVENTS:
+                settings[f"hook.{event}.enabled"] = "false"
         options = []
         for key, value in settings.items():
             options += ["-c", f"{key}={value}"]
@@ -122,7 +153,7 @@ class Git:
             raise failure(command, done.stderr or done.stdout)
         return done.stdout
 
-    # The user's own configuration. These two calls run no hook, so they need no `options`.
+    # The user's own configuration. These calls run no hook, so they need no `options`.
 
     def settings(self) -> dict[str, str]:
         """Return the configuration as the user has it, without what porch sets for its calls."""
@@ -137,7 +168,14 @@ class Git:
         """Say whether the user's own git would run a hook of this name in this checkout."""
         output = self._run([], ("rev-parse", "--git-path", f"hooks/{name}"))
         hook = self.root / os.fsdecode(output).removesuffix("\n")
-        return os.access(hook, os.X_OK) and hook.is_file()
+        if os.access(hook, os.X_OK) and hook.is_file():
+            return True
+        # This fails if no hook is configured, and in a git too old to have such hooks.
+        try:
+            self._run([], ("hook", "list", name))
+        except GitError:
+            return False
+        return True
 
     # Common questions
 
@@ -145,6 +183,13 @@ class Git:
         """Return the id of the commit that a revision names, or None if it names none."""
         commit = f"{revision}^{{commit}}"
         return self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", commit)
+
+    def tips(self, *refs: str) -> dict[str, str]:
+        """Return the commit of each of these refs that exists, by its full name, in this order."""
+        listing = self("for-each-ref", "--format=%(refname) %(objectname)", *refs)
+        existing = dict(line.split(" ") for line in listing.split("\n") if line)
+        # git also lists what is under a name, such as refs/heads/a/b for refs/heads/a.
+        return {ref: existing[ref] for ref in refs if ref in existing}
 
     def contains(self, descendant: str, ancestor: str) -> bool:
         """Say whether `ancestor` is `descendant` or is in its history."""
