@@ -1,119 +1,225 @@
-"""The engine's `Content`, read from git. Each digest is computed when it is first asked for."""
+"""A project's content at one moment, read from git: what the engine knows as `Content`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import PurePosixPath
+from functools import cached_property, lru_cache
+from pathlib import Path
 
 from porch.errors import PorchError
-from porch.evidence import plan, signatures
+from porch.evidence import documents, plan, signatures
+from porch.evidence.documents import path_variables as path_variables
+from porch.evidence.documents import usual_paths as usual_paths
 from porch.protocol.model import Phase, Protocol
-from porch.protocol.template import fill
-from porch.repo import snapshot
-from porch.repo.git import Git, literal
+from porch.repo import diffs, snapshot
+from porch.repo.bases import fork_point
+from porch.repo.diffs import Changed
+from porch.repo.git import Git, is_object_id, literal
 from porch.repo.repository import Repository
-from porch.repo.snapshot import Changed
 from porch.status.model import Gate, PlanPhase, Status
-from porch.status.names import PROJECTS, STATUS_FILE, is_record, may_belong_to
-
-_DOCUMENT_FOLDERS = ("codev/specs/", "codev/plans/", "codev/reviews/")
+from porch.status.names import STATUS_FILE, is_record
 
 
-def path_variables(status: Status, directory: str) -> dict[str, str]:
-    return {
-        "project_id": status.id,
-        "title": status.title,
-        "artifact_name": PurePosixPath(directory).name,
-    }
-
-
-def usual_paths(protocol: Protocol, status: Status, directory: str) -> dict[str, str]:
-    """Where each phase's document goes, unless it is already there under another name."""
-    values = path_variables(status, directory)
-    return {phase.id: fill(phase.document, values) for phase in protocol.phases if phase.document}
-
-
-@dataclass(frozen=True)
 class ContentDigests:
-    repo: Repository
-    git: Git
-    protocol: Protocol
-    status: Status
-    directory: str
-    base: str | None
-    tip: str
-    """The commit that the content is, or that it has grown from."""
-    take_snapshot: Callable[[], str] | None = None
+    """Each value is worked out when it is first asked for, and then kept.
+
+    The content is the commit `tip`. With `take_snapshot`, it is instead the tree which that
+    returns: a checkout's files, which have grown from `tip`. `directory` holds the project's
+    record, and `base` is the name of its base branch.
+    """
+
+    def __init__(
+        self,
+        repo: Repository,
+        git: Git,
+        protocol: Protocol,
+        status: Status,
+        directory: str,
+        base: str | None,
+        tip: str,
+        take_snapshot: Callable[[], str] | None = None,
+    ) -> None:
+        self.repo = repo
+        self.git = git
+        self.protocol = protocol
+        self.status = status
+        self.directory = directory
+        self.base = base
+        self.tip = tip
+        self.take_snapshot = take_snapshot
+        self._base_branches = repo.base_branches()
+        self._file_contents: dict[str, bytes | None] = {}
+
+    # The files
 
     @cached_property
     def snapshot(self) -> str:
-        return (
-            self.take_snapshot()
-            if self.take_snapshot
-            else self.git("rev-parse", f"{self.tip}^{{tree}}")
-        )
-
-    @cached_property
-    def fork(self) -> str:
-        """The commit that the change is measured from."""
-        status, record = self.status, f"{self.directory}/{STATUS_FILE}"
-        bases = list(self._bases)
-        # A start that is not on the base would hide the commits before it.
-        if status.start and all(
-            self.git.contains(it, status.start) for it in (self.tip, *bases[:1])
-        ):
-            return status.start
-        if self.take_snapshot and self.git.merging():
-            merging = self.git("rev-parse", "MERGE_HEAD")
-            if any(self.git.contains(base, merging) for base in bases):
-                return merging
-        in_place = status.start or status.has_full_log or self.git.branch() == self.base
-        fork = snapshot.fork_point(self.git, self.tip, bases, record if in_place else None)
-        if not fork and not status.has_full_log:
-            return self.git("rev-parse", self.tip)
-        if not fork:
-            raise PorchError(
-                f"Project {status.id} has no history in common with its base branch, {self.base}.",
-                f"Fetch it in full. If it is gone, name another: porch run {status.id} --base BRANCH",
-            )
-        return fork
-
-    @cached_property
-    def files(self) -> list[Changed]:
-        """The change, less records."""
-        return [it for it in self._all_files if not is_record(it.path)]
+        """The id of the content's tree."""
+        if self.take_snapshot:
+            return self.take_snapshot()
+        return self.git("rev-parse", f"{self.tip}^{{tree}}")
 
     @cached_property
     def tree(self) -> str:
+        """The digest of all files but porch's records."""
         return snapshot.listing_digest(self._listing, is_record)
 
     @cached_property
     def code(self) -> str:
+        """The digest of the files that a build or a test can depend on."""
         return snapshot.listing_digest(self._listing, lambda path: not self.is_code(path))
+
+    def is_code(self, path: str) -> bool:
+        """Say whether a build or a test can depend on this file."""
+        if is_record(path) or self.is_document(path):
+            return False
+        return not path.startswith("codev/resources/")
+
+    def data(self, path: str) -> bytes | None:
+        """Return a file's content, or None if there is no such file."""
+        # All that is under codev/ is listed, so git need not be asked for what is not.
+        if path.startswith("codev/") and path not in self._listing:
+            return None
+        if path not in self._file_contents:
+            self._file_contents[path] = self.git.blob(self.snapshot, path)
+        return self._file_contents[path]
+
+    @cached_property
+    def _listing(self) -> dict[str, str]:
+        """The tree's top level, and each file in the folders that hold records or documents."""
+        folders = {"codev"}
+        for path in self._usual_paths.values():
+            folders.add(path.split("/")[0])
+        return snapshot.listing(self.git, self.snapshot, folders)
+
+    # The change from the base
+
+    @cached_property
+    def fork(self) -> str:
+        """The commit that the change is measured from."""
+        bases = []
+        if self.base:
+            bases = list(self._base_branches.tips(self.base))
+        start = self.status.start
+        if start and self._is_shared_history(start, bases):
+            return start
+        merging = self._base_commit_being_merged(bases)
+        if merging:
+            return merging
+        fork = fork_point(self.git, self.tip, bases, self._record_that_marks_a_merge())
+        if fork:
+            return fork
+        if not self.status.has_full_log:
+            # Codev started this project, and its record does not say from what.
+            return self.git("rev-parse", self.tip)
+        project = self.status.id
+        raise PorchError(
+            f"Project {project} has no history in common with its base branch, {self.base}.",
+            f"Fetch it in full. If it is gone, name another: porch run {project} --base BRANCH",
+        )
+
+    def _is_shared_history(self, commit: str, bases: list[str]) -> bool:
+        """A start that is not on the base too would hide the commits before it."""
+        if not self.git.contains(self.tip, commit):
+            return False
+        return not bases or self.git.contains(bases[0], commit)
+
+    def _base_commit_being_merged(self, bases: list[str]) -> str | None:
+        """While the base is being merged in, the files already hold its changes."""
+        if not self.take_snapshot or not self.git.merging():
+            return None
+        commit = self.git("rev-parse", "MERGE_HEAD")
+        if any(self.git.contains(base, commit) for base in bases):
+            return commit
+        return None
+
+    def _record_that_marks_a_merge(self) -> str | None:
+        """Return the record's path, if its being on the base shows that the work is there too.
+
+        It does not for a Codev project on its own branch, which may have begun on the base.
+        """
+        if self.status.start or self.status.has_full_log or self.git.branch() == self.base:
+            return f"{self.directory}/{STATUS_FILE}"
+        return None
+
+    @cached_property
+    def files(self) -> list[Changed]:
+        """The files that the change touches, less records."""
+        return [file for file in self._changed_files if not is_record(file.path)]
 
     @cached_property
     def change(self) -> str:
-        return snapshot.change_digest(self.git, self.fork, self.snapshot, self._records)
+        """The digest of the change, less records, whatever its line numbers and line ends."""
+        records = tuple(self._changed_records)
+        if is_object_id(self.fork):
+            return _cached_patch_digest(self.git.root, self.fork, self.snapshot, records)
+        # A record that was edited by hand may give its start as a name, which can move.
+        return _patch_digest(self.git.root, self.fork, self.snapshot, records)
+
+    def diff(
+        self,
+        *options: str,
+        since: str | None = None,
+        only: list[str] | None = None,
+        less: Sequence[str] = (),
+    ) -> str:
+        """Return the change for people to read: a patch, unless git's `options` say otherwise.
+
+        It starts from the fork, or from the tree `since`. It shows `only` some files, or else all
+        but the records and those in `less`.
+        """
+        if only:
+            pathspecs = [literal(path) for path in only]
+        else:
+            pathspecs = diffs.excluding([*self._changed_records, *less])
+        git_options = list(options) or ["-p"]
+        # Attributes are part of the change, and could make git call any file binary.
+        if any(file.path.endswith(".gitattributes") for file in self.files):
+            git_options.append("--text")
+        return diffs.readable(self.git, since or self.fork, self.snapshot, git_options, pathspecs)
+
+    @cached_property
+    def _changed_files(self) -> list[Changed]:
+        return diffs.changes(self.git, self.fork, self.snapshot)
+
+    @property
+    def _changed_records(self) -> list[str]:
+        return [file.path for file in self._changed_files if is_record(file.path)]
+
+    # The phase documents
+
+    @cached_property
+    def _usual_paths(self) -> dict[str, str]:
+        return usual_paths(self.protocol, self.status, self.directory)
 
     @cached_property
     def paths(self) -> dict[str, str]:
-        """Each phase's document. As in Codev, any file in its folder that starts with the id will do."""
-        found = usual_paths(self.protocol, self.status, self.directory)
-        for id, path in found.items():
-            folder = path.rpartition("/")[0] + "/"
-            if folder == "codev/plans/" and f"{self.directory}/plan.md" in self._listing:
-                found[id] = f"{self.directory}/plan.md"
-            elif path not in self._listing and folder in _DOCUMENT_FOLDERS:
-                found[id] = next((it for it in self._listing if self._is_ours(it, folder)), path)
-        return found
+        """The path of each phase's document, written or not, by phase."""
+        return {
+            phase_id: documents.actual_path(usual, self.status.id, self.directory, self._listing)
+            for phase_id, usual in self._usual_paths.items()
+        }
 
     @cached_property
     def documents(self) -> dict[str, str]:
-        return {id: _document_digest(self.data(path)) for id, path in self.paths.items()}
+        """The digest of each phase's document, by phase. Empty text if it is not written."""
+        return {
+            phase_id: documents.document_digest(self.data(path))
+            for phase_id, path in self.paths.items()
+        }
+
+    def is_document(self, path: str) -> bool:
+        """Say whether this is a phase's document, of this project or another."""
+        return path in self.paths.values() or documents.is_in_document_folder(path)
+
+    def text(self, phase: Phase) -> str:
+        """Return a phase's document, or empty text if it has none."""
+        if not phase.document:
+            return ""
+        content = self.data(self.paths[phase.id]) or b""
+        return documents.normalized(content).decode(errors="replace")
 
     @cached_property
     def plan_text(self) -> str:
-        """The latest document before the phase that repeats."""
+        """The last document that is written before the phase that repeats for each plan phase."""
         text = ""
         for phase in self.protocol.phases:
             if phase.per_plan_phase:
@@ -123,118 +229,62 @@ class ContentDigests:
 
     @cached_property
     def plan(self) -> list[PlanPhase]:
-        phases = plan.plan_phases(self.plan_text) or [
-            PlanPhase(id="phase_1", title="Implementation")
-        ]
-        # Review files and gates are named after either kind of phase, so no id may be both.
-        return [
-            it.model_copy(update={"id": f"plan-{it.id}"}) if it.id in self.protocol.ids else it
-            for it in phases
-        ]
+        """The phases that the plan lists, or a single one if it lists none."""
+        listed = plan.plan_phases(self.plan_text)
+        if not listed:
+            listed = [PlanPhase(id="phase_1", title="Implementation")]
+        phases = []
+        for phase in listed:
+            # Review files and gates are named after either kind of phase, so no id may be both.
+            if phase.id in self.protocol.ids:
+                phase = phase.model_copy(update={"id": f"plan-{phase.id}"})
+            phases.append(phase)
+        return phases
 
     @cached_property
     def preapproved(self) -> set[str]:
-        unchanged = (it for it in self.protocol.phases if self.paths.get(it.id) in self._listing)
-        return {
-            phase.id
-            for phase in unchanged
-            if self.protocol.judges_document(phase)
-            and plan.is_marked_approved(self.text(phase))
-            and _document_digest(self.git.blob(self.fork, self.paths[phase.id]))
-            == self.documents[phase.id]
-        }
+        """The phases whose document is marked as approved on the base, and is unchanged since."""
+        return {phase.id for phase in self.protocol.phases if self._is_preapproved(phase)}
+
+    def _is_preapproved(self, phase: Phase) -> bool:
+        path = self.paths.get(phase.id)
+        if path is None or path not in self._listing:
+            return False
+        if not self.protocol.judges_document(phase):
+            return False
+        if not plan.is_marked_approved(self.text(phase)):
+            return False
+        on_base = self.git.blob(self.fork, path)
+        return documents.document_digest(on_base) == self.documents[phase.id]
+
+    # Signatures
 
     @cached_property
     def signers(self) -> bytes | None:
-        return signatures.allowed_signers(self.repo, self.base, self._bases)
+        """The base branch's list of allowed signers, or None if approvals need no signature."""
+        return signatures.allowed_signers(self.repo.git, self._base_branches, self.base)
 
     def is_signed(self, name: str, gate: Gate) -> bool:
+        """Say whether a gate's approval has the signature that it needs, if it needs one."""
         if self.signers is None:
             return True
         if gate.channel == "pre-approved":
-            return any(it.gate == name and it.id in self.preapproved for it in self.protocol.phases)
+            # No one signs this kind. The document on the base vouches for it.
+            phases = [phase for phase in self.protocol.phases if phase.gate == name]
+            return any(phase.id in self.preapproved for phase in phases)
         return self.signer(name, gate) is not None
 
     def signer(self, name: str, gate: Gate) -> str | None:
+        """Return which of the allowed signers signed a gate's approval, or None if none did."""
         if self.signers is None or not gate.signature or not gate.digest:
             return None
-        return signatures.signer(
-            self.signers, gate.signature, signatures.statement(self.status.id, name, gate.digest)
-        )
-
-    def is_document(self, path: str) -> bool:
-        return path in self.paths.values() or (
-            path.startswith(_DOCUMENT_FOLDERS) and path.endswith(".md")
-        )
-
-    def is_code(self, path: str) -> bool:
-        return not (
-            is_record(path) or self.is_document(path) or path.startswith("codev/resources/")
-        )
-
-    def data(self, path: str) -> bytes | None:
-        if path not in self._blobs:
-            unlisted = path.startswith("codev/") and path not in self._listing
-            self._blobs[path] = None if unlisted else self.git.blob(self.snapshot, path)
-        return self._blobs[path]
-
-    def text(self, phase: Phase) -> str:
-        """A phase's document; empty if it has none."""
-        data = self.data(self.paths[phase.id]) if phase.document else None
-        return _normal(data or b"").decode(errors="replace")
-
-    def diff(
-        self,
-        *options: str,
-        since: str | None = None,
-        only: list[str] | None = None,
-        less: Sequence[str] = (),
-    ) -> str:
-        """For people to read: from the fork or from another tree, less records."""
-        paths = ["--", *map(literal, only)] if only else snapshot.excluding([*self._records, *less])
-        command = ("diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", *(options or ("-p",)))
-        # Attributes are part of the change, and could make git call any file binary.
-        forced = ["--text"] if any(it.path.endswith(".gitattributes") for it in self.files) else []
-        return self.git.raw(*command, *forced, since or self.fork, self.snapshot, *paths).decode(
-            errors="replace"
-        )
-
-    @cached_property
-    def _bases(self) -> dict[str, str]:
-        return self.repo.base_tips(self.base) if self.base else {}
-
-    @cached_property
-    def _blobs(self) -> dict[str, bytes | None]:
-        return {}
-
-    @cached_property
-    def _all_files(self) -> list[Changed]:
-        return snapshot.changes(self.git, self.fork, self.snapshot)
-
-    @property
-    def _records(self) -> list[str]:
-        return [it.path for it in self._all_files if is_record(it.path)]
-
-    @cached_property
-    def _listing(self) -> dict[str, str]:
-        documents = usual_paths(self.protocol, self.status, self.directory).values()
-        return snapshot.listing(
-            self.git, self.snapshot, {"codev", *(it.split("/")[0] for it in documents)}
-        )
-
-    def _is_ours(self, path: str, folder: str) -> bool:
-        stem = path.removeprefix(folder).removesuffix(".md")
-        if not (path.startswith(folder) and path.endswith(".md")) or "/" in stem:
-            return False
-        return (
-            may_belong_to(stem, self.status.id)
-            and f"{PROJECTS}/{stem}/{STATUS_FILE}" not in self._listing
-        )
+        statement = signatures.statement(self.status.id, name, gate.digest)
+        return signatures.signer(self.signers, gate.signature, statement)
 
 
-def _normal(data: bytes) -> bytes:
-    return data.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+def _patch_digest(root: Path, old: str, new: str, leaving: tuple[str, ...]) -> str:
+    return snapshot.digest(diffs.stable_patch(Git(root), old, new, leaving))
 
 
-def _document_digest(data: bytes | None) -> str:
-    return "" if data is None else snapshot.digest([_normal(data)])
+# The same two ids always give the same patch.
+_cached_patch_digest = lru_cache(maxsize=64)(_patch_digest)

@@ -1,12 +1,11 @@
-"""Untracked files that checks, hooks and set-up commands made. They are neither judged nor committed.
+"""Untracked files that checks, hooks and set-up commands made: neither judged nor committed.
 
-A file is litter only while it is as they left it. Once someone else writes it, it is work.
+A file is an artifact only while it is as they left it. Once someone else writes it, it is work.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 
 from porch.files import write_atomic
@@ -14,59 +13,78 @@ from porch.repo import snapshot
 from porch.repo.git import Git
 
 Stamps = dict[str, list[int]]
+"""Each file's size and modification time, by path."""
 
 
-@dataclass(frozen=True)
 class CheckArtifacts:
-    git: Git
+    """The artifacts in one checkout."""
+
+    def __init__(self, git: Git) -> None:
+        self.git = git
 
     def paths(self) -> set[str]:
-        known = self._known()
-        return {path for path, stamp in self._stamps(known).items() if stamp == known[path]}
+        """Return the artifacts that no one has written since they were made."""
+        recorded = self._recorded()
+        current = self._stamps(recorded)
+        return {path for path in current if current[path] == recorded[path]}
 
     @contextmanager
     def watching(self, *, across_kills: bool) -> Iterator[None]:
-        """With `across_kills`, nothing but porch's children writes here, so `sweep` can finish the watch."""
+        """Record the untracked files that appear during this block as artifacts.
+
+        With `across_kills`, `sweep` can finish the job after a kill. That is right only if nothing
+        but porch's children writes in the checkout until then.
+        """
         before = self._stamps(snapshot.untracked(self.git))
         if across_kills:
-            write_atomic(self._watch, json.dumps(before))
+            write_atomic(self._watch_file, json.dumps(before))
         try:
             yield
         finally:
-            self._note(before)
+            self._record_new(before)
             if across_kills:
-                self._watch.unlink(missing_ok=True)
+                self._watch_file.unlink(missing_ok=True)
 
     def sweep(self) -> None:
-        if self._watch.exists():
-            self._note(json.loads(self._watch.read_bytes()))
-            self._watch.unlink()
+        """Finish a `watching` that a kill cut short."""
+        if self._watch_file.exists():
+            before = json.loads(self._watch_file.read_bytes())
+            self._record_new(before)
+            self._watch_file.unlink()
 
-    def _note(self, before: Stamps) -> None:
-        known = self._known()
-        after = self._stamps(
-            {path for path in snapshot.untracked(self.git) if not path.startswith("codev/")}
-        )
-        written = {
-            path: it
-            for path, it in after.items()
-            if path not in before or (path in known and it != before[path])
-        }
-        if written:
-            write_atomic(self._file, json.dumps(known | written))
+    def _record_new(self, before: Stamps) -> None:
+        recorded = self._recorded()
+        artifacts = {}
+        for path, stamp in self._stamps(snapshot.untracked(self.git)).items():
+            # Documents and records count, whoever wrote them.
+            if path.startswith("codev/"):
+                continue
+            is_new = path not in before
+            is_made_again = path in recorded and stamp != before.get(path)
+            if is_new or is_made_again:
+                artifacts[path] = stamp
+        if artifacts:
+            write_atomic(self._artifacts_file, json.dumps(recorded | artifacts))
 
-    def _known(self) -> Stamps:
-        return dict(json.loads(self._file.read_bytes())) if self._file.exists() else {}
+    def _recorded(self) -> Stamps:
+        if not self._artifacts_file.exists():
+            return {}
+        return dict(json.loads(self._artifacts_file.read_bytes()))
 
-    def _stamps(self, paths: set[str] | Stamps) -> Stamps:
-        files = ((path, self.git.root / path) for path in paths)
-        found = ((path, file.lstat()) for path, file in files if file.is_symlink() or file.exists())
-        return {path: [it.st_size, it.st_mtime_ns] for path, it in found}
+    def _stamps(self, paths: Iterable[str]) -> Stamps:
+        """Return the stamps of those of these files that exist."""
+        stamps = {}
+        for path in paths:
+            file = self.git.root / path
+            if file.is_symlink() or file.exists():
+                stat = file.lstat()
+                stamps[path] = [stat.st_size, stat.st_mtime_ns]
+        return stamps
 
     @property
-    def _file(self) -> Path:
+    def _artifacts_file(self) -> Path:
         return self.git.directory / "porch-litter.json"
 
     @property
-    def _watch(self) -> Path:
+    def _watch_file(self) -> Path:
         return self.git.directory / "porch-watch.json"

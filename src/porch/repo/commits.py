@@ -1,48 +1,49 @@
-"""porch's own commits of its records. They run no hook and take in nothing else."""
+"""Makes porch's own commits, which hold only what porch names."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from porch.repo.git import Git, literal
+from porch.repo.git import Git, literal, nul_separated
+
+# After each commit git starts another process to see whether to tidy up. Commits of work do that
+# often enough.
+_NO_MAINTENANCE = ("-c", "maintenance.auto=false")
 
 
 def commit_paths(git: Git, paths: Sequence[str], message: str) -> bool:
-    """Commit these paths alone, if they differ. Whatever else is staged stays staged."""
+    """Commit these paths alone if any differs, and say whether one did.
+
+    Whatever else is staged stays staged. During a merge nothing is committed.
+    """
     if git.merging():
         return False
     with git.changing() as git:
-        listing = "".join(f"{path}\0" for path in paths).encode()
-        git("update-index", "--add", "--remove", "-z", "--stdin", stdin=listing)
-        differing = git.fields(
-            "diff-index", "--cached", "-z", "--name-only", "HEAD", "--", *map(literal, paths)
-        )
-        if differing:
-            git(
-                "commit",
-                "-q",
-                "--only",
-                "-F",
-                "-",
-                "--",
-                *map(literal, differing),
-                stdin=message.encode(),
-            )
-        return bool(differing)
+        git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_separated(paths))
+        staged = ["diff-index", "--cached", "-z", "--name-only", "HEAD"]
+        changed = git.fields(*staged, "--", *map(literal, paths))
+        if not changed:
+            return False
+        commit = [*_NO_MAINTENANCE, "commit", "--quiet", "--only", "--file=-"]
+        git(*commit, "--", *map(literal, changed), stdin=message.encode())
+    return True
 
 
 def commit_onto(git: Git, parent: str, files: Mapping[str, bytes], message: str) -> str:
-    """A commit that adds files to `parent`, made without a checkout."""
+    """Make a commit that adds files to `parent`, without a checkout, and return its id."""
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
         scratch = git.with_env(GIT_INDEX_FILE=f"{folder}/index")
         scratch("read-tree", parent)
-        for path, data in files.items():
-            blob = git("hash-object", "-w", "--stdin", stdin=data)
+        for path, content in files.items():
+            blob = git("hash-object", "-w", "--stdin", stdin=content)
             scratch("update-index", "--add", "--cacheinfo", "100644", blob, path)
-        return commit_tree(git, scratch("write-tree"), [parent], message)
+        tree = scratch("write-tree")
+    return commit_tree(git, tree, [parent], message)
 
 
 def commit_tree(git: Git, tree: str, parents: Sequence[str], message: str) -> str:
-    sign = ["-S"] if git.attempt("config", "--bool", "commit.gpgSign") == "true" else []
-    return git(
-        "commit-tree", *sign, *(f"-p{parent}" for parent in parents), tree, stdin=message.encode()
-    )
+    """Make a commit of a tree, and return its id. No branch moves."""
+    options = [f"-p{parent}" for parent in parents]
+    # Unlike `git commit`, `git commit-tree` does not read this setting.
+    if git.attempt("config", "--bool", "commit.gpgSign") == "true":
+        options.append("-S")
+    return git("commit-tree", *options, tree, stdin=message.encode())

@@ -1,66 +1,91 @@
-"""Moves a person's own checkout forward. git does not do that in one step, so a failure is cleared up here."""
+"""Fast-forwards a person's own checkout.
+
+git writes the files one by one and then moves the branch, so a failure can leave half of them
+written. They are taken back, at once or at the next attempt.
+"""
 
 from contextlib import suppress
+from pathlib import Path
 
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
-from porch.repo import snapshot
+from porch.repo import diffs
 from porch.repo.git import Git, literal
+from porch.repo.history import History
 
 
 def fast_forward(git: Git, commit: str) -> None:
-    """Refuses if uncommitted files are in the way. The caller holds `git.changing()`."""
+    """Move the checkout and its branch to `commit`. The caller holds `git.changing()`.
+
+    Refuses if uncommitted files are in the way.
+    """
     _undo_unfinished(git)
-    paths = {it.path for it in snapshot.changes(git, "HEAD", commit)}
-    status = git.fields(
-        "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching"
-    )
-    if overlap := sorted(paths & {entry[3:] for entry in status}):
-        raise Refused(
-            f"Nothing is merged: {git.root} has uncommitted changes to {', '.join(overlap[:10])}.",
-            "Commit, stash or move them, then merge again.",
-        )
-    memo = git.directory / "porch-forward"
-    write_atomic(memo, f"{git('rev-parse', 'HEAD')} {commit}")
+    _refuse_overlap(git, commit)
+    head = git("rev-parse", "HEAD")
+    write_atomic(_journal(git), f"{head} {commit}")
     try:
-        git(
-            "merge",
-            "--quiet",
-            "--ff-only",
-            "--no-autostash",
-            "--no-overwrite-ignore",
-            commit,
-        )
+        git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
     except PorchError as error:
+        # git refused before it touched anything, so there is nothing to take back.
         if "would be overwritten" in error.message:
-            memo.unlink()  # git refused before it touched anything.
+            _journal(git).unlink()
         with suppress(PorchError):
             _undo_unfinished(git)
         raise Refused(
             f"Nothing is merged into {git.root}: {error.message}", "Put that right and merge again."
         ) from None
-    memo.unlink()
+    _journal(git).unlink()
+
+
+def _journal(git: Git) -> Path:
+    """Return the file that names the old and the new commit while the checkout is moving."""
+    return git.directory / "porch-forward"
+
+
+def _refuse_overlap(git: Git, commit: str) -> None:
+    with History(git.root) as history:
+        incoming = set(history.changed_paths("HEAD", commit))
+    every_file = ["--no-renames", "--untracked-files=all", "--ignored=matching"]
+    entries = git.fields("status", "--porcelain", "-z", *every_file)
+    # Each entry is two letters, a space and the path.
+    uncommitted = {entry[3:] for entry in entries}
+    overlap = sorted(incoming & uncommitted)
+    if overlap:
+        raise Refused(
+            f"Nothing is merged: {git.root} has uncommitted changes to {', '.join(overlap[:10])}.",
+            "Commit, stash or move them, then merge again.",
+        )
 
 
 def _undo_unfinished(git: Git) -> None:
-    """Take back the files that an earlier attempt wrote, whole or in part. Any edited since then stay."""
-    memo = git.directory / "porch-forward"
-    if not memo.exists():
+    """Take back the files that an unfinished attempt wrote. Any edited since then stay."""
+    journal = _journal(git)
+    if not journal.exists():
         return
-    before, target = memo.read_text("utf-8").split()
-    for changed in (
-        snapshot.changes(git, before, target) if git("rev-parse", "HEAD") == before else []
-    ):
-        file = git.root / changed.path
-        written = (
-            git.raw("cat-file", "--filters", f"{target}:{changed.path}")
-            if changed.kind != "D"
-            else b""
-        )
-        if file.is_dir() or (file.is_file() and not written.startswith(file.read_bytes())):
-            continue
-        git("reset", "--quiet", "--", literal(changed.path))
-        file.unlink(missing_ok=True) if changed.kind == "A" else git(
-            "checkout-index", "-f", "-u", "--", changed.path
-        )
-    memo.unlink()
+    old, new = journal.read_text("utf-8").split()
+    # If HEAD has moved, the attempt finished or the person has gone on from it.
+    if git("rev-parse", "HEAD") == old:
+        for change in diffs.changes(git, old, new):
+            if not _was_edited(git, change, new):
+                _restore(git, change)
+    journal.unlink()
+
+
+def _was_edited(git: Git, change: diffs.Changed, commit: str) -> bool:
+    """Say whether a path holds anything but all or the start of what git was writing there."""
+    file = git.root / change.path
+    intended = b""
+    if change.kind != "D":
+        intended = git.raw("cat-file", "--filters", f"{commit}:{change.path}")
+    if file.is_file():
+        return not intended.startswith(file.read_bytes())
+    return file.is_dir()
+
+
+def _restore(git: Git, change: diffs.Changed) -> None:
+    """Put a file back as HEAD has it."""
+    git("reset", "--quiet", "--", literal(change.path))
+    if change.kind == "A":
+        (git.root / change.path).unlink(missing_ok=True)
+    else:
+        git("checkout-index", "-f", "-u", "--", change.path)

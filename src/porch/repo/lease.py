@@ -1,4 +1,8 @@
-"""The remote commit that a worktree was last level with. Unlike a remote-tracking ref, no fetch moves it."""
+"""The commit that a worktree last knew its remote branch to be at.
+
+A push under a lease succeeds only if the remote branch is still there. Unlike a remote-tracking
+ref, a lease is not moved by a fetch.
+"""
 
 import json
 from dataclasses import asdict, dataclass
@@ -23,13 +27,18 @@ class Lease:
     """All that the worktree has beyond `commit` is a worker's, and none of it a person's."""
 
     def write(self, git: Git) -> None:
+        """Make this the lease of the worktree that `git` runs in."""
         write_atomic(git.directory / LEASE_FILE, json.dumps(asdict(self)))
 
 
 def read_lease(git: Git) -> Lease | None:
-    path = git.directory / LEASE_FILE
-    return Lease(**json.loads(path.read_bytes())) if path.exists() else None
+    """Return the worktree's lease, or None if it has none."""
+    file = git.directory / LEASE_FILE
+    if not file.exists():
+        return None
+    return Lease(**json.loads(file.read_bytes()))
 
 
 def end_lease(git: Git) -> None:
+    """Forget the worktree's lease, if it has one."""
     (git.directory / LEASE_FILE).unlink(missing_ok=True)

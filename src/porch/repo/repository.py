@@ -1,160 +1,181 @@
-"""The repository around a directory: its checkouts, remotes and base branches."""
+"""The repository around a directory: its checkouts, settings, remotes and base branches."""
 
 import os
-import re
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.repo.git import Git, GitError
+from porch.repo.bases import BaseBranches
+from porch.repo.git import REFTABLE_HEAD, Git, GitError
+from porch.repo.identity import read_identity
 
 BUILDERS = ".builders"
-_USUAL_BASES = ("main", "master", "develop", "trunk")
+"""The folder of the main checkout in which porch makes worktrees."""
 
 
-@dataclass(frozen=True)
-class Checkout:
+class Checkout(NamedTuple):
     root: Path
     branch: str | None
 
 
 class Repository:
+    here: Path
+    """The root of the checkout that porch was started in."""
+    main: Path
+    """The root of the main checkout, where `git` runs."""
+    common: Path
+    """The git directory that all checkouts share."""
+    private: Path
+    """porch's own folder in `common`. Nothing in it is committed."""
+
     def __init__(self, directory: Path) -> None:
-        try:
-            found = Git(directory)(
-                "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir"
-            )
-        except GitError as error:
-            if "not a git repository" not in error.message:
-                raise
-            raise PorchError(
-                f"{directory} is not in a git repository.",
-                "Change to one, or run `git init` and commit.",
-            ) from None
-        self.here, self.common = map(Path, found.split("\n"))
+        self.here, self.common, self._had_commits = _locate(directory)
         self.private = self.common / "porch"
-        self.main = self.common.parent if self.common.name == ".git" else self._unusual_main()
+        self.main = _main_checkout(self.here, self.common)
         self.git = Git(self.main)
 
+    def require_commits(self) -> None:
+        """Refuse a repository in which no commit has been made yet."""
+        if self._had_commits or Git(self.here).commit_of("HEAD"):
+            return
+        raise PorchError(f"{self.here} has no commits yet.", "Make a first commit, then try again.")
+
     def checkouts(self) -> list[Checkout]:
-        """The main checkout first."""
-        found = [Checkout(self.main, self.git.branch())]
+        """Return the main checkout, and then the linked worktrees."""
+        checkouts = [Checkout(self.main, self.git.branch())]
         # `git worktree list` fails while another worktree is being added or removed.
-        for entry in sorted(self.common.glob("worktrees/*")):
+        for git_directory in sorted(self.common.glob("worktrees/*")):
             with suppress(FileNotFoundError, NotADirectoryError):
-                pointer = Path(
-                    os.path.normpath(
-                        entry / os.fsdecode((entry / "gitdir").read_bytes()).rstrip("\n")
-                    )
-                )
-                root, head = pointer.parent, (entry / "HEAD").read_text("utf-8").strip()
-                scratch = root.parent.name == BUILDERS and root.name.startswith(".")
-                if (
-                    root != self.main
-                    and pointer.name == ".git"
-                    and pointer.exists()
-                    and not scratch
-                ):
-                    if (
-                        head == "ref: refs/heads/.invalid"
-                    ):  # The reftable format keeps HEAD elsewhere.
-                        head = f"ref: {Git(entry).attempt('symbolic-ref', '--quiet', 'HEAD')}"
-                    found.append(Checkout(root, head.partition("ref: refs/heads/")[2] or None))
-        return found
+                root = _worktree_root(git_directory)
+                if root and root != self.main and not _is_scratch(root):
+                    checkouts.append(Checkout(root, _worktree_branch(git_directory)))
+        return checkouts
+
+    def exclude(self, *patterns: str) -> None:
+        """Hide paths from git in every checkout, without touching a tracked file."""
+        file = self.common / "info/exclude"
+        with locked(self.private / "exclude.lock"):
+            lines = []
+            if file.exists():
+                lines = file.read_bytes().splitlines()
+            missing = [line for line in map(os.fsencode, patterns) if line not in lines]
+            if missing:
+                write_atomic(file, b"\n".join(lines + missing) + b"\n")
+
+    # Settings, which are read once
 
     @cached_property
     def settings(self) -> dict[str, str]:
+        """The user's git configuration, by key as `git config --list` spells it."""
         return self.git.settings()
 
     @cached_property
     def remotes(self) -> dict[str, str]:
-        named = (
-            (re.fullmatch(r"remote\.(.+)\.url", key), url) for key, url in self.settings.items()
-        )
-        return {found[1]: url for found, url in named if found}
+        """Each remote's URL, by name."""
+        urls = {}
+        for key, value in self.settings.items():
+            section, _, rest = key.partition(".")
+            name, _, variable = rest.rpartition(".")
+            if name and (section, variable) == ("remote", "url"):
+                urls[name] = value
+        return urls
 
     @property
     def push_remote(self) -> str | None:
-        preferred = (self.settings.get("remote.pushdefault"), "origin", *self.remotes)
-        return next((name for name in preferred if name in self.remotes), None)
-
-    def refs(self, *patterns: str) -> list[str]:
-        return self.git("for-each-ref", "--format=%(refname)", *patterns).splitlines()
-
-    def base_refs(self, base: str) -> list[str]:
-        return list(self.base_tips(base))
-
-    def base_tips(self, base: str) -> dict[str, str]:
-        """The commits of those that exist of the local branch and its remote copies, in that order."""
-        remotes = dict.fromkeys(("upstream", self.push_remote, "origin"))
-        wanted = [
-            f"refs/heads/{base}",
-            *(f"refs/remotes/{name}/{base}" for name in remotes if name),
-        ]
-        listed = self.git("for-each-ref", "--format=%(refname) %(objectname)", *wanted)
-        existing = dict(line.split(" ") for line in listed.split("\n") if line)
-        return {ref: existing[ref] for ref in wanted if ref in existing}
-
-    def newest(self, base: str) -> str:
-        """The local base branch, unless a remote's copy is ahead of it."""
-        refs = self.base_refs(base)
-        if not refs:
-            raise PorchError(
-                f"There is no branch named {base!r}.", "Fetch it, or name another with --base."
-            )
-        newest = refs[0]
-        for ref in refs[1:]:
-            newest = ref if self.git.contains(ref, newest) else newest
-        return newest
-
-    def default_base(self) -> str | None:
-        """The branch that work usually goes into."""
-        current = self.git.branch()
-        if current in _USUAL_BASES:
-            return current
-        head = self.git.attempt("symbolic-ref", "--quiet", f"refs/remotes/{self.push_remote}/HEAD")
-        if head:
-            return head.removeprefix(f"refs/remotes/{self.push_remote}/")
-        return next((name for name in _USUAL_BASES if self.base_refs(name)), current)
-
-    def require_commits(self) -> None:
-        if not Git(self.here).commit_of("HEAD"):
-            raise PorchError(
-                f"{self.here} has no commits yet.", "Make a first commit, then try again."
-            )
+        """The remote that branches are pushed to, or None if there is no remote."""
+        for name in (self.settings.get("remote.pushdefault"), "origin", *self.remotes):
+            if name in self.remotes:
+                return name
+        return None
 
     def identity(self) -> str:
-        """Who is at the keyboard, as git knows them."""
+        """Return the user as `Name <email>`. Raises PorchError if git does not know them."""
         return self._identity
 
     @cached_property
     def _identity(self) -> str:
-        strict = ("-c", "user.useConfigOnly=true") if "EMAIL" not in os.environ else ()
-        author, committer = (
-            self.git.attempt(*strict, "var", f"GIT_{it}_IDENT") for it in ("AUTHOR", "COMMITTER")
-        )
-        if not author or not committer:
-            raise PorchError(
-                f"git does not know who you are in {self.main}, so porch cannot commit.",
-                'Run `git config --global user.name "Your Name"`, and the same for user.email.',
-            )
-        return author.rsplit(" ", 2)[0]
+        return read_identity(self.git, self.settings)
 
-    def exclude(self, *patterns: str) -> None:
-        """Hide paths from git in every checkout, without touching a tracked file."""
-        path = self.common / "info/exclude"
-        with locked(self.private / "exclude.lock"):
-            lines = path.read_bytes().splitlines() if path.exists() else []
-            if new := [line for line in map(os.fsencode, patterns) if line not in lines]:
-                write_atomic(path, b"\n".join([*lines, *new, b""]))
+    # Refs, which are read afresh at each call
 
-    def _unusual_main(self) -> Path:
-        """Of a submodule, or a repository whose git directory is kept elsewhere."""
-        named = Git(self.common).attempt("config", "--file", "config", "core.worktree")
-        if named:
-            return (self.common / named).resolve()
-        return self.here.parent.parent if self.here.parent.name == BUILDERS else self.here
+    def refs(self, *patterns: str) -> list[str]:
+        """Return the full names of the refs that match any of these patterns."""
+        return self.git("for-each-ref", "--format=%(refname)", *patterns).splitlines()
+
+    def base_branches(self) -> BaseBranches:
+        """Return the base branches, for asking several questions about one moment."""
+        return BaseBranches(self.git, self.common, lambda: self.push_remote)
+
+    def base_refs(self, base: str) -> list[str]:
+        """Return the refs that exist of a local branch and its remote copies, in that order."""
+        return list(self.base_tips(base))
+
+    def base_tips(self, base: str) -> dict[str, str]:
+        """Return the commit of each of `base_refs`, by ref."""
+        return self.base_branches().tips(base)
+
+    def newest(self, base: str) -> str:
+        """Return the ref of the local base branch, or of a remote copy that has all of it."""
+        return self.base_branches().newest(base)
+
+    def default_base(self) -> str | None:
+        """Return the name of the branch that work usually goes into."""
+        return self.base_branches().default()
+
+
+def _locate(directory: Path) -> tuple[Path, Path, bool]:
+    """Return the checkout's root, the common git directory, and whether HEAD is a commit."""
+    places = ["--path-format=absolute", "--show-toplevel", "--git-common-dir"]
+    # With --revs-only, a HEAD that has no commit yet prints nothing and is no error.
+    head = ["--revs-only", "HEAD^{commit}"]
+    try:
+        output = Git(directory)("rev-parse", *places, *head)
+    except GitError as error:
+        if "not a git repository" not in error.message:
+            raise
+        raise PorchError(
+            f"{directory} is not in a git repository.",
+            "Change to one, or run `git init` and commit.",
+        ) from None
+    root, common, *commit = output.split("\n")
+    return Path(root), Path(common), bool(commit)
+
+
+def _main_checkout(here: Path, common: Path) -> Path:
+    if common.name == ".git":
+        return common.parent
+    # This is a submodule, or a repository whose git directory is kept elsewhere.
+    configured = Git(common).attempt("config", "--file", "config", "core.worktree")
+    if configured:
+        return (common / configured).resolve()
+    if here.parent.name == BUILDERS:
+        return here.parent.parent
+    return here
+
+
+def _worktree_root(git_directory: Path) -> Path | None:
+    """Return the root of the worktree that has this git directory, or None if it is gone."""
+    pointer = os.fsdecode((git_directory / "gitdir").read_bytes()).rstrip("\n")
+    dot_git = Path(os.path.normpath(git_directory / pointer))
+    if dot_git.name == ".git" and dot_git.exists():
+        return dot_git.parent
+    return None
+
+
+def _worktree_branch(git_directory: Path) -> str | None:
+    head = (git_directory / "HEAD").read_text("utf-8").strip()
+    ref: str | None = head.removeprefix("ref: ")
+    if head == REFTABLE_HEAD:
+        ref = Git(git_directory).attempt("symbolic-ref", "--quiet", "HEAD")
+    if ref and ref.startswith("refs/heads/"):
+        return ref.removeprefix("refs/heads/")
+    return None
+
+
+def _is_scratch(root: Path) -> bool:
+    """Say whether porch made this worktree for a moment's use, such as to test the base."""
+    return root.parent.name == BUILDERS and root.name.startswith(".")

@@ -1,14 +1,17 @@
-"""A checkout's content as a git tree, and what a change between two trees amounts to."""
+"""A checkout's files as a git tree, uncommitted work included, and the digest of a tree."""
 
 import hashlib
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
-from porch.repo.git import NOT_INTO_SUBMODULES, Git
+from porch.repo.bases import fork_point as fork_point
+from porch.repo.diffs import Changed as Changed
+from porch.repo.diffs import changes as changes
+from porch.repo.diffs import parse_name_status
+from porch.repo.git import NOT_INTO_SUBMODULES, Git, nul_separated
 
 # No one means to commit these, even where .gitignore forgets them.
 _JUNK = (
@@ -23,28 +26,15 @@ _JUNK = (
     ".DS_Store",
     "*.porch-tmp",
 )
-_STABLE_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
-
-
-@dataclass(frozen=True)
-class Changed:
-    path: str
-    kind: str
-    """A (added), D (deleted), M (modified) or T (of another type)."""
-
-
-def digest(chunks: Iterable[bytes]) -> str:
-    hashed = hashlib.sha256()
-    for chunk in chunks:
-        hashed.update(chunk)
-    return f"sha256:{hashed.hexdigest()}"
+_FOLDER_MODE = "040000"
 
 
 def untracked(git: Git) -> set[str]:
-    found = git.fields(
-        "ls-files", "-z", "--others", "--exclude-standard", *(f"-x{it}" for it in _JUNK)
-    )
-    return {path for path in found if not path.endswith("/")}
+    """Return the files that are neither tracked nor ignored."""
+    ignore_junk = [f"-x{pattern}" for pattern in _JUNK]
+    paths = git.fields("ls-files", "-z", "--others", "--exclude-standard", *ignore_junk)
+    # A path that ends in a slash is another repository inside this one.
+    return {path for path in paths if not path.endswith("/")}
 
 
 def stage(
@@ -54,25 +44,30 @@ def stage(
     including: Iterable[str] = (),
     but: Callable[[str], bool] | None = None,
 ) -> None:
-    """Make the index match the files. `leaving` names untracked files; `including`, ignored ones.
+    """Make the index match the files.
 
+    Untracked files in `leaving` are not added. Files in `including` are, even if they are ignored.
     Paths for which `but` holds stay as the index has them.
     """
-    edited = git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status")
-    present = {path for path in including if (git.root / path).is_file()} | (
-        untracked(git) - set(leaving)
-    )
-    present |= set(edited[1::2])
+    edits = parse_name_status(git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status"))
+    deleted = {edit.path for edit in edits if edit.kind == "D"}
+
+    present = untracked(git) - set(leaving)
+    present.update(edit.path for edit in edits)
+    present.update(path for path in including if (git.root / path).is_file())
+    present -= deleted
+
+    if but:
+        deleted = {path for path in deleted if not but(path)}
+        present = {path for path in present if not but(path)}
     # git will not look at a path whose folder has become a link, so deletions are stated outright.
-    gone = {path for kind, path in zip(edited[::2], edited[1::2], strict=True) if kind == "D"}
-    for paths, options in (
-        (gone, ["--force-remove"]),
-        (present - gone, ["--add", "--remove", "--replace"]),
-    ):
-        if listing := b"".join(
-            os.fsencode(path) + b"\0" for path in sorted(paths) if not (but and but(path))
-        ):
-            git("update-index", *options, "-z", "--stdin", stdin=listing)
+    _update_index(git, deleted, "--force-remove")
+    _update_index(git, present, "--add", "--remove", "--replace")
+
+
+def _update_index(git: Git, paths: set[str], *options: str) -> None:
+    if paths:
+        git("update-index", *options, "-z", "--stdin", stdin=nul_separated(sorted(paths)))
 
 
 def snapshot(
@@ -82,76 +77,49 @@ def snapshot(
     including: Iterable[str] = (),
     but: Callable[[str], bool] | None = None,
 ) -> str:
-    """The tree that `stage` would give. The real index is not touched."""
+    """Return the id of the tree that `stage` would give. The real index is not touched."""
+    real_index = git.directory / "index"
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
         index = Path(folder, "index")
-        if (git.directory / "index").exists():
-            shutil.copy2(
-                git.directory / "index", index
-            )  # With its time, by which git spots racy entries.
+        if real_index.exists():
+            # The copy keeps the index's time, by which git spots a file edited in the same instant.
+            shutil.copy2(real_index, index)
         scratch = git.with_env(GIT_INDEX_FILE=str(index))
         stage(scratch, leaving=leaving, including=including, but=but)
         return scratch("write-tree")
 
 
 def listing(git: Git, tree: str, opened: Collection[str]) -> dict[str, str]:
-    """Mode and object by path: the top level, with the folders in `opened` listed to the bottom."""
-    entries = git.fields("ls-tree", "-z", tree) + git.fields(
-        "ls-tree", "-z", "-r", tree, "--", *opened
-    )
-    pairs = (entry.split("\t", 1) for entry in entries)
-    return {
-        path: what for what, path in pairs if not (path in opened and what.startswith("040000"))
-    }
+    """Return `MODE TYPE ID` by path: a tree's top level, and all under the folders in `opened`.
+
+    Any other folder is one entry, whose id stands for all that it holds. So a large repository
+    takes no longer to list than a small one.
+    """
+    entries = _list_tree(git, tree)
+    for name in opened:
+        if entries.get(name, "").startswith(_FOLDER_MODE):
+            del entries[name]
+    entries.update(_list_tree(git, "-r", tree, "--", *opened))
+    return entries
+
+
+def _list_tree(git: Git, *args: str) -> dict[str, str]:
+    entries = {}
+    for line in git.fields("ls-tree", "-z", *args):
+        description, path = line.split("\t", 1)
+        entries[path] = description
+    return entries
 
 
 def listing_digest(entries: dict[str, str], leaving: Callable[[str], bool]) -> str:
-    return digest(
-        os.fsencode(f"{entries[path]} {path}\0") for path in sorted(entries) if not leaving(path)
-    )
+    """Return the digest of a `listing`, less the paths for which `leaving` holds."""
+    paths = [path for path in sorted(entries) if not leaving(path)]
+    return digest(os.fsencode(f"{entries[path]} {path}\0") for path in paths)
 
 
-def changes(git: Git, old: str, new: str) -> list[Changed]:
-    fields = git.fields(*_STABLE_DIFF, "-z", "--name-status", old, new)
-    return [Changed(path, kind) for kind, path in zip(fields[::2], fields[1::2], strict=True)]
-
-
-def excluding(paths: Iterable[str]) -> list[str]:
-    return ["--", *(f":(top,literal,exclude){path}" for path in paths)]
-
-
-def change_digest(git: Git, old: str, new: str, leaving: Iterable[str]) -> str:
-    """Identifies a diff whatever its line numbers and line ends.
-
-    One line of context pins each hunk to its place. A clean rebase cannot alter that line, since git
-    treats changes to adjacent lines as a conflict.
-    """
-    options = (
-        "-p",
-        "-U1",
-        "--text",
-        "--ignore-cr-at-eol",
-        "--diff-algorithm=myers",
-        "--indent-heuristic",
-    )
-    with tempfile.NamedTemporaryFile(prefix="porch-") as patch:
-        git(*_STABLE_DIFF, *options, f"--output={patch.name}", old, new, *excluding(leaving))
-        lines = (line for line in patch if not line.startswith((b"@@", b"index ")))
-        return digest(line.removesuffix(b"\n").removesuffix(b"\r") + b"\n" for line in lines)
-
-
-def fork_point(git: Git, tip: str, bases: list[str], record: str | None) -> str | None:
-    """Where the work at `tip` left the base.
-
-    Once the work is merged, the merge base is the work itself. The project's `record` gives that
-    away, and the base is then taken as it was just before the record arrived.
-    """
-    fork = git.attempt("merge-base", tip, *bases) if bases else None
-    if not fork or not record or not git.has(fork, record):
-        return fork
-    for base in bases:
-        if arrivals := git(
-            "rev-list", "--first-parent", base, "--", f":(top,literal){record}"
-        ).split():
-            return git.attempt("merge-base", tip, f"{arrivals[-1]}^1") or arrivals[-1]
-    return fork
+def digest(chunks: Iterable[bytes]) -> str:
+    """Return `sha256:HEX` for these bytes, the form in which the record keeps every digest."""
+    hashed = hashlib.sha256()
+    for chunk in chunks:
+        hashed.update(chunk)
+    return f"sha256:{hashed.hexdigest()}"

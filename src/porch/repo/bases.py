@@ -1,0 +1,91 @@
+"""The branches that work goes into, and where a piece of work left one."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from porch.errors import PorchError
+from porch.repo.git import Git, literal
+
+_USUAL_NAMES = ("main", "master", "develop", "trunk")
+
+
+class BaseBranches:
+    """The base branches at one moment: each is looked up once. Make another to look again."""
+
+    def __init__(self, git: Git, common: Path, push_remote: Callable[[], str | None]) -> None:
+        self._git = git
+        self._common = common
+        self._push_remote = push_remote
+        self._tips: dict[str, dict[str, str]] = {}
+
+    def tips(self, name: str) -> dict[str, str]:
+        """Return the commits of a local branch and its remote copies, by ref, in that order."""
+        if name not in self._tips:
+            refs = [f"refs/heads/{name}"]
+            for remote in ("upstream", self._push_remote(), "origin"):
+                if remote:
+                    refs.append(f"refs/remotes/{remote}/{name}")
+            self._tips[name] = self._git.tips(*refs)
+        return self._tips[name]
+
+    def newest(self, name: str) -> str:
+        """Return the ref of the local branch, or of a remote copy that has all of it."""
+        tips = self.tips(name)
+        if not tips:
+            raise PorchError(
+                f"There is no branch named {name!r}.", "Fetch it, or name another with --base."
+            )
+        newest, *others = tips
+        for ref in others:
+            if tips[ref] == tips[newest] or self._git.contains(tips[ref], tips[newest]):
+                newest = ref
+        return newest
+
+    def default(self) -> str | None:
+        """Return the name of the branch that work usually goes into."""
+        current = self._git.branch()
+        if current in _USUAL_NAMES:
+            return current
+        remote_refs = f"refs/remotes/{self._push_remote()}/"
+        remote_default = self._symbolic_target(f"{remote_refs}HEAD")
+        if remote_default:
+            return remote_default.removeprefix(remote_refs)
+        for name in _USUAL_NAMES:
+            if self.tips(name):
+                return name
+        return current
+
+    def _symbolic_target(self, ref: str) -> str | None:
+        """Return the ref that a symbolic ref points to, or None if there is no such ref."""
+        file = self._common / ref
+        if file.is_symlink() or (self._common / "reftable").exists():
+            return self._git.attempt("symbolic-ref", "--quiet", ref)
+        # git never packs a symbolic ref, so reading its file spares a call.
+        try:
+            content = file.read_text("utf-8", "surrogateescape")
+        except OSError:
+            return None
+        if content.startswith("ref: "):
+            return content.removeprefix("ref: ").rstrip("\n")
+        return None
+
+
+def fork_point(git: Git, tip: str, bases: list[str], record: str | None) -> str | None:
+    """Return the commit at which the work at `tip` left the base, or None if they share none.
+
+    Once the work is merged, the merge base is the work itself. The project's `record` gives that
+    away, and the base is then taken as it was just before the record arrived.
+    """
+    if not bases:
+        return None
+    fork = git.attempt("merge-base", tip, *bases)
+    if not fork or not record or not git.has(fork, record):
+        return fork
+    for base in bases:
+        # Not through History: `next` and `done` come here for a project that works on the base.
+        commits = git("rev-list", "--first-parent", base, "--", literal(record)).split()
+        if commits:
+            arrival = commits[-1]
+            # The commit that brought the record may be the first of all, with no parent.
+            return git.attempt("merge-base", tip, f"{arrival}^1") or arrival
+    return fork

@@ -1,0 +1,49 @@
+"""Who the user is, as git would write them in a commit."""
+
+import os
+from collections.abc import Mapping
+
+from porch.errors import PorchError
+from porch.repo.git import Git
+
+
+def read_identity(git: Git, settings: Mapping[str, str]) -> str:
+    """Return the author as `Name <email>`. Raises PorchError unless git could make a commit."""
+    name = settings.get("user.name", "")
+    email = settings.get("user.email", "")
+    # Every command that changes state asks this, and asking git takes two more calls.
+    if _is_kept_as_written(name) and _is_kept_as_written(email) and not _is_overridden(settings):
+        return f"{name} <{email}>"
+    return _ask_git(git)
+
+
+def _is_kept_as_written(text: str) -> bool:
+    """git trims punctuation from both ends of a name or address, and drops angle brackets."""
+    if not text or not text.isprintable():
+        return False
+    if "<" in text or ">" in text:
+        return False
+    return text[0].isalnum() and text[-1].isalnum()
+
+
+def _is_overridden(settings: Mapping[str, str]) -> bool:
+    """Say whether anything may take the place of `user.name` or `user.email`."""
+    if any(key.startswith(("author.", "committer.")) for key in settings):
+        return True
+    return any(name.startswith(("GIT_AUTHOR_", "GIT_COMMITTER_")) for name in os.environ)
+
+
+def _ask_git(git: Git) -> str:
+    # Left to itself, git makes up an address from the names of the user and the machine.
+    options = ["-c", "user.useConfigOnly=true"]
+    if "EMAIL" in os.environ:
+        options = []
+    author = git.attempt(*options, "var", "GIT_AUTHOR_IDENT")
+    committer = git.attempt(*options, "var", "GIT_COMMITTER_IDENT")
+    if not author or not committer:
+        raise PorchError(
+            f"git does not know who you are in {git.root}, so porch cannot commit.",
+            'Run `git config --global user.name "Your Name"`, and the same for user.email.',
+        )
+    name_and_email, _time, _zone = author.rsplit(" ", 2)
+    return name_and_email
