@@ -14,7 +14,6 @@ from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
 from porch.harness import context_files, environment, servers
 from porch.harness.base import Agent, Event, Fault, FindsConversation, Launch, Request, Role
-from porch.harness.environment import unprivileged as unprivileged
 from porch.harness.transcript import Conversation, Reply, Transcript
 
 # The agent writes to files, and this wrapper notes its exit status. So a turn that ends while porch

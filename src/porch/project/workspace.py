@@ -39,7 +39,8 @@ class Workspace:
         self.tell = tell
         self.asked_remote = False
         if self.config.sandbox.kind != "none":
-            from porch.sandbox import leases, outside
+            from porch.sandbox import host_git as outside
+            from porch.sandbox import leases
 
             outside.restrict_git(self.repo)
             leases.sweep()

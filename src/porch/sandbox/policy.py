@@ -13,7 +13,7 @@ from porch.config.model import SandboxSetting
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
 from porch.repo.repository import Repository
-from porch.sandbox import home, leases, mounts, outside, skills, variables
+from porch.sandbox import home, host_git, leases, mounts, skills, variables
 from porch.sandbox.base import (
     CACHE,
     HOME,
@@ -237,7 +237,7 @@ def open_sandbox(
 
     From here on, porch's own git calls run nothing that an agent could have written.
     """
-    outside.restrict_git(repo)
+    host_git.restrict_git(repo)
     leases.sweep()
     return Sandbox(setting, repo.main, repo.common, linked)
 
