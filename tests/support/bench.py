@@ -373,9 +373,10 @@ class Bench:
     def _copy_checkpoint(self, protocol, stop_at):
         """Copy the furthest checkpoint that porch would have reached here too, and return it.
 
-        That is none if the test has changed the bench, and none that is past a scripted turn.
+        That is none if the test has changed the bench or started a process in it, and none that
+        is past a scripted turn.
         """
-        if not self._checkpoints or self._fingerprint() != self._as_made:
+        if not self._checkpoints or self._children or self._fingerprint() != self._as_made:
             return None
         scripted = {path.stem for path in self.agent.glob("scripts/*")}
         furthest = None

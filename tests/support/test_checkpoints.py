@@ -39,8 +39,9 @@ def test_a_copy_is_like_a_project_made_in_place(bench, checkpoints, tmp_path_fac
         lambda bench: bench.write("answer.sh", "echo 40\n"),
         lambda bench: bench.env.update(EDITOR="true"),
         lambda bench: bench.script("plan", "write plan.md"),
+        lambda bench: bench.spawn_program(["sleep", "600"]),
     ],
-    ids=["file", "environment", "script"],
+    ids=["file", "environment", "script", "process"],
 )
 def test_a_changed_bench_gets_no_copy(bench, checkpoints, change):
     change(bench)
