@@ -2,7 +2,9 @@
 
 import pytest
 
-from porch.protocol.model import BUILT_IN, Check
+from porch.config.model import Config
+from porch.protocol.model import BUILT_IN, Check, Protocol
+from porch.protocol.settings import configured
 
 WITH_COMMAND = Check(command="make it")
 WITH_HEADINGS = Check(headings=["Summary"])
@@ -39,6 +41,17 @@ def test_a_command_for_the_pull_request_is_not_kept_in_later_phases():
 
     assert kind.may_be_absent
     assert not kind.lasts
+
+
+@pytest.mark.parametrize(("name", "command"), [("tests", None), ("lint", "make it")])
+def test_a_null_command_in_the_settings_leaves_a_check_with_something_to_run(name, command):
+    phase = {"id": "work", "checks": {name: "make it"}}
+    protocol = Protocol.model_validate({"name": "own", "phases": [phase]})
+    config = Config.model_validate({"porch": {"checks": {name: {"command": None}}}})
+
+    check = configured(protocol, config).phases[0].checks[name]
+
+    assert (check.command, check.kind(name).method) == (command, "command")
 
 
 def test_reading_comes_first_and_the_proof_of_a_fix_last():

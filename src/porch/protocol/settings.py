@@ -1,7 +1,7 @@
 """Applies the `porch.checks` settings to a protocol."""
 
 from porch.config.model import Config
-from porch.protocol.model import Check, Phase, Protocol
+from porch.protocol.model import BUILT_IN, Check, Phase, Protocol
 
 
 def configured(protocol: Protocol, config: Config) -> Protocol:
@@ -39,6 +39,10 @@ def _configured_phase(phase: Phase, config: Config) -> Phase:
             fields = {}
         else:
             continue
-        fields.update(setting.model_dump(exclude_unset=True, exclude={"phase"}))
+        given = setting.model_dump(exclude_unset=True, exclude={"phase"})
+        if setting.command is None and name not in BUILT_IN:
+            # Only a built-in has something to fall back on when its command is set to null.
+            given.pop("command", None)
+        fields.update(given)
         checks[name] = Check.model_construct(**fields)
     return phase.model_copy(update={"checks": checks})
