@@ -3,6 +3,7 @@
 import pytest
 
 from porch.engine import events, machine
+from porch.engine.edges import STEPS
 from porch.engine.steps import Need
 from porch.status.model import Usage
 from tests.engine.fakes import CI_FAILED, Project, at, merged, objected_to
@@ -111,6 +112,26 @@ def test_a_finished_project_can_be_taken_up_again(event, state):
 
     assert project.state == state
     assert project.status.gates["pr"].approved == (state == "abandoned")
+
+
+@pytest.mark.parametrize("protocol", [PIR, SPIR, BRANCHING, STEPWISE], ids=lambda found: found.name)
+def test_every_edge_joins_two_states_of_the_protocol(protocol):
+    states = {"verified", "abandoned"}
+    for phase_id in protocol.ids:
+        states.update(f"{phase_id}:{step}" for step in STEPS)
+
+    for phase in protocol.phases:
+        for edge in machine.edges(protocol, phase):
+            assert {edge.source, edge.dest} <= states
+
+
+def test_a_phase_with_a_gate_advances_only_from_its_approval():
+    ways_on = []
+    for edge in machine.edges(PIR, PIR.phase("plan")):
+        if edge.trigger == "advanced":
+            ways_on.append((edge.source, edge.dest))
+
+    assert ways_on == [("plan:approved", "implement:build")]
 
 
 def test_only_the_last_phase_has_edges_from_the_end():

@@ -4,7 +4,7 @@ import pytest
 
 from porch.engine import events, machine
 from porch.engine.steps import Need
-from porch.status.model import Feedback, Gate, PlanPhase, PullRecord, Usage
+from porch.status.model import Feedback, Gate, Opinion, PlanPhase, PullRecord, Usage
 from tests.engine.fakes import CI_FAILED, SIGNATURE, Project, at, objected_to
 from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED, STEPWISE, UNGATED, own
 
@@ -206,6 +206,15 @@ def test_a_review_is_logged_and_paid_for():
     logged = {"event": "reviewed", "phase": "spec", "digest": "spec", "text": "codex APPROVE"}
     assert project.last_logged() == logged
     assert project.status.usage == {"spec": Usage(usd=1)}
+
+
+def test_the_log_names_each_reviewers_verdict():
+    project = at(UNGATED, "spec:review")
+    opinions = [Opinion(model="a", verdict="APPROVE"), Opinion(model="b", verdict="COMMENT")]
+
+    project.apply(project.review(opinions=opinions))
+
+    assert project.last_logged()["text"] == "a APPROVE, b COMMENT"
 
 
 def test_a_review_without_reviewers_says_why():
@@ -477,6 +486,15 @@ def test_an_edited_plan_keeps_the_phases_that_are_complete():
     project.run_to("build:build")
 
     assert plan_of(project) == {"one": "complete", "new": "in_progress", "two": "pending"}
+
+
+def test_a_preapproved_plan_keeps_the_phases_that_are_complete():
+    project = at(SPIR, "implement:ready", preapproved=("plan",)).apply(events.Advanced())
+    project.edit_document("specify")
+
+    project.apply(project.due).run_to("plan:build").apply(events.PreApproved())
+
+    assert plan_of(project) == {"one": "complete", "two": "in_progress"}
 
 
 def test_with_the_whole_plan_complete_its_last_phase_is_done_again():

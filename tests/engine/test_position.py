@@ -186,6 +186,12 @@ def test_a_merge_of_earlier_work_does_not_count():
     assert not project.now.past_merge
 
 
+def test_a_merge_counts_if_it_is_heard_of_just_after_the_last_approval():
+    project = at(STAGED, "deliver:approved").apply(events.PullMerged(3), events.Noted(["a note"]))
+
+    assert project.apply(events.Advanced()).now.past_merge
+
+
 def test_a_merge_does_not_count_once_the_evidence_has_changed():
     project = merged(STAGED, "staging").apply(events.Changed("staging", "an edit"))
 

@@ -31,6 +31,12 @@ def test_a_phase_after_the_merge_judges_the_change_that_was_merged():
     assert project.now.evidence_holds
 
 
+def test_the_merged_change_is_the_one_that_was_built_whatever_is_logged_after_it():
+    project = at(STAGED, "deliver:approved").apply(events.Noted(["a note"]), events.Advanced())
+
+    assert project.now.judged_digest() == project.files.change
+
+
 def test_codevs_verify_phase_judges_that_there_was_a_merge():
     project = at(SPIR, "verify:build")
     project.forget_porch()
