@@ -61,7 +61,7 @@ def main(wanted=200, seed=1):
     chance = random.Random(seed)
     seconds, expected, tried = {}, {}, []
     started = time.monotonic()
-    subprocess.run([sys.executable, "-c", "import porch.cli.main, porch.run.loop"], check=True)
+    subprocess.run([sys.executable, "-c", "import porch.cli.commands.run"], check=True)
     starting = time.monotonic() - started
     kills = projects = wrong = 0
 

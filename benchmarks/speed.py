@@ -170,7 +170,7 @@ def importing(top):
     stack = "import click, ruamel.yaml, transitions; from pydantic import BaseModel, Field"
     for name, code in {
         "libraries": stack,
-        "those and porch": f"{stack}; import porch.run.planner",
+        "those and porch": f"{stack}; import porch.cli.commands.next",
     }.items():
         code = f"import gc; gc.disable(); {code}; gc.freeze()"
         report(

@@ -4,12 +4,11 @@ import json
 import re
 import subprocess
 from pathlib import Path
-from pkgutil import resolve_name
 
 import click
 import pytest
 
-from porch.cli.main import COMMANDS
+from porch.cli.main import COMMANDS, load_command
 from porch.config.model import Config
 from porch.protocol.model import BUILT_IN, Check, Phase, Protocol
 from porch.protocol.template import PR_VARIABLES, PROMPT_VARIABLES
@@ -18,7 +17,7 @@ from porch.status.model import Status
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "codev/resources/arch.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLE = re.compile(r"<!-- (run|file|graph):? ?(\S*) -->\n```\w*\n(.*?)```", re.DOTALL)
-PLACES = {name: place for group in COMMANDS.values() for name, place in group.items()}
+NAMES = [name for names in COMMANDS.values() for name in names]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,7 @@ def test_commands_flags_and_links_exist(page):
     for name, rest in re.findall(
         r"(?:`|^)porch ([a-z]+)([^`\n|&#]*)", "\n".join(_code(text)), re.MULTILINE
     ):
-        command = resolve_name(f"porch.cli.{PLACES[name]}")
+        command = load_command(name)
         commands = (
             [command, *command.commands.values()] if isinstance(command, click.Group) else [command]
         )
@@ -94,6 +93,4 @@ def test_every_key_is_documented(page, names):
 def test_every_command_is_documented():
     text = "".join(page.read_text() for page in PAGES)
 
-    assert [
-        name for name in PLACES if not re.search(rf"(porch|make) {name}\b|`{name}`", text)
-    ] == []
+    assert [name for name in NAMES if not re.search(rf"(porch|make) {name}\b|`{name}`", text)] == []

@@ -3,6 +3,8 @@
 `__all__` and the plug-in interface in `porch.harness.base` are the Python API. The rest is internal.
 """
 
+import importlib
+
 TYPE_CHECKING = False  # Importing `typing` would double the start-up time of a polled command.
 if TYPE_CHECKING:
     from porch.api import PorchError, audit_project, pending_gates, project_status
@@ -14,6 +16,4 @@ __all__ = ["PorchError", "__version__", "audit_project", "pending_gates", "proje
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'porch' has no attribute {name!r}")
-    from porch import api
-
-    return getattr(api, name)
+    return getattr(importlib.import_module("porch.api"), name)

@@ -9,16 +9,22 @@ from porch.cli.poll_cache import PollCache
 
 def main() -> None:
     arguments = sys.argv[1:]
-    memo = PollCache.for_command(arguments)
-    if answer := __version__ if arguments in (["--version"], ["-v"]) else memo and memo.recall():
-        print(answer)
+    if arguments in (["--version"], ["-v"]):
+        print(__version__)
         return
-    # Imports make many objects and little garbage, and looking for it takes a tenth of a command's time.
+    cache = PollCache.for_command(arguments)
+    if cache:
+        answer = cache.recall()
+        if answer:
+            print(answer)
+            return
+
+    # Imports make many objects and little garbage, and looking for it is a tenth of the time.
     gc.set_threshold(30_000)
     from porch.cli.main import run
 
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    status = run(arguments, memo)
+    status = run(arguments, cache)
     gc.freeze()
     sys.exit(status)
 

@@ -4,28 +4,27 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from porch.audit import audit as auditing
 from porch.errors import PorchError
-from porch.project.project import Project
 from porch.project.workspace import Workspace
-from porch.views import overview
+from porch.views import audits, projects
+from porch.views.status_json import status_json
 
 __all__ = ["PorchError", "audit_project", "pending_gates", "project_status"]
 
 
 def project_status(id: str, directory: str | PathLike[str] = ".") -> dict[str, Any]:
-    return overview.as_json(overview.standing(Project.read(Workspace(Path(directory)), id)))
+    return status_json(projects.standing(Workspace(Path(directory)), id, ask_remote=False))
 
 
 def pending_gates(directory: str | PathLike[str] = ".") -> list[dict[str, Any]]:
-    listed, errors = overview.standings(Workspace(Path(directory)), only_asking=True)
-    if errors:
-        raise errors[0]
-    return overview.pending(listed)
+    pending = projects.pending(Workspace(Path(directory)), ask_remote=False)
+    if pending.errors:
+        raise pending.errors[0]
+    return [gate._asdict() for gate in pending.gates]
 
 
 def audit_project(
     id: str, directory: str | PathLike[str] = ".", *, base: str | None = None
 ) -> dict[str, Any]:
     """One entry of the command's `projects`. The record holds if its `gaps` are empty."""
-    return auditing.audit(Project.read(Workspace(Path(directory)), id), base).as_json()
+    return audits.audit_project(Workspace(Path(directory)), id, base).as_json()

@@ -25,6 +25,14 @@ class NotInstalled(PorchError):
     """A program that porch needs is not there."""
 
 
+class Stopped(PorchError):
+    """A person ran `porch stop`."""
+
+
+class UnknownProject(PorchError):
+    """No checkout and no branch has a record with this id."""
+
+
 class Superseded(Refused):
     """Another command moved the project while this one was working."""
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import difflib as difflib
+    import html as html
     import tomllib as tomllib
     from concurrent import futures as futures
 
@@ -17,8 +18,20 @@ if TYPE_CHECKING:
     import httpx as httpx
     import markdown_it as markdown_it
     import psutil as psutil
+    import rich.console as rich_console
+    import rich.live as rich_live
+    import rich.syntax as rich_syntax
+    import rich.text as rich_text
+
+    __all__ = ["rich_console", "rich_live", "rich_syntax", "rich_text"]
 else:
-    _SUBMODULES = {"futures": "concurrent.futures"}
+    _SUBMODULES = {
+        "futures": "concurrent.futures",
+        "rich_console": "rich.console",
+        "rich_live": "rich.live",
+        "rich_syntax": "rich.syntax",
+        "rich_text": "rich.text",
+    }
 
     def __getattr__(name: str) -> Any:
         if name.startswith("_"):

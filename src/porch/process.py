@@ -97,6 +97,13 @@ def interact(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str] | None = 
         signal.signal(signal.SIGINT, previous_handler)
 
 
+def shell_status(status: int) -> int:
+    """Return an exit status as a shell reports it: 128 plus the signal, if one ended it."""
+    if status < 0:
+        return 128 - status
+    return status
+
+
 def detach(argv: Sequence[str], *, cwd: Path, output: IO[bytes]) -> subprocess.Popen[bytes]:
     """Start a program that outlives this process and its terminal."""
     return _start(

@@ -18,10 +18,13 @@ from tests.support.components import pinned, system
 
 _ONE_STEP = """
 import pathlib, sys, threading
+from porch.actions import workers
+from porch.actions.caller import Caller
 from porch.project.workspace import Workspace
-from porch.service import step, workflow
-job = workflow.Job("1", "builder/air-1", 60, float(sys.argv[1]))
-print(step.take(Workspace(pathlib.Path.cwd()), job, threading.Event()).state)
+from porch.temporal.messages import StepRequest
+request = StepRequest("1", "builder/air-1", 60, float(sys.argv[1]))
+workspace = Workspace(pathlib.Path.cwd())
+print(workers.take_step(Caller("person", "script"), workspace, request, threading.Event()).state)
 """
 
 

@@ -5,7 +5,8 @@ import os
 from unittest import mock
 
 from porch.project.workspace import Workspace
-from porch.run import run
+from porch.run import starting
+from porch.run.options import RunOptions
 
 
 def prepare(bench, count, protocol="air"):
@@ -13,10 +14,10 @@ def prepare(bench, count, protocol="air"):
     ids = [str(number) for number in range(1, count + 1)]
     with mock.patch.dict(os.environ, bench.env, clear=True), contextlib.chdir(bench.root):
         for id in ids:
-            project = run.find_or_start(
-                Workspace(bench.root), id, run.RunOptions(protocol, f"Answer 42, take {id}")
+            project = starting.find_or_start(
+                Workspace(bench.root), id, RunOptions(protocol, f"Answer 42, take {id}")
             )
-            bench.git("worktree", "remove", project.root)
+            bench.git("worktree", "remove", project.location.root)
     return ids
 
 

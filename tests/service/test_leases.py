@@ -9,22 +9,25 @@ from unittest import mock
 
 import pytest
 
+from porch.actions import workers
+from porch.actions.caller import Caller
 from porch.errors import Refused
 from porch.project.workspace import Workspace
-from porch.run import run
-from porch.service import handover
+from porch.run import handover, starting
+from porch.run.options import RunOptions
+from porch.temporal.messages import StepRequest
 from tests.service.cluster import machine, on_remote, one_step, pushed
 from tests.support.bench import FIX, FLAG, until
 from tests.web.site import Site
 
-step = pytest.importorskip("porch.service.step")
 _GIVE = """
 import pathlib
-from porch.run import run
+from porch.run import starting
+from porch.run.options import RunOptions
 from porch.project import workspace
-from porch.service import handover
-order = run.RunOptions("air", "Answer 42")
-handover.give(run.find_or_start(workspace.Workspace(pathlib.Path.cwd()), "1", order), order)
+from porch.run import handover
+order = RunOptions("air", "Answer 42")
+handover.give_to_workers(starting.find_or_start(workspace.Workspace(pathlib.Path.cwd()), "1", order), order)
 """
 
 
@@ -36,15 +39,18 @@ def inside(clone):
 
 def give(bench, protocol="air", id="1"):
     with inside(bench) as workspace:
-        order = run.RunOptions(protocol, "Answer 42", elsewhere=True)
-        handover.give(run.find_or_start(workspace, id, order), order)
+        order = RunOptions(protocol, "Answer 42")
+        handover.give_to_workers(
+            starting.find_or_start(workspace, id, order, runs_here=False), order
+        )
 
 
 def take(clone, protocol="air", id="1", waiting_at=None):
     with inside(clone) as workspace:
-        return step.take(
+        return workers.take_step(
+            Caller("person", "script"),
             workspace,
-            step.Job(id, f"builder/{protocol}-{id}", 60, 600, waiting_at),
+            StepRequest(id, f"builder/{protocol}-{id}", 60, 600, waiting_at),
             threading.Event(),
         )
 

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from porch.repo import branches
+from porch.repo import branches, worktrees
 from porch.repo.repository import Repository
 from tests.service.crowd import prepare, states
 from tests.support.bench import BREAK, FIX, alive, until
@@ -165,8 +165,8 @@ def test_fetches_and_listings_do_not_trip_over_worktrees_that_come_and_go(bench)
 
     def churn():
         while not done.is_set():
-            branches.add_worktree(repo, bench.root / ".builders/x", "--detach", "main")
-            branches.remove_worktree(repo, bench.root / ".builders/x")
+            worktrees.add_worktree(repo, bench.root / ".builders/x", "--detach", "main")
+            worktrees.remove_worktree(repo, bench.root / ".builders/x")
 
     with ThreadPoolExecutor() as pool:
         churning = pool.submit(churn)

@@ -1,106 +1,119 @@
-"""What builders and reviewers share: their launch, retries after passing faults, and the budget."""
+"""What builders and reviewers share: the choice of a harness, the launch, and its usage."""
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from itertools import islice, repeat
 from pathlib import Path
+from typing import NamedTuple
 
 from porch import process
 from porch.checks import python
-from porch.engine.situation import Position
+from porch.engine.position import Position
 from porch.harness import launcher, registry
 from porch.harness.base import Action, Agent, Event, Role, Said
 from porch.harness.custom import Custom
 from porch.harness.transcript import Conversation, Reply, Transcript
-from porch.project.project import Project, ProjectState
-from porch.status.model import Status, Usage
+from porch.project.content import ProjectState
+from porch.project.guard import Guarded
+from porch.project.project import Project
+from porch.status.model import Usage
 
 RETRY_SECONDS = (2.0, 10.0, 30.0)
+"""The pauses before a turn is tried again, after faults that pass, such as an overloaded API."""
+
+_MAX_ECHOED_LINES = 500
+# With these faults and no tokens spent, the model never began, so no turn is counted.
+_FAULTS_BEFORE_A_TURN = ("login", "limit", "passing", "stale", "missing")
 
 
-@dataclass(frozen=True)
-class Choice:
-    """What this run's command line asks for."""
+class HarnessChoice(NamedTuple):
+    """The builder that this run's command line asks for."""
 
     harness: str | None = None
     command: str | None = None
 
+    @property
+    def is_explicit(self) -> bool:
+        return bool(self.harness or self.command)
 
-def builder(project: Project, position: Position, choice: Choice) -> Agent:
+
+def choose_builder(project: Project, position: Position, choice: HarnessChoice) -> Agent:
+    """The command line beats the phase, which beats what the project remembers."""
     phase = position.phase
-    explicit = choice.harness or choice.command
-    name = choice.harness if explicit else phase.harness or position.status.harness
-    model = phase.model if phase.harness in (None, name) else None
-    return registry.resolve(
-        "builder", project.config, harness=name, command=choice.command, model=model
-    )
+    if choice.is_explicit:
+        name = choice.harness
+    else:
+        name = phase.harness or position.status.harness
+    model = None
+    if phase.harness in (None, name):
+        model = phase.model  # A model's name means nothing to another harness.
+    config = project.workspace.config
+    return registry.resolve("builder", config, harness=name, command=choice.command, model=model)
 
 
-def job(
+def job_for(
     project: Project,
-    now: ProjectState,
+    state: ProjectState,
     role: Role,
     folder: Path,
     conversation: Conversation | None = None,
 ) -> launcher.AgentJob:
+    root = project.location.root
+    main = project.workspace.repo.main
     variables = {
         "PORCH_PROJECT_ID": project.id,
-        "PORCH_PHASE": now.phase.id,
-        "PORCH_ARTIFACT": now.content.paths.get(now.phase.id, ""),
+        "PORCH_PHASE": state.phase.id,
+        "PORCH_ARTIFACT": state.content.paths.get(state.phase.id, ""),
+        **python.variables(root, main),
     }
-    variables |= python.variables(project.root, project.repo.main)
-    reads = (project.private / "reviews/change.diff",) if role == "reviewer" else ()
-    sandbox = project.workspace.sandbox
+    reads: tuple[Path, ...] = ()
+    if role == "reviewer":
+        reads = (large_diff_file(project),)
     return launcher.AgentJob(
-        role, project.root, project.repo.main, folder, variables, conversation, None, sandbox, reads
+        role,
+        root,
+        main,
+        folder,
+        variables,
+        conversation,
+        sandbox=project.workspace.sandbox,
+        reads=reads,
     )
 
 
-def run(
-    project: Project,
+def large_diff_file(project: Project) -> Path:
+    """Where reviewers find a diff that is too large for their prompt."""
+    return project.private.reviews / "change.diff"
+
+
+def run_agent(
+    guarded: Guarded,
     agent: Agent,
     job: launcher.AgentJob,
     prompt: str,
     interrupted: Callable[[], bool] = lambda: False,
 ) -> tuple[Reply, Usage]:
-    prefix = f"{agent.name}: " if job.role == "reviewer" else ""
-
-    # A custom builder has no actions to report but the lines that it prints.
-    echo = islice(
-        repeat(True), 500 if isinstance(agent.harness, Custom) and job.role == "builder" else 0
-    )
-
-    def watch(event: Event, transcript: Transcript) -> None:
-        if isinstance(event, Action | Said) and (text := " ".join(event.text.split())[:300]):
-            spending = Usage(tokens=transcript.tokens or 0, usd=transcript.usd or 0)
-            if isinstance(event, Action) or (not text.startswith("COMMIT:") and next(echo, False)):
-                project.say("action", prefix + text, spending)
+    """Run one unattended turn, and tell the listener what the agent does meanwhile."""
+    project = guarded.project
 
     def should_stop() -> bool:
-        project.heed_stop()
+        project.raise_if_stopped()
         return interrupted()
 
     started = time.monotonic()
-    limits = project.config.porch.agent
     reply = launcher.run_turn(
         agent,
         job,
         prompt,
-        limits=limits,
-        registry=project.registry,
-        watch=watch,
+        limits=project.workspace.config.porch.agent,
+        registry=project.private.processes,
+        watch=_Narrator(project, agent, job.role),
         interrupted=should_stop,
     )
     return reply, usage_of(reply, time.monotonic() - started)
 
 
 def usage_of(reply: Reply, seconds: float = 0) -> Usage:
-    if (
-        reply.fault
-        and not reply.tokens
-        and reply.fault.kind in ("login", "limit", "passing", "stale", "missing")
-    ):
+    if reply.fault and reply.fault.kind in _FAULTS_BEFORE_A_TURN and not reply.tokens:
         return Usage()
     return Usage(
         turns=1,
@@ -112,19 +125,35 @@ def usage_of(reply: Reply, seconds: float = 0) -> Usage:
     )
 
 
-def wait(project: Project, seconds: float) -> None:
-    waiting = process.countdown(seconds)
-    while waiting():
-        project.heed_stop()
+def pause_before_retry(project: Project, seconds: float) -> None:
+    has_time = process.countdown(seconds)
+    while has_time():
+        project.raise_if_stopped()
         process.pause(min(seconds, 0.1))
 
 
-def over_budget(project: Project, status: Status) -> str | None:
-    spent, budget = status.total_usage, project.config.porch.budget
-    if (usd := status.budget_usd or budget.usd) and spent.usd >= usd:
-        return f"the budget is spent: ${spent.usd:.2f} of ${usd:.2f}. Raise it with --budget"
-    if budget.tokens and spent.tokens >= budget.tokens:
-        return f"the budget is spent: {spent.tokens:,} of {budget.tokens:,} tokens. Raise porch.budget.tokens"
-    if (usd and spent.turns_without_cost) or (budget.tokens and spent.turns_without_tokens):
-        project.say("warning", "Some turns reported no usage, so the budget cannot count them.")
-    return None
+class _Narrator:
+    """Passes an agent's actions on as notices."""
+
+    def __init__(self, project: Project, agent: Agent, role: Role) -> None:
+        self._project = project
+        self._prefix = ""
+        if role == "reviewer":
+            self._prefix = f"{agent.name}: "
+        # A custom builder has no actions to report but the lines that it prints.
+        self._lines_to_echo = 0
+        if role == "builder" and isinstance(agent.harness, Custom):
+            self._lines_to_echo = _MAX_ECHOED_LINES
+
+    def __call__(self, event: Event, transcript: Transcript) -> None:
+        if not isinstance(event, Action | Said):
+            return
+        text = " ".join(event.text.split())[:300]
+        if not text:
+            return
+        if isinstance(event, Said):
+            if self._lines_to_echo == 0 or text.startswith("COMMIT:"):
+                return
+            self._lines_to_echo -= 1
+        so_far = Usage(tokens=transcript.tokens or 0, usd=transcript.usd or 0)
+        self._project.say("action", self._prefix + text, so_far)

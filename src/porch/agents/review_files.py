@@ -1,67 +1,84 @@
 """Reviews that are saved beside the record, under Codev's names."""
 
-from porch.project.project import Project, ProjectState
+from typing import NamedTuple
+
+from porch.project.content import ProjectState
+from porch.project.project import Project
 from porch.protocol.model import Review
 from porch.review.panel import Panel, file_prefix, make_round, panel, review_file
 from porch.review.verdict import read_opinion
 from porch.status.model import LogEvent, Round
 
 
-def panel_of(project: Project, now: ProjectState) -> Panel:
-    return panel(project.config, now.protocol.name, now.phase.review or Review.model_validate({}))
+class SavedReviews(NamedTuple):
+    round: Round | None
+    """None until there are enough of them."""
+    missing: list[str]
+    """The reviewers that are expected by name, and have no file."""
 
 
-def saved(project: Project, now: ProjectState) -> tuple[Round | None, list[str]]:
-    """The round in the review files under Codev's names; or the reviewers whose files are missing."""
-    who = panel_of(project, now)
-    if who.mode != "agents":
-        return make_round(now, who, []), []
-    prefix = f"{project.directory}/{file_prefix(now)}"
+def panel_of(project: Project, state: ProjectState) -> Panel:
+    review = state.phase.review or Review.model_validate({})
+    return panel(project.workspace.config, state.protocol.name, review)
+
+
+def read_saved(project: Project, state: ProjectState) -> SavedReviews:
+    reviewers = panel_of(project, state)
+    if reviewers.mode != "agents":
+        return SavedReviews(make_round(state, reviewers, []), [])
+    directory = project.location.directory
+    prefix = f"{directory}/{file_prefix(state)}"
     paths = [
-        path for path in project.store.files() if path.startswith(prefix) and path.endswith(".txt")
+        path
+        for path in project.record.store.files()
+        if path.startswith(prefix) and path.endswith(".txt")
     ]
-    found = {path.removeprefix(prefix).removesuffix(".txt"): path for path in paths}
-    expected = who.names or who.preferred
-    missing = [
-        name for name in expected if f"{project.directory}/{review_file(now, name)}" not in paths
-    ]
-    if missing or len(found) < (1 if expected else who.quorum):
-        return None, missing
-    opinions = [
-        read_opinion(name, project.file(path.rpartition("/")[2]) or "").model_copy(
-            update={"file": path}
-        )
-        for name, path in found.items()
-    ]
-    return make_round(now, who, opinions), []
+    expected = reviewers.names or reviewers.preferred
+    missing = [name for name in expected if f"{directory}/{review_file(state, name)}" not in paths]
+    if missing or (not expected and len(paths) < reviewers.quorum):
+        return SavedReviews(None, missing)
+    opinions = []
+    for path in paths:
+        model = path.removeprefix(prefix).removesuffix(".txt")
+        reply = project.record.read_file(path.removeprefix(f"{directory}/"))
+        opinion = read_opinion(model, reply or "")
+        opinion.file = path
+        opinions.append(opinion)
+    return SavedReviews(make_round(state, reviewers, opinions), [])
 
 
-def discard(project: Project, now: ProjectState) -> None:
-    """Before new content is reviewed: files from earlier content must not pass for reviews of it.
+def discard_outdated(project: Project, state: ProjectState) -> None:
+    """Remove the files about earlier content, before they can pass for reviews of this.
 
-    They stay in git's history and in the private directory.
+    They stay in git's history, and in the private directory.
     """
-    status = now.status
-    builds = [
-        it
-        for it in status.log
-        if it.event in ("built", "rolled-back", "adopted") and it.phase == status.phase
-    ]
-    if not now.phase.review or not (builds or status.latest(LogEvent.ROLLED_BACK)):
+    if not state.phase.review or not _may_have_been_reviewed(state):
         return
-    answering = now.review_round and now.review_round.objections and not now.review_round.answered
-    first = status.iteration + 1 if answering else status.iteration
-    stem = f"{project.directory}/{status.id}-{status.step_name}-iter"
-    with project.store.lock():
-        for path in project.store.files():
-            number = path.removeprefix(stem).partition("-")[0]
-            if (
-                path.startswith(stem)
-                and number.isdigit()
-                and int(number) >= first
-                and not now.review_holds
-            ):
-                kept = project.private / "discarded" / path.rpartition("/")[2]
+    status = state.status
+    first_outdated = status.iteration
+    review = state.review_round
+    if review and review.objections and not review.answered:
+        first_outdated += 1  # The round that is being answered keeps its files.
+    store = project.record.store
+    stem = f"{project.location.directory}/{status.id}-{status.step_name}-iter"
+    with store.lock():
+        for path in store.files():
+            iteration = path.removeprefix(stem).partition("-")[0]
+            if not path.startswith(stem) or not iteration.isdigit():
+                continue
+            if int(iteration) >= first_outdated and not state.review_holds:
+                kept = project.private.folder / "discarded" / path.rpartition("/")[2]
                 kept.parent.mkdir(exist_ok=True)
-                kept.write_bytes(project.store.read(path) or b"")
-                project.store.remove(path)
+                kept.write_bytes(store.read(path) or b"")
+                store.remove(path)
+
+
+def _may_have_been_reviewed(state: ProjectState) -> bool:
+    """Before a phase's work is first handed in, any review files are about that work."""
+    status = state.status
+    for moment in status.log:
+        if moment.event == LogEvent.ROLLED_BACK:
+            return True
+        if moment.event in (LogEvent.BUILT, LogEvent.ADOPTED) and moment.phase == status.phase:
+            return True
+    return False

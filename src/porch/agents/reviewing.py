@@ -2,162 +2,181 @@
 
 import hashlib
 import shutil
+from functools import partial
+from typing import NamedTuple
 
 from porch import process
-from porch.agents import launch as agents
-from porch.agents import prompts
+from porch.agents import launch, prompts
+from porch.agents.launch import HarnessChoice
 from porch.agents.review_files import panel_of
 from porch.engine import events
-from porch.engine.steps import Need, next_step
-from porch.errors import PorchError, Refused
+from porch.errors import PorchError
 from porch.harness import launcher, registry
 from porch.harness.base import Agent
-from porch.project import guard
-from porch.project.project import Project, ProjectState
-from porch.repo import snapshot
+from porch.project import content, guard
+from porch.project.content import ProjectState
+from porch.project.guard import Guarded
+from porch.project.project import Project
 from porch.repo.git import literal
 from porch.review import wording
 from porch.review.brief import brief
-from porch.review.panel import make_round, review_file
+from porch.review.panel import Panel, make_round, review_file
 from porch.review.verdict import did_not_run, read_opinion
 from porch.status.model import LogEvent, Opinion, Round, Usage
-from porch.status.names import is_record
 
 
-def on_demand(project: Project) -> tuple[Round, bool]:
-    """Says whether the round was due, and so recorded."""
-    guard.wait_until_idle(project)
-    with guard.exclusively(project):
-        now = project.now()
-        if reason := agents.over_budget(project, now.status):
-            raise Refused(f"No review: {reason}.")
-        due = next_step(now) is Need.REVIEW
-        try:
-            if due:
-                round = review(project, now, agents.Choice())
-            else:
-                round, _, usage = consult(project, now, agents.Choice())
-                shutil.rmtree(project.private / "reviews", ignore_errors=True)
-                if usage.turns and not (now.status.finished or now.status.abandoned):
-                    project.apply(events.Spent(usage))
-        finally:
-            guard.release(project)
-    project.save(None if due else "consulted")
-    return round, due
+class _Review(NamedTuple):
+    opinion: Opinion
+    reply: str
+    usage: Usage
 
 
-def review(project: Project, now: ProjectState, choice: agents.Choice) -> Round:
-    """The round that is due, recorded."""
-    round, replies, usage = consult(project, now, choice)
-    with project.store.lock():
-        for opinion in round.opinions:
+class _Consultation(NamedTuple):
+    round: Round
+    replies: dict[str, str]
+    usage: Usage
+
+
+def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Round:
+    """Hold the round that is due, and record it with the reviewers' replies."""
+    consultation = _consult(project, state, choice)
+    store = project.record.store
+    with store.lock():
+        for opinion in consultation.round.opinions:
             if opinion.verdict != "DID_NOT_RUN":
-                opinion.file = f"{project.directory}/{review_file(now, opinion.model)}"
-                project.store.write(opinion.file, f"{replies[opinion.model]}\n".encode())
-    project.apply(events.Reviewed(round, usage if usage.turns else None), seen=now)
-    shutil.rmtree(project.private / "reviews", ignore_errors=True)
-    return round
+                opinion.file = f"{project.location.directory}/{review_file(state, opinion.model)}"
+                store.write(opinion.file, f"{consultation.replies[opinion.model]}\n".encode())
+    usage = consultation.usage if consultation.usage.turns else None
+    project.record.apply(events.Reviewed(consultation.round, usage), seen=state)
+    shutil.rmtree(project.private.reviews, ignore_errors=True)
+    return consultation.round
 
 
-def consult(
-    project: Project, now: ProjectState, choice: agents.Choice
-) -> tuple[Round, dict[str, str], Usage]:
-    """Every reviewer at once, each in a fresh conversation."""
-    who = panel_of(project, now)
-    builder = None
-    try:
-        builder = agents.builder(project, now, choice)
-    except PorchError:
-        if who.mode == "agents" and not who.names and not registry.installed(project.config):
-            raise
-    last = now.status.latest(LogEvent.TURN)
-    own = last.by if last else builder.name if builder else None
-    names = who.choose(registry.installed(project.config), own) if who.mode == "agents" else []
+def advise(project: Project, state: ProjectState) -> Round:
+    """Hold a round that is not due. Only its cost is recorded."""
+    consultation = _consult(project, state, HarnessChoice())
+    shutil.rmtree(project.private.reviews, ignore_errors=True)
+    if consultation.usage.turns and not state.status.ended:
+        project.record.apply(events.Spent(consultation.usage))
+    return consultation.round
+
+
+def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _Consultation:
+    """Ask every reviewer at once, each in a fresh conversation."""
+    reviewers = panel_of(project, state)
+    if reviewers.mode != "agents":
+        return _Consultation(make_round(state, reviewers, []), {}, Usage())
+    builder = _builder_if_any(project, state, choice, reviewers)
+    installed = registry.installed(project.workspace.config)
+    names = reviewers.choose(installed, _author(state, builder))
     if not names:
-        return make_round(now, who, []), {}, Usage()
-    guard.protect(project, now)
+        return _Consultation(make_round(state, reviewers, []), {}, Usage())
+
     project.say("step", f"Review by {', '.join(names)}")
-    prompt = brief(
-        now, now.content, prompts.context(project, now), project.private / "reviews/change.diff"
-    )
-    results = process.in_parallel(lambda name: _one(project, now, name, builder, prompt), names)
-    guard.settle(project)
-    opinions = [opinion for opinion, _, _ in results]
-    if _undo_edits(project, now):
-        opinions = [
-            did_not_run(name, "files changed during the review, so it does not count")
-            for name in names
-        ]
-    round = make_round(now, who, opinions)
-    for opinion in round.opinions:
-        fine = opinion.verdict in ("APPROVE", "COMMENT")
-        summary = f": {opinion.summary}" if opinion.summary else ""
-        project.say(
-            "good" if fine else "warning", f"{opinion.model} {wording.verdict(opinion)}{summary}"
-        )
-    return (
-        round,
-        {it.model: text for it, text, _ in results},
-        sum((usage for _, _, usage in results), Usage()),
-    )
+    context = prompts.context(project, state)
+    prompt = brief(state, state.content, context, launch.large_diff_file(project))
+    with guard.raised(project, state) as guarded:
+        reviews = process.in_parallel(partial(_ask, guarded, builder, prompt), names)
+    opinions = [one.opinion for one in reviews]
+    if _undo_edits(project, state):
+        reason = "files changed during the review, so it does not count"
+        opinions = [did_not_run(name, reason) for name in names]
+
+    review_round = make_round(state, reviewers, opinions)
+    for opinion in review_round.opinions:
+        _announce(project, opinion)
+    replies = {one.opinion.model: one.reply for one in reviews}
+    return _Consultation(review_round, replies, sum((one.usage for one in reviews), Usage()))
 
 
-def _one(
-    project: Project, now: ProjectState, name: str, builder: Agent | None, prompt: str
-) -> tuple[Opinion, str, Usage]:
+def _builder_if_any(
+    project: Project, state: ProjectState, choice: HarnessChoice, reviewers: Panel
+) -> Agent | None:
+    """Planner mode needs no builder, unless it would be the only one who could review."""
     try:
-        agent = (
-            builder if builder and builder.name == name else registry.named(name, project.config)
-        )
-        registry.require(agent, project.root)
+        return launch.choose_builder(project, state, choice)
+    except PorchError:
+        if not reviewers.names and not registry.installed(project.workspace.config):
+            raise
+        return None
+
+
+def _author(state: ProjectState, builder: Agent | None) -> str | None:
+    """Return the harness that did the work, so that others are preferred for its review."""
+    last_turn = state.status.latest(LogEvent.TURN)
+    if last_turn:
+        return last_turn.by
+    if builder:
+        return builder.name
+    return None
+
+
+def _ask(guarded: Guarded, builder: Agent | None, prompt: str, name: str) -> _Review:
+    project, state = guarded.project, guarded.state
+    try:
+        if builder and builder.name == name:
+            agent = builder  # With the user's own flags.
+        else:
+            agent = registry.named(name, project.workspace.config)
+        registry.require(agent, project.location.root)
     except PorchError as error:
-        return did_not_run(name, error.message), "", Usage()
+        return _Review(did_not_run(name, error.message), "", Usage())
+
     # The same question has the same folder, where a reply outlives a killed porch.
-    key = hashlib.sha256(f"{name}\0{now.version}\0{now.judged_digest()}".encode()).hexdigest()[:16]
-    job = agents.job(project, now, "reviewer", project.private / "reviews" / key)
+    question = f"{name}\0{state.version}\0{state.judged_digest()}"
+    folder = project.private.reviews / hashlib.sha256(question.encode()).hexdigest()[:16]
+    job = launch.job_for(project, state, "reviewer", folder)
     reply = launcher.finished(agent, job)
-    usage = agents.usage_of(reply) if reply else Usage()
-    for delay in (0, *agents.RETRY_SECONDS[:2]):
-        if reply is None or (reply.fault and reply.fault.kind == "passing"):
-            agents.wait(project, delay)
-            reply, spent = agents.run(project, agent, job, prompt)
-            usage += spent
-    assert reply
-    if reply.fault:
-        remedy = f" {agent.harness.login_remedy}" if reply.fault.kind == "login" else ""
-        return did_not_run(name, reply.fault.message[:200] + remedy), "", usage
-    return read_opinion(name, reply.text), reply.text, usage
-
-
-def _undo_edits(project: Project, now: ProjectState) -> bool:
-    """Not every harness can be made read-only. What was written is kept aside, under a ref."""
-    after = project.snapshot(now)
-    edits = [
-        it
-        for it in snapshot.changes(project.git, now.content.snapshot, after)
-        if not is_record(it.path)
-    ]
-    if not edits:
-        return False
-    names = ", ".join(it.path for it in edits[:5])
-    if project.has_worktree:
-        ref = f"refs/porch/{project.private.name}/during-review"
-        project.git("update-ref", ref, after)
-        with project.git.changing() as git:
-            sources = [literal(it.path) for it in edits]
-            git("update-index", "--add", "--remove", "--", *(it.path for it in edits))
-            git(
-                "restore",
-                "--staged",
-                "--worktree",
-                f"--source={now.content.snapshot}",
-                "--",
-                *sources,
-            )
-        project.store.report(
-            f"edits made during the review were undone, and kept in {ref}: {names}"
-        )
+    if reply:
+        usage = launch.usage_of(reply)
     else:
-        project.store.report(f"files changed during the review: {names}")
-    guard.settle(project)
+        reply, usage = launch.run_agent(guarded, agent, job, prompt)
+    for delay in launch.RETRY_SECONDS[:2]:
+        if reply.fault is None or reply.fault.kind != "passing":
+            break
+        launch.pause_before_retry(project, delay)
+        reply, more = launch.run_agent(guarded, agent, job, prompt)
+        usage += more
+
+    if reply.fault is None:
+        return _Review(read_opinion(name, reply.text), reply.text, usage)
+    reason = reply.fault.message[:200]
+    if reply.fault.kind == "login":
+        reason += f" {agent.harness.login_remedy}"
+    return _Review(did_not_run(name, reason), "", usage)
+
+
+def _announce(project: Project, opinion: Opinion) -> None:
+    text = wording.opinion_line(opinion)
+    if opinion.verdict in ("APPROVE", "COMMENT"):
+        project.say("good", text)
+    else:
+        project.say("warning", text)
+
+
+def _undo_edits(project: Project, state: ProjectState) -> bool:
+    """Undo what changed during the review, keeping it under a ref. Say whether anything had.
+
+    Not every harness can be made read-only.
+    """
+    location = project.location
+    before = state.content.snapshot
+    after = content.take_snapshot(location, state)
+    edited = content.changed_between(location, before, after)
+    if not edited:
+        return False
+    names = ", ".join(edited[:5])
+    if location.has_worktree:
+        ref = f"refs/porch/{project.private.folder.name}/during-review"
+        location.git("update-ref", ref, after)
+        with location.git.changing() as git:
+            git("update-index", "--add", "--remove", "--", *edited)
+            pathspecs = [literal(path) for path in edited]
+            git("restore", "--staged", "--worktree", f"--source={before}", "--", *pathspecs)
+        incident = f"edits made during the review were undone, and kept in {ref}: {names}"
+    else:
+        # In the user's own checkout, the edits may be the user's.
+        incident = f"files changed during the review: {names}"
+    project.record.store.report(incident)
+    guard.undo_tampering(project)
     return True

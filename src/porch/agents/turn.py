@@ -1,272 +1,200 @@
 """One turn of the builder, from its launch until the record says how it ended."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from porch import markdown
-from porch.agents import launch as agents
-from porch.agents import prompts
+from porch.agents import conversations, launch, prompts, replies
+from porch.agents.budget import why_over_budget
+from porch.agents.launch import HarnessChoice
 from porch.engine import events
-from porch.engine.situation import Position
-from porch.engine.steps import event_for_signal
 from porch.errors import PorchError, Superseded
 from porch.files import write_atomic
 from porch.harness import launcher, registry
-from porch.harness.base import Agent, Fault
+from porch.harness.base import Agent
 from porch.harness.transcript import Conversation, Reply
-from porch.project import guard
-from porch.project.project import Project, ProjectState
-from porch.repo import snapshot
-from porch.review.verdict import read_answers
+from porch.project import content, guard
+from porch.project.content import ProjectState
+from porch.project.project import Project
 from porch.status.model import Feedback, Usage
-from porch.status.names import is_record
 
-SUMMARY_FILE = "summary.txt"
-UNKNOWN_RESET = timedelta(minutes=30)
-
-_SIGNAL = re.compile(
-    r"<signal>\s*(\w+)\s*(?::((?:(?!<signal>).)*?))?</signal>[ \t`*.]*$", re.DOTALL | re.MULTILINE
-)
-_COMMIT = re.compile(r"[\s*`#-]*commit[*`]*:[\s*`]*(.+?)[\s*`]*", re.IGNORECASE)
+MAX_THREAD_ENTRY = 3000
 
 
-class Launched(BaseModel):
-    """Written before a launch, so that the next porch can pick the turn up."""
+class OpenTurn(BaseModel):
+    """Written before a launch, so that the next porch can take the turn up after a kill."""
 
     model_config = ConfigDict(defer_build=True)
 
     number: int
     mark: str
+    """The version of the project's position at the launch."""
     visit: int
     harness: str
     told: list[Feedback]
     conversation: Conversation | None
 
 
-class Kept(BaseModel):
-    """The conversation of one stay in one phase."""
-
-    model_config = ConfigDict(defer_build=True)
-
-    visit: int
-    conversation: Conversation
-    briefed: bool
-    """Whether a turn has ended in it. A CLI may forget a turn that was cut short, and the task with it."""
-
-
-def conversation(project: Project, position: Position) -> Conversation | None:
-    kept = _kept(project, position.status.visit)
-    return kept.conversation if kept else None
-
-
-def keep(project: Project, visit: int, held: Conversation | None, *, briefed: bool = True) -> None:
-    path = project.private / "conversation.json"
-    earlier = _kept(project, visit)
-    if not held:
-        path.unlink(missing_ok=True)
-        return
-    briefed |= bool(earlier and earlier.briefed and earlier.conversation.id == held.id)
-    write_atomic(path, Kept(visit=visit, conversation=held, briefed=briefed).model_dump_json())
-
-
-def _kept(project: Project, visit: int) -> Kept | None:
-    path = project.private / "conversation.json"
-    kept = Kept.model_validate_json(path.read_bytes()) if path.exists() else None
-    return kept if kept and kept.visit == visit else None
-
-
-def take_turn(project: Project, now: ProjectState, choice: agents.Choice) -> None:
-    """Launch the builder, again after a passing fault or a lost conversation, until a turn counts."""
-    agent = agents.builder(project, now, choice)
-    registry.require(agent, project.root)
-    delays = iter(agents.RETRY_SECONDS)
-    mark = now.version
-    while now.version == mark:
-        if reason := agents.over_budget(project, now.status):
-            project.apply(events.Blocked(reason), seen=now)
+def take_turn(project: Project, state: ProjectState, choice: HarnessChoice) -> None:
+    """Launch the builder until a turn counts: again after a passing fault or a lost conversation."""
+    agent = launch.choose_builder(project, state, choice)
+    registry.require(agent, project.location.root)
+    delays = list(launch.RETRY_SECONDS)
+    version = state.version
+    while state.version == version:
+        reason = why_over_budget(project, state.status)
+        if reason:
+            project.record.apply(events.Blocked(reason), seen=state)
             return
-        launched, reply, usage = _launch(project, now, agent)
+        turn, reply, usage = _launch(project, state, agent)
         fault = reply.fault
-        lost = fault and fault.kind == "stale" and launched.conversation
-        delay = next(delays, None) if fault and fault.kind == "passing" else None
-        _settle(project, agent, launched, reply, usage, again=bool(lost) or delay is not None)
-        if lost:
-            project.say(
-                "warning",
-                f"{agent.name} no longer has this conversation; starting afresh with a recap.",
-            )
-        elif fault and delay is not None:
+        if fault and fault.kind == "stale" and turn.conversation:
+            _record_turn(project, agent, turn, reply, usage, will_repeat=True)
+            lost = f"{agent.name} no longer has this conversation; starting afresh with a recap."
+            project.say("warning", lost)
+        elif fault and fault.kind == "passing" and delays:
+            _record_turn(project, agent, turn, reply, usage, will_repeat=True)
+            delay = delays.pop(0)
             project.say("warning", f"{fault.message}; trying again in {delay:g} s.")
-            agents.wait(project, delay)
+            launch.pause_before_retry(project, delay)
         else:
+            _record_turn(project, agent, turn, reply, usage, will_repeat=False)
             return
-        now = project.now()
+        state = project.state()
 
 
-def recover(project: Project, choice: agents.Choice) -> None:
-    """Settle a turn that an earlier porch launched and did not see the end of."""
-    path = project.private / "turn.json"
+def recover_turn(project: Project, choice: HarnessChoice) -> None:
+    """Record a turn that an earlier porch launched and did not see the end of."""
+    path = project.private.open_turn
     if not path.exists():
         return
-    launched, now = Launched.model_validate_json(path.read_bytes()), project.now()
-    if launched.number == now.status.turns + 1 and (project.private / "turn/stdout").exists():
-        with suppress(PorchError):
-            choice = (
-                choice
-                if agents.builder(project, now, choice).name == launched.harness
-                else agents.Choice()
-            )
-        agent = agents.builder(project, now, choice)
-        if agent.name != launched.harness:
-            agent = registry.named(launched.harness, project.config)
-        job = agents.job(project, now, "builder", project.private / "turn", launched.conversation)
+    turn = OpenTurn.model_validate_json(path.read_bytes())
+    state = project.state()
+    is_unrecorded = turn.number == state.status.turns + 1
+    if is_unrecorded and (_folder(project) / "stdout").exists():
+        agent = _agent_of(project, state, turn, choice)
+        job = launch.job_for(project, state, "builder", _folder(project), turn.conversation)
         reply = launcher.finished(agent, job) or launcher.cut_short(agent, job)
-        again = bool(reply.fault and reply.fault.kind != "interrupted")
-        if not reply.fault:
+        if reply.fault is None:
             project.say("step", f"{agent.name} had finished its turn; taking it up.")
-        _settle(project, agent, launched, reply, agents.usage_of(reply), again=again)
+        guard.undo_tampering(project)
+        will_repeat = reply.fault is not None
+        _record_turn(project, agent, turn, reply, launch.usage_of(reply), will_repeat=will_repeat)
     path.unlink(missing_ok=True)
 
 
-def _launch(project: Project, now: ProjectState, agent: Agent) -> tuple[Launched, Reply, Usage]:
-    held = conversation(project, now)
-    job = agents.job(project, now, "builder", project.private / "turn", held)
+def _folder(project: Project) -> Path:
+    return project.private.folder / "turn"
+
+
+def _agent_of(
+    project: Project, state: ProjectState, turn: OpenTurn, choice: HarnessChoice
+) -> Agent:
+    """Return the agent that took the turn, which need not be the one that this run would choose."""
+    for candidate in (choice, HarnessChoice()):
+        with suppress(PorchError):
+            agent = launch.choose_builder(project, state, candidate)
+            if agent.name == turn.harness:
+                return agent
+    return registry.named(turn.harness, project.workspace.config)
+
+
+def _launch(project: Project, state: ProjectState, agent: Agent) -> tuple[OpenTurn, Reply, Usage]:
+    status = state.status
+    stored = conversations.current(project, status.visit)
+    job = launch.job_for(project, state, "builder", _folder(project), stored)
     resumed = launcher.resumable(agent, job)
-    kept = _kept(project, now.status.visit)
-    prompt = (prompts.continuation if resumed and kept and kept.briefed else prompts.opening)(
-        project, now
-    )
-    status = now.status
-    launched = Launched(
+    if resumed and conversations.is_briefed(project, status.visit):
+        prompt = prompts.continuation(project, state)
+    else:
+        prompt = prompts.opening(project, state)
+    turn = OpenTurn(
         number=status.turns + 1,
-        mark=now.version,
+        mark=state.version,
         visit=status.visit,
         harness=agent.name,
         told=status.feedback,
         conversation=resumed,
     )
-    guard.protect(project, now)
-    launcher.clear(job)
-    if all(
-        is_record(it.path) for it in snapshot.changes(project.git, "HEAD", now.content.snapshot)
-    ):
-        (project.private / SUMMARY_FILE).unlink(missing_ok=True)  # Its commit is made.
-    write_atomic(project.private / "turn.json", launched.model_dump_json())
-    project.say("step", f"{agent.name} {'goes on' if resumed else 'starts'}: {now.phase.title}")
 
     def interrupted() -> bool:
-        return project.is_asked_to("interrupt")
+        return project.private.is_asked_to("interrupt")
 
-    return launched, *agents.run(project, agent, job, prompt, interrupted)
+    with guard.raised(project, state) as guarded:
+        launcher.clear(job)
+        if not content.uncommitted(project.location, state):
+            project.private.commit_subject.unlink(missing_ok=True)  # Its commit is made.
+        write_atomic(project.private.open_turn, turn.model_dump_json())
+        verb = "goes on" if resumed else "starts"
+        project.say("step", f"{agent.name} {verb}: {state.phase.title}")
+        reply, usage = launch.run_agent(guarded, agent, job, prompt, interrupted)
+    return turn, reply, usage
 
 
-def _settle(
-    project: Project, agent: Agent, launched: Launched, reply: Reply, usage: Usage, *, again: bool
+def _record_turn(
+    project: Project, agent: Agent, turn: OpenTurn, reply: Reply, usage: Usage, *, will_repeat: bool
 ) -> None:
-    project.forget_request("interrupt")
-    guard.settle(project)
+    """A turn that will be repeated counts towards the usage, and has no other effect."""
+    project.private.forget_request("interrupt")
     fault = reply.fault
-    if (
-        fault
-        and fault.kind == "crash"
-        and agent.harness.capabilities.resume
-        and not reply.conversation
-    ):
-        # The CLI never got as far as a conversation. That is the machine's fault, and not the work's.
-        fault, usage = replace(fault, kind="missing"), Usage()
-    keep(
-        project,
-        launched.visit,
-        None if fault and fault.kind == "stale" else reply.conversation,
-        briefed=not fault,
-    )
-    now = project.now()
-    ended = events.TurnEnded(agent.name, usage, [] if fault else launched.told)
-    outcome: list[events.Event] = []
-    if now.version == launched.mark and not again:
-        outcome = _after_fault(agent, fault) if fault else _after_reply(now, launched, reply.text)
-        if not fault:
-            _write_notes(project, now, launched, reply.text)
+    conversation = reply.conversation
+    if fault and fault.kind == "crash" and agent.harness.capabilities.resume and not conversation:
+        # The CLI never got as far as a conversation. That is the machine's fault, not the work's.
+        fault = replace(fault, kind="missing")
+        usage = Usage()
+    if fault and fault.kind == "stale":
+        conversation = None
+    conversations.keep(project, turn.visit, conversation, briefed=fault is None)
+
+    state = project.state()
+    still_counts = state.version == turn.mark and not will_repeat
+    heard = []
+    outcome = None
+    if fault is None:
+        heard = turn.told
+        if still_counts:
+            outcome = replies.event_for_reply(state, turn.told, reply.text)
+            _write_notes(project, state, turn, reply.text)
+    elif still_counts:
+        outcome = replies.event_for_fault(agent, fault)
+    _apply(project, state, events.TurnEnded(agent.name, usage, heard), outcome)
+    project.private.open_turn.unlink()
+
+
+def _apply(
+    project: Project, state: ProjectState, ended: events.TurnEnded, outcome: events.Event | None
+) -> None:
+    happened: list[events.Event] = [ended]
+    if outcome:
+        happened.append(outcome)
     try:
-        project.apply(ended, *outcome, seen=now)
+        project.record.apply(*happened, seen=state)
     except Superseded:
-        if not project.load().abandoned:
-            project.apply(ended)
-    for event in outcome:
-        if isinstance(event, events.Failed):
-            project.say("bad", event.reason)
-    (project.private / "turn.json").unlink()
+        # The project has moved on, so the outcome is dropped. The turn was still paid for.
+        if not project.record.load().abandoned:
+            project.record.apply(ended)
+    if isinstance(outcome, events.Failed):
+        project.say("bad", outcome.reason)
 
 
-def _after_fault(agent: Agent, fault: Fault) -> list[events.Event]:
-    message = " ".join(fault.message.split())[:500]
-    match fault.kind:
-        case "interrupted":
-            return []
-        case "login":
-            return [
-                events.Blocked(
-                    f"{agent.name} is not logged in ({message}). {agent.harness.login_remedy}"
-                )
-            ]
-        case "limit":
-            soonest = datetime.now(UTC) + timedelta(seconds=5)
-            until = max(fault.until or soonest + UNKNOWN_RESET, soonest).astimezone(UTC)
-            stamp = until.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-            return [
-                events.Blocked(f"{agent.name} has reached its usage limit ({message})", until=stamp)
-            ]
-        case "missing" | "passing":
-            return [events.Blocked(message)]
-    return [events.Failed(message)]
+def _write_notes(project: Project, state: ProjectState, turn: OpenTurn, reply: str) -> None:
+    """Add the turn's summary to the thread, and keep its subject for the commit."""
+    subject = replies.commit_subject(reply)
+    if subject:
+        write_atomic(project.private.commit_subject, subject)
+    said = replies.without_commit_line(reply)[-MAX_THREAD_ENTRY:]
+    write_atomic(project.private.last_reply, said)
 
-
-def _after_reply(now: ProjectState, launched: Launched, text: str) -> list[events.Event]:
-    signals = list(_SIGNAL.finditer("\n".join(markdown.prose(text)[-12:])))
-    if signals and (name := signals[-1][1].upper()) != "PHASE_COMPLETE":
-        return [event_for_signal(now, name, " ".join((signals[-1][2] or "").split())[:1000])]
-    if any(not item.is_among(launched.told) for item in now.status.feedback):
-        return []  # A message came during the turn, and the builder hears it before the work is judged.
-    if now.unchanged:
-        said = " ".join(_without_commit_line(text).split())[-300:]
-        return [
-            events.Failed(
-                "the turn ended with nothing changed" + (said and f", and this reply: {said}")
-            )
-        ]
-    objections = now.review_round.objections if now.step == "answer" and now.review_round else []
-    answers = read_answers(_without_commit_line(text), objections)
-    if unanswered := [it.id for it in objections if it.id not in answers]:
-        return [
-            events.Failed(
-                f"the reply does not answer {', '.join(unanswered)}; answer every finding again"
-            )
-        ]
-    return [events.HandedIn(answers)]
-
-
-def _write_notes(project: Project, now: ProjectState, launched: Launched, text: str) -> None:
-    """The turn's summary goes to the thread, and its commit subject waits for the commit."""
-    subjects = [
-        found[1] for line in markdown.prose(text) if (found := _COMMIT.fullmatch(line[:500]))
-    ]
-    if subjects:
-        write_atomic(project.private / SUMMARY_FILE, subjects[-1])
-    said = _without_commit_line(text)[-3000:]
-    write_atomic(project.private / "reply.txt", said)
-    heading = f"## Turn {launched.number}: {now.status.step_name}, by {launched.harness}"
-    with project.store.lock():
-        thread = (
-            project.store.read(project.thread) or f"# {project.id}: the builder's thread\n".encode()
-        ).decode()
+    heading = f"## Turn {turn.number}: {state.status.step_name}, by {turn.harness}"
+    lines = (said or "(no reply)").split("\n")
+    quoted = "\n".join(f"> {line}".rstrip() for line in lines)
+    store = project.record.store
+    path = project.location.thread
+    with store.lock():
+        stored = store.read(path) or f"# {project.id}: the builder's thread\n".encode()
+        thread = stored.decode()
+        # After a kill, the turn may be in the thread already.
         if f"\n{heading}\n" not in thread:
-            quoted = "\n".join(f"> {line}".rstrip() for line in (said or "(no reply)").split("\n"))
-            project.store.write(project.thread, f"{thread}\n{heading}\n\n{quoted}\n".encode())
-
-
-def _without_commit_line(text: str) -> str:
-    return "\n".join(line for line in text.split("\n") if not _COMMIT.fullmatch(line[:500])).strip()
+            store.write(path, f"{thread}\n{heading}\n\n{quoted}\n".encode())

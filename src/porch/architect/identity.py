@@ -1,65 +1,62 @@
-"""Who a process is. An identity is read, never guessed: a wrong one writes to a sibling's memory."""
+"""Who a process is. An identity is never guessed: a wrong one writes to a sibling's memory."""
 
 import os
-import re
 from pathlib import Path
 
+from porch.architect.memory import Memory, existing
+from porch.architect.names import NAME_VARIABLE, checked_name
 from porch.errors import PorchError
-
-NAME_VARIABLE = "PORCH_ARCHITECT_NAME"
-
-
-def is_name(text: str) -> bool:
-    return bool(re.fullmatch(r"[a-z][a-z0-9-]{0,63}", text))
-
-
-def checked_name(text: str) -> str:
-    if not is_name(text):
-        raise PorchError(
-            f"{text[:80]!r} cannot be an architect's name.",
-            "Use lower-case letters, digits and hyphens, starting with a letter; 64 characters at most.",
-        )
-    return text
+from porch.project import catalog
+from porch.project.workspace import Workspace
+from porch.repo.repository import Repository
 
 
 def own_name() -> str | None:
-    """A builder inherits the name of the architect that started it, so the role decides."""
+    """Return this architect's name, or None if this process is no architect."""
     name = os.environ.get(NAME_VARIABLE)
-    return (
-        checked_name(name)
-        if name and os.environ.get("PORCH_ROLE", "") in ("architect", "")
-        else None
-    )
+    # A builder inherits the name of the architect that started it, so the role decides.
+    if name and os.environ.get("PORCH_ROLE", "") in ("architect", ""):
+        return checked_name(name)
+    return None
 
 
 def whoami(directory: Path) -> dict[str, str]:
-    if name := own_name():
+    name = own_name()
+    if name:
         return {"type": "architect", "name": name}
-    role = os.environ.get("PORCH_ROLE") or "builder"
+    role = os.environ.get("PORCH_ROLE")
     if role == "architect":
         raise PorchError(
             f"This is an architect, but {NAME_VARIABLE} is not set.",
             "Ask the person which one you are.",
         )
-    launched_for = os.environ.get("PORCH_PROJECT_ID") if os.environ.get("PORCH_ROLE") else None
-    if project := launched_for or _project_of(directory):
-        return {"type": role, "project": project}
+    launched_for = os.environ.get("PORCH_PROJECT_ID")
+    if role and launched_for:
+        return {"type": role, "project": launched_for}
+    project = _project_of(directory)
+    if project:
+        return {"type": role or "builder", "project": project}
     raise PorchError(
-        "porch cannot tell who you are: it did not start this process, and this is no project's worktree.",
-        "Start an architect with `porch architect --name NAME`. If you are an agent, ask the person for your name.",
+        "porch cannot tell who you are: it did not start this process, "
+        "and this is no project's worktree.",
+        "Start an architect with `porch architect --name NAME`. "
+        "If you are an agent, ask the person for your name.",
     )
 
 
-def _project_of(directory: Path) -> str | None:
-    from porch.project import catalog
-    from porch.project.workspace import Workspace
+def memory_of(repo: Repository, name: str | None) -> Memory:
+    """Return the memory of the named architect, or else of the one that this process is."""
+    if name is None:
+        name = own_name()
+    if name is None:
+        message = f"porch cannot tell whose memory you mean. {existing(repo)}"
+        raise PorchError(message, "Give the name.")
+    return Memory(repo, name)
 
+
+def _project_of(directory: Path) -> str | None:
     workspace = Workspace(directory)
-    if workspace.repo.here == workspace.repo.main:
-        return None
-    ids = [
-        it.status.id
-        for it in catalog.everything(workspace)[0]
-        if it.owned and it.root == workspace.repo.here
-    ]
-    return ids[0] if len(ids) == 1 else None
+    copies = catalog.in_this_worktree(workspace, catalog.find_all(workspace).copies)
+    if len(copies) == 1:
+        return copies[0].status.id
+    return None

@@ -7,9 +7,10 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
+from porch import process
 from porch.agents.interactive import as_argument, converse
 from porch.architect import memory
-from porch.architect.identity import NAME_VARIABLE, checked_name
+from porch.architect.names import NAME_VARIABLE, checked_name
 from porch.errors import NotInstalled, PorchError, Refused
 from porch.files import write_atomic
 from porch.harness import launcher, registry
@@ -39,59 +40,61 @@ def require(agent: Agent, workspace: Workspace) -> None:
 
 class Architect:
     def __init__(self, workspace: Workspace, name: str, command: str | None) -> None:
-        self._workspace, self._name = workspace, checked_name(name)
+        self._workspace = workspace
+        self._name = checked_name(name)
         self.agent = resolve(workspace, command)
         self._folder = workspace.repo.private / "architects" / name
-        self._stored = self._folder / f"{quote(self.agent.name, safe='')}.json"
+        self._conversation_file = self._folder / f"{quote(self.agent.name, safe='')}.json"
 
     def plan(self) -> Launch:
-        """What `start` would try first. Changes nothing."""
+        """Return what `start` would try first, and change nothing."""
         job = self._job()
-        return launcher.prepare(
-            self.agent, job if job.conversation else replace(job, opening=self._recap())
-        )
+        if job.conversation is None:
+            job = replace(job, opening=self._recap())
+        return launcher.prepare(self.agent, job)
 
     def start(self) -> int:
-        repo = self._workspace.repo
-        require(self.agent, self._workspace)
+        """Lend the terminal to the architect, and return its exit status as a shell would."""
+        workspace = self._workspace
+        require(self.agent, workspace)
         with self._alone():
-            memory.keep_out_of_git(repo)
+            memory.keep_out_of_git(workspace.repo)
             status = converse(
-                self.agent,
-                self._job(),
-                recap=self._recap,
-                keep=self._keep,
-                warn=self._workspace.warn,
+                self.agent, self._job(), recap=self._recap, keep=self._keep, warn=workspace.warn
             )
-        return status if status >= 0 else 128 - status
+        return process.shell_status(status)
 
     def _job(self) -> launcher.AgentJob:
         main = self._workspace.repo.main
-        job = launcher.AgentJob(
-            "architect", main, main, self._folder / "launch", {NAME_VARIABLE: self._name}
-        )
+        variables = {NAME_VARIABLE: self._name}
+        job = launcher.AgentJob("architect", main, main, self._folder / "launch", variables)
         try:
-            stored = Conversation.model_validate_json(self._stored.read_bytes())
+            stored = Conversation.model_validate_json(self._conversation_file.read_bytes())
         except (FileNotFoundError, ValidationError):
             return job
-        return replace(
-            job, conversation=launcher.resumable(self.agent, replace(job, conversation=stored))
-        )
+        resumable = launcher.resumable(self.agent, replace(job, conversation=stored))
+        return replace(job, conversation=resumable)
 
     def _keep(self, conversation: Conversation | None) -> None:
         if conversation:
-            write_atomic(self._stored, conversation.model_dump_json())
+            write_atomic(self._conversation_file, conversation.model_dump_json())
         else:
-            self._stored.unlink(missing_ok=True)
+            self._conversation_file.unlink(missing_ok=True)
 
     def _recap(self) -> str | None:
+        """Return the first message of a fresh conversation, if there is a memory to give it."""
         notes = memory.Memory(self._workspace.repo, self._name)
-        if not notes.path.exists() or not (text := notes.recall()):
+        if not notes.path.exists():
             return None
-        return (
-            f"You are the architect {self._name}, in a new conversation. Below is your memory, from "
-            f"{memory.FOLDER}/{notes.path.name}. Tell me in a few lines where things stand, then wait for me.\n\n"
-        ) + as_argument(text, "`porch memory show`")
+        text = notes.recall()
+        if not text:
+            return None
+        introduction = (
+            f"You are the architect {self._name}, in a new conversation. "
+            f"Below is your memory, from {memory.FOLDER}/{notes.path.name}. "
+            "Tell me in a few lines where things stand, then wait for me.\n\n"
+        )
+        return introduction + as_argument(text, "`porch memory show`")
 
     @contextmanager
     def _alone(self) -> Iterator[None]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from porch import markdown
 from porch.architect import secrets
-from porch.architect.identity import checked_name, is_name
+from porch.architect.names import checked_name, is_name
 from porch.architect.page import Entry, Page
 from porch.errors import PorchError, Refused
 from porch.files import read_text, write_atomic

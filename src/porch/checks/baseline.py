@@ -13,7 +13,7 @@ from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.protocol.model import Check
-from porch.repo import branches
+from porch.repo import worktrees
 from porch.repo.repository import BUILDERS
 from porch.status.names import private_name
 
@@ -61,14 +61,14 @@ class Baseline:
         root = repo.main / BUILDERS / f".base-{private_name(self._content.status.id)}"
         with locked(self._private / "baseline.lock"):
             # A run that was killed may have left its worktree behind.
-            branches.remove_worktree(repo, root)
+            worktrees.remove_worktree(repo, root)
             try:
-                branches.add_worktree(repo, root, "--detach", self._content.fork)
+                worktrees.add_worktree(repo, root, "--detach", self._content.fork)
                 shell = replace(self._shell, root=root)
                 prepare(repo, self._config, shell, lambda _: None)
                 yield shell
             finally:
-                branches.remove_worktree(repo, root)
+                worktrees.remove_worktree(repo, root)
 
 
 def run_until_failure(shell: Shell, checks: list[Check]) -> int | None:

@@ -1,1 +1,1 @@
-"""The command line: parse, call, render. Each command imports what it needs when it runs."""
+"""The command line: parse, call one action or view, render."""

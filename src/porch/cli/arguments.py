@@ -1,52 +1,53 @@
 """Arguments that several commands share, with their shell completion."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
 from porch.errors import PorchError
+from porch.files import MAX_BYTES, decode
+from porch.project.workspace import Workspace
+from porch.views import projects
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-def complete_id(context: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
-    from porch.project import catalog
-    from porch.project.workspace import Workspace
-
+def complete_id(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
     try:
-        found, _ = catalog.everything(Workspace(Path.cwd()))
+        ids = projects.project_ids(Workspace(Path.cwd()))
     except PorchError:
         return []
-    return [it.status.id for it in found if it.status.id.startswith(incomplete)]
+    return [id for id in ids if id.startswith(typed)]
 
 
-def complete_gate(context: click.Context, parameter: click.Parameter, incomplete: str) -> list[str]:
-    from porch.project import catalog
-    from porch.project.workspace import Workspace
-
+def complete_gate(context: click.Context, parameter: click.Parameter, typed: str) -> list[str]:
+    id = context.params.get("id")
     try:
-        gates = catalog.find(Workspace(Path.cwd()), context.params.get("id")).status.gates
+        gates = projects.standing(Workspace(Path.cwd()), id, ask_remote=False).status.gates
     except PorchError:
         return []
-    return [name for name, gate in gates.items() if gate.waiting and name.startswith(incomplete)]
+    return [name for name, gate in gates.items() if gate.waiting and name.startswith(typed)]
 
 
-def project_id(*, required: bool = False) -> Callable[[Function], Function]:
-    return click.argument("id", required=required, shell_complete=complete_id)
-
-
-def gate_name() -> Callable[[Function], Function]:
-    return click.argument("gate", required=False, shell_complete=complete_gate)
-
-
-def json_flag() -> Callable[[Function], Function]:
-    return click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+optional_id = click.argument("id", required=False, shell_complete=complete_id)
+required_id = click.argument("id", shell_complete=complete_id)
+optional_gate = click.argument("gate", required=False, shell_complete=complete_gate)
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+key_option = click.option("--key", type=EXISTING_FILE, help="The SSH key to sign with.")
+jobs_option = click.option(
+    "--jobs", "-j", type=click.IntRange(1), default=4, metavar="N", help="Projects at a time (4)."
+)
 
 
 def text_or_stdin(text: str) -> str:
-    from porch.files import MAX_BYTES, decode
+    if text == "-":
+        return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
+    return text
 
-    return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input") if text == "-" else text
+
+def check_temporal_address(address: str) -> None:
+    """An empty one stands for the address in Temporal's own configuration."""
+    is_host_and_port = ":" in address and "/" not in address and "@" not in address
+    if address and not is_host_and_port:
+        raise click.UsageError("--temporal takes an address in the form HOST:PORT.")

@@ -2,76 +2,105 @@
 
 from dataclasses import replace
 
+from porch.delivery import description, pull_text
 from porch.engine import events
 from porch.errors import PorchError, Refused
 from porch.forge.base import PullRequest
 from porch.locks import locked
-from porch.project.project import Project, ProjectState
-from porch.repo import branches
-from porch.status.model import PullRecord
+from porch.project import landing, pushing
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.status.model import PullRecord, Status
 from porch.status.times import timestamp
 
 
-def publish(project: Project, now: ProjectState, *, record_only: bool = False) -> PullRequest:
-    """`record_only` is for a record that was finished after its work was merged."""
-    from porch.delivery import description, pull_text
+def publish(project: Project, state: ProjectState) -> PullRequest:
+    """Push the branch, and make the pull request describe this state.
 
-    forge, branch, base = project.workspace.forge, project.branch, project.base
-    if project.on_base or not branch or not base:
-        raise Refused(
-            f"Project {project.id} is on the base branch, so it has no pull request.",
-            "Use --print.",
-        )
-    if forge.name != "local":
-        branches.push(project.git.with_hooks(), str(project.repo.push_remote), branch)
-    with locked(project.private / "publish.lock"):
-        pull = forge.find(branch)
-        known = pull and pull.number in [it.pr_number for it in now.status.pr_history]
-        if pull and pull.state == "closed" and known:
-            raise Refused(
-                f"Pull request #{pull.number} was closed without merging.",
-                f"Reopen it, or end the project with `porch cleanup {project.id} --abandon`.",
-            )
-        if pull and pull.state == "merged" and not record_only and project.is_merged(now.status):
-            return pull
-        existing = pull.body if pull and pull.state == "open" else ""
-        if record_only:
-            title, ours = (
-                f"chore(porch): {project.id} verified",
-                "The finished record of work that is merged.",
-            )
-        else:
-            title = description.title(now)
-            ours = description.body(project, now, forge.body_limit, existing)
-        body = pull_text.merged_into(existing, ours)
-        if not pull or pull.state != "open":
-            pull = forge.open(branch, base, title, body)
-            known = pull.number in [it.pr_number for it in now.status.pr_history]
-            project.say(
-                "good",
-                f"Pull request: {pull.url}" if pull.number else f"The pull request is {branch}.",
-            )
-        elif body != pull.body.replace("\r\n", "\n").strip():
-            pull = forge.update(pull, pull.title, body)
-    if pull.number and not known and not record_only and not now.status.finished:
+    After a verification, a second pull request carries nothing but the finished record.
+    """
+    location = project.location
+    branch, base = location.branch, location.base
+    if location.on_base or branch is None or base is None:
+        message = f"Project {project.id} is on the base branch, so it has no pull request."
+        raise Refused(message, "Use --print.")
+    if project.workspace.has_hosted_forge:
+        pushing.push(project)
+    with locked(project.private.folder / "publish.lock"):
+        pull = _open_or_update(project, state, branch, base)
+    is_new = pull.state == "open" and not _is_recorded(state.status, pull)
+    if pull.number and is_new and not state.status.finished:
         opened = PullRecord(
-            phase=now.phase.id,
+            phase=state.phase.id,
             pr_number=pull.number,
             branch=branch,
             created_at=timestamp(),
             url=pull.url,
         )
-        project.apply(events.PullOpened(opened))
+        project.record.apply(events.PullOpened(opened))
     return replace(pull, base=pull.base or base)
 
 
 def refresh(project: Project) -> None:
-    """Bring the description level with the record, if there is a pull request. Never fatal."""
-    now = project.now()
-    opened = any("pr_exists" in results for results in now.status.checks.values())
-    if opened and now.status.has_full_log and not project.on_base and not now.past_merge:
-        try:
-            if project.has_worktree:
-                publish(project, now)
-        except PorchError as error:
-            project.workspace.warn(f"The pull request is not updated. {error.message}")
+    """Bring the description up to date, if porch has opened a pull request. Never fatal."""
+    state = project.state()
+    if not project.location.has_worktree or not state.status.has_full_log:
+        return
+    if state.past_merge or not _was_published(state):
+        return
+    try:
+        publish(project, state)
+    except PorchError as error:
+        project.workspace.warn(f"The pull request is not updated. {error.message}")
+
+
+def _was_published(state: ProjectState) -> bool:
+    for phase in state.protocol.phases:
+        results = state.status.checks.get(phase.id, {})
+        for name, check in phase.checks.items():
+            if name in results and check.kind(name).needs_pull_request:
+                return True
+    return False
+
+
+def _open_or_update(project: Project, state: ProjectState, branch: str, base: str) -> PullRequest:
+    forge = project.workspace.forge
+    pull = forge.find(branch)
+    if pull and pull.state == "open":
+        body = _body(project, state, pull.body)
+        if body == pull.body.replace("\r\n", "\n").strip():
+            return pull
+        return forge.update(pull, pull.title, body)
+    if pull and pull.state == "closed" and _is_recorded(state.status, pull):
+        raise Refused(
+            f"Pull request #{pull.number} was closed without merging.",
+            f"Reopen it, or end the project with `porch cleanup {project.id} --abandon`.",
+        )
+    # One that is merged may be an earlier project's, on a branch of the same name.
+    was_merged = pull and pull.state == "merged" and not _carries_only_record(state)
+    if pull and was_merged and landing.is_work_in_base(project, state.status):
+        return pull
+
+    title = description.title(state)
+    if _carries_only_record(state):
+        title = f"chore(porch): {project.id} verified"
+    pull = forge.open(branch, base, title, _body(project, state, ""))
+    if pull.number:
+        project.say("good", f"Pull request: {pull.url}")
+    else:
+        project.say("good", f"The pull request is {branch}.")
+    return pull
+
+
+def _body(project: Project, state: ProjectState, existing: str) -> str:
+    if _carries_only_record(state):
+        return pull_text.merged_into(existing, "The finished record of work that is merged.")
+    return pull_text.merged_into(existing, description.body(project, state, existing))
+
+
+def _carries_only_record(state: ProjectState) -> bool:
+    return state.past_merge and state.status.finished
+
+
+def _is_recorded(status: Status, pull: PullRequest) -> bool:
+    return any(known.pr_number == pull.number for known in status.pr_history)

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from porch.errors import PorchError
 from porch.evidence import documents, plan, signatures
-from porch.evidence.documents import path_variables as path_variables
-from porch.evidence.documents import usual_paths as usual_paths
+from porch.evidence.documents import usual_paths
 from porch.protocol.model import Phase, Protocol
 from porch.repo import diffs, snapshot
 from porch.repo.bases import fork_point

@@ -1,271 +1,138 @@
 """Finds projects. Every worktree holds copies of many records; only the owner's copy counts."""
 
 import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from porch.errors import PorchError
-from porch.files import MAX_BYTES
+from porch.errors import PorchError, UnknownProject
+from porch.project.copies import CopySearch, RecordCopy, guarded_copy
 from porch.project.workspace import Workspace
-from porch.repo.branches import is_half_made
-from porch.repo.repository import BUILDERS, Checkout
 from porch.status.index import Index
-from porch.status.model import LogEvent, Status
-from porch.status.names import (
-    PROJECTS,
-    STATUS_FILE,
-    builder_name,
-    canonical,
-    may_belong_to,
-    names_project,
-)
-from porch.status.store import Store, read_guard
-from porch.status.text import parse_status
-
-Wanted = Callable[[str], bool]
+from porch.status.names import PROJECTS, builder_name, canonical, may_belong_to
 
 
-@dataclass(frozen=True)
-class Found:
-    directory: str
-    status: Status
-    root: Path | None
-    """The checkout that holds it, if any does."""
-    ref: str | None = None
-    owned: bool = False
-    """Whether this is the copy on the project's own branch, or in its own worktree."""
+class Listing(NamedTuple):
+    copies: list[RecordCopy]
+    errors: list[PorchError]
+    """What is wrong with the projects that cannot be read."""
 
 
-class UnknownProject(PorchError):
-    pass
-
-
-def find(workspace: Workspace, id: str | None) -> Found:
+def find(workspace: Workspace, id: str | None) -> RecordCopy:
+    """Return the true copy of a project's record. With no id, the project is implied."""
     if id is None:
         return _implied(workspace)
-    if found := _guarded(workspace.private(id)):
-        return found
+    guarded = guarded_copy(workspace.private(id).folder)
+    if guarded:
+        return guarded
 
-    def wanted(name: str) -> bool:
+    def wants_folder(name: str) -> bool:
         return may_belong_to(name, id)
 
-    broken: dict[str, PorchError] = {}
-    copies = [
-        it
-        for it in _in_checkouts(workspace, wanted, broken)
-        if canonical(it.status.id) == canonical(id)
-    ]
-    if not broken and not any(it.owned for it in copies):
-        on_branches = _on_branches(
-            workspace, wanted, broken, lambda branch: id.lstrip("0") in branch
-        )
-        copies += [it for it in on_branches if canonical(it.status.id) == canonical(id)]
-    sound = [it for it in copies if it.directory not in broken]
-    if sound:
-        return _truest(workspace, [it for it in sound if it.status.id == id] or sound)
-    raise next(iter(broken.values()), None) or UnknownProject(
+    def wants_builder(name: str) -> bool:
+        return id.lstrip("0") in name
+
+    search = CopySearch(workspace.repo)
+    copies = _with_id(search.in_checkouts(wants_folder), id)
+    if not search.broken and not any(copy.owned for copy in copies):
+        copies += _with_id(search.on_branches(wants_folder, wants_builder), id)
+    readable = [copy for copy in copies if copy.directory not in search.broken]
+    if readable:
+        spelt_alike = [copy for copy in readable if copy.status.id == id]
+        return _true_copy(workspace, spelt_alike or readable)
+    for error in search.broken.values():
+        raise error
+    raise UnknownProject(
         f"There is no project {id!r} in {workspace.repo.main}.",
         'See `porch list`, or start it with `porch run ID --task "..."`.',
     )
 
 
-def everything(workspace: Workspace) -> tuple[list[Found], list[PorchError]]:
-    """Every project, and what is wrong with those that cannot be read."""
-    broken: dict[str, PorchError] = {}
-    copies: dict[str, list[Found]] = {}
-    index = Index(workspace.repo.private)
-    for copy in _in_checkouts(workspace, lambda _: True, broken, index.parse):
-        copies.setdefault(copy.directory, []).append(copy)
-    index.save()
-    settled = {
-        it.directory: it.status
-        for them in copies.values()
-        for it in them
-        if it.owned or it.status.finished
-    }
-    spared = {it.branch or f"builder/{builder_name(it.protocol, it.id)}" for it in settled.values()}
-
-    def unsettled(name: str) -> bool:
-        return f"{PROJECTS}/{name}" not in settled
-
-    for copy in _on_branches(
-        workspace, unsettled, broken, lambda branch: f"builder/{branch}" not in spared
-    ):
-        copies.setdefault(copy.directory, []).append(copy)
-    for private in workspace.repo.private.glob("projects/*"):
-        if guarded := _guarded(private):
-            copies[guarded.directory] = [guarded]
-            broken.pop(guarded.directory, None)
-    found = [
-        _truest(workspace, them) for name, them in sorted(copies.items()) if name not in broken
-    ]
-    return found, list(broken.values())
-
-
-def is_merged(workspace: Workspace, directory: str, status: Status) -> bool:
-    """Whether the base branch has the work: by porch, by the forge's page, squashed or not."""
-    if status.base in (None, status.branch) or status.start or not status.has_full_log:
-        return False
-    # The last time that the work itself moved. Requests, approvals and verification may be recorded later.
-    moves = [
-        it for it in status.log if it.event in ("built", "reopened", "rejected", "rolled-back")
-    ]
-    verified = (
-        moves[1:]
-        and moves[-1].digest
-        and moves[-1].digest == moves[-2].digest
-        and status.latest(LogEvent.MERGED)
-    )
-    since = (
-        moves[-2 if verified and moves[-1].phase != moves[-2].phase else -1]
-        if moves
-        else status.log[-1]
-    )
-    for ref in workspace.repo.base_refs(status.base):
-        data = workspace.repo.git.blob(ref, f"{directory}/{STATUS_FILE}")
-        if data and since in parse_status(data, ref).log:
-            return True
-    return False
-
-
-def _guarded(private: Path) -> Found | None:
-    guard = read_guard(private)
-    if not guard or not Path(guard.root, ".git").exists():
-        return None
-    return Found(
-        guard.directory,
-        Store(Path(guard.root), guard.directory, private).load(),
-        Path(guard.root),
-        owned=True,
-    )
-
-
-def _implied(workspace: Workspace) -> Found:
-    """The project of the worktree that we are in, or else the only unfinished one."""
-    if id := os.environ.get("PORCH_PROJECT_ID"):
+def find_if_any(workspace: Workspace, id: str) -> RecordCopy | None:
+    try:
         return find(workspace, id)
-    projects, broken = everything(workspace)
-    here = [
-        it for it in projects if it.owned and it.root == workspace.repo.here != workspace.repo.main
-    ]
-    for candidates in (here, projects):
-        active = [
-            it for it in candidates if not (it.status.finished or it.status.abandoned)
-        ] or candidates
-        if len(active) == 1 and (candidates is here or not broken):
-            return active[0]
-    if broken:
-        raise broken[0]
-    if not projects:
-        raise UnknownProject(
-            "There is no project here yet.", 'Start one with `porch run "what to do"`.'
-        )
-    ids = ", ".join(it.status.id for it in active[:10])
-    raise PorchError(f"There are {len(active)} projects here.", f"Name one, such as: {ids}.")
+    except UnknownProject:
+        return None
 
 
-def _truest(workspace: Workspace, copies: list[Found]) -> Found:
-    def rank(copy: Found) -> tuple[object, ...]:
-        in_main = copy.root == workspace.repo.main
-        dated = copy.status.updated_at or ""
-        return (
-            bool(copy.owned and copy.root),
-            in_main or not copy.root,
-            dated,
-            bool(copy.root),
-            not copy.owned,
-        )
+def find_all(workspace: Workspace) -> Listing:
+    index = Index(workspace.repo.private)
+    search = CopySearch(workspace.repo, index.parse)
+    copies: dict[str, list[RecordCopy]] = defaultdict(list)
+    # Branches are slow to read, so those of projects that need no further look are passed over.
+    settled_directories = set()
+    settled_branches = set()
+    for copy in search.in_checkouts(lambda name: True):
+        copies[copy.directory].append(copy)
+        status = copy.status
+        if copy.owned or status.finished:
+            settled_directories.add(copy.directory)
+            usual_branch = f"builder/{builder_name(status.protocol, status.id)}"
+            settled_branches.add(status.branch or usual_branch)
+    index.save()
+
+    def wants_folder(name: str) -> bool:
+        return f"{PROJECTS}/{name}" not in settled_directories
+
+    def wants_builder(name: str) -> bool:
+        return f"builder/{name}" not in settled_branches
+
+    for copy in search.on_branches(wants_folder, wants_builder):
+        copies[copy.directory].append(copy)
+    for private in workspace.repo.private.glob("projects/*"):
+        guarded = guarded_copy(private)
+        if guarded:
+            copies[guarded.directory] = [guarded]
+            search.broken.pop(guarded.directory, None)
+    readable = sorted(copies.keys() - search.broken.keys())
+    true_copies = [_true_copy(workspace, copies[directory]) for directory in readable]
+    return Listing(true_copies, list(search.broken.values()))
+
+
+def in_this_worktree(workspace: Workspace, copies: list[RecordCopy]) -> list[RecordCopy]:
+    """Return those that own the linked worktree in which the command was given."""
+    here = workspace.repo.here
+    if here == workspace.repo.main:
+        return []
+    return [copy for copy in copies if copy.owned and copy.root == here]
+
+
+def _implied(workspace: Workspace) -> RecordCopy:
+    """The project of the worktree that we are in, or else the only unfinished one."""
+    id = os.environ.get("PORCH_PROJECT_ID")
+    if id:
+        return find(workspace, id)
+    listing = find_all(workspace)
+    here = _unfinished_if_any(in_this_worktree(workspace, listing.copies))
+    if len(here) == 1:
+        return here[0]
+    if listing.errors:
+        raise listing.errors[0]  # The project that is meant may be one of those.
+    candidates = _unfinished_if_any(listing.copies)
+    if len(candidates) == 1:
+        return candidates[0]
+    if not candidates:
+        hint = 'Start one with `porch run "what to do"`.'
+        raise UnknownProject("There is no project here yet.", hint)
+    ids = ", ".join(copy.status.id for copy in candidates[:10])
+    raise PorchError(f"There are {len(candidates)} projects here.", f"Name one, such as: {ids}.")
+
+
+def _unfinished_if_any(copies: list[RecordCopy]) -> list[RecordCopy]:
+    unfinished = [copy for copy in copies if not copy.status.ended]
+    return unfinished or copies
+
+
+def _with_id(copies: Iterable[RecordCopy], id: str) -> list[RecordCopy]:
+    return [copy for copy in copies if canonical(copy.status.id) == canonical(id)]
+
+
+def _true_copy(workspace: Workspace, copies: list[RecordCopy]) -> RecordCopy:
+    def rank(copy: RecordCopy) -> tuple[object, ...]:
+        checked_out = copy.root is not None
+        in_own_checkout = checked_out and copy.owned
+        in_another_worktree = checked_out and copy.root != workspace.repo.main
+        updated = copy.status.updated_at or ""
+        return in_own_checkout, not in_another_worktree, updated, checked_out, not copy.owned
 
     return max(copies, key=rank)
-
-
-def _in_checkouts(
-    workspace: Workspace,
-    wanted: Wanted,
-    broken: dict[str, PorchError],
-    parse: Callable[[bytes, str], Status] = parse_status,
-) -> Iterator[Found]:
-    main = workspace.repo.main
-    for checkout in workspace.repo.checkouts():
-        if is_half_made(workspace.repo, checkout.root) or not (checkout.root / PROJECTS).is_dir():
-            continue
-        for name in filter(wanted, os.listdir(checkout.root / PROJECTS)):  # noqa: PTH208 - thousands of entries
-            path, directory = (
-                f"{checkout.root}/{PROJECTS}/{name}/{STATUS_FILE}",
-                f"{PROJECTS}/{name}",
-            )
-            try:
-                with open(path, "rb") as file:  # noqa: PTH123
-                    data = file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES + 1))
-                status = parse(data, path)
-            except (FileNotFoundError, NotADirectoryError):
-                continue
-            except PorchError as error:
-                if checkout.root == main or _named_after(checkout.root.name, name):
-                    broken[directory] = error
-                continue
-            owned = _owns(checkout, status, main)
-            if owned:
-                broken.pop(directory, None)
-            yield Found(directory, status, checkout.root, owned=owned)
-
-
-def _owns(checkout: Checkout, status: Status, main: Path) -> bool:
-    if status.branch and checkout.branch == status.branch:
-        return True
-    if checkout.root == main or status.start:
-        return False
-    return checkout.root.parent.name == BUILDERS and names_project(checkout.root.name, status.id)
-
-
-def _named_after(builder: str, folder: str) -> bool:
-    """Whether a worktree or branch may be that of the project in this folder."""
-    words = folder.split("-")
-    return any(
-        names_project(builder, "-".join(words[:count])) for count in range(1, len(words) + 1)
-    )
-
-
-def _on_branches(
-    workspace: Workspace, wanted: Wanted, broken: dict[str, PorchError], worth: Wanted
-) -> Iterator[Found]:
-    """Copies that no checkout has: on a project's branch, or on a base branch that has moved on."""
-    repo = workspace.repo
-    own = repo.refs("refs/heads/builder", "refs/remotes/*/builder/*")
-    own = [ref for ref in own if worth(ref.rpartition("/")[2])]
-    bases = [
-        ref
-        for name in {repo.default_base(), repo.git.branch()}
-        if name
-        for ref in repo.base_refs(name)
-    ]
-    for ref in [*own, *bases]:
-        changed = (
-            "diff-tree",
-            "-r",
-            "-z",
-            "--name-only",
-            "--diff-filter=AM",
-            "HEAD",
-            ref,
-            "--",
-            PROJECTS,
-        )
-        paths: list[str] = []
-        with suppress(PorchError):
-            paths = repo.git.fields(*changed)
-        for directory, _, file in (path.rpartition("/") for path in paths):
-            name = directory.removeprefix(f"{PROJECTS}/")
-            ours = ref in bases or _named_after(ref.rpartition("/")[2], name)
-            if file == STATUS_FILE and wanted(name) and ours:
-                try:
-                    status = parse_status(
-                        repo.git.blob(ref, f"{directory}/{file}") or b"",
-                        f"{ref}:{directory}/{file}",
-                    )
-                except PorchError as error:
-                    broken.setdefault(directory, error)
-                    continue
-                yield Found(directory, status, None, ref, owned=ref in own)

@@ -1,120 +1,53 @@
-"""Runs a project's checks, for a run or for a planner-mode command."""
+"""Runs a project's checks, for a run or for a single command."""
 
-import shutil
-from contextlib import AbstractContextManager, closing
+from contextlib import closing
+from functools import partial
 
 from porch import process
-from porch.checks.detect import detect
-from porch.checks.prepare import is_prepared, prepare
-from porch.checks.runner import NO_TEST_COMMAND, CheckReport, Runner, command_of
-from porch.checks.shell import Shell
+from porch.checks.runner import CheckReport, Runner
 from porch.engine import events
 from porch.engine.situation import DueCheck
-from porch.errors import NotInstalled
-from porch.project.project import Project, ProjectState
-from porch.project.slots import Slot
-from porch.project.workspace import Workspace
-from porch.protocol.model import Protocol
-from porch.protocol.settings import configured, unused_checks
-from porch.repo import snapshot
-from porch.repo.check_artifacts import CheckArtifacts
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.project.shell import tool_shell
+from porch.project.slots import CheckSlot
 from porch.status.model import Outcome
-from porch.status.names import is_record
 
-
-def require_commands(workspace: Workspace, protocol: Protocol) -> None:
-    """Before any agent is paid: there is a way to test, and its tools are here."""
-    main = workspace.repo.main
-    warn_of_unused(workspace, protocol)
-    if sandbox := workspace.sandbox:
-        sandbox.require()
-    for phase in configured(protocol, workspace.config).phases:
-        check = phase.checks.get("tests")
-        if not check or check.skip or check.command:
-            continue
-        if not command_of("tests", check, main, main):
-            raise NO_TEST_COMMAND
-        for tool in (it.tool for it in detect(main / (check.cwd or "")) if it.tests):
-            if tool and not shutil.which(tool) and (not sandbox or sandbox.provider.has_host_tools):
-                hint = "Install it, or set porch.checks.tests.command in .codev/config.json."
-                raise NotInstalled(
-                    f"This repository's tests need {tool}, which is not installed.", hint
-                )
-
-
-def warn_of_unused(workspace: Workspace, protocol: Protocol) -> None:
-    for name in unused_checks(protocol, workspace.config):
-        workspace.warn(
-            f"porch.checks.{name} is not a check of {protocol.name}. To add it, give it a `phase` and a `command`."
-        )
-
-
-def shell(project: Project, now: ProjectState) -> Shell:
-    specs = [path for path in now.content.paths.values() if path.startswith("codev/specs/")]
-    title = (specs[0] if specs else project.directory).rpartition("/")[2].removesuffix(".md")
-    variables = {"PROJECT_ID": project.id, "PROJECT_TITLE": title, "PORCH_PROJECT_ID": project.id}
-    sandbox = project.workspace.sandbox
-    return Shell(
-        project.root, project.repo.main, project.registry, variables, project.heed_stop, sandbox
-    )
-
-
-def make_runnable(project: Project, now: ProjectState) -> bool:
-    """Says whether there was anything to do."""
-    if not project.has_worktree or is_prepared(project.git):
-        return False
-    with littering(project):
-        prepare(
-            project.repo,
-            project.config,
-            shell(project, now),
-            lambda it: project.say("step", f"Setting up: {it}"),
-        )
-    changes = snapshot.changes(project.git, now.content.snapshot, project.snapshot(now))
-    if edited := [it.path for it in changes if not is_record(it.path)]:
-        project.store.report(
-            f"the worktree's set-up, and not the builder, changed {', '.join(edited[:5])}"
-        )
-    return True
+PR_EXISTS_SECONDS = 60
 
 
 def run_checks(
     project: Project,
-    now: ProjectState,
+    state: ProjectState,
     checks: list[DueCheck],
     *,
     fresh: bool = False,
     remember: bool = True,
 ) -> list[CheckReport]:
-    slot = Slot(project)
+    """Run checks until one fails. `fresh` reuses no pass; `remember` lets others reuse these."""
+    if any(due.kind.method != "command" and due.phase.document for due in checks):
+        project.workspace.require_local_documents()
+    process.end_orphans(project.private.processes)
+    slot = CheckSlot(project)
 
     def starting(due: DueCheck, command: str) -> None:
         slot.take()
         project.say("step", f"{due.name}: {command.strip()}")
 
-    def finished(report: CheckReport) -> None:
-        result = report.result
-        notes = [result.detail, "reused: the content is the same" if report.reused else None]
-        timing = (
-            f" in {result.seconds:g} s" if result.seconds is not None and not report.reused else ""
+    # Raising the guard measures the content, before any command can touch the files.
+    with tool_shell(project, state) as shell, closing(slot):
+        runner = Runner(
+            state,
+            state.content,
+            project.workspace.config,
+            shell,
+            project.private.folder,
+            partial(_find_pull_request, project),
+            starting,
+            partial(_announce, project),
+            fresh,
+            remember,
         )
-        text = f"{report.due.name} {result.outcome}{timing}" + "".join(
-            f" ({it})" for it in notes if it
-        )
-        fine = result.outcome in ("passed", "not applicable")
-        project.say("good" if fine else "bad" if report.failed else "warning", text)
-        if report.output:
-            project.say("output", report.output)
-
-    if any(due.kind.method != "command" and due.phase.document for due in checks):
-        project.workspace.require_local_documents()
-    process.end_orphans(project.registry)
-    now.content.snapshot  # noqa: B018 - taken before any command can touch the files
-    runner = Runner(
-        now, now.content, project.config, shell(project, now), project.private,
-        lambda: pull_request(project, now), starting, finished, fresh, remember,
-    )  # fmt: skip
-    with closing(slot), littering(project):
         return runner.run(checks)
 
 
@@ -122,36 +55,62 @@ def checked(reports: list[CheckReport]) -> events.Checked:
     return events.Checked({report.due.key: report.result for report in reports})
 
 
-def pull_request(project: Project, now: ProjectState) -> tuple[Outcome, str]:
-    setting = project.config.forge
-    if project.on_base or not project.branch:
+def first_failure(reports: list[CheckReport]) -> CheckReport | None:
+    for report in reports:
+        if report.failed:
+            return report
+    return None
+
+
+def _announce(project: Project, report: CheckReport) -> None:
+    result = report.result
+    text = f"{report.due.name} {result.outcome}"
+    if result.seconds is not None and not report.reused:
+        text += f" in {result.seconds:g} s"
+    if result.detail:
+        text += f" ({result.detail})"
+    if report.reused:
+        text += " (reused: the content is the same)"
+    if result.outcome in ("passed", "not applicable"):
+        project.say("good", text)
+    elif report.failed:
+        project.say("bad", text)
+    else:
+        project.say("warning", text)
+    if report.output:
+        project.say("output", report.output)
+
+
+def _find_pull_request(project: Project) -> tuple[Outcome, str]:
+    workspace = project.workspace
+    branch = project.location.branch
+    if project.location.on_base or branch is None:
         return "not applicable", "the work is on the base branch"
-    if setting.pr_exists:
-        extra = {
-            f"CODEV_{key.upper().replace('-', '_')}": str(it)
-            for key, it in (setting.model_extra or {}).items()
-        }
-        env = process.environment(CODEV_BRANCH_NAME=project.branch, **extra)
-        said = process.run(
-            ["/bin/sh", "-c", setting.pr_exists], cwd=project.repo.main, env=env, timeout=60
-        )
-        answer = said.stdout.decode(errors="replace").strip()
-        exists = said.returncode == 0 and (
-            answer == "true" or (answer.isdigit() and int(answer) > 0)
-        )
-        return "passed" if exists else "failed", f"forge.pr-exists says {answer[:50] or 'nothing'}"
-    if project.workspace.forge.name == "local":
-        return "passed", f"the branch {project.branch}"
-    pull = project.workspace.forge.find(project.branch)
+    if workspace.config.forge.pr_exists:
+        return _ask_configured_command(project, workspace.config.forge.pr_exists, branch)
+    if not workspace.has_hosted_forge:
+        return "passed", f"the branch {branch}"
+    pull = workspace.forge.find(branch)
     if pull and pull.state != "closed":
         return "passed", f"#{pull.number}"
-    return "failed", f"{project.branch} has no pull request; open it with `porch pr {project.id}`"
+    return "failed", f"{branch} has no pull request; open it with `porch pr {project.id}`"
 
 
-def littering(project: Project) -> AbstractContextManager[None]:
-    return CheckArtifacts(project.git).watching(across_kills=bool(project.store.guard))
-
-
-def sweep(project: Project) -> None:
-    """After a kill, find what the checks had made."""
-    CheckArtifacts(project.git).sweep()
+def _ask_configured_command(project: Project, command: str, branch: str) -> tuple[Outcome, str]:
+    """Run Codev's `forge.pr-exists` in the main checkout. It prints `true`, or a count."""
+    workspace = project.workspace
+    variables = {"CODEV_BRANCH_NAME": branch}
+    for key, value in (workspace.config.forge.model_extra or {}).items():
+        variables[f"CODEV_{key.upper().replace('-', '_')}"] = str(value)
+    done = process.run(
+        ["/bin/sh", "-c", command],
+        cwd=workspace.repo.main,
+        env=process.environment(**variables),
+        timeout=PR_EXISTS_SECONDS,
+    )
+    answer = done.stdout.decode(errors="replace").strip()
+    detail = f"forge.pr-exists says {answer[:50] or 'nothing'}"
+    counts_some = answer.isdigit() and int(answer) > 0
+    if done.returncode == 0 and (answer == "true" or counts_some):
+        return "passed", detail
+    return "failed", detail

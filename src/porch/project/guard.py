@@ -1,135 +1,153 @@
-"""Keeps the record true while an agent, its tests or a hook runs in the worktree."""
+"""The one way to run code that an agent could have written.
+
+Agents, checks, set-up commands, git hooks and dev servers can all edit the record in the worktree.
+So each of them starts from a `Guarded`, and only `raised` gives one. While the guard is up,
+porch's private copy of the record is the truth. Afterwards every edit is undone and noted.
+
+Several commands can need the guard at once, such as a dev server and a check. Each holds
+`guard.lock`, shared, and the last to leave lowers it. A kill leaves it up for the next command.
+"""
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from porch import process
 from porch.engine import events
-from porch.errors import PorchError, Refused
-from porch.files import write_atomic
+from porch.errors import Refused
 from porch.locks import locked
-from porch.project import checking
-from porch.project.project import Project, ProjectState
-from porch.repo import snapshot
-from porch.repo.git import NOT_INTO_SUBMODULES
-from porch.status.names import PROJECTS, is_record
+from porch.project import run_lock, tampering
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.repo.git import Git
 
 SETTLING_SECONDS = 10
 
 
+class Guarded:
+    """Proof that the guard is up. Whatever starts untrusted code asks for it."""
+
+    def __init__(self, project: Project, state: ProjectState) -> None:
+        self.project = project
+        self.state = state
+
+    @contextmanager
+    def git_with_hooks(self) -> Iterator[Git]:
+        """Give a Git that runs the repository's hooks. Any other runs none."""
+        git = self.project.location.git
+        # By the mark, porch knows a command that a hook gives for an agent's.
+        with process.marked(self.project.private.processes) as mark:
+            yield git.with_hooks().with_env(PORCH_ROLE="check", **{mark: "1"})
+
+
 @contextmanager
-def exclusively(project: Project) -> Iterator[None]:
-    """Be the one porch that works on this project, and end whatever a killed one left running."""
-    path = project.private / "run.lock"
-    with ExitStack() as stack:
-        for last in (False, False, True):  # A reader holds the lock for an instant to test it.
-            try:
-                file = stack.enter_context(locked(path, wait=False))
-                break
-            except BlockingIOError:
-                if last:
-                    raise Refused(
-                        f"Project {project.id} is already being run, by process {path.read_text('utf-8').strip()}.",
-                        f"Follow it with `porch log {project.id} -f`, or end it with `porch stop {project.id}`.",
-                    ) from None
-                process.pause(0.05)
-        file.truncate(0)
-        print(os.getpid(), file=file, flush=True)
-        project.forget_request("stop")
-        if process.end_orphans(project.registry):
-            project.say("warning", "Ended what an earlier, killed porch had left running.")
-        yield
+def raised(project: Project, state: ProjectState) -> Iterator[Guarded]:
+    """Keep the record true while the block runs untrusted code, which ends with the block."""
+    try:
+        with _lock(project, shared=True):
+            _raise(project, state, run=None)
+            yield Guarded(project, state)
+            if _run_that_holds(project) == os.getpid():
+                undo_tampering(project)
+    finally:
+        # A run that holds the guard does this itself, once its own agent has ended.
+        if _run_that_holds(project) is None and _lower_if_unused(project):
+            project.record.commit()
 
 
-def protect(project: Project, now: ProjectState) -> None:
-    project.store.raise_guard(now.content.snapshot, [project.thread])
+def hold_for_run(project: Project, state: ProjectState) -> None:
+    """Keep the guard up until `release`, so that a step which is cut short can be taken up again.
 
-
-def settle(project: Project) -> None:
-    """Undo what untrusted code did to any record, and note it."""
-    store = project.store
-    if not (guard := store.guard):
-        return
-    if project.has_worktree:
-        _return_to_branch(project)
-    store.restore([project.thread])
-    if project.has_worktree:
-        _restore_other_projects(project, guard.tree)
-        _unhide(project)
-    if incidents := store.incidents():
-        project.apply(events.Noted(list(incidents.values())))
-        for path, incident in incidents.items():
-            project.say("warning", incident[0].upper() + incident[1:] + ".")
-            path.unlink()
+    The caller holds the run lock. Meanwhile no one decides a gate, or commits the record alone.
+    """
+    with _lock(project, shared=True):
+        _raise(project, state, run=os.getpid())
 
 
 def release(project: Project) -> None:
-    settle(project)
-    project.store.lower_guard()
+    """End a run's hold on the guard, or that of a killed run. The caller holds the run lock."""
+    _lower_if_unused(project)
+    project.record.store.end_run()
 
 
-def wait_until_idle(project: Project, *, needed: bool = True) -> None:
-    """Before a person's command: clear up after a killed run, or give a live one a moment to settle."""
-    if project.store.guard and not project.running:
-        with exclusively(project):
-            checking.sweep(project)
+def undo_tampering(project: Project) -> bool:
+    """Undo what untrusted code has done to any record, and note it. Say whether there was any."""
+    store = project.record.store
+    guard = store.guard
+    if guard is None:
+        return False
+    tampering.undo(project, guard.tree)
+    incidents = store.incidents()
+    if not incidents:
+        return False
+    if not project.record.load().abandoned:
+        project.record.apply(events.Noted(list(incidents.values())))
+    for path, incident in incidents.items():
+        project.say("warning", f"{incident[0].upper()}{incident[1:]}.")
+        path.unlink(missing_ok=True)
+    return True
+
+
+def is_in_use(project: Project) -> bool:
+    """Whether some living porch is running untrusted code in the project."""
+    try:
+        with _lock(project, shared=False):
+            return False
+    except BlockingIOError:
+        return True
+
+
+def clear_up_after_kill(project: Project) -> None:
+    """Lower a guard that a killed porch has left up."""
+    if not project.record.store.guard:
+        return
+    if not project.record.is_held_by_run:
+        _lower_if_unused(project)
+    elif not project.private.is_running:
+        with run_lock.exclusively(project):
             release(project)
-    patient = process.countdown(SETTLING_SECONDS)
-    while needed and project.store.guard:
-        if not patient() or project.position().step not in ("gate", "approved"):
+
+
+def wait_until_idle(project: Project) -> None:
+    """Return once no run is at work. One that has reached a gate is given a moment to commit."""
+    clear_up_after_kill(project)
+    has_time = process.countdown(SETTLING_SECONDS)
+    while project.record.is_held_by_run:
+        if not has_time() or project.record.position().step not in ("gate", "approved"):
             raise Refused(
                 f"porch is working on project {project.id}, and no gate is waiting.",
                 f"Wait for it, or end it with `porch stop {project.id}`.",
             )
-        process.pause(0.05)
+        process.pause(process.POLL_SECONDS)
 
 
-def _return_to_branch(project: Project) -> None:
-    git, branch = project.git, project.found.status.branch
-    if not branch or git.branch() == branch:
-        return
-    if not git.contains("HEAD", f"refs/heads/{branch}"):
-        raise PorchError(
-            f"{project.root} is no longer on {branch}.",
-            f"Check it out there, then `porch run {project.id}`.",
-        )
-    with git.changing() as git:
-        git("checkout", "--quiet", "-B", branch)
-    project.store.report(f"the agent left the branch; its work was brought back to {branch}")
+def _raise(project: Project, state: ProjectState, run: int | None) -> None:
+    project.record.store.raise_guard(state.content.snapshot, project.location.thread, run)
 
 
-def _unhide(project: Project) -> None:
-    """git can be told to overlook a file's edits, and what is tested would then not be what is committed."""
-    entries = [it for it in project.git.fields("ls-files", "-v", "-z") if it[0] in "hsS"]
-    if hidden := b"".join(
-        os.fsencode(it[2:]) + b"\0" for it in entries if (project.root / it[2:]).exists()
-    ):
-        with project.git.changing() as git:
-            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
-                git("update-index", flag, "-z", "--stdin", stdin=hidden)
+def _run_that_holds(project: Project) -> int | None:
+    guard = project.record.store.guard
+    if guard is None:
+        return None
+    return guard.run
 
 
-def _restore_other_projects(project: Project, before: str) -> None:
-    git = project.git
-    folders = ("--", PROJECTS, "codev/state")
-    touched = git.fields("diff-index", NOT_INTO_SUBMODULES, "-z", "--name-only", before, *folders)
-    touched += git.fields("ls-files", "-z", "--others", *folders)
-    for path in touched:
-        if (
-            not is_record(path)
-            or path.startswith(f"{project.directory}/")
-            or path == project.thread
-        ):
-            continue
-        file = project.root / path
-        present = file.read_bytes() if file.is_file() else None
-        true = git.blob(before, path)
-        if present == true or not file.parent.resolve().is_relative_to(project.root):
-            continue
-        # An agent that merges the base brings in other projects' records as they are there.
-        fork = snapshot.fork_point(git, "HEAD", project.repo.base_refs(project.base or ""), None)
-        if fork and present == git.blob(fork, path) and present is not None:
-            continue
-        file.unlink() if true is None else write_atomic(file, true)
-        project.store.report(f"an edit to {path} was undone")
+def _lower_if_unused(project: Project) -> bool:
+    """Undo any tampering, and say whether there was some. The guard stays if another needs it."""
+    if not project.record.store.guard:
+        return False
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(_lock(project, shared=False))
+        except BlockingIOError:
+            return undo_tampering(project)
+        # A command that shared the guard may have been killed, and left its children running.
+        process.end_orphans(project.private.processes)
+        tampered = undo_tampering(project)
+        project.record.store.lower_guard()
+        return tampered
+
+
+def _lock(project: Project, *, shared: bool) -> AbstractContextManager[object]:
+    # Only a sharer waits, and only for the moment that lowering the guard takes.
+    return locked(project.private.folder / "guard.lock", shared=shared, wait=shared)

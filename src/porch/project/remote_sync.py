@@ -1,27 +1,42 @@
-"""A project on Temporal is shared between clones: the remote's branch is its record, and a worktree is a copy."""
+"""Keeps a shared project's worktree in step with the remote.
 
-import threading
+When workers in several clones run a project, the remote's branch is its record and each worktree
+is a copy. A change counts once it is pushed. The lease says which remote commit it builds on.
+"""
+
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 
 from porch import process
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.project import catalog
+from porch.project import guard
 from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.repo import branches, snapshot
+from porch.repo.check_artifacts import CheckArtifacts
 from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
+from porch.status.model import Status
 
 PATIENCE_SECONDS = 10
-_BY_PORCH = ("--extended-regexp", r"--grep=^chore\(porch\): ", "--grep=^Porch-Project: ")
-_this_thread = threading.local()
+_NOT_BY_PORCH = (
+    "--invert-grep",
+    "--extended-regexp",
+    r"--grep=^chore\(porch\): ",
+    "--grep=^Porch-Project: ",
+)
+
+
+def is_shared(status: Status) -> bool:
+    """Whether workers run this project. Nothing else reads the record's key for that."""
+    return status.temporal
 
 
 def remote_of(workspace: Workspace) -> str:
-    if not (remote := workspace.repo.push_remote):
+    remote = workspace.repo.push_remote
+    if remote is None:
         raise PorchError(
             "Workers share a project through a git remote, and this repository has none.",
             "Add one.",
@@ -30,139 +45,172 @@ def remote_of(workspace: Workspace) -> str:
 
 
 def fetch(project: Project) -> None:
-    """The base too, since digests are taken from the merge base."""
+    """Fetch the project's branch, and its base too, since digests start at the merge base."""
+    location = project.location
     remote = remote_of(project.workspace)
-    if not branches.fetch(project.repo, remote, str(project.branch)):
-        project.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{project.branch}")
-    branches.fetch(project.repo, project.workspace.base_remote or remote, str(project.base))
+    if not branches.fetch(location.repo, remote, str(location.branch)):
+        location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{location.branch}")
+    fetch_base(project)
 
 
-def fetch_all(workspace: Workspace, known: list[catalog.Found]) -> None:
-    """For reading, which goes on with what the clone has if the remote is out of reach."""
+def fetch_base(project: Project) -> None:
+    workspace = project.workspace
+    remote = workspace.base_remote or remote_of(workspace)
+    branches.fetch(workspace.repo, remote, str(project.location.base))
+
+
+def fetch_all(workspace: Workspace, projects: list[Project]) -> None:
+    """Fetch every project's branch and sync these. Out of reach of the remote, only warn."""
     workspace.asked_remote = True
-    shared = [Project(workspace, it) for it in known if it.status.temporal]
+    one_for_each_base = {project.location.base: project for project in projects}
     try:
-        remote = remote_of(workspace)
-        branches.fetch(workspace.repo, remote, "builder/*")
-        for base in {str(project.base) for project in shared}:
-            branches.fetch(workspace.repo, workspace.base_remote or remote, base)
+        branches.fetch(workspace.repo, remote_of(workspace), "builder/*")
+        for project in one_for_each_base.values():
+            fetch_base(project)
     except PorchError as error:
         workspace.warn(f"Projects on Temporal may have moved on. {error.message}")
-    for project in shared:
+    for project in projects:
         try:
-            level_if_idle(project)
+            sync_if_idle(project)
         except PorchError as error:
             workspace.warn(f"Project {project.id} may have moved on. {error}")
 
 
-def level_if_idle(project: Project) -> None:
-    with suppress(BlockingIOError), locked(project.private / "lease.lock", wait=False):
-        if project.has_worktree and not project.running:
-            level(project)
+def sync_if_idle(project: Project) -> None:
+    with suppress(BlockingIOError), _sync_lock(project):
+        if project.location.has_worktree and not _is_busy(project):
+            sync(project)
 
 
-def level(project: Project) -> Lease:
-    """Make the worktree what was last fetched, keeping a person's edits. The caller has it to itself."""
-    git, branch = project.git, project.branch
-    theirs = git.commit_of(f"refs/remotes/{remote_of(project.workspace)}/{branch}")
-    before = read_lease(git) or Lease(git("merge-base", "HEAD", theirs or "HEAD"))
+def sync(project: Project) -> Lease:
+    """Make the worktree what was last fetched, keeping a person's edits. Needs the sync lock."""
+    location = project.location
+    git = location.git
+    if guard.is_in_use(project):
+        raise _busy(project)
+    fetched = git.commit_of(f"refs/remotes/{remote_of(project.workspace)}/{location.branch}")
+    before = read_lease(git) or Lease(git("merge-base", "HEAD", fetched or "HEAD"))
     if not before.stepping:
-        if git.merging() or git(
-            "rev-list",
-            "--invert-grep",
-            *_BY_PORCH,
-            "HEAD",
-            "--not",
-            before.commit,
-            theirs or before.commit,
-        ):
-            raise Refused(
-                f"{project.root} has a merge or commits that the workers cannot see.",
-                f"Push them to {branch} with git, or drop them.",
-            )
-        before = (
-            Lease(git("merge-base", "HEAD", theirs))
-            if theirs and git.contains(theirs, "HEAD")
-            else before
-        )
-    withdraw(project, before)
-    if theirs and theirs != before.commit:
-        with git.changing() as changing:
-            if changing.attempt("reset", "--quiet", "--keep", theirs) is None:
-                hint = "Move your edits out of the way, and try again."
-                raise Refused(
-                    f"{branch} has moved on, and changes files that are edited in {project.root}.",
-                    hint,
-                )
-    lease = Lease(theirs or before.commit, gone=not theirs)
-    lease.write(git) if project.load().temporal else end_lease(git)
+        _refuse_own_commits(project, before.commit, fetched or before.commit)
+        if fetched and git.contains(fetched, "HEAD"):
+            before = Lease(git("merge-base", "HEAD", fetched))  # It was pushed with plain git.
+    undo_unpushed(project, before)
+    if fetched and fetched != before.commit:
+        _move_keeping_edits(project, fetched)
+    lease = Lease(fetched or before.commit, gone=fetched is None)
+    if is_shared(project.record.load()):
+        lease.write(git)
+    else:
+        end_lease(git)
     return lease
 
 
-def withdraw(project: Project, lease: Lease) -> None:
-    """Undo what is not pushed, so that no later push carries it."""
-    git = project.git
-    if lease.stepping or project.store.guard:
-        process.end_orphans(project.registry)
-        project.store.lower_guard()
-        for name in ("turn.json", "conversation.json"):
-            (project.private / name).unlink(missing_ok=True)
+def undo_unpushed(project: Project, lease: Lease) -> None:
+    """Undo what the remote does not have, so that no later push carries it."""
+    store = project.record.store
+    if lease.stepping or store.guard:
+        process.end_orphans(project.private.processes)
+        store.lower_guard()
+        project.private.open_turn.unlink(missing_ok=True)
+        project.private.conversation.unlink(missing_ok=True)
     if lease.stepping:
-        discard(project, lease.commit)
-        Lease(lease.commit, lease.gone).write(git)
-        return
-    records = ("--", literal(project.directory), literal(project.thread))
-    if git("rev-parse", "HEAD") != lease.commit or git("status", "--porcelain", *records):
-        paths = project.records()
-        with git.changing() as changing:
-            changing("reset", "--quiet", "--mixed", lease.commit)
-        for path in {*paths, *project.records()}:
-            data = git.blob(lease.commit, path)
-            project.store.remove(path) if data is None else write_atomic(project.root / path, data)
+        discard_work(project, lease.commit)
+        Lease(lease.commit, lease.gone).write(project.location.git)
+    else:
+        _reset_records(project, lease.commit)
 
 
-def discard(project: Project, commit: str) -> None:
+def discard_work(project: Project, commit: str) -> None:
     """Go back to a commit. What the worktree had stays in a reflog, in case it is wanted."""
-    with project.git.changing() as git:
-        snapshot.stage(git, leaving=project.litter(), including=project.records())
-        kept = git("commit-tree", "-p", "HEAD", "-m", "Work that was not pushed", git("write-tree"))
-        git("update-ref", "--create-reflog", f"refs/porch/{project.private.name}/unpushed", kept)
-        git("checkout", "--quiet", "--force", "-B", str(project.branch), commit)
+    with project.location.git.changing() as git:
+        snapshot.stage(git, leaving=CheckArtifacts(git).paths(), including=project.record.paths())
+        tree = git("write-tree")
+        kept = git("commit-tree", "-p", "HEAD", "-m", "Work that was not pushed", tree)
+        ref = f"refs/porch/{project.private.folder.name}/unpushed"
+        git("update-ref", "--create-reflog", ref, kept)
+        git("checkout", "--quiet", "--force", "-B", str(project.location.branch), commit)
 
 
 @contextmanager
-def holding(project: Project, patient: Callable[[], bool]) -> Iterator[None]:
-    """Keep every other porch in this clone from levelling the worktree."""
+def holding_sync_lock(project: Project, keep_waiting: Callable[[], bool]) -> Iterator[None]:
+    """Keep every other porch in this clone from syncing the worktree."""
     with ExitStack() as stack:
         while True:
             with suppress(BlockingIOError):
-                stack.enter_context(locked(project.private / "lease.lock", wait=False))
+                stack.enter_context(_sync_lock(project))
                 break
-            if not patient():
+            if not keep_waiting():
                 raise _busy(project)
             process.pause(process.POLL_SECONDS)
         yield
 
 
 @contextmanager
-def deciding(project: Project) -> Iterator[None]:
-    """What is decided inside is pushed, or else it is gone."""
-    if getattr(_this_thread, "deciding", False):
-        yield
-        return
-    with holding(project, process.countdown(PATIENCE_SECONDS)):
-        if project.running:
+def pushed_or_undone(project: Project) -> Iterator[None]:
+    """Sync, then let the block change the record and push it. If it fails, nothing is left."""
+    with holding_sync_lock(project, process.countdown(PATIENCE_SECONDS)):
+        if _is_busy(project):
             raise _busy(project)
-        level(project)
-        _this_thread.deciding = True
+        sync(project)
         try:
             yield
         except BaseException:
-            if lease := read_lease(project.git):
-                withdraw(project, lease)
+            lease = read_lease(project.location.git)
+            if lease:
+                undo_unpushed(project, lease)
             raise
-        finally:
-            _this_thread.deciding = False
+
+
+def _refuse_own_commits(project: Project, *pushed: str) -> None:
+    location = project.location
+    git = location.git
+    if git.merging() or git("rev-list", *_NOT_BY_PORCH, "HEAD", "--not", *pushed):
+        raise Refused(
+            f"{location.root} has a merge or commits that the workers cannot see.",
+            f"Push them to {location.branch} with git, or drop them.",
+        )
+
+
+def _move_keeping_edits(project: Project, commit: str) -> None:
+    location = project.location
+    with location.git.changing() as git:
+        moved = git.attempt("reset", "--quiet", "--keep", commit)
+    if moved is None:
+        raise Refused(
+            f"{location.branch} has moved on, "
+            f"and changes files that are edited in {location.root}.",
+            "Move your edits out of the way, and try again.",
+        )
+
+
+def _reset_records(project: Project, commit: str) -> None:
+    """Put the branch and the records back to a commit, and leave all other files as they are."""
+    location = project.location
+    if location.git("rev-parse", "HEAD") == commit and not _has_edited_records(project):
+        return
+    paths = set(project.record.paths())
+    with location.git.changing() as git:
+        git("reset", "--quiet", "--mixed", commit)
+    for path in paths.union(project.record.paths()):
+        data = location.git.blob(commit, path)
+        if data is None:
+            project.record.store.remove(path)
+        else:
+            write_atomic(location.root / path, data)
+
+
+def _has_edited_records(project: Project) -> bool:
+    location = project.location
+    paths = (literal(location.directory), literal(location.thread))
+    return bool(location.git("status", "--porcelain", "--", *paths))
+
+
+def _sync_lock(project: Project) -> AbstractContextManager[object]:
+    return locked(project.private.folder / "lease.lock", wait=False)
+
+
+def _is_busy(project: Project) -> bool:
+    return project.private.is_running or guard.is_in_use(project)
 
 
 def _busy(project: Project) -> Refused:

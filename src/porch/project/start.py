@@ -1,18 +1,18 @@
-"""Starting a project: in a worktree of its own, or in the current checkout; and changing its protocol."""
+"""Starts a project: in a worktree of its own, or in the current checkout."""
 
 import hashlib
 import shutil
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, suppress
 from itertools import count
 
 from porch.engine import machine
 from porch.errors import PorchError, Refused
 from porch.evidence.digests import ContentDigests
-from porch.files import MAX_BYTES, write_atomic
+from porch.files import write_atomic
 from porch.locks import locked
-from porch.project import catalog
-from porch.project.project import Project
+from porch.project import catalog, hosts, landing, pushing
+from porch.project.project import Project, find_project
+from porch.project.task import Task, task_from_issue
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
 from porch.protocol.pin import dump_protocol
@@ -21,218 +21,196 @@ from porch.repo import branches
 from porch.repo.commits import commit_onto
 from porch.repo.git import Git
 from porch.repo.repository import BUILDERS
+from porch.status import names
 from porch.status.model import Status
-from porch.status.names import (
-    PIN_FILE,
-    PROJECTS,
-    STATUS_FILE,
-    TASK_FILE,
-    builder_name,
-    canonical,
-    checked_id,
-    is_id,
-    may_belong_to,
-    slug,
-)
 from porch.status.text import render_status
 from porch.status.times import timestamp
 
-MAX_TASK_BYTES = MAX_BYTES // 8
-
-
-@dataclass(frozen=True)
-class Task:
-    text: str
-    issue: int | None = None
-
-    def __post_init__(self) -> None:
-        if not self.text.strip():
-            raise PorchError("The task is empty.", "Say what is to be done.")
-        if len(self.data) > MAX_TASK_BYTES:
-            raise PorchError(
-                f"The task is over the limit of {MAX_TASK_BYTES >> 10} KiB.", "Shorten it."
-            )
-
-    @property
-    def data(self) -> bytes:
-        return f"{self.text.strip()}\n".encode(errors="replace")
-
-    @property
-    def subject(self) -> str:
-        first = self.data.decode().splitlines()[0].lstrip("# ")
-        words = " ".join("".join(it if it.isprintable() else " " for it in first).split()) or "task"
-        return words if len(words) <= 100 else words[:100].rsplit(" ", 1)[0] + "…"
-
-
-def existing(workspace: Workspace, id: str) -> catalog.Found | None:
-    with suppress(catalog.UnknownProject):
-        return catalog.find(workspace, id)
-    return None
+_NO_REMOTE = "This repository has no remote, so the work stays on this machine."
+# A new record's log says that it started, and that it entered its first phase.
+_NEW_LOG_LENGTH = 2
 
 
 def id_for(workspace: Workspace, task: Task) -> str:
-    """The same words name the same project until it ends, so that a killed command can be repeated."""
+    """The same words name the same project until it ends, so a killed command can be repeated."""
     for attempt in count():
         id = "task-" + hashlib.sha256(task.data + str(attempt).encode()).hexdigest()[:4]
-        found = existing(workspace, id)
-        if not found:
-            return id
-        over = (
-            found.status.finished
-            or found.status.abandoned
-            or catalog.is_merged(workspace, found.directory, found.status)
-        )
-        if not over and Project(workspace, found).task().strip() == task.data.decode().strip():
-            return id
-    raise AssertionError
+        copy = catalog.find_if_any(workspace, id)
+        if copy is None:
+            break
+        project = Project(workspace, copy)
+        if copy.status.ended or landing.is_work_in_base(project, copy.status):
+            continue
+        if task.has_words(project.record.task()):
+            break
+    return id
 
 
-def task_from_issue(workspace: Workspace, id: str) -> Task:
-    issue = workspace.forge.issue(int(id))
-    return Task(f"# {issue.title}\n\n{issue.body}".replace("\r\n", "\n"), issue.number)
-
-
-def start(
+def start_in_worktree(
     workspace: Workspace, protocol: Protocol, id: str, task: Task, base: str | None
 ) -> Project:
     """The branch appears in one step, with its record, so a kill leaves a whole project or none."""
     repo = workspace.repo
     base = base or repo.git.branch() or repo.default_base()
-    if not base:
-        raise PorchError(
-            "The main checkout is on no branch.", "Name the branch to work from with --base."
-        )
-    name = builder_name(protocol.name, checked_id(id))
-    branch = f"builder/{name}"
-    with locked(workspace.private(id) / "start.lock"):
-        if existing(workspace, id):
-            return Project.open(workspace, id)
-        if repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
-            raise Refused(
-                f"The branch {branch} exists, and is not project {id}'s.", "Rename or delete it."
-            )
-        if (root := repo.main / BUILDERS / name).exists() and any(root.iterdir()):
-            raise Refused(
-                f"{root} exists, and is not project {id}'s worktree.", "Move it out of the way."
-            )
-        if workspace.base_remote:
-            try:
-                branches.fetch(repo, workspace.base_remote, base)
-            except PorchError as error:
-                workspace.warn(f"Starting from {base} as it is here. {error.message}")
-        else:
-            workspace.warn("This repository has no remote, so the work stays on this machine.")
+    if base is None:
+        hint = "Name the branch to work from with --base."
+        raise PorchError("The main checkout is on no branch.", hint)
+    with _start_lock(workspace, id):
+        if catalog.find_if_any(workspace, id):
+            return hosts.open_project(workspace, id)
+        branch = _free_branch(workspace, protocol, id)
+        _fetch_base(workspace, base)
         parent = repo.git("rev-parse", repo.newest(base))
-        status = _new(protocol, id, _title(repo.git, parent, id, task), task, branch, base)
+        status = _new_status(protocol, id, _title(repo.git, parent, id, task), task, branch, base)
         files = _first_files(workspace, repo.git, protocol, status, task, parent)
         commit = commit_onto(repo.git, parent, files, f"chore(porch): {id} init {protocol.name}")
-        _forget_namesake(workspace, id)
+        _forget_earlier_project(workspace, id)
         with repo.git.changing() as git:
             git("update-ref", "-m", "porch: start", f"refs/heads/{branch}", commit, "")
-        return Project.open(workspace, id)
+        return hosts.open_project(workspace, id)
 
 
-def init(
-    workspace: Workspace, name: str, id: str, title: str, base: str | None
+def start_in_place(
+    workspace: Workspace, protocol_name: str, id: str, name: str, base: str | None
 ) -> tuple[Project, bool]:
-    """Planner mode. Says whether the project is new."""
-    repo, git = workspace.repo, Git(workspace.repo.here)
-    protocol = workspace.library.load(name)
-    with locked(workspace.private(checked_id(id)) / "start.lock"):
-        if found := existing(workspace, id):
-            project = Project(workspace, found)
-            if found.root and len(found.status.log) == 2:
-                project.commit_record(f"init {name}")
+    """Start a project for planner mode, and say whether it is new."""
+    repo = workspace.repo
+    git = Git(repo.here)
+    protocol = workspace.library.load(protocol_name)
+    subject = f"init {protocol_name}"
+    with _start_lock(workspace, id):
+        copy = catalog.find_if_any(workspace, id)
+        if copy:
+            project = Project(workspace, copy)
+            if copy.root and len(copy.status.log) == _NEW_LOG_LENGTH:
+                project.record.commit(subject)  # A kill may have come before the commit.
             return project, False
-        branch = git.branch()
-        base = base or (repo.here != repo.main and repo.git.branch()) or repo.default_base()
-        if base:
-            repo.newest(base)
+        base = _base_of_checkout(workspace, base)
         task = None
         if id.isdigit() and repo.remotes:
-            with suppress(PorchError):
+            with suppress(PorchError):  # The number need not be an issue's.
                 task = task_from_issue(workspace, id)
-        if may_belong_to(title, id) and "-" in title:
-            title = title.partition("-")[2] if id.isdigit() else title.removeprefix(f"{id}-")
-        safe = title if is_id(title.rstrip("-")) else slug(title)
-        status = _new(protocol, id, safe, task, branch, base)
-        status.subject = status.subject or (
-            Task(title).subject if safe != title and title.strip() else None
-        )
-        status.start = git("rev-parse", "HEAD") if branch in (base, None) else None
-        _forget_namesake(workspace, id)
+        status = _status_in_place(git, protocol, id, name, task, base)
+        _forget_earlier_project(workspace, id)
         for path, data in _first_files(workspace, git, protocol, status, task, "HEAD").items():
             write_atomic(repo.here / path, data)
         repo.exclude("*.porch-tmp")
-        project = Project.read(workspace, id)
-        project.save(f"init {name}")
-        if not repo.remotes and not project.on_base:
-            workspace.warn("This repository has no remote, so the work stays on this machine.")
-        return project, True
+        project = find_project(workspace, id)
+        pushing.save(project, subject)
+    if not repo.remotes and not project.location.on_base:
+        workspace.warn(_NO_REMOTE)
+    return project, True
 
 
-def change_protocol(project: Project, name: str | None) -> None:
-    """Move to another protocol, keeping the work; or, with no name, take up this one's current definition."""
-    by = project.repo.identity()
-    with project.store.lock():
-        before = project.now()
-        protocol = project.workspace.library.load(name or before.status.protocol)
-        rules = configured(protocol, project.config)
-        if before.status.finished or before.status.abandoned:
-            raise Refused(f"Project {project.id} is over, and keeps the protocol that it followed.")
-        if not name and before.status.phase not in protocol.ids:
-            message = f"{protocol.name} no longer has the phase {before.status.phase!r}, where the project is."
-            raise Refused(
-                message, f"Roll back to a phase that it has: `porch rollback {project.id} PHASE`."
-            )
-        change = machine.start if name else machine.repin
-        status = change(rules, before.status, before.content, timestamp(), by)
-        project.store.save(status)
-        project.store.write(f"{project.directory}/{PIN_FILE}", dump_protocol(protocol).encode())
-    project.save(f"protocol {'moved to' if name else 'refreshed:'} {protocol.name}")
+def _start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]:
+    return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
 
 
-def _new(
+def _free_branch(workspace: Workspace, protocol: Protocol, id: str) -> str:
+    """Return the new project's branch, unless something else has its name or its folder."""
+    repo = workspace.repo
+    name = names.builder_name(protocol.name, id)
+    branch = f"builder/{name}"
+    if repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
+        message = f"The branch {branch} exists, and is not project {id}'s."
+        raise Refused(message, "Rename or delete it.")
+    root = repo.main / BUILDERS / name
+    if root.exists() and any(root.iterdir()):
+        message = f"{root} exists, and is not project {id}'s worktree."
+        raise Refused(message, "Move it out of the way.")
+    return branch
+
+
+def _fetch_base(workspace: Workspace, base: str) -> None:
+    if workspace.base_remote is None:
+        workspace.warn(_NO_REMOTE)
+        return
+    try:
+        branches.fetch(workspace.repo, workspace.base_remote, base)
+    except PorchError as error:
+        workspace.warn(f"Starting from {base} as it is here. {error.message}")
+
+
+def _base_of_checkout(workspace: Workspace, named: str | None) -> str | None:
+    repo = workspace.repo
+    base = named
+    if not base and repo.here != repo.main:
+        base = repo.git.branch()
+    if not base:
+        base = repo.default_base()
+    if base:
+        repo.newest(base)  # Raises if there is no such branch.
+    return base
+
+
+def _status_in_place(
+    git: Git, protocol: Protocol, id: str, name: str, task: Task | None, base: str | None
+) -> Status:
+    name = _without_id(name, id)
+    title = name
+    if not names.is_id(name.rstrip("-")):
+        title = names.slug(name)
+    branch = git.branch()
+    status = _new_status(protocol, id, title, task, branch, base)
+    if status.subject is None and title != name and name.strip():
+        status.subject = Task(name).subject
+    if branch in (base, None):
+        # With no branch of its own, the change is everything since this commit.
+        status.start = git("rev-parse", "HEAD")
+    return status
+
+
+def _without_id(name: str, id: str) -> str:
+    """People give the folder's whole name, `42-verbose-flag`, where only its end is wanted."""
+    if "-" not in name or not names.may_belong_to(name, id):
+        return name
+    if id.isdigit():
+        return name.partition("-")[2]
+    return name.removeprefix(f"{id}-")
+
+
+def _new_status(
     protocol: Protocol, id: str, title: str, task: Task | None, branch: str | None, base: str | None
 ) -> Status:
-    return Status(
-        id=id,
-        title=title,
-        protocol=protocol.name,
-        phase=protocol.phases[0].id,
-        subject=task.subject if task else None,
-        issue=task.issue if task else None,
-        branch=branch,
-        base=base,
+    first_phase = protocol.phases[0].id
+    status = Status(
+        id=id, title=title, protocol=protocol.name, phase=first_phase, branch=branch, base=base
     )
+    if task:
+        status.subject = task.subject
+        status.issue = task.issue
+    return status
 
 
 def _title(git: Git, commit: str, id: str, task: Task) -> str:
     """A spec that is already there gives its name to the project."""
-    names = (
-        path.rpartition("/")[2]
-        for path in git.fields("ls-tree", "-z", "--name-only", commit, "codev/specs/")
-    )
-    spec = next(
-        (it for it in names if id.isdigit() and canonical(it.split("-")[0]) == canonical(id)), ""
-    )
-    return slug(spec.partition("-")[2].removesuffix(".md") or task.subject)
+    if id.isdigit():
+        for path in git.fields("ls-tree", "-z", "--name-only", commit, "codev/specs/"):
+            number, _, rest = path.rpartition("/")[2].partition("-")
+            if names.canonical(number) == names.canonical(id):
+                return names.slug(rest.removesuffix(".md") or task.subject)
+    return names.slug(task.subject)
 
 
 def _first_files(
     workspace: Workspace, git: Git, protocol: Protocol, status: Status, task: Task | None, tip: str
 ) -> dict[str, bytes]:
-    """`status.yaml` comes last: until it is there, there is no project."""
-    directory = f"{PROJECTS}/{status.id}-{status.title}"
+    directory = f"{names.PROJECTS}/{status.id}-{status.title}"
     rules = configured(protocol, workspace.config)
     content = ContentDigests(workspace.repo, git, rules, status, directory, status.base, tip)
-    files = {PIN_FILE: dump_protocol(protocol).encode(), **({TASK_FILE: task.data} if task else {})}
-    files[STATUS_FILE] = render_status(machine.start(rules, status, content, timestamp()))
-    return {f"{directory}/{name}": data for name, data in files.items()}
+    files = {f"{directory}/{names.PIN_FILE}": dump_protocol(protocol).encode()}
+    if task:
+        files[f"{directory}/{names.TASK_FILE}"] = task.data
+    # This one comes last: until it is there, there is no project.
+    started = machine.start(rules, status, content, timestamp())
+    files[f"{directory}/{names.STATUS_FILE}"] = render_status(started)
+    return files
 
 
-def _forget_namesake(workspace: Workspace, id: str) -> None:
-    """A deleted project may have had this id."""
-    for path in workspace.private(id).iterdir():
-        if path.suffix != ".lock":
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+def _forget_earlier_project(workspace: Workspace, id: str) -> None:
+    """A project that was deleted may have had this id, and left private files."""
+    for path in workspace.private(id).folder.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.suffix != ".lock":
+            path.unlink()

@@ -10,9 +10,6 @@ from porch.locks import locked
 from porch.repo.git import NETWORK_SECONDS, Git, GitError
 from porch.repo.lease import Lease, Overtaken, read_lease
 from porch.repo.repository import Repository
-from porch.repo.worktrees import add_worktree as add_worktree
-from porch.repo.worktrees import is_half_made as is_half_made
-from porch.repo.worktrees import remove_worktree as remove_worktree
 from porch.repo.worktrees import worktrees_lock
 
 _FETCH_ATTEMPTS = 3

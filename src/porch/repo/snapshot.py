@@ -7,9 +7,6 @@ import tempfile
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from porch.repo.bases import fork_point as fork_point
-from porch.repo.diffs import Changed as Changed
-from porch.repo.diffs import changes as changes
 from porch.repo.diffs import parse_name_status
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, nul_separated
 

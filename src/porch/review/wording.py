@@ -64,3 +64,16 @@ def concerns(review_round: Round, current_digest: str) -> list[str]:
     if review_round.digest != current_digest:
         sentences.append("the content has changed since it was reviewed")
     return sentences
+
+
+def opinion_line(opinion: Opinion) -> str:
+    """Return who reviewed, their verdict and their summary, on one line."""
+    line = f"{opinion.model} {verdict(opinion)}"
+    if opinion.summary:
+        line += f": {opinion.summary}"
+    return line
+
+
+def finding_text(finding: Finding) -> str:
+    """Return what a finding says, after its place if it gives one."""
+    return f"{place(finding)} {finding.text}".lstrip()

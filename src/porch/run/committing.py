@@ -4,128 +4,129 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from porch.agents.turn import SUMMARY_FILE
+from porch.agents.prompts import current_plan_phase
 from porch.checks.prepare import linked
 from porch.checks.shell import CommandResult, Shell
 from porch.files import write_atomic
-from porch.project import checking, guard
-from porch.project.project import Project, ProjectState
-from porch.repo import snapshot
-from porch.repo.git import NOT_INTO_SUBMODULES, Git, GitError, literal
+from porch.project import content, guard, worktree
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.project.shell import tool_shell
+from porch.repo.git import Git, GitError, literal
+from porch.sandbox import hooks
 from porch.status.model import LogEvent
-from porch.status.names import is_record
 
 HOOK_SECONDS = 1800
 _COMMIT = ("commit", "--quiet", "--cleanup=whitespace", "-F")
+_CONVENTIONAL_TYPE = r"[a-z]+(\([^)]*\))?!?: "
 
 
-def uncommitted(project: Project, now: ProjectState) -> list[str]:
-    changes = snapshot.changes(project.git, "HEAD", now.content.snapshot)
-    return [it.path for it in changes if not is_record(it.path)]
+def has_work_to_commit(project: Project, state: ProjectState) -> bool:
+    location = project.location
+    if not location.has_worktree:
+        return False
+    return location.git.merging() or bool(content.uncommitted(location, state))
 
 
-def is_due(project: Project, now: ProjectState) -> bool:
-    return project.has_worktree and bool(uncommitted(project, now) or project.git.merging())
-
-
-def unlink_committed_links(project: Project) -> None:
-    """An agent can force a linked file such as `.env` into git. It comes out again before it is judged."""
-    links = [
-        it for it in linked(project.repo.main, project.config) if (project.root / it).is_symlink()
-    ]
-    ours = [it for it in links if (project.root / it).readlink() == project.repo.main / it]
-    if (
-        project.has_worktree
-        and ours
-        and project.git.fields("ls-files", "-z", "--", *map(literal, ours))
-    ):
-        with project.git.changing() as git:
-            git("update-index", "--force-remove", "--", *ours)
-
-
-def unresolved(project: Project) -> list[str]:
-    """Conflicted files that still have their markers."""
-    if not project.git.merging():
-        return []
-    both = project.git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "MERGE_HEAD")
-    files = (project.root / path for path in both)
-    marked = (
-        it for it in files if it.is_file() and re.search(rb"(?m)^<{7} HEAD\r?$", it.read_bytes())
-    )
-    return [str(path.relative_to(project.root)) for path in marked]
-
-
-def commit_work(project: Project, now: ProjectState) -> CommandResult | None:
-    """Returns what git said, if it or a hook refuses."""
-    guard.protect(project, now)
-    guard.settle(project)
-    message = _message(project, now)
-    with project.git.changing() as git, checking.littering(project):
-        snapshot.stage(
-            git,
-            leaving=project.litter(),
-            including=[*now.content.paths.values(), *project.records()],
-        )
-        shell = checking.shell(project, now)
+def commit_work(project: Project, state: ProjectState) -> CommandResult | None:
+    """Commit all that is in the worktree. If git or a hook refuses, return what it said."""
+    guard.hold_for_run(project, state)
+    guard.undo_tampering(project)  # The record rides in this commit.
+    message = _message(project, state)
+    with tool_shell(project, state) as shell, project.location.git.changing() as git:
+        worktree.stage_everything(project, state, git)
         if shell.sandbox:
-            ran = _commit_beside_sandbox(project, git, shell, message)
+            result = _commit_beside_sandbox(project, git, shell, message)
         else:
-            write_atomic(file := project.private / "message.txt", message)
-            shell = replace(shell, variables={**shell.variables, **git.env})
-            ran = shell.run(["git", *_COMMIT, str(file)], timeout=HOOK_SECONDS)
-    guard.settle(project)
-    if ran.status != 0:
-        return ran
-    (project.private / SUMMARY_FILE).unlink(missing_ok=True)
-    project.say("good", f"Committed {project.git('log', '-1', '--format=%h %s')}")
+            result = _commit_in_shell(project, git, shell, message)
+    if result.status != 0:
+        return result
+    project.private.commit_subject.unlink(missing_ok=True)
+    project.say("good", f"Committed {project.location.git('log', '-1', '--format=%h %s')}")
     return None
 
 
+def unstage_linked_files(project: Project) -> None:
+    """An agent can force a linked file such as `.env` into git. Take it out before it is judged."""
+    location = project.location
+    main = location.repo.main
+    links = []
+    for path in linked(main, project.workspace.config):
+        file = location.root / path
+        if file.is_symlink() and file.readlink() == main / path:
+            links.append(path)
+    if not links or not location.has_worktree:
+        return
+    if location.git.fields("ls-files", "-z", "--", *map(literal, links)):
+        with location.git.changing() as git:
+            git("update-index", "--force-remove", "--", *links)
+
+
+def _commit_in_shell(project: Project, git: Git, shell: Shell, message: str) -> CommandResult:
+    file = project.private.folder / "message.txt"
+    write_atomic(file, message)
+    # With git's mark, so that the locks of a commit that is killed are cleared.
+    marked = replace(shell, variables={**shell.variables, **git.env})
+    return marked.run(["git", *_COMMIT, str(file)], timeout=HOOK_SECONDS)
+
+
 def _commit_beside_sandbox(project: Project, git: Git, shell: Shell, message: str) -> CommandResult:
-    from porch.sandbox import hooks
+    """Run the hooks inside the sandbox, where git is only a copy, and commit outside it."""
 
-    def inside(argv: list[str], reads: list[Path], exchange: Path) -> CommandResult:
-        return replace(shell, tooling=True, reads=reads, exchange=exchange).run(
-            argv, timeout=HOOK_SECONDS
-        )
+    def run_inside(argv: list[str], reads: list[Path], exchange: Path) -> CommandResult:
+        hook_shell = replace(shell, tooling=True, reads=reads, exchange=exchange)
+        return hook_shell.run(argv, timeout=HOOK_SECONDS)
 
-    def outside(final: bytes) -> CommandResult:
+    def commit_outside(final_message: bytes) -> CommandResult:
         # With nothing to commit, git would print a status, for which it enters submodules.
-        if (
-            not git.merging()
-            and git.attempt("diff-index", "--cached", "--quiet", "HEAD") is not None
-        ):
+        if not worktree.has_staged_changes(git):
             return CommandResult(1, "nothing is left to commit", 0)
         try:
-            return CommandResult(0, git(*_COMMIT, "-", stdin=final, timeout=HOOK_SECONDS), 0)
+            output = git(*_COMMIT, "-", stdin=final_message, timeout=HOOK_SECONDS)
         except GitError as error:
             return CommandResult(1, error.message, 0)
+        return CommandResult(0, output, 0)
 
-    return hooks.commit(git, project.repo.common, message, inside, outside)
+    return hooks.commit(git, project.workspace.repo.common, message, run_inside, commit_outside)
 
 
-def _message(project: Project, now: ProjectState) -> str:
-    status, phase = now.status, now.phase
-    path = project.private / SUMMARY_FILE
-    summary = (
-        "".join(filter(str.isprintable, path.read_text("utf-8")))[:100] if path.exists() else ""
+def _message(project: Project, state: ProjectState) -> str:
+    status = state.status
+    phase = state.phase.id
+    last_turn = status.latest(LogEvent.TURN)
+    harness = last_turn.by if last_turn else "none"
+    return (
+        f"[{status.protocol.upper()} {status.id}][Phase: {phase}] {_subject(project, state)}\n"
+        "\n"
+        f"Porch-Project: {status.id}\n"
+        f"Porch-Phase: {phase}\n"
+        f"Porch-Harness: {harness}\n"
     )
-    subject = status.subject or status.title
-    if not any(map(now.content.is_code, uncommitted(project, now))):
-        kind, usual = "docs", f'{phase.title.lower()} for "{subject}"'
-    else:
-        title = (
-            next((it.title for it in status.plan_phases if it.id == status.current_plan_phase), "")
-            or subject
-        )
-        kind, usual = (
-            "fix" if "regression_test" in phase.checks else "feat",
-            f"{title[:1].lower()}{title[1:]}",
-        )
-    summary = summary or " ".join(usual.split())
-    if not re.match(r"[a-z]+(\([^)]*\))?!?: ", summary):
-        summary = f"{kind}: {summary}"
-    turn = status.latest(LogEvent.TURN)
-    trailers = {"Project": status.id, "Phase": phase.id, "Harness": turn.by if turn else "none"}
-    lines = "".join(f"Porch-{key}: {value}\n" for key, value in trailers.items())
-    return f"[{status.protocol.upper()} {status.id}][Phase: {phase.id}] {summary}\n\n{lines}"
+
+
+def _subject(project: Project, state: ProjectState) -> str:
+    """Return `TYPE: SUBJECT`, in the builder's words if it gave any."""
+    kind, subject = _usual_type_and_subject(project, state)
+    subject = " ".join(subject.split())
+    path = project.private.commit_subject
+    if path.exists():
+        printable = "".join(filter(str.isprintable, path.read_text("utf-8")))
+        subject = printable[:100] or subject
+    if re.match(_CONVENTIONAL_TYPE, subject):
+        return subject
+    return f"{kind}: {subject}"
+
+
+def _usual_type_and_subject(project: Project, state: ProjectState) -> tuple[str, str]:
+    phase = state.phase
+    task = state.status.subject or state.status.title
+    changed = content.uncommitted(project.location, state)
+    if not any(state.content.is_code(path) for path in changed):
+        return "docs", f'{phase.title.lower()} for "{task}"'
+    plan_phase = current_plan_phase(state.status)
+    if plan_phase and plan_phase.title:
+        task = plan_phase.title
+    subject = task[:1].lower() + task[1:]
+    if any(check.kind(name).proves_fix for name, check in phase.checks.items()):
+        return "fix", subject
+    return "feat", subject

@@ -1,212 +1,234 @@
 """A run: ask the engine what is due, do it, and go round again until a person is needed."""
 
 from contextlib import suppress
-from dataclasses import dataclass, field
 
-from porch.agents import launch as agents
 from porch.agents import review_files, reviewing, turn
-from porch.agents.prompts import FAILURE_FILE
-from porch.delivery import followup, publishing
+from porch.agents.budget import why_over_budget
+from porch.agents.launch import HarnessChoice
+from porch.checks.runner import CheckReport
+from porch.delivery import base_branch, followup, publishing
 from porch.engine import events
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
 from porch.files import write_atomic
-from porch.project import checking, guard
-from porch.project.project import Project, ProjectState
+from porch.project import checking, content, guard, landing, pushing
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.project.shell import set_up_worktree
 from porch.run import committing, notify
 
-MAX_RECHECKS = 3
-STOPS = (Need.DECISION, Need.MERGE, Need.HELP, Need.NOTHING)
+MAX_CHECK_RUNS = 3
+"""In a row, with no work between them."""
+
+_STOPS = (Need.DECISION, Need.MERGE, Need.HELP, Need.NOTHING)
+_NEED_AN_AGENT = (Need.WORK, Need.REVIEW)
+_NEED_A_COMMIT = (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION)
 
 
-@dataclass
-class Driver:
-    """The caller holds `guard.exclusively`."""
+class RunLoop:
+    """The caller holds the project's run lock."""
 
-    project: Project
-    choice: agents.Choice = field(default_factory=agents.Choice)
-    _rechecks: int = 0
-    _just_now: ProjectState | None = None
-    """After a step that touched nothing but the record, the content need not be measured again."""
+    def __init__(self, project: Project, choice: HarnessChoice | None = None) -> None:
+        self.project = project
+        self._choice = choice or HarnessChoice()
+        self._check_runs = 0
+        # After a step that touched nothing but the record, the content is not measured again.
+        self._known_state: ProjectState | None = None
 
     def resume(self) -> None:
-        """Pick up after whatever happened since the last run: a kill, a block, or news from the forge."""
+        """Take up what has happened since the last run: a kill, a block, or news from the forge."""
         project = self.project
-        checking.sweep(project)
-        was_blocked = project.load().blocked
-        turn.recover(project, self.choice)
-        if not project.store.guard:
+        was_blocked = project.record.load().blocked
+        turn.recover_turn(project, self._choice)
+        if not project.record.is_held_by_run:
             try:
-                followup.sync(project)
+                base_branch.fetch_and_catch_up(project)
             except PorchError as error:
                 project.workspace.warn(error.message)
-        project.note_merge()
-        if was_blocked and not project.load().abandoned:
-            project.apply(events.Resumed())
-        self.follow_up()
+        landing.record_outside_merge(project)
+        if was_blocked and not project.record.load().abandoned:
+            project.record.apply(events.Resumed())
+        self.reopen_for_news()
 
-    def follow_up(self) -> bool:
-        """Reopen the work if its pull request has news. Says whether it had."""
-        project, now = self.project, self.project.now()
-        delivered = now.step in ("gate", "approved") and now.protocol.delivers(now.phase)
-        if not project.has_worktree or self._is_over(now) or now.past_merge or now.status.blocked:
-            return False
-        if not (delivered or now.status.finished or now.phase.after_merge) or project.store.guard:
+    def reopen_for_news(self) -> bool:
+        """Reopen the work if its pull request has news for the builder. Say whether it had."""
+        project = self.project
+        state = project.state()
+        if not self._listens_to_forge(state):
             return False
         try:
-            news = followup.news(project, now)
+            news = followup.news_for_builder(project, state)
         except PorchError as error:
-            project.workspace.warn(
-                f"Cannot look at the pull request. {error.message} {error.hint}".rstrip()
-            )
+            warning = f"Cannot look at the pull request. {error.message} {error.hint}"
+            project.workspace.warn(warning.rstrip())
             return False
-        if news:
-            project.say("step", f"The pull request has news for the builder: {', '.join(news)}")
-            project.apply(followup.reopening(news), seen=now)
-            project.commit_record()
-        return bool(news)
+        if not news:
+            return False
+        ids = ", ".join(item.id for item in news)
+        project.say("step", f"The pull request has news for the builder: {ids}")
+        project.record.apply(events.Reopened(news), seen=state)
+        project.record.commit()
+        return True
 
-    def drive(self) -> Need:
-        """Go as far as porch can alone."""
-        self._rechecks = 0
-        while (need := self.step()) is None:
-            pass
-        return need
-
-    def recheck(self) -> Need:
-        """Go as far as porch can without launching an agent."""
-        while (need := self.step(with_agents=False)) is None:
-            pass
-        return need
+    def drive(self, *, with_agents: bool = True) -> Need:
+        """Go as far as porch can alone, and return what is needed then."""
+        self._check_runs = 0
+        while True:
+            need = self.step(with_agents=with_agents)
+            if need is not None:
+                return need
 
     def step(self, *, with_agents: bool = True) -> Need | None:
-        """Do one thing. Returns what a person must do, if that is all that is left."""
+        """Do the one thing that is due. If that is for someone else to do, return it."""
         project = self.project
-        project.heed_stop()
-        now, self._just_now = self._just_now or project.now(), None
-        due = Need.NOTHING if self._is_over(now) else next_step(now)
+        project.raise_if_stopped()
+        state = self._known_state or project.state()
+        self._known_state = None
+        due: Need | events.Event = Need.NOTHING
+        if not landing.is_over(project, state):
+            due = next_step(state)
+        # If a person moves the project meanwhile, this step is dropped and the next starts there.
         with suppress(Superseded):
-            if self._commit_comes_first(now, due):
-                self._commit(now)
+            if self._commit_comes_first(state, due):
+                self._commit(state)
             elif isinstance(due, events.Event):
-                self._apply(now, due)
-            elif due in STOPS or (due in (Need.WORK, Need.REVIEW) and not with_agents):
-                return self._stop(now, due)
+                self._apply(state, due)
+            elif due in _STOPS or (due in _NEED_AN_AGENT and not with_agents):
+                self._stop(state, due)
+                return due
             elif due is Need.WORK:
-                self._work(now)
+                self._work(state)
             elif due is Need.CHECKS:
-                self._check(now)
-            elif due is Need.REVIEW and (reason := agents.over_budget(project, now.status)):
-                project.apply(events.Blocked(reason), seen=now)
+                self._check(state)
             elif due is Need.REVIEW:
-                reviewing.review(project, now, self.choice)
+                self._review(state)
             else:
-                self._open_pull_request(now)
+                self._open_pull_request(state)
         return None
 
-    def _is_over(self, now: ProjectState) -> bool:
-        status = now.status
-        if status.abandoned or (status.finished and (self.project.on_base or now.past_merge)):
-            return True
-        return (status.finished or now.step == "gate") and self.project.merged_for_good(now)
+    def _listens_to_forge(self, state: ProjectState) -> bool:
+        project = self.project
+        if not project.location.has_worktree or project.record.is_held_by_run:
+            return False
+        if state.status.blocked or landing.is_over(project, state):
+            return False
+        at_last_gate = state.at_gate and state.protocol.delivers(state.phase)
+        return at_last_gate or landing.awaits_merge(state)
 
-    def _commit_comes_first(self, now: ProjectState, due: Need | events.Event) -> bool:
+    def _commit_comes_first(self, state: ProjectState, due: Need | events.Event) -> bool:
         """Checked work is committed before anyone else looks at it. A gate's request rides along."""
-        looks = due in (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION) or isinstance(
-            due, events.Advanced
-        )
-        return looks and committing.is_due(self.project, now)
+        if due in _NEED_A_COMMIT or isinstance(due, events.Advanced):
+            return committing.has_work_to_commit(self.project, state)
+        return False
 
-    def _apply(self, now: ProjectState, event: events.Event) -> None:
+    def _apply(self, state: ProjectState, event: events.Event) -> None:
+        project = self.project
         if isinstance(event, events.Built):
-            review_files.discard(self.project, now)
+            review_files.discard_outdated(project, state)
         elif isinstance(event, events.Changed):
-            self.project.say("warning", f"Back to {event.phase}: {event.reason}.")
+            project.say("warning", f"Back to {event.phase}: {event.reason}.")
         elif isinstance(event, events.PreApproved):
-            self.project.say(
-                "good", f"{now.content.paths[now.phase.id]} is approved on the base branch."
-            )
+            document = state.content.paths[state.phase.id]
+            project.say("good", f"{document} is approved on the base branch.")
         elif isinstance(event, events.Advanced):
-            self._rechecks = 0
-        self._just_now = self.project.apply(event, seen=now)
+            self._check_runs = 0
+        self._known_state = project.record.apply(event, seen=state)
 
-    def _work(self, now: ProjectState) -> None:
+    def _work(self, state: ProjectState) -> None:
         project = self.project
-        self._rechecks = 0
-        if now.phase.after_merge:
-            project.apply(events.HandedIn(), seen=now)
+        self._check_runs = 0
+        if state.phase.after_merge:
+            project.record.apply(events.HandedIn(), seen=state)  # Verifying is a person's work.
             return
-        if project.has_worktree:
-            followup.begin_merge(project, now)
-            self._prepare(now := project.now() if project.git.merging() else now)
-        turn.take_turn(project, now, self.choice)
-        committing.unlink_committed_links(project)
-        if any(item.kind == "forge" for item in now.status.feedback):
-            followup.note_reply(project, project.now(), now)
+        if project.location.has_worktree:
+            base_branch.begin_merge_if_asked(project, state)
+            if project.location.git.merging():
+                state = project.state()
+        guard.hold_for_run(project, state)
+        set_up_worktree(project, state)
+        turn.take_turn(project, state, self._choice)
+        committing.unstage_linked_files(project)
+        followup.keep_answer_to_comments(project, state)
 
-    def _prepare(self, now: ProjectState) -> None:
-        guard.protect(self.project, now)
-        if checking.make_runnable(self.project, now):
-            guard.settle(self.project)
-
-    def _check(self, now: ProjectState) -> None:
+    def _check(self, state: ProjectState) -> None:
         project = self.project
-        self._rechecks += 1
-        if self._rechecks > MAX_RECHECKS:
-            changing = ", ".join(committing.uncommitted(project, now)[:5])
-            reason = f"a check or a hook changes tracked files each time it runs ({changing}); untrack them"
-            project.apply(events.Blocked(reason), seen=now)
+        self._check_runs += 1
+        if self._check_runs > MAX_CHECK_RUNS:
+            names = ", ".join(content.uncommitted(project.location, state)[:5])
+            reason = f"a check or a hook changes tracked files each time it runs ({names})"
+            project.record.apply(events.Blocked(f"{reason}; untrack them"), seen=state)
             return
-        self._prepare(now)
-        if marked := committing.unresolved(project):
-            self._fail(now, f"conflict markers are left in {', '.join(marked)}", "")
+        guard.hold_for_run(project, state)
+        set_up_worktree(project, state)
+        unresolved = base_branch.unresolved_conflicts(project)
+        if unresolved:
+            self._fail(state, f"conflict markers are left in {', '.join(unresolved)}", "")
             return
-        reports = checking.run_checks(
-            project, now, [due for due in now.due_checks if due.name != "pr_exists"]
-        )
-        guard.settle(project)
-        failure = next((report for report in reports if report.failed), None)
-        if not failure:
-            project.apply(checking.checked(reports), seen=now)
-            return
-        command = f" (`{failure.result.command}`)" if failure.result.command else ""
-        reason = f"the check {failure.due.name}{command} failed: {failure.result.detail}"
-        if failure.obstacle:
-            project.apply(
-                events.Blocked(f"{reason}: {failure.output.rpartition(chr(10))[2]}"), seen=now
-            )
+        checks = [due for due in state.due_checks if not due.kind.needs_pull_request]
+        reports = checking.run_checks(project, state, checks)
+        failure = checking.first_failure(reports)
+        if failure is None:
+            project.record.apply(checking.checked(reports), seen=state)
+        elif failure.obstacle:
+            last_line = failure.output.rpartition("\n")[2]
+            project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
         else:
-            self._fail(now, reason, failure.output, checking.checked(reports))
+            self._fail(state, _reason(failure), failure.output, checking.checked(reports))
 
-    def _commit(self, now: ProjectState) -> None:
-        if refusal := committing.commit_work(self.project, now):
+    def _review(self, state: ProjectState) -> None:
+        project = self.project
+        reason = why_over_budget(project, state.status)
+        if reason:
+            project.record.apply(events.Blocked(reason), seen=state)
+            return
+        guard.hold_for_run(project, state)
+        reviewing.review(project, state, self._choice)
+
+    def _commit(self, state: ProjectState) -> None:
+        refusal = committing.commit_work(self.project, state)
+        if refusal:
             self.project.say("bad", "git refused the commit")
             self.project.say("output", refusal.tail)
-            self._fail(now, "git or one of its hooks refused the commit", refusal.tail)
+            self._fail(state, "git or one of its hooks refused the commit", refusal.tail)
 
-    def _fail(self, now: ProjectState, reason: str, output: str, *first: events.Event) -> None:
-        write_atomic(self.project.private / FAILURE_FILE, f"{reason}\n{output}")
-        back = [events.Changed(now.passed_phases[-1].id, reason)] if now.phase.after_merge else []
-        self.project.apply(*first, *back, events.Failed(reason), seen=now)
+    def _fail(self, state: ProjectState, reason: str, output: str, *first: events.Event) -> None:
+        """Hand a failure back to the builder, after recording the events in `first`."""
+        write_atomic(self.project.private.last_failure, f"{reason}\n{output}")
+        happened = list(first)
+        if state.phase.after_merge:
+            # That phase has no builder, so the work goes back to the one before it.
+            happened.append(events.Changed(state.passed_phases[-1].id, reason))
+        self.project.record.apply(*happened, events.Failed(reason), seen=state)
 
-    def _open_pull_request(self, now: ProjectState) -> None:
+    def _open_pull_request(self, state: ProjectState) -> None:
         project = self.project
         guard.release(project)
-        if not project.on_base:
-            publishing.publish(project, now)
-        reports = checking.run_checks(project, now, now.unproven_checks)
-        outcome = [events.Blocked(str(report.result.detail)) for report in reports if report.failed]
-        project.apply(checking.checked(reports), *outcome, seen=now)
+        if not project.location.on_base:
+            publishing.publish(project, state)
+        reports = checking.run_checks(project, state, state.unproven_checks)
+        happened: list[events.Event] = [checking.checked(reports)]
+        failure = checking.first_failure(reports)
+        if failure:
+            happened.append(events.Blocked(str(failure.result.detail)))
+        project.record.apply(*happened, seen=state)
 
-    def _stop(self, now: ProjectState, need: Need) -> Need:
+    def _stop(self, state: ProjectState, need: Need) -> None:
+        """Leave the project committed, pushed and described, and tell whoever is needed."""
         project = self.project
         guard.release(project)
-        if need is Need.NOTHING and not now.past_merge and project.merged_for_good(now):
-            return need
-        project.save()
-        if need in (Need.DECISION, Need.MERGE, Need.NOTHING) and not now.status.abandoned:
+        # After the merge, a push would bring back a branch that the forge has deleted.
+        if need is Need.NOTHING and landing.landing_of(project, state) is landing.Landing.LANDED:
+            return
+        pushing.save(project)
+        if need in (Need.DECISION, Need.MERGE, Need.NOTHING) and not state.status.abandoned:
             publishing.refresh(project)
-            with suppress(PorchError):
-                followup.post_reply(project)
+            with suppress(PorchError):  # The answer is kept, and posted at the next stop.
+                followup.post_answer(project)
         notify.announce(project)
-        return need
+
+
+def _reason(failure: CheckReport) -> str:
+    check = failure.due.name
+    if failure.result.command:
+        check += f" (`{failure.result.command}`)"
+    return f"the check {check} failed: {failure.result.detail}"

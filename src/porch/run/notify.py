@@ -1,9 +1,12 @@
-"""Tells a person, once, that a gate waits, an agent is blocked or a run has ended. Never stops a run."""
+"""Tells a person, once, that a gate waits, an agent is blocked or a run has ended.
+
+A notice that cannot be sent is a warning, and never stops a run.
+"""
 
 import json
 from typing import Any
 
-from porch import process
+from porch import lazy, process
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
@@ -12,81 +15,92 @@ from porch.status.model import LogEvent
 
 NOTICE_SECONDS = 10
 
+Payload = dict[str, Any]
+
 
 def announce(project: Project) -> None:
-    if not project.config.porch.notify:
+    if not project.workspace.config.porch.notify:
         return
-    status = project.load()
+    status = project.record.load()
+    gate = status.waiting_gate()
     if status.blocked:
-        moment, notice = (
-            status.latest(LogEvent.BLOCKED),
-            _notice(project, "blocked", f"is blocked: {status.blocked}"),
-        )
-    elif gate := status.waiting_gate():
-        moment, notice = (
-            status.latest(LogEvent.ASKED),
-            _notice(project, "gate", f"is waiting at {gate}", gate),
-        )
+        moment = status.latest(LogEvent.BLOCKED)
+        payload = _payload(project, "blocked", f"is blocked: {status.blocked}")
+    elif gate:
+        moment = status.latest(LogEvent.ASKED)
+        payload = _payload(project, "gate", f"is waiting at {gate}", gate)
     elif status.finished:
-        moment, notice = (
-            status.latest(LogEvent.FINISHED),
-            _notice(project, "finished", "is finished"),
-        )
+        moment = status.latest(LogEvent.FINISHED)
+        payload = _payload(project, "finished", "is finished")
     else:
         return
-    key, memo = f"{notice['event']} {moment and moment.at}", project.private / "notified"
-    with locked(project.private / "notify.lock"):
-        if (not memo.exists() or memo.read_text("utf-8") != key) and _send(project, notice):
-            write_atomic(memo, key)
+    since = moment.at if moment else None
+    _send_once(project, f"{payload['event']} {since}", payload)
 
 
 def announce_failure(project: Project, error: PorchError) -> None:
-    if project.config.porch.notify:
-        _send(project, _notice(project, "failed", f"has stopped: {error.message.splitlines()[0]}"))
+    if project.workspace.config.porch.notify:
+        cause = error.message.splitlines()[0]
+        _send(project, _payload(project, "failed", f"has stopped: {cause}"))
 
 
-def _notice(project: Project, event: str, what: str, gate: str | None = None) -> dict[str, Any]:
-    status = project.found.status
+def _payload(project: Project, event: str, what: str, gate: str | None = None) -> Payload:
+    status = project.record.status
     title = status.subject or status.title
-    text = f"{project.repo.main.name}: {status.protocol.upper()} {status.id} ({title}) {what}"
+    repository = project.workspace.repo.main.name
+    text = f"{repository}: {status.protocol.upper()} {status.id} ({title}) {what}"
     return {"event": event, "id": status.id, "title": title, "gate": gate, "text": text}
 
 
-def _send(project: Project, notice: dict[str, Any]) -> bool:
-    target = project.config.porch.notify or ""
-    if isinstance(target, str) and target.startswith(("http://", "https://")):
-        problem = _post(target, notice)
+def _send_once(project: Project, key: str, payload: Payload) -> None:
+    last_sent = project.private.folder / "notified"
+    with locked(project.private.folder / "notify.lock"):
+        if last_sent.exists() and last_sent.read_text("utf-8") == key:
+            return
+        if _send(project, payload):
+            write_atomic(last_sent, key)
+
+
+def _send(project: Project, payload: Payload) -> bool:
+    target = project.workspace.config.porch.notify or ""
+    if isinstance(target, list):
+        problem = _run_command(project, target, payload)
+    elif target.startswith(("http://", "https://")):
+        problem = _post(target, payload)
     else:
-        problem = _run(
-            project, ["/bin/sh", "-c", target] if isinstance(target, str) else target, notice
-        )
+        problem = _run_command(project, ["/bin/sh", "-c", target], payload)
     if problem:
         project.workspace.warn(f"porch.notify failed: {problem}")
-    return not problem
+    return problem is None
 
 
-def _post(url: str, notice: dict[str, Any]) -> str | None:
-    import httpx
-
-    # Slack reads these three as markup, by which an issue's title could ping a whole channel.
-    text = notice["text"].replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+def _post(url: str, payload: Payload) -> str | None:
+    """Call a webhook, and return what went wrong."""
+    # Slack reads &, < and > as markup, by which an issue's title could ping a whole channel.
+    escaped = {**payload, "text": lazy.html.escape(payload["text"], quote=False)}
     try:
-        reply = httpx.post(url, json=notice | {"text": text}, timeout=NOTICE_SECONDS)
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        reply = lazy.httpx.post(url, json=escaped, timeout=NOTICE_SECONDS)
+    except (lazy.httpx.HTTPError, lazy.httpx.InvalidURL) as error:
         return type(error).__name__  # Its message may hold the URL, which is a secret.
-    return None if reply.is_success else f"the webhook answered {reply.status_code}"
+    if reply.is_success:
+        return None
+    return f"the webhook answered {reply.status_code}"
 
 
-def _run(project: Project, argv: list[str], notice: dict[str, Any]) -> str | None:
-    write_atomic(path := project.private / "notice.json", json.dumps(notice) + "\n")
+def _run_command(project: Project, argv: list[str], payload: Payload) -> str | None:
+    """Run the user's command with the notice on its standard input, and return what went wrong."""
+    path = project.private.folder / "notice.json"
+    write_atomic(path, json.dumps(payload) + "\n")
     status = process.supervise(
         ["/bin/sh", "-c", '"$@" <"$0"', str(path), *argv],
-        cwd=project.repo.main,
+        cwd=project.workspace.repo.main,
         env=process.environment(),
-        registry=project.private / "notifying",
-        output=lambda _: None,
+        registry=project.private.folder / "notifying",
+        output=lambda chunk: None,
         keep_going=process.countdown(NOTICE_SECONDS),
     )
-    return {0: None, None: f"it took over {NOTICE_SECONDS} s"}.get(
-        status, f"it exited with status {status}"
-    )
+    if status is None:
+        return f"it took over {NOTICE_SECONDS} s"
+    if status != 0:
+        return f"it exited with status {status}"
+    return None

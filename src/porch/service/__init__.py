@@ -1,1 +1,1 @@
-"""Many projects at once: side by side on one machine, or on Temporal workers."""
+"""What runs when, and where: many projects on one machine, or on Temporal's workers."""

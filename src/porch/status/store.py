@@ -1,14 +1,14 @@
 """One project's record files, and porch's private copies of them.
 
-While the guard is up, code that porch does not trust may be running in the worktree, and the private
-copies are the truth. At other times the worktree is.
+While the guard is up, code that porch does not trust may be running in the worktree, and the
+private copies are the truth. At other times the worktree is. `project/guard.py` says when.
 """
 
 import json
 import shutil
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.files import MAX_BYTES, write_atomic
@@ -20,33 +20,45 @@ from porch.status.text import parse_status, render_status
 GUARD_FILE = "guard.json"
 
 
-@dataclass(frozen=True)
-class Guard:
+class GuardNote(NamedTuple):
+    """The file whose presence means that the guard is up. It outlives a killed porch."""
+
     root: str
     directory: str
     tree: str
     """The worktree's content when the guard went up."""
+    run: int | None = 0
+    """The process of the run that keeps the guard up between its steps, if one does.
+
+    A note without this key was written by a run, and 0 stands for its unknown process.
+    """
 
 
-def read_guard(private: Path) -> Guard | None:
+def read_guard(private: Path) -> GuardNote | None:
     try:
-        return Guard(**json.loads((private / GUARD_FILE).read_bytes()))
+        return GuardNote(**json.loads((private / GUARD_FILE).read_bytes()))
     except FileNotFoundError:
         return None
 
 
-@dataclass(frozen=True)
+def report_incident(private: Path, incident: str) -> None:
+    """Keep a note for the record, from a process that may not write the record."""
+    name = incident.encode().hex()[:200]
+    write_atomic(private / "incidents" / name, incident)
+
+
 class Store:
-    root: Path
-    directory: str
-    private: Path
+    def __init__(self, root: Path, directory: str, private: Path) -> None:
+        self.root = root
+        self.directory = directory
+        self.private = private
+        self.status_path = f"{directory}/{STATUS_FILE}"
+        self._copies = private / "copy"
+        # Names the file being written, to tell a write that a kill cut short from an edit.
+        self._writing = private / "writing"
 
     @property
-    def status_path(self) -> str:
-        return f"{self.directory}/{STATUS_FILE}"
-
-    @property
-    def guard(self) -> Guard | None:
+    def guard(self) -> GuardNote | None:
         return read_guard(self.private)
 
     def lock(self) -> AbstractContextManager[object]:
@@ -54,7 +66,10 @@ class Store:
         return locked(self.private / "record.lock")
 
     def read(self, path: str) -> bytes | None:
-        return (self.guard and _read(self._copy(path))) or _read(self.root / path)
+        """Return the true content of a record file, or None if there is no such file."""
+        if self.guard:
+            return _read(self._copies / path)
+        return _read(self.root / path)
 
     def load(self) -> Status:
         data = self.read(self.status_path)
@@ -63,85 +78,99 @@ class Store:
         return parse_status(data, self.root / self.status_path)
 
     def save(self, status: Status) -> None:
-        self.write(
-            self.status_path,
-            render_status(status, self.read(self.status_path), self.root / self.status_path),
-        )
+        previous = self.read(self.status_path)
+        self.write(self.status_path, render_status(status, previous, self.root / self.status_path))
 
     def write(self, path: str, data: bytes) -> None:
         if len(data) > MAX_BYTES:
-            raise PorchError(
-                f"{path} would grow past {MAX_BYTES >> 20} MiB.", "Use a shorter text."
-            )
+            limit = MAX_BYTES >> 20
+            raise PorchError(f"{path} would grow past {limit} MiB.", "Use a shorter text.")
         if self.guard:
+            # The write would hide an edit that has not been reported yet.
             self._restore(path)
-        # Tells a write that a kill cut short from an edit by someone else.
-        write_atomic(self.private / "writing", path)
-        write_atomic(self._copy(path), data)
+        write_atomic(self._writing, path)
+        write_atomic(self._copies / path, data)
         self._put(path, data)
-        (self.private / "writing").unlink()
+        self._writing.unlink()
 
     def remove(self, path: str) -> None:
         (self.root / path).unlink(missing_ok=True)
-        self._copy(path).unlink(missing_ok=True)
+        (self._copies / path).unlink(missing_ok=True)
 
     def files(self) -> list[str]:
-        """The records in the project's directory."""
-        top = self.private / "copy" if self.guard else self.root
-        paths = (f"{self.directory}/{path.name}" for path in (top / self.directory).glob("*"))
-        return sorted(filter(is_record, paths))
+        """List the records in the project's directory."""
+        if self.guard:
+            return self._records_under(self._copies)
+        return self._records_under(self.root)
 
-    def raise_guard(self, tree: str, also: list[str]) -> None:
+    def raise_guard(self, tree: str, thread: str, run: int | None) -> None:
+        """Copy the records and make the copies the truth, unless they already are."""
         with self.lock():
-            if self.guard:
-                return
-            shutil.rmtree(self.private / "copy", ignore_errors=True)
-            (self.private / "writing").unlink(missing_ok=True)
-            for path in [*self.files(), *also]:
-                if (data := _read(self.root / path)) is not None:
-                    write_atomic(self._copy(path), data)
-            guard = {"root": str(self.root), "directory": self.directory, "tree": tree}
-            write_atomic(self.private / GUARD_FILE, json.dumps(guard))
+            guard = self.guard
+            if guard is None:
+                self._take_copies(thread)
+                self._write_guard(GuardNote(str(self.root), self.directory, tree, run))
+            elif run not in (None, guard.run):
+                self._write_guard(guard._replace(run=run))
+
+    def end_run(self) -> None:
+        """Note that no run keeps the guard up any longer."""
+        with self.lock():
+            guard = self.guard
+            if guard:
+                self._write_guard(guard._replace(run=None))
 
     def lower_guard(self) -> None:
         (self.private / GUARD_FILE).unlink(missing_ok=True)
 
-    def restore(self, also: list[str]) -> None:
-        """Undo whatever was done to the records behind porch's back."""
+    def restore(self, thread: str) -> None:
+        """Undo whatever was done to the records while the guard is up, and report it."""
         with self.lock():
-            present = (
-                f"{self.directory}/{path.name}" for path in (self.root / self.directory).glob("*")
-            )
-            for path in (
-                sorted({*self.files(), *filter(is_record, present), *also}) if self.guard else []
-            ):
+            if not self.guard:
+                return
+            for path in sorted({*self.files(), *self._records_under(self.root), thread}):
                 self._restore(path)
-            (self.private / "writing").unlink(missing_ok=True)
+            self._writing.unlink(missing_ok=True)
 
     def report(self, incident: str) -> None:
-        """Keep a note for the record, from a process that may not write the record."""
-        write_atomic(self.private / "incidents" / incident.encode().hex()[:200], incident)
+        report_incident(self.private, incident)
 
     def incidents(self) -> dict[Path, str]:
-        return {
-            path: path.read_text("utf-8")
-            for path in sorted(self.private.glob("incidents/[0-9a-f]*"))
-        }
+        """Return the reports that are not in the record yet, by the file that holds each."""
+        paths = sorted(self.private.glob("incidents/[0-9a-f]*"))
+        return {path: path.read_text("utf-8") for path in paths}
+
+    def _records_under(self, top: Path) -> list[str]:
+        paths = [f"{self.directory}/{file.name}" for file in (top / self.directory).glob("*")]
+        return sorted(path for path in paths if is_record(path))
+
+    def _take_copies(self, thread: str) -> None:
+        self._writing.unlink(missing_ok=True)
+        paths = {*self._records_under(self.root), *self._records_under(self._copies), thread}
+        for path in sorted(paths):
+            data = _read(self.root / path)
+            if data is None:
+                (self._copies / path).unlink(missing_ok=True)
+            elif data != _read(self._copies / path):
+                write_atomic(self._copies / path, data)
+
+    def _write_guard(self, guard: GuardNote) -> None:
+        write_atomic(self.private / GUARD_FILE, json.dumps(guard._asdict()))
 
     def _restore(self, path: str) -> None:
-        true = _read(self._copy(path))
-        if _read(self.root / path) == true and not (self.root / path).is_symlink():
+        true_content = _read(self._copies / path)
+        file = self.root / path
+        if _read(file) == true_content and not file.is_symlink():
             return
-        if _read(self.private / "writing") != path.encode():
+        if _read(self._writing) != path.encode():
             self.report(f"an edit to {path} was undone")
-        self._put(path, true)
+        self._put(path, true_content)
 
     def _put(self, path: str, data: bytes | None) -> None:
+        """Make the worktree's file hold `data`, or remove it."""
+        if self.guard:
+            self._clear_way_to(path)
         target = self.root / path
-        # A link planted on the way must not carry porch's write out of the worktree.
-        for parent in reversed(Path(path).parents[:-1]):
-            if self.guard and ((self.root / parent).is_symlink() or (self.root / parent).is_file()):
-                (self.root / parent).unlink()
         if target.is_dir() and not target.is_symlink():
             shutil.rmtree(target)
         if data is None:
@@ -149,8 +178,13 @@ class Store:
         else:
             write_atomic(target, data)
 
-    def _copy(self, path: str) -> Path:
-        return self.private / "copy" / path
+    def _clear_way_to(self, path: str) -> None:
+        # A link planted on the way must not carry porch's write out of the worktree.
+        folder = self.root
+        for name in Path(path).parent.parts:
+            folder /= name
+            if folder.is_symlink() or folder.is_file():
+                folder.unlink()
 
 
 def _read(path: Path) -> bytes | None:

@@ -8,10 +8,11 @@ from porch.config.model import Config
 from porch.protocol.model import Protocol
 from porch.status.model import Status
 
+MODELS: dict[str, type[BaseModel]] = {"protocol": Protocol, "status": Status, "config": Config}
+
 
 def schema_of(kind: str) -> dict[str, Any]:
-    models: dict[str, type[BaseModel]] = {"protocol": Protocol, "status": Status, "config": Config}
-    schema = models[kind].model_json_schema()
+    schema = MODELS[kind].model_json_schema()
     if kind == "protocol":
         # A file that extends another may leave its phases out.
         schema["required"] = ["name"]

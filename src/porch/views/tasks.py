@@ -1,130 +1,162 @@
-"""Puts what is due into the JSON that `porch next` prints."""
+"""Puts what is due into the tasks that `porch next` prints, in Codev's form."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 from porch.agents import prompts, review_files
-from porch.checks.runner import command_of
+from porch.engine.position import DueCheck
 from porch.engine.steps import Need
-from porch.project.project import Project, ProjectState
+from porch.project.content import ProjectState
+from porch.project.project import Project
 from porch.review.panel import rebuttal_file, review_file
+from porch.status.model import Status
 
-Task = dict[str, Any]
 
+class Task(NamedTuple):
+    subject: str
+    active_form: str
+    description: str
+    sequential: bool = True
 
-def describe(project: Project, now: ProjectState, need: Need | None) -> dict[str, Any]:
-    status, id = now.status, project.id
-    answer: dict[str, Any] = {
-        "status": "tasks",
-        "phase": status.phase,
-        "iteration": status.iteration,
-    }
-    if status.current_plan_phase:
-        answer["plan_phase"] = status.current_plan_phase
-    if status.abandoned:
-        return answer | {"status": "error", "error": f"Project {id} was abandoned."}
-    if need is Need.NOTHING:
-        answer |= {
-            "status": "complete",
-            "summary": f"Project {id} has completed the {status.protocol} protocol.",
+    def as_json(self) -> dict[str, Any]:
+        data: dict[str, Any] = {
+            "subject": self.subject,
+            "activeForm": self.active_form,
+            "description": self.description,
         }
-        verifies = any(phase.after_merge for phase in now.protocol.phases)
-        return answer if verifies else answer | {"tasks": [_merge(project)]}
+        if self.sequential:
+            data["sequential"] = True
+        return data
+
+
+class NextTasks(NamedTuple):
+    outcome: Literal["tasks", "gate_pending", "complete", "error"]
+    status: Status
+    tasks: Sequence[Task] = ()
+    gate: str | None = None
+    summary: str | None = None
+    error: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        data = {
+            "status": self.outcome,
+            "phase": self.status.phase,
+            "iteration": self.status.iteration,
+            "plan_phase": self.status.current_plan_phase,
+            "error": self.error,
+            "summary": self.summary,
+            "gate": self.gate,
+            "tasks": [task.as_json() for task in self.tasks] or None,
+        }
+        return {key: value for key, value in data.items() if value is not None}
+
+
+def describe(project: Project, state: ProjectState, need: Need | None) -> NextTasks:
+    """A `need` of None asks the agent to refresh its context."""
+    status = state.status
+    id = project.id
+    if status.abandoned:
+        return NextTasks("error", status, error=f"Project {id} was abandoned.")
     if need is Need.HELP:
-        return answer | {"status": "error", "error": f"Project {id} is blocked: {status.blocked}"}
+        return NextTasks("error", status, error=f"Project {id} is blocked: {status.blocked}")
+    if need is Need.NOTHING:
+        summary = f"Project {id} has completed the {status.protocol} protocol."
+        if state.protocol.verifies:
+            return NextTasks("complete", status, summary=summary)
+        return NextTasks("complete", status, [_merge(project)], summary=summary)
     if need is Need.DECISION:
-        text = (
-            f"Stop here. A person must read `porch show {id}` and decide. Never approve a gate yourself. "
-            f"Once they have, run `porch next {id}`."
-        )
-        wait = _task(f"Wait for {now.gate_name}", f"Waiting for {now.gate_name}", text)
-        return answer | {"status": "gate_pending", "gate": now.gate_name, "tasks": [wait]}
-    return answer | {"tasks": _tasks(project, now, need)}
+        return NextTasks("gate_pending", status, [_wait(id, state.gate_name)], state.gate_name)
+    return NextTasks("tasks", status, _tasks(project, state, need))
 
 
-def _tasks(project: Project, now: ProjectState, need: Need | None) -> list[Task]:
-    id, title = project.id, now.phase.title
-    finish = f"Run `porch done {id}`. It runs the checks. Then run `porch next {id}`."
-    done = _task("Tell porch that the work is done", "Running porch done", finish, sequential=True)
+def _tasks(project: Project, state: ProjectState, need: Need | None) -> list[Task]:
     if need is None:
-        text = (
-            f"A stage of the work is over. Write what the next stage needs to know in {project.thread}, have "
-            f"your context cleared, and then run `porch next {id}`. porch cannot clear it for you."
-        )
-        return [_task("Refresh your context", "Refreshing context", text, sequential=True)]
+        return [_refresh(project)]
     if need is Need.REVIEW:
-        who = review_files.panel_of(project, now)
-        files = "\n".join(
-            f"- {project.directory}/{review_file(now, it)}"
-            for it in who.names or who.preferred or ["MODEL"]
-        )
-        text = (
-            f"Run `porch consult {id}`, which starts the reviewers and records what they say. Or save each "
-            f"reviewer's reply, ending in its VERDICT line, as:\n\n{files}\n\nThen run `porch next {id}`."
-        )
-        return [_task(f"Have {title} reviewed", "Getting reviews", text, sequential=True)]
+        return [_get_reviews(project, state)]
     if need in (Need.CHECKS, Need.PULL_REQUEST):
-        return [done]
-    if now.step == "answer":
-        where = f"Write your answers in {project.directory}/{rebuttal_file(now)}."
-        text = "\n\n".join([*prompts.news(project, now), where])
-        return [
-            _task("Write a rebuttal to the review", "Answering the review", text, sequential=True),
-            done,
-        ]
-    parts = [
-        *prompts.context(project, now),
-        *prompts.instructions(project, now),
-        *prompts.news(project, now),
+        return [_done(project.id)]
+    if state.step == "answer":
+        return [_answer(project, state), _done(project.id)]
+    if need is Need.MERGE:
+        return [_merge(project), *_work(project, state)]
+    return _work(project, state)
+
+
+def _work(project: Project, state: ProjectState) -> list[Task]:
+    title = state.phase.title
+    paragraphs = [
+        *prompts.context(project, state),
+        *prompts.instructions(project, state),
+        *prompts.news(project, state),
     ]
-    if now.phase.opens_pr and not project.on_base:
-        parts.append(f"Commit your work, and open the pull request with `porch pr {id}`.")
-    first = [_merge(project)] if need is Need.MERGE else []
-    if not now.phase.review:
-        return [
-            *first,
-            _task(
-                f"{title}: do the work",
-                f"Working on {title}",
-                "\n\n".join([*parts, finish]),
-                sequential=True,
-            ),
-        ]
-    checks = [
-        _task(
-            f"Run check: {due.name}",
-            f"Checking {due.name}",
-            _check_text(project, due.name, command),
-            sequential=True,
+    if state.phase.opens_pr and not project.location.on_base:
+        paragraphs.append(
+            f"Commit your work, and open the pull request with `porch pr {project.id}`."
         )
-        for due in now.due_checks
-        if not due.check.skip
-        for command in [command_of(due.name, due.check, project.repo.main, project.root)]
-    ]
-    return [
-        _task(f"{title}: build", f"Building {title}", "\n\n".join(parts), sequential=True),
-        *checks,
-        done,
-    ]
+    done = _done(project.id)
+    # As in Codev, only a phase with a review has a task for each check.
+    if not state.phase.review:
+        text = "\n\n".join([*paragraphs, done.description])
+        return [Task(f"{title}: do the work", f"Working on {title}", text)]
+    build = Task(f"{title}: build", f"Building {title}", "\n\n".join(paragraphs))
+    checks = [_check(project, due) for due in state.due_checks if not due.check.skip]
+    return [build, *checks, done]
 
 
-def _check_text(project: Project, name: str, command: str | None) -> str:
-    return (
-        f"This must pass: `{command}`"
-        if command
-        else f"`porch check {project.id}` must show {name} as passed."
+def _check(project: Project, due: DueCheck) -> Task:
+    command = prompts.check_command(project, due)
+    text = f"`porch check {project.id}` must show {due.name} as passed."
+    if command:
+        text = f"This must pass: `{command}`"
+    return Task(f"Run check: {due.name}", f"Checking {due.name}", text)
+
+
+def _done(id: str) -> Task:
+    text = f"Run `porch done {id}`. It runs the checks. Then run `porch next {id}`."
+    return Task("Tell porch that the work is done", "Running porch done", text)
+
+
+def _wait(id: str, gate: str) -> Task:
+    text = (
+        f"Stop here. A person must read `porch show {id}` and decide. "
+        f"Never approve a gate yourself. Once they have, run `porch next {id}`."
     )
+    return Task(f"Wait for {gate}", f"Waiting for {gate}", text, sequential=False)
+
+
+def _refresh(project: Project) -> Task:
+    text = (
+        "A stage of the work is over. "
+        f"Write what the next stage needs to know in {project.location.thread}, "
+        f"have your context cleared, and then run `porch next {project.id}`. "
+        "porch cannot clear it for you."
+    )
+    return Task("Refresh your context", "Refreshing context", text)
+
+
+def _get_reviews(project: Project, state: ProjectState) -> Task:
+    reviewers = review_files.panel_of(project, state)
+    names = reviewers.names or reviewers.preferred or ["MODEL"]
+    directory = project.location.directory
+    files = "\n".join(f"- {directory}/{review_file(state, name)}" for name in names)
+    text = (
+        f"Run `porch consult {project.id}`, which starts the reviewers and records what they say. "
+        f"Or save each reviewer's reply, ending in its VERDICT line, as:\n\n{files}\n\n"
+        f"Then run `porch next {project.id}`."
+    )
+    return Task(f"Have {state.phase.title} reviewed", "Getting reviews", text)
+
+
+def _answer(project: Project, state: ProjectState) -> Task:
+    where = f"Write your answers in {project.location.directory}/{rebuttal_file(state)}."
+    text = "\n\n".join([*prompts.news(project, state), where])
+    return Task("Write a rebuttal to the review", "Answering the review", text)
 
 
 def _merge(project: Project) -> Task:
-    command = project.config.forge.pr_merge or f"porch merge {project.id}"
-    text = (
-        "The work is on the base branch: commit and push it."
-        if project.on_base
-        else f"Merge it with `{command}`."
-    )
-    return _task("Merge the pull request", "Merging", text, sequential=True)
-
-
-def _task(subject: str, active: str, description: str, *, sequential: bool = False) -> Task:
-    task: Task = {"subject": subject, "activeForm": active, "description": description}
-    return task | {"sequential": True} if sequential else task
+    command = project.workspace.config.forge.pr_merge or f"porch merge {project.id}"
+    text = f"Merge it with `{command}`."
+    if project.location.on_base:
+        text = "The work is on the base branch: commit and push it."
+    return Task("Merge the pull request", "Merging", text)

@@ -8,29 +8,29 @@ from flask.typing import ResponseReturnValue
 from jinja2 import StrictUndefined
 from markupsafe import Markup
 
-from porch.cli.output import Printer, duration, handed_on, spending
-from porch.errors import PorchError
-from porch.project.catalog import UnknownProject
-from porch.project.project import Project
+from porch.errors import PorchError, UnknownProject
+from porch.project.notices import Listener, Notice
 from porch.project.workspace import Workspace
 from porch.review import wording
-from porch.views.overview import milliseconds_since
+from porch.status.times import milliseconds_since
+from porch.views import inbox
+from porch.views.project_page import ProjectPage
+from porch.views.wording import duration, spending
 from porch.visible import uncoloured, visible
-from porch.web import diff, inbox, markdown, text
-from porch.web.actions import Decider, Shown, act
+from porch.web import diff, markdown, text
+from porch.web.buttons import Decider, Shown, press
 from porch.web.draft import Draft
-from porch.web.view import View
 
 
-def create_app(root: Path, decider: Decider) -> Flask:
+def create_app(root: Path, decider: Decider, tell: Listener) -> Flask:
     app = Flask(__name__)
-    app.config["MAX_FORM_MEMORY_SIZE"] = (
-        None  # A message that is too long is refused with its text kept.
-    )
+    # A message that is too long is refused by the action, with its text kept.
+    app.config["MAX_FORM_MEMORY_SIZE"] = None
     _prepare_templates(app, root)
 
-    def view() -> View:
-        return View(Project.read(Workspace(root), request.args.get("id", "")))
+    def render(template: str, **values: object) -> str:
+        page = ProjectPage(Workspace(root), request.args.get("id", ""))
+        return render_template(template, view=page, **values)
 
     @app.get("/")
     def home() -> str:
@@ -38,51 +38,56 @@ def create_app(root: Path, decider: Decider) -> Flask:
 
     @app.get("/project")
     def project() -> str:
-        return render_template("project.html", view=view(), draft=Draft())
+        return render("project.html", draft=Draft())
 
     @app.get("/live")
     def live() -> str:
-        return render_template("live.html", view=view())
+        return render("live.html")
 
     @app.post("/project")
     def decide() -> ResponseReturnValue:
-        draft, action = Draft.of(request.form), request.form.get("action", "")
-        shown = Shown(request.form.get("gate", ""), request.form.get("digest", ""))
+        form = request.form
+        draft = Draft.of(form)
+        button = form.get("action", "")
+        if button == "look":
+            return render("project.html", draft=draft)
+        shown = Shown(request.args.get("id", ""), form.get("gate", ""), form.get("digest", ""))
         try:
-            if action != "look":
-                opened = Project.open(Workspace(root, Printer()), request.args.get("id", ""))
-                act(opened, action, shown, draft, decider)
-                handed_on(opened)
+            decision = press(button, Workspace(root, tell), shown, draft, decider)
         except PorchError as error:
-            return render_template("project.html", view=view(), draft=draft, refusal=error), 409
-        if action in ("look", "recheck"):
-            return render_template("project.html", view=view(), draft=draft)
-        return redirect(url_for("project", id=opened.id).removeprefix("/"), 303)
+            return render("project.html", draft=draft, refusal=error), 409
+        id = decision.standing.id
+        if decision.wake:
+            tell(Notice("step", decision.wake.message, id))
+        if button == "recheck":
+            return render("project.html", draft=draft)
+        return redirect(url_for("project", id=id).removeprefix("/"), 303)
 
     @app.errorhandler(PorchError)
     def failed(error: PorchError) -> ResponseReturnValue:
-        typed = [request.form.get("text", ""), *request.form.getlist("comment")]
-        page = render_template("error.html", error=error, typed="\n\n".join(filter(None, typed)))
-        return page, 404 if isinstance(error, UnknownProject) else 500
+        fields = [request.form.get("text", ""), *request.form.getlist("comment")]
+        typed = "\n\n".join(field for field in fields if field)
+        status = 404 if isinstance(error, UnknownProject) else 500
+        return render_template("error.html", error=error, typed=typed), status
 
     @app.errorhandler(500)
     def crashed(error: Any) -> ResponseReturnValue:
-        return failed(
-            PorchError(f"porch failed: {error.original_exception}", "Its terminal has the details.")
-        )
+        message = f"porch failed: {error.original_exception}"
+        return failed(PorchError(message, "Its terminal has the details."))
 
     return app
 
 
 def _prepare_templates(app: Flask, root: Path) -> None:
-    options = {
+    app.jinja_options = {
         "undefined": StrictUndefined,
         "finalize": _visible,
         "trim_blocks": True,
         "lstrip_blocks": True,
     }
-    app.jinja_options = options
-    app.jinja_env.globals.update(repository=root.name, wording=wording, since=inbox.since)
+    app.jinja_env.globals.update(
+        repository=root.name, wording=wording, since=inbox.since, anchor_of=diff.anchor_of
+    )
     app.jinja_env.filters.update(
         age=_age,
         duration=duration,
@@ -96,9 +101,16 @@ def _prepare_templates(app: Flask, root: Path) -> None:
 
 def _visible(value: object) -> object:
     """Applied to all that a template prints, so that no template can forget it."""
-    return value if isinstance(value, Markup) else visible(str(value))
+    if isinstance(value, Markup):
+        return value
+    return visible(str(value))
 
 
 def _age(stamp: str | None) -> str:
+    """In whole minutes, so that a page which is polled does not change every second."""
     seconds = milliseconds_since(stamp) / 1000
-    return duration(seconds) if seconds >= 120 else "1 min" if seconds >= 60 else "<1 min"
+    if seconds < 60:
+        return "<1 min"
+    if seconds < 120:
+        return "1 min"
+    return duration(seconds)

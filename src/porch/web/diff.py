@@ -200,3 +200,14 @@ def _common_prefix(old_words: list[str], new_words: list[str]) -> list[str]:
             break
         common.append(old_word)
     return common
+
+
+def anchor_of(files: list[File], path: str | None, line: int | None) -> str | None:
+    """Return the id of the line on the page; or of its file, if the diff does not show the line."""
+    for number, file in enumerate(files, 1):
+        if file.path != path:
+            continue
+        if file.shows(line):
+            return f"change-{number}-{line}"
+        return f"change-{number}"
+    return None

@@ -11,44 +11,50 @@ from pathlib import Path
 import waitress
 
 from porch import process
-from porch.cli.output import Printer
-from porch.config.model import TemporalTimes
+from porch.actions.caller import Caller
 from porch.errors import PorchError
+from porch.project.notices import Listener
 from porch.project.workspace import Workspace
-from porch.views import overview
+from porch.views import projects
 from porch.web.access import LOOPBACK, AccessCheck
-from porch.web.actions import Decider
 from porch.web.app import create_app
+from porch.web.buttons import Decider
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
 
-def serve(root: Path, decider: Decider, port: int, announce: Callable[[str], None]) -> None:
+def serve(
+    caller: Caller,
+    workspace: Workspace,
+    key: Path | None,
+    port: int,
+    announce: Callable[[str], None],
+) -> None:
+    """`announce` is given the page's secret address. `key` signs approvals."""
+    root = workspace.repo.main
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise PorchError(
-            f"Cannot listen on port {port}: {reason}.", "Leave --port out to get a free one."
-        ) from None
+        message = f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}."
+        raise PorchError(message, "Leave --port out to get a free one.") from None
     # Its messages quote paths, and a path holds the secret.
     logging.getLogger("waitress").setLevel(logging.CRITICAL)
     with listener:
-        door = AccessCheck(create_app(root, decider), listener.getsockname()[1])
-        announce(door.address)
-        threading.Thread(target=_follow_workers, args=(root,), daemon=True).start()
-        waitress.serve(door, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES)
+        app = create_app(root, Decider(caller, key), workspace.tell)
+        checked_app = AccessCheck(app, listener.getsockname()[1])
+        announce(checked_app.address)
+        following = (root, workspace.tell, workspace.config.porch.temporal.poll)
+        threading.Thread(target=_follow_workers, args=following, daemon=True).start()
+        waitress.serve(
+            checked_app, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES
+        )
 
 
-def _follow_workers(root: Path) -> None:
+def _follow_workers(root: Path, tell: Listener, seconds: float) -> None:
     """Projects on Temporal move on the remote. They are fetched here, so that no GET has to."""
-    seconds = TemporalTimes().poll
     with suppress(KeyboardInterrupt):
         while True:
-            with suppress(
-                PorchError, OSError
-            ):  # The page itself shows what is wrong with the repository.
-                workspace = Workspace(root, Printer())
-                seconds = workspace.config.porch.temporal.poll
-                overview.standings(workspace, only_asking=True, fetch=True)
+            # The page itself shows what is wrong with the repository.
+            with suppress(PorchError, OSError):
+                projects.pending(Workspace(root, tell))
             process.pause(seconds)

@@ -1,0 +1,134 @@
+"""Removing a project's worktree, once its work is merged or kept on its branch."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from porch.actions.caller import Caller, project_action
+from porch.engine import events
+from porch.errors import PorchError, Refused
+from porch.project import content, guard, hosts, landing, pushing, remote_sync, run_lock, worktree
+from porch.project.content import ProjectState
+from porch.project.landing import Landing
+from porch.project.project import Project, find_project
+from porch.project.workspace import Workspace
+
+Outcome = Literal["branch deleted", "branch kept", "abandoned in place", "no worktree"]
+
+
+class CleanUp(NamedTuple):
+    id: str
+    outcome: Outcome
+    root: Path
+    branch: str | None
+
+
+@project_action("cleanup")
+def clean_up(caller: Caller, workspace: Workspace, id: str, *, abandon: bool = False) -> CleanUp:
+    """With `abandon`, end a project that is not merged."""
+    project = find_project(workspace, id)
+    if abandon and project.location.owned and not project.record.status.abandoned:
+        project = hosts.open_project(workspace, id)
+    location = project.location
+    branch = location.branch
+    if location.has_worktree:
+        outcome = _remove_worktree(project, abandon)
+    elif abandon and _can_be_abandoned(project):
+        guard.clear_up_after_kill(project)
+        project.record.apply(events.Abandoned(workspace.repo.identity()))
+        pushing.save(project, "abandoned")
+        outcome = "abandoned in place"
+    else:
+        outcome = "no worktree"
+    return CleanUp(project.id, outcome, location.root, branch)
+
+
+def _can_be_abandoned(project: Project) -> bool:
+    if project.record.status.ended:
+        return False
+    return not landing.is_over(project, project.record.position())
+
+
+def _remove_worktree(project: Project, abandon: bool) -> Outcome:
+    location = project.location
+    repo = location.repo
+    branch = location.branch
+    if repo.here == location.root:
+        hint = f"Run this from {repo.main}."
+        raise Refused("You are inside the worktree that would be removed.", hint)
+    with run_lock.exclusively(project):
+        _refuse_if_in_use(project)
+        guard.release(project)
+        _refuse_nested_repositories(project)
+        _fetch_base(project)
+        state = project.state()
+        uncommitted = content.uncommitted(location, state)
+        if not uncommitted and _is_all_merged(project, state):
+            worktree.remove(project)
+            if branch:
+                with repo.git.changing() as git:
+                    git("branch", "--quiet", "-D", branch)
+            return "branch deleted"
+        if not abandon and (uncommitted or not state.status.abandoned):
+            raise _unmerged(project, uncommitted)
+        _abandon(project, state)
+        worktree.remove(project)
+        return "branch kept"
+
+
+def _refuse_if_in_use(project: Project) -> None:
+    if guard.is_in_use(project):
+        raise Refused(
+            f"A check or a dev command is running in {project.location.root}.",
+            "End it, and try again.",
+        )
+
+
+def _refuse_nested_repositories(project: Project) -> None:
+    sandboxed = project.workspace.sandbox is not None
+    for path in content.nested_repositories(project.location, sandboxed=sandboxed):
+        message = f"{project.location.root / path} is a repository with work of its own."
+        raise Refused(message, "Save or delete it first.")
+
+
+def _fetch_base(project: Project) -> None:
+    """The work may have been merged on the forge."""
+    if not project.location.base or not project.workspace.base_remote:
+        return
+    try:
+        remote_sync.fetch_base(project)
+    except PorchError as error:
+        project.workspace.warn(error.message)
+
+
+def _is_all_merged(project: Project, state: ProjectState) -> bool:
+    location = project.location
+    for ref in location.repo.base_refs(str(location.base)):
+        if location.git.contains(ref, "HEAD"):
+            return True
+    # After a squash, the base has the work but none of the branch's commits.
+    if landing.landing_of(project, state) is not Landing.LANDED:
+        return False
+    return not landing.has_later_changes(project, state)
+
+
+def _unmerged(project: Project, uncommitted: list[str]) -> Refused:
+    location = project.location
+    what = f"work that is not in {location.base}"
+    if uncommitted:
+        what = f"uncommitted work ({', '.join(uncommitted[:5])})"
+    return Refused(
+        f"Project {project.id} has {what}.",
+        "Merge it, or use --abandon, "
+        f"which ends the project and keeps everything on {location.branch}.",
+    )
+
+
+def _abandon(project: Project, state: ProjectState) -> None:
+    """End the project, and commit all that is in its worktree."""
+    if not state.status.abandoned:
+        project.record.apply(events.Abandoned(project.workspace.repo.identity()))
+    with project.location.git.changing() as git:
+        worktree.stage_everything(project, state, git)
+        if worktree.has_staged_changes(git):
+            git("commit", "--quiet", "-m", f"chore(porch): {project.id} abandoned")
+    pushing.push_if_possible(project)

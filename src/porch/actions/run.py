@@ -1,0 +1,116 @@
+"""Running a project on this machine, with agents that porch launches."""
+
+from collections.abc import Callable
+
+from porch.actions.caller import Caller, project_action
+from porch.engine import events
+from porch.engine.steps import Need
+from porch.errors import PorchError, Refused, Stopped
+from porch.project import guard, hosts, landing, remote_sync, run_lock
+from porch.project.project import Project, find_again, find_project
+from porch.project.standing import Standing
+from porch.project.workspace import Workspace
+from porch.run import notify, starting, waiting
+from porch.run.loop import RunLoop
+from porch.run.options import RunOptions
+
+
+class Pause:
+    """A run that can go no further by itself. It still has the project."""
+
+    def __init__(self, loop: RunLoop, need: Need) -> None:
+        self._loop = loop
+        self._need = need
+        self.standing = Standing(find_again(loop.project))
+        self.at_gate = need is Need.DECISION
+        self.is_blocked = need is Need.HELP
+        self.is_parked = self.is_blocked and self.standing.status.parked_until is not None
+        """Whether it is blocked by a usage limit, which ends by itself."""
+
+    def wait(self, give_up: Callable[[], bool] = lambda: False) -> bool:
+        """Return True once the run can go on, or False once `give_up` says so."""
+        return waiting.wait_for_change(self._loop, self._need, give_up)
+
+    def raise_if_stopped(self) -> None:
+        self._loop.project.raise_if_stopped()
+
+    def say(self, text: str, *, warning: bool = False) -> None:
+        self._loop.project.say("warning" if warning else "step", text)
+
+
+Attendant = Callable[[Pause], bool]
+"""Decides what happens at each pause, and says whether the run goes on."""
+
+
+def _leave(pause: Pause) -> bool:
+    return False
+
+
+@project_action("run")
+def find_or_start(
+    caller: Caller, workspace: Workspace, target: str | None, options: RunOptions
+) -> Standing:
+    """Return the project that an id, an issue's number or a task's words name. Launch nothing."""
+    project = starting.find_or_start(workspace, target, options)
+    return Standing(hosts.host_of(project).read(project))
+
+
+@project_action("run")
+def run(
+    caller: Caller, workspace: Workspace, id: str, options: RunOptions, attend: Attendant = _leave
+) -> Standing:
+    """Drive a project until it pauses and `attend` lets it go."""
+    project = find_project(workspace, id)
+    if _needs_no_run(project):
+        return Standing(project)
+    project = hosts.open_project(workspace, id)
+    if _needs_no_run(project):
+        return Standing(project)  # The workers have ended it since this clone last looked.
+    _refuse_if_on_workers(project)
+    with run_lock.exclusively(project):
+        try:
+            _drive(project, options, attend)
+        except KeyboardInterrupt:
+            project.log("The run was interrupted.")
+            raise
+        except Stopped as error:
+            project.log(error.message)
+            raise
+        except PorchError as error:
+            # As after a stop, an open turn keeps the guard up until the next run records it.
+            if not project.private.open_turn.exists():
+                guard.release(project)
+            notify.announce_failure(project, error)
+            project.log(error.message)
+            raise
+    return Standing(find_again(project))
+
+
+def _drive(project: Project, options: RunOptions, attend: Attendant) -> None:
+    if options.changes_settings and not project.record.status.finished:
+        project.record.apply(events.Configured(options.harness, options.budget_usd))
+    loop = RunLoop(project, options.choice)
+    loop.resume()
+    _refuse_if_on_workers(project)  # Another clone may have handed it over.
+    while True:
+        need = loop.drive()
+        project.private.forget_request("recheck")
+        if not attend(Pause(loop, need)):
+            return
+
+
+def _needs_no_run(project: Project) -> bool:
+    if project.record.status.abandoned:
+        return True
+    # A finished project of our own is still run, to push what a kill may have left behind.
+    if project.location.owned and not hosts.is_on_workers(project):
+        return False
+    return landing.is_over(project, project.record.position())
+
+
+def _refuse_if_on_workers(project: Project) -> None:
+    if remote_sync.is_shared(project.record.load()):
+        raise Refused(
+            f"Project {project.id} runs on Temporal.",
+            f"Go on with `porch run {project.id}`; add `--temporal off` to run it on this machine.",
+        )

@@ -1,0 +1,91 @@
+"""Verifies that each required check ran as the base requires, and passed on the final content."""
+
+from porch.audit.report import AuditReport
+from porch.checks.runner import applies
+from porch.config.layers import CONFIG_FILE
+from porch.engine.position import DueCheck, Position
+from porch.project.content import ProjectState
+from porch.protocol.model import Phase
+from porch.status.model import LogEvent, Result
+
+
+def verify(
+    state: ProjectState, completed: list[Phase], report: AuditReport, *, was_rewritten: bool
+) -> None:
+    """Work that `was_rewritten` was squashed or rebased, so the checked tree may be gone."""
+    status = state.status
+    final = {due.key: due for due in _final_checks(state, completed)}
+    every = {}
+    for phase in completed:
+        for name, check in phase.checks.items():
+            every[phase.id, name] = DueCheck(phase, name, check)
+    every.update(final)
+    preapproved = {moment.phase for moment in status.log if moment.event == LogEvent.PRE_APPROVED}
+
+    for key, due in every.items():
+        label = f"the check {due.name} of {due.phase.id}"
+        is_final = key in final
+        result = status.checks.get(due.phase.id, {}).get(due.name)
+        if result is None:
+            # A pre-approved phase is passed over, with its checks. Codev records none at all.
+            if status.has_full_log and (is_final or due.phase.id not in preapproved):
+                report.gaps.append(f"{label} never ran")
+            continue
+        fault = _fault(state, due, result, is_final)
+        if fault:
+            report.gaps.append(f"{label} {fault}")
+        elif is_final and result.digest != due.digest(state.content):
+            _report_other_content(state, label, report, was_rewritten)
+        else:
+            _note_weakness(state, due, result, label, report)
+
+
+def _final_checks(state: ProjectState, completed: list[Phase]) -> list[DueCheck]:
+    """Return the checks whose results must be about the audited content itself."""
+    for phase in completed:
+        if state.protocol.delivers(phase):
+            at_delivery = state.status.model_copy(update={"phase": phase.id})
+            return Position(state.protocol, at_delivery).due_checks
+    if state.step in ("gate", "approved"):
+        return state.due_checks
+    return []
+
+
+def _fault(state: ProjectState, due: DueCheck, result: Result, is_final: bool) -> str | None:
+    """Say why a result is not what the base asks for, whatever content it was about."""
+    base = state.content.base
+    if not due.accepts(result):
+        return "failed"
+    if result.outcome == "skipped" and not due.check.skip:
+        return f"was skipped, which {CONFIG_FILE} on {base} does not allow"
+    if result.outcome == "not applicable" and is_final and _must_run(state, due):
+        return f"was not applicable, it says, but {base} requires it"
+    required = due.check.command
+    if result.command and required and result.command != required:
+        return f"ran `{result.command}`, and {base} requires `{required}`"
+    return None
+
+
+def _must_run(state: ProjectState, due: DueCheck) -> bool:
+    return applies(due.check, state.content) and not due.kind.may_be_absent
+
+
+def _report_other_content(
+    state: ProjectState, label: str, report: AuditReport, was_rewritten: bool
+) -> None:
+    if was_rewritten:
+        base = state.content.base
+        report.notes.append(f"{label} ran before the work was put onto a newer {base}")
+    else:
+        again = f"`porch run {state.status.id}` runs it again"
+        report.gaps.append(f"{label} ran on other content; {again}")
+
+
+def _note_weakness(
+    state: ProjectState, due: DueCheck, result: Result, label: str, report: AuditReport
+) -> None:
+    if result.outcome in ("skipped", "not proven", "failed"):
+        report.notes.append(f"{label}: {result.outcome} ({result.detail})")
+    elif result.command and result.rule != due.check.rule:
+        base = state.content.base
+        report.notes.append(f"{label} ran `{result.command}`, by settings that are not on {base}")

@@ -1,0 +1,96 @@
+"""Verifies a record against the content and the base branch.
+
+It needs only a clone, and changes nothing. Settings, signers and protocols come from the base.
+"""
+
+from porch.audit import checks, gates, pinned, replay
+from porch.audit.delivered import find_delivered
+from porch.audit.report import AuditReport
+from porch.project import content, landing
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.protocol.model import Phase
+from porch.repo.history import History
+from porch.status.model import LogEvent
+
+
+def audit(project: Project, base: str | None = None, *, partial: bool = False) -> AuditReport:
+    """With `partial`, a project that is still under way has no gap for that alone."""
+    location = project.location
+    if base:
+        location.base = base
+    status = project.record.position().status
+    report = AuditReport(status)
+    trusted = location.repo.newest(str(location.base))
+    _verify_origin(report)
+    with History(location.root) as history:
+        state, arrival = find_delivered(project, history, status, trusted)
+        has_grown = arrival and landing.has_later_changes(project, project.state())
+        if has_grown and not location.on_base:
+            report.gaps.append("this branch has changes that came after the project was merged")
+        completed = _completed_phases(state)
+        pinned.verify(project, history, state, trusted, report)
+        report.gaps += replay.disorder(state.protocol, status)
+        for phase in completed:
+            gates.verify(project, history, state, phase, report)
+    was_rewritten = state.content.tip == arrival
+    checks.verify(state, completed, report, was_rewritten=was_rewritten)
+    _verify_ending(project, state, completed, report, partial)
+    _add_notes(report)
+    return report
+
+
+def _verify_origin(report: AuditReport) -> None:
+    status = report.status
+    if status.has_full_log:
+        # Its change would be empty, whatever the branch holds.
+        if status.base == status.branch and not status.start:
+            report.gaps.append("the record names its own branch as its base")
+    elif status.base:
+        # A record without a log passes for Codev's, of which less is asked.
+        report.gaps.append("porch started this project, but its log has lost its beginning")
+
+
+def _completed_phases(state: ProjectState) -> list[Phase]:
+    if state.status.finished or state.step == "approved":
+        return [*state.passed_phases, state.phase]
+    return state.passed_phases
+
+
+def _verify_ending(
+    project: Project,
+    state: ProjectState,
+    completed: list[Phase],
+    report: AuditReport,
+    partial: bool,
+) -> None:
+    unfinished = _why_unfinished(state, completed)
+    if unfinished and partial:
+        report.notes.append(f"not finished: {unfinished}")
+    elif unfinished:
+        report.gaps.append(f"not finished: {unfinished}")
+    elif state.content.take_snapshot and not project.location.on_base:
+        # The checkout was judged, and it is the commits that would be merged.
+        committed = content.state_at(project.location, state, "HEAD")
+        if committed.content.tree != state.content.tree:
+            report.gaps.append("the approved work is not all committed")
+
+
+def _why_unfinished(state: ProjectState, completed: list[Phase]) -> str | None:
+    if state.status.abandoned:
+        return "abandoned"
+    if state.status.finished or any(state.protocol.delivers(phase) for phase in completed):
+        return None
+    if state.step == "gate":
+        return f"{state.gate_name} is not approved"
+    return f"it is in its {state.phase.id} phase"
+
+
+def _add_notes(report: AuditReport) -> None:
+    for moment in report.status.log:
+        if moment.event == LogEvent.INCIDENT:
+            report.notes.append(f"incident in {moment.phase}: {moment.text}")
+    if not report.status.has_full_log:
+        report.notes.append(
+            "begun without porch's log, so earlier phases and checks cannot be verified"
+        )

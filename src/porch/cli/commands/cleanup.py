@@ -1,0 +1,28 @@
+"""`porch cleanup`."""
+
+import click
+
+from porch.actions.clean_up import clean_up
+from porch.cli.arguments import required_id
+from porch.cli.context import open_workspace, this_caller
+from porch.cli.output import say
+
+
+@click.command("cleanup")
+@required_id
+@click.option(
+    "--abandon", is_flag=True, help="End an unmerged project. All its work is kept on its branch."
+)
+def command(id: str, abandon: bool) -> None:
+    """Remove a merged project's worktree."""
+    workspace = open_workspace()
+    result = clean_up(this_caller(workspace), workspace, id, abandon=abandon)
+    match result.outcome:
+        case "branch deleted":
+            say(f"Removed {result.root}. {result.branch} is merged and deleted.")
+        case "branch kept":
+            say(f"Removed {result.root}. The work is kept on {result.branch}.")
+        case "abandoned in place":
+            say(f"Project {result.id} is abandoned. Its files stay where they are.")
+        case "no worktree":
+            say(f"Project {result.id} has no worktree.")

@@ -1,0 +1,111 @@
+"""Shows a gate's material in the terminal."""
+
+import io
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+import click
+
+from porch import lazy
+from porch.cli.output import clean, say
+from porch.review import wording
+from porch.status.model import Round
+from porch.views.gate import CheckEvidence, GateSummary
+from porch.views.wording import heading
+
+_MARKS = {"passed": "✓", "failed": "✗", "not applicable": "-"}
+
+
+class _Part(NamedTuple):
+    title: str
+    text: str = ""
+    kind: Literal["plain", "markdown", "diff", "warning"] = "plain"
+
+
+def show_gate(summary: GateSummary) -> None:
+    parts = list(_parts(summary))
+    if not sys.stdout.isatty():
+        for part in parts:
+            if part.text:
+                say(f"== {part.title} ==\n{part.text.rstrip()}\n")
+            else:
+                say(f"{part.title}\n")
+        return
+    text = _styled(parts)
+    if text.count("\n") < shutil.get_terminal_size().lines - 2:
+        click.echo(text, nl=False)
+    else:
+        os.environ.setdefault("LESS", "-RFX")
+        click.echo_via_pager(text, color=True)
+
+
+def _parts(summary: GateSummary) -> Iterator[_Part]:
+    """What matters most comes last, beside the question."""
+    yield _Part(f"{heading(summary.status)} ({summary.gate or 'no gate'} is waiting)")
+    if summary.document:
+        yield _Part(str(summary.document_path), summary.document, "markdown")
+    if summary.phase.after_merge:
+        yield _Part("To verify", summary.phase.instructions, "markdown")
+    elif summary.diff:
+        yield _Part(f"The change from {summary.base}", f"{summary.stat}\n{summary.diff}", "diff")
+    for difference in summary.differences:
+        yield _Part(f"Changed since {difference.since}", difference.diff, "diff")
+    if summary.checks and not summary.phase.after_merge:
+        lines = [line for check in summary.checks for line in _check_lines(check)]
+        yield _Part("Checks", "\n".join(lines))
+    if summary.round and summary.round.opinions:
+        yield _Part("Review", "\n".join(_review_lines(summary.round)))
+    warnings = summary.warnings
+    if summary.edited:
+        warnings = ["this is not the version that the gate was asked about", *warnings]
+    if warnings:
+        yield _Part("Look out", "\n".join(f"! {warning}" for warning in warnings), "warning")
+
+
+def _check_lines(check: CheckEvidence) -> Iterator[str]:
+    result = check.result
+    if result is None:
+        yield f"? {check.name}: has not run on this content"
+        return
+    line = f"{_MARKS.get(result.outcome, '!')} {check.name}: {result.outcome}"
+    notes = [note for note in (result.command, result.detail) if note]
+    if notes:
+        line += f" ({', '.join(notes)})"
+    yield line
+    lines_shown = 20 if result.outcome == "failed" else 3
+    for output in check.output.strip().split("\n")[-lines_shown:]:
+        if output.strip():
+            yield f"    {output}"
+
+
+def _review_lines(review: Round) -> Iterator[str]:
+    for opinion in review.opinions:
+        yield wording.opinion_line(opinion)
+        for finding in opinion.findings:
+            yield f"  {finding.id} [{finding.severity}] {wording.finding_text(finding)}"
+            answer = wording.disposition(finding, review)
+            if answer:
+                yield f"     {answer}"
+
+
+def _styled(parts: list[_Part]) -> str:
+    page = io.StringIO()
+    width = shutil.get_terminal_size().columns
+    console = lazy.rich_console.Console(file=page, force_terminal=True, width=width)
+    for part in parts:
+        console.rule(lazy.rich_text.Text(clean(part.title), "bold"), align="left", style="dim")
+        text = clean(part.text)
+        # Markdown is only highlighted: rendering would hide comments and links from the approver.
+        if part.kind in ("markdown", "diff"):
+            console.print(
+                lazy.rich_syntax.Syntax(text.rstrip(), part.kind, theme="ansi_dark", word_wrap=True)
+            )
+        elif part.kind == "warning":
+            console.print(lazy.rich_text.Text(text, "yellow"))
+        elif text:
+            console.print(lazy.rich_text.Text(text))
+        console.print()
+    return page.getvalue()

@@ -1,0 +1,90 @@
+"""A project's branch and its base: fetching them, and the conflicts between them."""
+
+from porch.engine.events import ForgeNews
+from porch.project import remote_sync
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.repo import branches
+from porch.repo.git import NOT_INTO_SUBMODULES, literal
+from porch.repo.lease import read_lease
+
+_CONFLICT_MARKER = b"<<<<<<< HEAD"
+
+
+def merge_target(project: Project) -> str:
+    """Return the ref of the base that the pull request would be merged into."""
+    repo = project.workspace.repo
+    base = str(project.location.base)
+    refs = repo.base_refs(base) or [repo.newest(base)]
+    if project.workspace.has_hosted_forge:
+        for ref in refs:
+            if ref.startswith("refs/remotes/"):
+                return ref
+    return refs[0]
+
+
+def fetch_and_catch_up(project: Project) -> None:
+    """Fetch the base, and take in what others have pushed to the project's branch."""
+    location = project.location
+    remote = location.repo.push_remote
+    branch = location.branch
+    if location.on_base or branch is None or remote is None:
+        return
+    if location.base:
+        remote_sync.fetch_base(project)
+    if read_lease(location.git):
+        return  # A shared project was synced when it was opened.
+    if project.record.store.guard:
+        return  # What others have added to the record would be undone as tampering.
+    if branches.fetch(location.repo, remote, branch):
+        branches.catch_up(location.git, remote, branch)
+    else:
+        location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
+
+
+def conflict_news(project: Project, state: ProjectState) -> list[ForgeNews]:
+    """Return the work for the builder, if the branch conflicts with its base."""
+    location = project.location
+    target = merge_target(project)
+    if not location.has_worktree or location.git.merging():
+        return []
+    if branches.merged_tree(location.git, target, "HEAD"):
+        return []
+    commit = location.git("rev-parse", "--short=12", target)
+    text = (
+        f"The branch conflicts with {location.base}. porch has begun the merge in this worktree. "
+        "Resolve the conflicts, which `git status` lists, so that both sides' intent survives. "
+        "Leave the commit to porch."
+    )
+    return [ForgeNews(f"conflict-{commit}-{len(state.status.handled)}", "conflict", text)]
+
+
+def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
+    """Put a conflict in front of the builder, if it is about to be told to resolve one."""
+    location = project.location
+    if not any(item.topic == "conflict" for item in state.status.feedback):
+        return
+    target = merge_target(project)
+    if location.git.merging() or location.git.contains("HEAD", target):
+        return
+    with location.git.changing() as git:
+        git.attempt("merge", "--no-commit", "--no-ff", target)
+        # The base may hold an earlier copy of the record, which is never the builder's to mend.
+        conflicted = git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "--diff-filter=U")
+        records = project.record.paths()
+        pathspecs = [literal(path) for path in conflicted if path in records]
+        if pathspecs:
+            git("checkout", "HEAD", "--", *pathspecs)
+
+
+def unresolved_conflicts(project: Project) -> list[str]:
+    """List the files of a merge in progress that still have their conflict markers."""
+    location = project.location
+    if not location.git.merging():
+        return []
+    unresolved = []
+    for path in location.git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "MERGE_HEAD"):
+        file = location.root / path
+        if file.is_file() and _CONFLICT_MARKER in file.read_bytes().splitlines():
+            unresolved.append(path)
+    return unresolved

@@ -1,0 +1,116 @@
+"""All that makes a project's evidence weaker than it looks. Gates and pull requests show it."""
+
+from collections.abc import Iterator
+
+from porch import globs
+from porch.checks.weakening import weakenings
+from porch.project import content
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.repo import snapshot
+from porch.repo.check_artifacts import CheckArtifacts
+from porch.review import wording
+from porch.status.model import LogEvent
+
+_NAMES_SHOWN = 5
+
+
+def warnings(project: Project, state: ProjectState) -> list[str]:
+    found = [*weakenings(state.content), *_about_checks(state), *_about_globs(project, state)]
+    if state.review_round:
+        found += wording.concerns(state.review_round, state.judged_digest())
+    found += _about_files(project, state)
+    found += _about_record(state)
+    return list(dict.fromkeys(found))
+
+
+def local_warnings(project: Project, state: ProjectState) -> list[str]:
+    """Return what is true only of this checkout, and so has no place in a pull request."""
+    location = project.location
+    if not location.is_checked_out:
+        return []
+    found = []
+    artifacts = CheckArtifacts(location.git).paths() & snapshot.untracked(location.git)
+    if artifacts:
+        found.append(
+            "made by a check, so not part of the change (`git add` any that should be): "
+            + _first_few(sorted(artifacts))
+        )
+    if state.phase.opens_pr and not location.on_base:
+        uncommitted = content.uncommitted(location, state)
+        if uncommitted:
+            names = _first_few(uncommitted)
+            found.append(f"not committed, so not in the pull request yet: {names}")
+    return found
+
+
+def _about_checks(state: ProjectState) -> Iterator[str]:
+    weak = {"skipped", "not proven"}
+    # While the builder works, a failure is being mended. Later, it is an optional check's.
+    if state.step != "build":
+        weak.add("failed")
+    for phase in (*state.passed_phases, state.phase):
+        for name, result in state.status.checks.get(phase.id, {}).items():
+            if result.outcome not in weak:
+                continue
+            if result.detail:
+                yield f"{name}: {result.outcome} ({result.detail})"
+            else:
+                yield f"{name}: {result.outcome}"
+
+
+def _about_globs(project: Project, state: ProjectState) -> Iterator[str]:
+    """A mistyped pattern would skip its check without a word."""
+    limited = [due for due in state.due_checks if due.check.paths and not due.check.skip]
+    if not limited:
+        return
+    git = project.location.git
+    paths = git.fields("ls-tree", "-r", "-z", "--name-only", state.content.snapshot)
+    paths += [changed.path for changed in state.content.files]  # With those that it deletes.
+    for due in limited:
+        for pattern in globs.unmatched(due.check.paths, paths):
+            yield unmatched_pattern(due.name, pattern)
+
+
+def unmatched_pattern(check: str, pattern: str) -> str:
+    return f"the check {check} is limited to `{pattern}`, which matches no tracked file"
+
+
+def _about_files(project: Project, state: ProjectState) -> Iterator[str]:
+    files = state.content
+    if state.protocol.judges_document(state.phase) and not state.status.start:
+        code = [changed.path for changed in files.files if files.is_code(changed.path)]
+        if code:
+            names = _first_few(code)
+            yield f"this gate judges only the document, but code has changed too: {names}"
+    binary = [row.path for row in content.line_counts(state) if row.added is None]
+    if binary:
+        yield f"git takes these for binary, so their content is not shown: {_first_few(binary)}"
+    if not files.take_snapshot:
+        return
+    sandboxed = project.workspace.sandbox is not None
+    nested = content.nested_repositories(project.location, sandboxed=sandboxed)
+    if nested:
+        yield (
+            "each of these is a repository of its own, whose edits are tested but not merged: "
+            + _first_few(nested)
+        )
+
+
+def _about_record(state: ProjectState) -> Iterator[str]:
+    status = state.status
+    if state.step == "gate" and any(item.kind == "message" for item in status.feedback):
+        yield "the builder has not yet heard a message that was sent to it"
+    reason = status.context.get("verify_skip_reason")
+    if reason:
+        yield f"verification was skipped: {reason}"
+    for moment in status.log:
+        if moment.event == LogEvent.INCIDENT:
+            yield str(moment.text)
+
+
+def _first_few(paths: list[str]) -> str:
+    names = ", ".join(paths[:_NAMES_SHOWN])
+    if len(paths) > _NAMES_SHOWN:
+        return f"{names} and {len(paths) - _NAMES_SHOWN} more"
+    return names

@@ -1,0 +1,107 @@
+"""A project's files: as digests for the engine, and as changes that are not committed yet."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+from porch.engine.situation import Position, Situation
+from porch.evidence.digests import ContentDigests
+from porch.evidence.documents import usual_paths
+from porch.project.location import Location
+from porch.repo import diffs, snapshot
+from porch.repo.check_artifacts import CheckArtifacts
+from porch.status.names import is_record
+
+# In `git status --porcelain=v2`: a submodule that has modified or untracked files.
+_DIRTY_SUBMODULE = r"1 .. S.(M.|.U)"
+
+
+@dataclass(frozen=True)
+class ProjectState(Situation):
+    """A project's protocol, record and content at one moment."""
+
+    content: ContentDigests
+
+
+class LineCount(NamedTuple):
+    path: str
+    added: int | None
+    """None for a file that git takes for binary."""
+    removed: int | None
+
+
+def state_at(location: Location, position: Position, commit: str | None = None) -> ProjectState:
+    """Join a position with the content of the checkout, or with that of a commit."""
+    protocol, status = position.protocol, position.status
+    tip = commit or location.ref
+    snapshot_checkout = None
+    if tip is None:
+        tip = "HEAD"
+        snapshot_checkout = partial(take_snapshot, location, position)
+    content = ContentDigests(
+        location.repo,
+        location.git,
+        protocol,
+        status,
+        location.directory,
+        location.base,
+        tip,
+        snapshot_checkout,
+    )
+    return ProjectState(protocol, status, content)
+
+
+def take_snapshot(location: Location, position: Position) -> str:
+    """Return the checkout's files as a git tree, less what checks have made."""
+    documents = usual_paths(position.protocol, position.status, location.directory).values()
+
+    # The project's own records change at every step, and count for nothing.
+    def is_own_record(path: str) -> bool:
+        if path == location.thread:
+            return True
+        return path.startswith(f"{location.directory}/") and is_record(path)
+
+    artifacts = CheckArtifacts(location.git).paths()
+    return snapshot.snapshot(
+        location.git, leaving=artifacts, including=documents, but=is_own_record
+    )
+
+
+def changed_between(location: Location, old: str, new: str) -> list[str]:
+    """List the paths that differ between two trees, less records."""
+    changes = diffs.changes(location.git, old, new)
+    return [change.path for change in changes if not is_record(change.path)]
+
+
+def uncommitted(location: Location, state: ProjectState) -> list[str]:
+    return changed_between(location, "HEAD", state.content.snapshot)
+
+
+def line_counts(state: ProjectState) -> list[LineCount]:
+    """Count the lines that the change adds to each file and removes from it."""
+    counts = []
+    for row in state.content.diff("--numstat", "-z", "--no-renames").split("\0")[:-1]:
+        added, removed, path = row.split("\t", 2)
+        if added == "-":
+            counts.append(LineCount(path, None, None))
+        else:
+            counts.append(LineCount(path, int(added), int(removed)))
+    return counts
+
+
+def nested_repositories(location: Location, *, sandboxed: bool) -> list[str]:
+    """List the repositories inside the checkout that hold work which no snapshot takes in."""
+    git = location.git
+    untracked = git.fields(
+        "ls-files", "-z", "--others", "--exclude-standard", "-x.venv", "-xnode_modules"
+    )
+    found = [path.rstrip("/") for path in untracked if path.endswith("/")]
+    # Looking into a submodule runs git by its settings, which a sandboxed agent controls.
+    if sandboxed or not (location.root / ".gitmodules").exists():
+        return found
+    options = ("--porcelain=v2", "-z", "--no-renames", "--ignore-submodules=none")
+    for entry in git.fields("status", *options):
+        if re.match(_DIRTY_SUBMODULE, entry):
+            found.append(entry.split(" ", 8)[8])
+    return found

@@ -1,0 +1,89 @@
+"""A project's private files: locks, logs and notes under the git directory, never committed."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+from porch.files import write_atomic
+from porch.locks import is_held
+from porch.status.times import timestamp
+
+MAX_LOG_BYTES = 8 * 1024 * 1024
+
+Request = Literal["stop", "interrupt", "recheck"]
+"""What another process can ask of a run: to end, to cut the agent's turn short, to check again."""
+
+
+class PrivateFiles:
+    """All of these can be deleted while nothing runs, and no project is lost."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @property
+    def run_lock(self) -> Path:
+        """Held by the one porch that drives the project, and holds its process id."""
+        return self.folder / "run.lock"
+
+    @property
+    def processes(self) -> Path:
+        """Has a file for each process tree that porch has started and not yet ended."""
+        return self.folder / "running"
+
+    @property
+    def log_file(self) -> Path:
+        return self.folder / "log.txt"
+
+    @property
+    def open_turn(self) -> Path:
+        """Exists from a builder's launch until the record says how its turn ended."""
+        return self.folder / "turn.json"
+
+    @property
+    def conversation(self) -> Path:
+        return self.folder / "conversation.json"
+
+    @property
+    def commit_subject(self) -> Path:
+        """The builder's subject for the work that is not committed yet."""
+        return self.folder / "summary.txt"
+
+    @property
+    def last_reply(self) -> Path:
+        return self.folder / "reply.txt"
+
+    @property
+    def last_failure(self) -> Path:
+        """The reason for the last failed attempt, followed by the output that shows it."""
+        return self.folder / "failure.md"
+
+    @property
+    def reviews(self) -> Path:
+        """The prompts and replies of the review that is under way."""
+        return self.folder / "reviews"
+
+    def shown_tree(self, digest: str) -> Path:
+        """Holds the id of the tree that a gate with this digest was asked about."""
+        name = digest.replace("/", "")[-64:]
+        return self.folder / "shown" / (name or "-")
+
+    @property
+    def is_running(self) -> bool:
+        return is_held(self.run_lock)
+
+    def ask_run_to(self, request: Request) -> None:
+        write_atomic(self.folder / request, str(os.getpid()))
+
+    def is_asked_to(self, request: Request) -> bool:
+        return (self.folder / request).exists()
+
+    def forget_request(self, request: Request) -> None:
+        (self.folder / request).unlink(missing_ok=True)
+
+    def log(self, step: str, text: str) -> None:
+        path = self.log_file
+        if path.exists() and path.stat().st_size > MAX_LOG_BYTES:
+            path.replace(path.with_suffix(".old"))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with path.open("a", encoding="utf-8", errors="replace") as file:
+            file.write(f"{timestamp()[:19]}Z {step}  {text}\n")

@@ -1,0 +1,50 @@
+"""Sends a project's branch to the remote. porch never pushes the base."""
+
+from collections.abc import Sequence
+
+from porch.errors import PorchError
+from porch.project import guard, remote_sync
+from porch.project.project import Project
+from porch.repo import branches
+from porch.repo.lease import read_lease
+
+
+def save(project: Project, subject: str | None = None, also: Sequence[str] = ()) -> None:
+    """Commit the record, with the paths in `also`, and push it."""
+    project.record.commit(subject, also)
+    push_if_possible(project)
+
+
+def push_if_possible(project: Project) -> None:
+    """Push, and only warn of a failure, since the next push makes up for it.
+
+    A project that is shared between clones has no next push: what the remote lacks is undone.
+    """
+    location = project.location
+    if not location.repo.push_remote or not location.branch:
+        return
+    if location.on_base or project.record.is_held_by_run:
+        return
+    try:
+        push(project)
+    except PorchError as error:
+        lease = read_lease(location.git)
+        if lease:
+            remote_sync.undo_unpushed(project, lease)
+            message = f"Nothing is recorded, since the push failed. {error}"
+            raise type(error)(message, "Try again.") from None
+        project.workspace.warn(
+            f"{location.branch} is not pushed; porch will try again later. {error.message}"
+        )
+
+
+def push(project: Project) -> None:
+    location = project.location
+    remote = str(location.repo.push_remote)
+    branch = str(location.branch)
+    if not location.git.has_hook("pre-push"):
+        branches.push(location.git, remote, branch)
+        return
+    # Such a hook often runs the tests, and so the agent's code.
+    with guard.raised(project, project.state()) as guarded, guarded.git_with_hooks() as git:
+        branches.push(git, remote, branch)

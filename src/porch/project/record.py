@@ -1,0 +1,129 @@
+"""A project's record: reading it, changing it through the machine, and committing it."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from porch.engine import events, machine
+from porch.engine.situation import Position
+from porch.errors import PorchError, Superseded, suggestion
+from porch.files import decode, place_of, write_atomic
+from porch.project import content
+from porch.project.content import ProjectState
+from porch.project.location import Location
+from porch.project.workspace import Workspace
+from porch.protocol.model import Protocol
+from porch.protocol.pin import parse_pin
+from porch.protocol.settings import configured
+from porch.repo.commits import commit_paths
+from porch.repo.git import literal
+from porch.status.model import Status
+from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, is_record
+from porch.status.store import Store
+from porch.status.subjects import latest_move
+from porch.status.times import timestamp
+
+_parse_pin = lru_cache(maxsize=16)(parse_pin)
+
+
+class Record:
+    def __init__(self, workspace: Workspace, location: Location, status: Status) -> None:
+        self._workspace = workspace
+        self._location = location
+        self._private = workspace.private(status.id)
+        self.store = Store(location.root, location.directory, self._private.folder)
+        self.status = status
+        """As it was last read or written here. `load` reads it again."""
+
+    def load(self) -> Status:
+        if self._location.is_checked_out:
+            self.status = self.store.load()
+        return self.status
+
+    def read_file(self, name: str) -> str | None:
+        """Return the text of one of the records beside `status.yaml`."""
+        location = self._location
+        path = f"{location.directory}/{name}"
+        if location.ref:
+            data = location.git.blob(location.ref, path)
+        else:
+            data = self.store.read(path)
+        if data is None:
+            return None
+        return decode(data, location.root / path)
+
+    def task(self) -> str:
+        status = self.status
+        return self.read_file(TASK_FILE) or status.subject or status.title.replace("-", " ")
+
+    def pinned_protocol(self, status: Status) -> Protocol:
+        """Return the protocol as the project pinned it, or the current one if it has no pin."""
+        text = self.read_file(PIN_FILE)
+        if text:
+            pin = _parse_pin(text, str(self._location.root / self._location.directory / PIN_FILE))
+            if status.protocol in (pin.name, *pin.aliases):
+                return pin
+        return self._workspace.library.load(status.protocol)
+
+    def position(self, status: Status | None = None) -> Position:
+        """Return where the project stands, with no look at its content."""
+        status = status or self.load()
+        protocol = configured(self.pinned_protocol(status), self._workspace.config)
+        if not status.finished and status.phase not in protocol.ids:
+            path = self._location.root / self.store.status_path
+            place = place_of(path, self.read_file(STATUS_FILE) or "", ["phase"])
+            message = f"{place}: protocol {protocol.name} has no phase {status.phase!r}."
+            raise PorchError(message, suggestion(status.phase, protocol.ids))
+        return Position(protocol, status)
+
+    def apply(self, *happened: events.Event, seen: ProjectState | None = None) -> ProjectState:
+        """Feed events to the machine, and write the result. This is how a record changes.
+
+        With `seen`, the events are about that moment and its content. They are dropped, by raising
+        Superseded, if another command has moved the project since.
+        """
+        with self.store.lock():
+            position = self.position()
+            status = position.status
+            if seen is None:
+                seen = content.state_at(self._location, position)
+            elif seen.version != position.version:
+                message = f"Project {status.id} was moved by another command."
+                raise Superseded(message, "Look at `porch status`.")
+            for event in happened:
+                status = machine.apply(position.protocol, status, event, seen.content, timestamp())
+                if isinstance(event, events.Asked | events.Amended):
+                    # A later gate shows what has changed since this one.
+                    digest = status.log[-1].digest or ""
+                    write_atomic(self._private.shown_tree(digest), seen.content.snapshot)
+            self.store.save(status)
+        self.status = status
+        return ProjectState(position.protocol, status, seen.content)
+
+    def paths(self) -> list[str]:
+        """List the project's record files, including those that are deleted but still tracked."""
+        location = self._location
+        tracked = location.git.fields("ls-files", "-z", "--", literal(location.directory))
+        return sorted({*self.store.files(), *filter(is_record, tracked), location.thread})
+
+    @property
+    def is_held_by_run(self) -> bool:
+        """Whether a run is in the middle of work, or was killed there.
+
+        The record then rides in that run's next commit, and no one else commits or pushes it.
+        """
+        guard = self.store.guard
+        return guard is not None and guard.run is not None
+
+    def commit(self, subject: str | None = None, also: Sequence[str] = ()) -> None:
+        """Commit the record files and the paths in `also`, and nothing else."""
+        if self.is_held_by_run:
+            return
+        # A dev server or another command's check may be running, and git reads the worktree.
+        self.store.restore(self._location.thread)
+        with self.store.lock():
+            if self.is_held_by_run:
+                return
+            status = self.load()
+            message = f"chore(porch): {status.id} {subject or latest_move(status)}"
+            one_line = " ".join(message.split())[:200]
+            commit_paths(self._location.git, [*self.paths(), *also], one_line)

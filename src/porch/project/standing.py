@@ -1,0 +1,127 @@
+"""How a project stands, and which command comes next. Nothing here computes a digest or waits."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from porch.engine.situation import Position
+from porch.project import hosts, landing
+from porch.project.landing import Landing
+from porch.project.project import Project
+from porch.status.model import LogEvent
+
+State = Literal["ready", "running", "waiting", "blocked", "finished", "abandoned"]
+NextCommand = Literal["show", "run", "next", "log -f", "merge", "cleanup"]
+
+
+class Standing:
+    """Every listing, status line, page and hint takes a project's state from here."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self.id = project.id
+        self.status = project.record.status
+        self.is_running = project.private.is_running
+        """Whether a run has the project, be it working or waiting for a person."""
+        self.on_workers = hosts.is_on_workers(project)
+        self.state, self.reason = self._state_and_reason()
+
+    @property
+    def branch(self) -> str | None:
+        return self._project.location.branch
+
+    @property
+    def base(self) -> str | None:
+        return self._project.location.base
+
+    @property
+    def directory(self) -> str:
+        return self._project.location.directory
+
+    @property
+    def worktree(self) -> Path | None:
+        location = self._project.location
+        if location.has_worktree:
+            return location.root
+        return None
+
+    @cached_property
+    def position(self) -> Position:
+        return self._project.record.position(self.status)
+
+    @cached_property
+    def landing(self) -> Landing:
+        return landing.landing_of(self._project, self.position)
+
+    @property
+    def is_over(self) -> bool:
+        return landing.is_over(self._project, self.position)
+
+    @property
+    def is_unmerged(self) -> bool:
+        """Whether the project is finished in a worktree of its own, and waits to be merged."""
+        if not self.status.finished or self.status.abandoned:
+            return False
+        # Asked first, so that a listing of old projects makes no git call for each.
+        if self.worktree is None or not self.status.has_full_log:
+            return False
+        return self._can_be_merged()
+
+    @property
+    def next_command(self) -> NextCommand | None:
+        if self.state == "abandoned":
+            return None
+        if self.state == "waiting":
+            return "show"
+        if self.state == "blocked":
+            return "run"
+        if self._can_be_merged():
+            return "merge"
+        if self.state == "finished":
+            return "cleanup" if self.worktree else None
+        if self.state == "running":
+            return "log -f"
+        return "next" if self._is_in_planner_mode() else "run"
+
+    def _state_and_reason(self) -> tuple[State, str | None]:
+        status = self.status
+        if status.abandoned:
+            return "abandoned", None
+        if self.is_unmerged:
+            return "finished", "not merged yet"
+        if status.finished:
+            return "finished", None
+        gate = status.waiting_gate()
+        if gate and status.has_full_log and self.landing is Landing.LANDED:
+            return "finished", f"merged without porch; {gate} was never approved"
+        if status.blocked and status.parked_until:
+            return "blocked", f"{status.blocked}; parked until {status.parked_until}"
+        if status.blocked:
+            return "blocked", status.blocked
+        # A run asks the gate before it commits the work, and is not waiting until it has.
+        at_work = self.is_running and self._project.record.is_held_by_run
+        if gate and not at_work:
+            return "waiting", f"{gate} waits for a person"
+        reason = "handed to Temporal" if self.on_workers else None
+        if self.is_running:
+            return "running", reason
+        return "ready", reason
+
+    def _can_be_merged(self) -> bool:
+        location = self._project.location
+        if location.on_base or not location.owned:
+            return False
+        if self.status.finished:
+            return self.landing in (Landing.NOT_YET, Landing.VERIFIED)
+        if not landing.awaits_merge(self.position):
+            return False
+        return not landing.is_work_in_base(self._project, self.status)
+
+    def _is_in_planner_mode(self) -> bool:
+        """Whether someone other than porch's own builder has been doing the work."""
+        status = self.status
+        if status.turns or self.on_workers:
+            return False
+        if self.worktree is None:
+            return self._project.location.is_checked_out
+        return not status.has_full_log or status.latest(LogEvent.BUILT) is not None

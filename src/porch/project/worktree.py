@@ -1,0 +1,55 @@
+"""A project's worktree: getting it back, staging its work, and removing it."""
+
+import shutil
+
+from porch.errors import Refused
+from porch.project.content import ProjectState
+from porch.project.project import Project, find_again
+from porch.repo import branches, snapshot, worktrees
+from porch.repo.check_artifacts import CheckArtifacts
+from porch.repo.git import Git
+from porch.repo.repository import BUILDERS
+
+_CACHES = ("turn", "copy", "reviews", "baseline", "shown")
+
+
+def check_out(project: Project) -> Project:
+    """Give a project that is only on its branch a worktree."""
+    location = project.location
+    repo = location.repo
+    branch = location.branch
+    if location.is_checked_out:
+        return project
+    if not location.owned or branch is None:
+        message = f"Project {project.id} is on {location.ref}, which is not checked out."
+        raise Refused(message, "Pull it first.")
+    root = repo.main / BUILDERS / branch.rpartition("/")[2]
+    # A guard that is up belongs to a worktree that has been deleted.
+    project.record.store.lower_guard()
+    if repo.git.commit_of(f"refs/heads/{branch}"):
+        worktrees.add_worktree(repo, root, branch)
+    else:
+        worktrees.add_worktree(repo, root, "-b", branch, str(location.ref))
+    if location.ref != f"refs/heads/{branch}" and repo.push_remote:
+        branches.catch_up(Git(root), repo.push_remote, branch)
+    return find_again(project)
+
+
+def stage_everything(project: Project, state: ProjectState, git: Git) -> None:
+    """Stage the work, the documents and the record, but nothing that a check has made."""
+    even_if_ignored = [*state.content.paths.values(), *project.record.paths()]
+    snapshot.stage(git, leaving=CheckArtifacts(git).paths(), including=even_if_ignored)
+
+
+def remove(project: Project) -> None:
+    """Remove the worktree and its caches. The caller has seen that nothing in it is wanted."""
+    worktrees.remove_worktree(project.location.repo, project.location.root)
+    for name in _CACHES:
+        shutil.rmtree(project.private.folder / name, ignore_errors=True)
+
+
+def has_staged_changes(git: Git) -> bool:
+    """Whether `git commit` would have anything to do. A merge always counts."""
+    if git.merging():
+        return True
+    return git.attempt("diff-index", "--cached", "--quiet", "HEAD") is None

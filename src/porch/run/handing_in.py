@@ -1,0 +1,129 @@
+"""Planner mode's `porch done` and `porch gate`: run the checks, then take one step."""
+
+from porch.agents import review_files
+from porch.engine import events
+from porch.engine.steps import next_step
+from porch.errors import Refused
+from porch.files import write_atomic
+from porch.project import checking, pushing
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.review.panel import rebuttal_file, review_file
+from porch.run import notify, planner
+
+
+def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
+    """With `only_to_gate`, ask for the phase's gate, and never leave the phase."""
+    state = planner.begin(project)
+    if state.status.ended:
+        pushing.save(project)
+        return
+    try:
+        _advance(project, state, only_to_gate)
+    finally:
+        if project.record.status == state.status:
+            project.record.commit()  # A killed command may have left it uncommitted.
+        else:
+            pushing.save(project)
+        notify.announce(project)
+
+
+def _advance(project: Project, state: ProjectState, only_to_gate: bool) -> None:
+    state = _go_back_if_stale(project, state)
+    if only_to_gate and not state.phase.gate and state.step != "gate":
+        message = f"The {state.phase.id} phase has no gate."
+        raise Refused(message, f"Finish it with `porch done {project.id}`.")
+
+    if state.step == "answer":
+        state = _check(project, state, _answers(project, state))
+    elif state.step == "build":
+        _refuse_no_work(project, state, only_to_gate)
+        state = _check(project, state, events.HandedIn(heard=state.status.feedback))
+    elif state.unproven_checks:
+        state = _check(project, state)
+
+    # As in Codev, one `done` hands the work in, and another takes its reviews.
+    just_built = state.step == "check"
+    if just_built:
+        state = planner.apply(project, state, events.Built())
+    if state.step == "review" and (only_to_gate or not just_built):
+        state = planner.apply(project, state, _saved_reviews(project, state))
+    if state.step == "answer":
+        hint = f"`porch next {project.id}` lists the findings to answer."
+        raise Refused("A reviewer requests changes.", hint)
+    _take_last_step(project, state, only_to_gate)
+
+
+def _go_back_if_stale(project: Project, state: ProjectState) -> ProjectState:
+    due = next_step(state)
+    while isinstance(due, events.Changed):
+        project.say("warning", f"Back to {due.phase}: {due.reason}.")
+        state = project.record.apply(due, seen=state)
+        due = next_step(state)
+    return state
+
+
+def _take_last_step(project: Project, state: ProjectState, only_to_gate: bool) -> None:
+    due = next_step(state)
+    if isinstance(due, events.Advanced):
+        # As in Codev, it is `next` that moves on from a phase of the plan.
+        if not only_to_gate and not state.phase.per_plan_phase:
+            state = project.record.apply(due, seen=state)
+            write_atomic(planner.just_advanced_file(project), state.content.tree)
+    elif isinstance(due, events.Event):
+        project.record.apply(due, seen=state)
+
+
+def _answers(project: Project, state: ProjectState) -> events.HandedIn:
+    answers = planner.answers_from_file(project, state)
+    if answers is None:
+        path = f"{project.location.directory}/{rebuttal_file(state)}"
+        raise Refused(
+            f"Every blocking finding needs an answer in {path}.",
+            f"`porch next {project.id}` lists them.",
+        )
+    return answers
+
+
+def _refuse_no_work(project: Project, state: ProjectState, only_to_gate: bool) -> None:
+    # After a rejection, `gate` is how a person asks again about the work as it is.
+    was_not_reworked = state.unchanged and not only_to_gate
+    if was_not_reworked or _is_repeated_done(project, state):
+        raise Refused(
+            f"Nothing has changed since {state.status.step_name} began or was sent back, "
+            "so it is not done.",
+            f"`porch next {project.id}` says what it needs.",
+        )
+
+
+def _is_repeated_done(project: Project, state: ProjectState) -> bool:
+    """Whether a second `done` in a row would complete a phase that no one has worked on."""
+    if state.phase.gate or state.phase.review:
+        return False
+    path = planner.just_advanced_file(project)
+    return path.exists() and path.read_text("utf-8") == state.content.tree
+
+
+def _check(project: Project, state: ProjectState, *first: events.Event) -> ProjectState:
+    """Run the checks. If they pass, record the events in `first`, and then their results."""
+    reports = checking.run_checks(project, state, state.due_checks)
+    failure = checking.first_failure(reports)
+    if failure:
+        message = f"The check {failure.due.name} failed: {failure.result.detail}."
+        raise Refused(message, "Put that right and try again.")
+    after = project.state().content
+    if after.snapshot != state.content.snapshot and after.tree != state.content.tree:
+        message = "Files changed while the checks ran, so their results do not count."
+        raise Refused(message, "Try again.")
+    return project.record.apply(*first, checking.checked(reports), seen=state)
+
+
+def _saved_reviews(project: Project, state: ProjectState) -> events.Reviewed:
+    saved = review_files.read_saved(project, state)
+    if saved.round:
+        return events.Reviewed(saved.round)
+    files = ", ".join(review_file(state, name) for name in saved.missing or ["MODEL"])
+    raise Refused(
+        f"Reviews are missing from {project.location.directory}: {files}.",
+        f"Run `porch consult {project.id}`.",
+    )

@@ -1,0 +1,71 @@
+"""Gives a project to the workers, and takes it back. A pushed record says which it is."""
+
+from porch.agents import turn
+from porch.delivery import base_branch
+from porch.engine import events
+from porch.errors import Refused
+from porch.project import guard, hosts, pushing, remote_sync, run_lock
+from porch.project.project import Project
+from porch.repo.lease import Lease, end_lease
+from porch.run import committing
+from porch.run.options import RunOptions
+
+
+def give_to_workers(project: Project, options: RunOptions) -> None:
+    """As with any `porch run`, a blocked project gets new attempts."""
+    project = hosts.open_project(project.workspace, project.id)
+    if not hosts.is_on_workers(project):
+        _share(project, options)
+    elif project.record.status.blocked or options.changes_settings:
+        with remote_sync.pushed_or_undone(project):
+            _record_handover(project, options)
+
+
+def take_from_workers(project: Project) -> None:
+    """The push takes the lease from any worker, and the workflow ends when it next looks."""
+    with hosts.deciding(project.workspace, project.id) as project:
+        project.record.apply(events.Configured(None, None, temporal=False))
+        pushing.save(project, "taken off Temporal")
+        end_lease(project.location.git)
+
+
+def _share(project: Project, options: RunOptions) -> None:
+    location = project.location
+    if not location.has_worktree or not str(location.branch).startswith("builder/"):
+        message = f"Project {project.id} is not on a builder/ branch in a worktree of its own."
+        raise Refused(message, "Run it here.")
+    with run_lock.exclusively(project):
+        turn.recover_turn(project, options.choice)
+        guard.release(project)
+        base_branch.fetch_and_catch_up(project)
+        _refuse_what_workers_cannot_see(project)
+        project.record.commit()
+        pushing.push(project)
+        Lease(location.git("rev-parse", "HEAD")).write(location.git)
+        try:
+            _record_handover(project, options)
+        finally:
+            if not remote_sync.is_shared(project.record.load()):
+                end_lease(location.git)
+
+
+def _refuse_what_workers_cannot_see(project: Project) -> None:
+    location = project.location
+    state = project.state()
+    if committing.has_work_to_commit(project, state):
+        message = f"{location.root} has uncommitted work, which no worker would see."
+        raise Refused(message, "Commit it first.")
+    remote = project.workspace.base_remote or remote_sync.remote_of(project.workspace)
+    if not location.git.contains(f"refs/remotes/{remote}/{location.base}", state.content.fork):
+        message = f"Project {project.id} builds on commits that no worker has."
+        raise Refused(message, f"Push {location.base} first.")
+
+
+def _record_handover(project: Project, options: RunOptions) -> None:
+    happened: list[events.Event] = [
+        events.Configured(options.harness, options.budget_usd, temporal=True)
+    ]
+    if project.record.load().blocked:
+        happened.append(events.Resumed())
+    project.record.apply(*happened)
+    pushing.save(project, "handed to Temporal")

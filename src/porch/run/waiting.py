@@ -1,0 +1,53 @@
+"""A run that stays with a project until a person, the forge or the clock lets it go on."""
+
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from porch import process
+from porch.engine import events
+from porch.engine.steps import Need
+from porch.project import landing
+from porch.project.project import Project
+from porch.run.loop import RunLoop
+from porch.status.model import Status
+from porch.status.times import parse_time
+
+FORGE_POLL_SECONDS = (60, 60, 60, 120, 120, 180, 300)
+"""Each look counts against the forge's rate limit."""
+
+
+def wait_for_change(loop: RunLoop, need: Need, give_up: Callable[[], bool]) -> bool:
+    """Return True once the run can go on, or False once `give_up` says so."""
+    project = loop.project
+    before = project.record.position()
+    if not _still_needs(before.status, need):
+        return True  # The answer came before the wait began.
+    pauses = process.backoff(FORGE_POLL_SECONDS)
+    is_early_for_forge = process.countdown(next(pauses))
+    while not give_up():
+        project.raise_if_stopped()
+        position = project.record.position()
+        if position.version != before.version or position.status.blocked != before.status.blocked:
+            return True
+        if project.private.is_asked_to("recheck") or resume_after_limit(project, position.status):
+            return True
+        if need is not Need.HELP and not is_early_for_forge():
+            if loop.reopen_for_news() or landing.is_over(project, position):
+                return True
+            is_early_for_forge = process.countdown(next(pauses))
+        process.pause(0.1)
+    return False
+
+
+def resume_after_limit(project: Project, status: Status) -> bool:
+    """Unblock a project whose usage limit has ended, and say whether it was one."""
+    if status.parked_until is None or datetime.now(UTC) < parse_time(status.parked_until):
+        return False
+    project.record.apply(events.Resumed())
+    return True
+
+
+def _still_needs(status: Status, need: Need) -> bool:
+    if need is Need.DECISION:
+        return status.waiting_gate() is not None
+    return status.blocked is not None

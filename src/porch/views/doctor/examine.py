@@ -1,0 +1,163 @@
+"""The doctor's examination, in order: git, the repository, the forge, the agents, the checks."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from porch import process
+from porch.architect import secrets, skills
+from porch.checks.runner import command_of
+from porch.config.layers import config_paths
+from porch.config.model import Config
+from porch.errors import PorchError
+from porch.project.notices import Notice
+from porch.project.workspace import Workspace
+from porch.protocol.model import Check, Protocol
+from porch.protocol.settings import configured
+from porch.repo.repository import Repository
+from porch.run import preflight
+from porch.run.options import DEFAULT_PROTOCOL
+from porch.views.doctor import agents
+from porch.views.doctor.findings import Finding, Level, attempt, failure
+
+OLDEST_GIT = (2, 38)
+
+_SKILL_FINDINGS: dict[skills.State, tuple[Level, str, str]] = {
+    "absent": ("note", "is not installed", "Run `porch adopt`."),
+    "current": ("ok", "is current", ""),
+    "outdated": (
+        "warning",
+        "has drifted: it is from another version of porch",
+        "Run `porch adopt`.",
+    ),
+    "edited": (
+        "warning",
+        "has drifted: it is edited",
+        "To get porch's, delete it and run `porch adopt`.",
+    ),
+    "linked": ("note", "is behind a link, so porch leaves it alone", ""),
+}
+
+
+def examine(directory: Path) -> list[Finding]:
+    findings = list(attempt("git", "error", _git()))
+    workspace = None
+    if findings[0].level == "ok":
+        workspace = _open_workspace(directory, findings)
+    if workspace is None:
+        findings += agents.harnesses(Config(), directory)
+    else:
+        findings += attempt("configuration", "error", _configuration(workspace))
+        findings += attempt("forge", "error", _forge(workspace))
+        findings += agents.harnesses(workspace.config, workspace.repo.main)
+        findings += _work(workspace)
+    return [_redacted(finding) for finding in findings]
+
+
+def _redacted(finding: Finding) -> Finding:
+    """People paste this report into bug reports."""
+    return finding._replace(
+        text=secrets.redacted(finding.text), hint=secrets.redacted(finding.hint)
+    )
+
+
+def _open_workspace(directory: Path, findings: list[Finding]) -> Workspace | None:
+    """Add what is found on the way to `findings`."""
+    try:
+        repo = Repository(directory)
+    except (PorchError, OSError) as error:
+        findings.append(failure("repository", "error", error))
+        return None
+    findings += attempt("repository", "error", _repository(repo))
+    findings += attempt("identity", "error", _identity(repo))
+    try:
+        return Workspace(directory)
+    except (PorchError, OSError) as error:
+        findings.append(failure("configuration", "error", error))
+        return None
+
+
+def _git() -> Iterator[Finding]:
+    said = process.run(["git", "--version"], timeout=30).stdout.decode(errors="replace").strip()
+    version = re.search(r"(\d+)\.(\d+)\S*", said)
+    if version is None or (int(version[1]), int(version[2])) < OLDEST_GIT:
+        oldest = ".".join(map(str, OLDEST_GIT))
+        message = f"porch needs git {oldest} or later, and this is {said or 'unknown'}."
+        raise PorchError(message, "Upgrade git.")
+    yield Finding("git", "ok", version[0])
+
+
+def _repository(repo: Repository) -> Iterator[Finding]:
+    repo.require_commits()
+    yield Finding("repository", "ok", str(repo.main))
+
+
+def _identity(repo: Repository) -> Iterator[Finding]:
+    yield Finding("identity", "ok", repo.identity())
+
+
+def _configuration(workspace: Workspace) -> Iterator[Finding]:
+    files = [str(path) for path in config_paths(workspace.repo.main) if path.is_file()]
+    yield Finding("configuration", "ok", ", ".join(files) or "no files, so the defaults")
+    workspace.require_local_documents()
+
+
+def _forge(workspace: Workspace) -> Iterator[Finding]:
+    if not workspace.has_hosted_forge:
+        text = "local: the branch is the pull request, and no login is needed"
+        yield Finding("forge", "ok", text)
+        return
+    forge = workspace.forge
+    forge.find(workspace.repo.default_base() or "main")
+    text = f"{forge.name}: the login can read this repository's pull requests"
+    yield Finding("forge", "ok", text)
+
+
+def _work(workspace: Workspace) -> Iterator[Finding]:
+    protocols: dict[str, Protocol] = {}
+    broken = []
+    for name in workspace.library.names():
+        try:
+            protocols[name] = workspace.library.load(name)
+        except (PorchError, OSError) as error:
+            level: Level = "error" if name == DEFAULT_PROTOCOL else "warning"
+            broken.append(failure(f"protocol {name}", level, error))
+    default = protocols.get(DEFAULT_PROTOCOL)
+    yield from attempt("builder", "error", agents.builder(workspace, default))
+    if default:
+        yield from attempt("reviewers", "error", agents.reviewers(workspace, default))
+    yield from attempt("architect", "warning", agents.architect(workspace))
+    if default:
+        yield from attempt("checks", "error", _checks(workspace, default))
+    yield Finding("protocols", "ok", ", ".join(protocols))
+    yield from broken
+    yield from attempt("skills", "warning", _skills(workspace))
+
+
+def _checks(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
+    main = workspace.repo.main
+    checks: dict[str, Check] = {}
+    for phase in configured(protocol, workspace.config).phases:
+        checks.update(phase.checks)
+    for name, check in checks.items():
+        command = command_of(name, check, main, main)
+        if check.skip:
+            yield Finding(f"check {name}", "warning", "skipped; every gate will say so")
+        elif check.command:
+            yield Finding(f"check {name}", "ok", f"{command} (configured)")
+        elif command:
+            yield Finding(f"check {name}", "ok", f"{command} (detected)")
+
+    # What a run would warn of at its start.
+    notices: list[Notice] = []
+    workspace.tell = notices.append
+    preflight.require_checks(workspace, protocol)
+    for notice in notices:
+        yield Finding("checks", "warning", notice.text)
+
+
+def _skills(workspace: Workspace) -> Iterator[Finding]:
+    main = workspace.repo.main
+    for copy in skills.copies(main, workspace.config):
+        level, text, hint = _SKILL_FINDINGS[copy.state]
+        yield Finding("skills", level, f"{copy.path.relative_to(main)} {text}", hint)

@@ -1,0 +1,95 @@
+"""How projects stand, from their records alone."""
+
+from typing import NamedTuple
+
+from porch.errors import PorchError
+from porch.project import catalog, hosts
+from porch.project.project import Project
+from porch.project.standing import Standing
+from porch.project.workspace import Workspace
+from porch.status.names import is_id
+from porch.status.times import parse_time
+
+
+class Overview(NamedTuple):
+    standings: list[Standing]
+    errors: list[PorchError]
+    """What is wrong with the projects that cannot be read."""
+
+
+class PendingGate(NamedTuple):
+    id: str
+    title: str
+    gate: str
+    requested_at: str | None
+
+
+class Pending(NamedTuple):
+    gates: list[PendingGate]
+    """Oldest first."""
+    errors: list[PorchError]
+
+
+def standing(workspace: Workspace, id: str | None, *, ask_remote: bool = True) -> Standing:
+    """The remote is asked only about projects that run on Temporal."""
+    if ask_remote:
+        return Standing(hosts.read_project(workspace, id))
+    return Standing(Project(workspace, catalog.find(workspace, id)))
+
+
+def overview(workspace: Workspace, *, ask_remote: bool = True) -> Overview:
+    return _standings(workspace, _listing(workspace, ask_remote))
+
+
+def pending(workspace: Workspace, *, ask_remote: bool = True) -> Pending:
+    listing = _listing(workspace, ask_remote)
+    asking = [copy for copy in listing.copies if copy.status.waiting_gate()]
+    found = _standings(workspace, catalog.Listing(asking, listing.errors))
+    gates = []
+    for project in found.standings:
+        if project.state != "waiting":
+            continue
+        for name, gate in project.status.gates.items():
+            if gate.waiting:
+                gates.append(PendingGate(project.id, project.status.title, name, gate.requested_at))
+    gates.sort(key=lambda gate: parse_time(gate.requested_at))
+    return Pending(gates, found.errors)
+
+
+def project_ids(workspace: Workspace) -> list[str]:
+    return [copy.status.id for copy in catalog.find_all(workspace).copies]
+
+
+def names_project_or_issue(workspace: Workspace, word: str) -> bool:
+    if not is_id(word):
+        return False
+    try:
+        return word.isdigit() or catalog.find_if_any(workspace, word) is not None
+    except PorchError:
+        return True  # It names a project whose record is damaged.
+
+
+def labelled_issues(workspace: Workspace, label: str) -> list[str]:
+    """Return the ids that the open issues with this label have, or would have, as projects."""
+    return [str(number) for number in workspace.forge.issues(label)]
+
+
+def has_workflow(workspace: Workspace, id: str, address: str | None) -> bool:
+    """Whether Temporal is still handing out the project's steps."""
+    return hosts.connect(workspace, address).is_running(id)
+
+
+def _listing(workspace: Workspace, ask_remote: bool) -> catalog.Listing:
+    if ask_remote:
+        return hosts.read_all(workspace)
+    return catalog.find_all(workspace)
+
+
+def _standings(workspace: Workspace, listing: catalog.Listing) -> Overview:
+    found = Overview([], listing.errors)
+    for copy in listing.copies:
+        try:
+            found.standings.append(Standing(Project(workspace, copy)))
+        except PorchError as error:
+            found.errors.append(error)
+    return found
