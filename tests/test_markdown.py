@@ -173,7 +173,7 @@ def test_twice_the_text_takes_about_twice_the_work(piece):
 def test_markdown_it_is_not_imported_until_there_is_something_to_read():
     script = """
 import sys
-import porch.checks.runner, porch.delivery.pull_text, porch.review.brief, porch.review.verdict
+import porch.checks.runner, porch.delivery.pull_text, porch.review.prompt, porch.review.verdict
 from porch import markdown
 assert markdown.sections(" \\n") == [] and markdown.prose("") == [""]
 assert markdown.quoted("text") and markdown.plain("Title")

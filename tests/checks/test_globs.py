@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from porch import globs
-from porch.checks.prepare import linked
+from porch.checks.prepare import symlinked_files
 from porch.config.model import Config
 from porch.errors import PorchError
 
@@ -129,10 +129,10 @@ def test_symlinks_take_braces(tmp_path):
         (tmp_path / name).touch()
     config = with_symlinks(".env{,.local}", "{a,b}", "{**/*.pem,none}")
 
-    assert linked(tmp_path, config) == [".env", ".env.local", "keys/a.pem", "{a,b}"]
+    assert symlinked_files(tmp_path, config) == [".env", ".env.local", "keys/a.pem", "{a,b}"]
 
 
 @pytest.mark.parametrize("pattern", ["{a,..}/secret", "{a,/etc}/hosts", ".{,.}/secret"])
 def test_braces_cannot_lead_a_symlink_out_of_the_repository(tmp_path, pattern):
     with pytest.raises(PorchError, match="not inside the repository"):
-        linked(tmp_path, with_symlinks(pattern))
+        symlinked_files(tmp_path, with_symlinks(pattern))

@@ -61,7 +61,7 @@ def test_an_agent_that_ignores_sigterm_goes_with_its_child(project):
     pids, job = project.worktree / "pids", project.job()
     assert run(agent, job, interrupted=pids.exists).fault.kind == "interrupted"
     assert [alive(int(pid)) for pid in pids.read_text().split()] == [False, False]
-    assert launcher.finished(agent, job) is None
+    assert launcher.finished_reply(agent, job) is None
 
 
 @pytest.mark.parametrize(
@@ -109,12 +109,12 @@ def test_a_turn_that_ends_after_porch_is_killed_is_found(rig, project):
         wait_until((project.worktree / "begun").exists)
         porch.kill()
     try:
-        assert launcher.finished(agent, job) is None
-        assert launcher.cut_short(agent, job).conversation.harness == "claude"
+        assert launcher.finished_reply(agent, job) is None
+        assert launcher.interrupted_reply(agent, job).conversation.harness == "claude"
     finally:
         (project.worktree / "go").touch()
-    wait_until(lambda: launcher.finished(agent, job))
-    reply = launcher.finished(agent, job)
+    wait_until(lambda: launcher.finished_reply(agent, job))
+    reply = launcher.finished_reply(agent, job)
     assert (reply.fault, reply.text, reply.tokens) == (None, "Finished alone.", 2 * TOKENS_PER_CALL)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from porch.repo import branches
-from porch.repo.lease import Lease, Overtaken, read_lease
+from porch.repo.lease import Lease, RemoteMoved, read_lease
 
 
 def test_a_push_under_a_lease_moves_the_lease_and_never_overwrites_anothers(checkout):
@@ -15,7 +15,7 @@ def test_a_push_under_a_lease_moves_the_lease_and_never_overwrites_anothers(chec
 
     remote.run("update-ref", "refs/heads/main", start)
     checkout.commit({}, "Second")
-    with pytest.raises(Overtaken):
+    with pytest.raises(RemoteMoved):
         branches.push(checkout.git, "origin", "main")
     assert remote.run("rev-parse", "main") == start
 

@@ -6,7 +6,7 @@ from porch.repo import branches
 from porch.repo import git as git_module
 from porch.repo.lease import Lease
 from porch.repo.repository import Repository
-from porch.sandbox import git_copy as gitview
+from porch.sandbox import git_copy
 
 TRIGGERS = {
     "post-index-change": ("add", "new.txt"),
@@ -33,7 +33,7 @@ def test_a_hook_runs_only_when_asked_for(checkout, name, folder, asked):
     trace = install(checkout, name, folder)
     git = checkout.git.with_hooks() if asked else checkout.git
 
-    with git.changing() as changing:
+    with git.locked() as changing:
         changing(*TRIGGERS[name])
 
     assert trace.exists() == asked
@@ -82,7 +82,7 @@ def test_the_users_own_hooks_path_can_still_be_read(checkout, forced):
     git_module.forced_settings[checkout.root] = forced
 
     assert Repository(checkout.root).settings["core.hookspath"] == ".husky"
-    assert gitview.settings(checkout.root)["core.hookspath"] == ".husky"
+    assert git_copy.settings(checkout.root)["core.hookspath"] == ".husky"
     assert checkout.git.has_hook("pre-push")
 
 

@@ -62,22 +62,22 @@ def test_the_newest_base_is_looked_up_afresh_each_time(any_checkout):
     repo = Repository(checkout.root)
 
     ahead = checkout.commit({}, "Ahead")
-    assert repo.newest("main") == "refs/heads/main"
+    assert repo.newest_base_ref("main") == "refs/heads/main"
 
     checkout.run("push", "-q", "origin", "main")
     checkout.run("reset", "-q", "--hard", "HEAD^")
-    assert repo.newest("main") == "refs/remotes/origin/main"
+    assert repo.newest_base_ref("main") == "refs/remotes/origin/main"
     assert repo.base_tips("main")["refs/remotes/origin/main"] == ahead
 
     checkout.commit({}, "Diverge")
-    assert repo.newest("main") == "refs/heads/main"
+    assert repo.newest_base_ref("main") == "refs/heads/main"
 
 
 def test_a_branch_under_a_name_is_not_that_branch(checkout):
     checkout.run("branch", "release/2")
 
     with pytest.raises(PorchError, match="There is no branch named 'release'"):
-        Repository(checkout.root).newest("release")
+        Repository(checkout.root).newest_base_ref("release")
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,6 @@ def check(caller: Caller, workspace: Workspace, id: str | None, *, fresh: bool =
     warn_of_idle_checks(workspace, state.protocol)
     # An agent chooses the environment of its own run, so a pass in it is never reused.
     reports = checking.run_checks(
-        project, state, state.due_checks, fresh=fresh, remember=is_trusted
+        project, state, state.due_checks, fresh=fresh, cache_results=is_trusted
     )
     return CheckRun(project.id, state.status.phase, reports)

@@ -65,7 +65,7 @@ def _remove_worktree(project: Project, abandon: bool) -> Outcome:
         if not uncommitted and _is_all_merged(project, state):
             worktree.remove(project)
             if branch:
-                with repo.git.changing() as git:
+                with repo.git.locked() as git:
                     git("branch", "--quiet", "-D", branch)
             return "branch deleted"
         if not abandon and (uncommitted or not state.status.abandoned):
@@ -127,7 +127,7 @@ def _abandon(project: Project, state: ProjectState) -> None:
     """End the project, and commit all that is in its worktree."""
     if not state.status.abandoned:
         project.record.apply(events.Abandoned(project.workspace.repo.identity()))
-    with project.location.git.changing() as git:
+    with project.location.git.locked() as git:
         worktree.stage_everything(project, state, git)
         if worktree.has_staged_changes(git):
             git("commit", "--quiet", "-m", f"chore(porch): {project.id} abandoned")

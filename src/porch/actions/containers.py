@@ -7,7 +7,7 @@ from typing import NamedTuple
 from porch import process
 from porch.actions.caller import Caller, action
 from porch.agents.containers import ContainedHarness
-from porch.sandbox import leases
+from porch.sandbox import running
 
 
 class BuiltImage(NamedTuple):
@@ -21,7 +21,7 @@ def build_image(
 ) -> BuiltImage:
     """With `update`, fetch the CLI again, and rebuild its layer alone."""
     image = ContainedHarness(directory, harness).image()
-    leases.sweep()
+    running.sweep()
     return BuiltImage(image.name, image.make(tell, update=update))
 
 
@@ -36,6 +36,6 @@ def run_in_container(caller: Caller, directory: Path, harness: str, arguments: l
 @action("container stop")
 def stop_containers(caller: Caller, directory: Path, harness: str) -> int:
     """End the harness's running containers, and return how many there were."""
-    commands = leases.removers(ContainedHarness(directory, harness).agent.name)
-    leases.stop(commands)
+    commands = running.removal_commands(ContainedHarness(directory, harness).agent.name)
+    running.stop(commands)
     return len(commands)

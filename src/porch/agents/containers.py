@@ -13,7 +13,7 @@ from porch.harness import launcher, registry
 from porch.repo.repository import Repository
 from porch.sandbox.container import Container
 from porch.sandbox.images import Image
-from porch.sandbox.policy import Sandbox, SandboxRequest
+from porch.sandbox.sandbox import Sandbox, SandboxRequest
 
 
 class ContainedHarness:
@@ -55,7 +55,7 @@ class ContainedHarness:
             message = f"{self.root} holds your whole home directory."
             raise PorchError(message, "Name a project with --dir.")
         with tempfile.TemporaryDirectory(prefix="porch-") as folder:
-            launch = launcher.bare(self.agent, arguments, Path(folder).resolve())
+            launch = launcher.without_role(self.agent, arguments, Path(folder).resolve())
             for path, content in launch.files.items():
                 write_atomic(path, content)
             cwd = str(self._directory.relative_to(self.root))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch import process
-from porch.checks import python
+from porch.checks import venv
 from porch.engine.position import Position
 from porch.harness import launcher, registry
 from porch.harness.base import Action, Agent, Event, Role, Said
@@ -63,7 +63,7 @@ def job_for(
         "PORCH_PROJECT_ID": project.id,
         "PORCH_PHASE": state.phase.id,
         "PORCH_ARTIFACT": state.content.paths.get(state.phase.id, ""),
-        **python.variables(root, main),
+        **venv.variables(root, main),
     }
     reads: tuple[Path, ...] = ()
     if role == "reviewer":

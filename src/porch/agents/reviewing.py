@@ -19,8 +19,8 @@ from porch.project.guard import Guarded
 from porch.project.project import Project
 from porch.repo.git import literal
 from porch.review import wording
-from porch.review.brief import brief
 from porch.review.panel import Panel, make_round, review_file
+from porch.review.prompt import review_prompt
 from porch.review.verdict import did_not_run, read_opinion
 from porch.status.model import LogEvent, Opinion, Round, Usage
 
@@ -74,7 +74,7 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
 
     project.say("step", f"Review by {', '.join(names)}")
     context = prompts.context(project, state)
-    prompt = brief(state, state.content, context, launch.large_diff_file(project))
+    prompt = review_prompt(state, state.content, context, launch.large_diff_file(project))
     with guard.raised(project, state) as guarded:
         reviews = process.in_parallel(partial(_ask, guarded, builder, prompt), names)
     opinions = [one.opinion for one in reviews]
@@ -126,7 +126,7 @@ def _ask(guarded: Guarded, builder: Agent | None, prompt: str, name: str) -> _Re
     question = f"{name}\0{state.version}\0{state.judged_digest()}"
     folder = project.private.reviews / hashlib.sha256(question.encode()).hexdigest()[:16]
     job = launch.job_for(project, state, "reviewer", folder)
-    reply = launcher.finished(agent, job)
+    reply = launcher.finished_reply(agent, job)
     if reply:
         usage = launch.usage_of(reply)
     else:
@@ -169,7 +169,7 @@ def _undo_edits(project: Project, state: ProjectState) -> bool:
     if location.has_worktree:
         ref = f"refs/porch/{project.private.folder.name}/during-review"
         location.git("update-ref", ref, after)
-        with location.git.changing() as git:
+        with location.git.locked() as git:
             git("update-index", "--add", "--remove", "--", *edited)
             pathspecs = [literal(path) for path in edited]
             git("restore", "--staged", "--worktree", f"--source={before}", "--", *pathspecs)

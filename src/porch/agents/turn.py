@@ -76,7 +76,7 @@ def recover_turn(project: Project, choice: HarnessChoice) -> None:
     if is_unrecorded and (_folder(project) / "stdout").exists():
         agent = _agent_of(project, state, turn, choice)
         job = launch.job_for(project, state, "builder", _folder(project), turn.conversation)
-        reply = launcher.finished(agent, job) or launcher.cut_short(agent, job)
+        reply = launcher.finished_reply(agent, job) or launcher.interrupted_reply(agent, job)
         if reply.fault is None:
             project.say("step", f"{agent.name} had finished its turn; taking it up.")
         guard.undo_tampering(project)

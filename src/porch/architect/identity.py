@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from porch.architect.memory import Memory, existing
+from porch.architect.memory import Memory, describe_architects
 from porch.architect.names import NAME_VARIABLE, checked_name
 from porch.errors import PorchError
 from porch.project import catalog
@@ -49,7 +49,7 @@ def memory_of(repo: Repository, name: str | None) -> Memory:
     if name is None:
         name = own_name()
     if name is None:
-        message = f"porch cannot tell whose memory you mean. {existing(repo)}"
+        message = f"porch cannot tell whose memory you mean. {describe_architects(repo)}"
         raise PorchError(message, "Give the name.")
     return Memory(repo, name)
 

@@ -31,7 +31,7 @@ def keep_out_of_git(repo: Repository) -> None:
     repo.exclude(f"/{FOLDER}/*.md", f"!/{FOLDER}/*_thread.md", "*.porch-tmp")
 
 
-def existing(repo: Repository) -> str:
+def describe_architects(repo: Repository) -> str:
     """Return a sentence that lists the architects who have a memory."""
     # Threads and archives have names that no architect can have.
     names = sorted(path.stem for path in (repo.main / FOLDER).glob("*.md") if is_name(path.stem))
@@ -58,7 +58,7 @@ class Memory:
         """Return the file's text, with only the newest entry of its log."""
         if not self.path.exists():
             raise PorchError(
-                f"There is no {FOLDER}/{self.path.name}. {existing(self._repo)}",
+                f"There is no {FOLDER}/{self.path.name}. {describe_architects(self._repo)}",
                 "Check the name, or start this memory with "
                 f"`porch memory save {self._name} --log TEXT`.",
             )

@@ -21,7 +21,7 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
         location.base = base
     status = project.record.position().status
     report = AuditReport(status)
-    trusted = location.repo.newest(str(location.base))
+    trusted = location.repo.newest_base_ref(str(location.base))
     _verify_origin(report)
     with History(location.root) as history:
         state, arrival = find_delivered(project, history, status, trusted)

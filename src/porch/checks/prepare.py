@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from porch import globs
-from porch.checks import python, python_project
+from porch.checks import python_project, venv
 from porch.checks.detect import detect
 from porch.checks.shell import Shell
 from porch.config.model import Config
@@ -44,11 +44,11 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
         if shell.sandbox:
             _empty_venv(shell.root)
         if borrows:
-            python.make_environment(shell.root, repo.main)
+            venv.make_environment(shell.root, repo.main)
         else:
-            python.write_source_folders(shell.root, [])
+            venv.write_source_folders(shell.root, [])
             venv_commands.append(_CREATE_VENV)
-        install_packages = python.install_command(shell.root, repo.main, borrows=borrows)
+        install_packages = venv.install_command(shell.root, repo.main, borrows=borrows)
         if install_packages:
             install_commands.append(install_packages)
     if (shell.root / ".venv").exists():
@@ -61,7 +61,7 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     (git.directory / _PREPARED_FILE).touch()
 
 
-def linked(main: Path, config: Config) -> list[str]:
+def symlinked_files(main: Path, config: Config) -> list[str]:
     """Return the main checkout's files that `worktree.symlinks` names, as relative paths."""
     names = set()
     for pattern in config.worktree.symlinks:
@@ -92,7 +92,7 @@ def _glob_inside(main: Path, pattern: str) -> list[Path]:
 
 
 def _link_files(repo: Repository, config: Config, root: Path) -> None:
-    for name in linked(repo.main, config):
+    for name in symlinked_files(repo.main, config):
         link = root / name
         if link.exists() or link.is_symlink():
             continue
@@ -118,7 +118,7 @@ def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[s
             return
     say("git submodule update --init --recursive")
     # This part writes the configuration that all worktrees share.
-    with repo.git.changing():
+    with repo.git.locked():
         git("submodule", "--quiet", "init")
     git("submodule", "update", "--quiet", "--init", "--recursive", timeout=SETUP_SECONDS)
 

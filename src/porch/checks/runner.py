@@ -37,7 +37,7 @@ class CheckReport:
     """Whether this is an earlier pass on the same content."""
     output: str = ""
     """The end of what a failing command printed."""
-    obstacle: bool = False
+    missing_tool: bool = False
     """Whether the failure is the machine's, so that no agent can mend it."""
 
     @property
@@ -91,7 +91,7 @@ class Runner:
     finished: Callable[[CheckReport], None]
     fresh: bool = False
     """Whether to run a check even though it has passed on this content."""
-    remember: bool = True
+    cache_results: bool = True
     """Whether to cache results for later runs."""
 
     def run(self, checks: list[DueCheck]) -> list[CheckReport]:
@@ -109,7 +109,7 @@ class Runner:
             report = CheckReport(due, earlier, reused=True)
         else:
             report = self._perform(due)
-            if self.remember and due.kind.reusable:
+            if self.cache_results and due.kind.reusable:
                 write_atomic(self._cache_file(due), report.result.model_dump_json())
         self.finished(report)
         return report
@@ -169,8 +169,8 @@ class Runner:
         )
         if ran.status == 0:
             return CheckReport(due, result)
-        result.detail, obstacle = self._explain_failure(due, command, ran)
-        return CheckReport(due, result, output=ran.tail, obstacle=obstacle)
+        result.detail, missing_tool = self._explain_failure(due, command, ran)
+        return CheckReport(due, result, output=ran.tail, missing_tool=missing_tool)
 
     def _explain_failure(self, due: DueCheck, command: str, ran: CommandResult) -> tuple[str, bool]:
         """Return why a command failed, and whether the machine is at fault and not the change."""

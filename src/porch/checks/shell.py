@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from porch import process
-from porch.checks import python
+from porch.checks import venv
 from porch.files import write_atomic
 from porch.harness.environment import unprivileged
 
 if TYPE_CHECKING:
-    from porch.sandbox.policy import Sandbox
+    from porch.sandbox.sandbox import Sandbox
 
 LOG_HEAD_BYTES = 256 * 1024
 LOG_TAIL_BYTES = 256 * 1024
@@ -57,7 +57,7 @@ class Shell:
 
     def toolchain(self) -> dict[str, str]:
         """Return the variables that make tools use this checkout's code and packages."""
-        return python.variables(self.root, self.main)
+        return venv.variables(self.root, self.main)
 
     def interact(self, command: str) -> int:
         """Lend the terminal to a command, end what it leaves running, and return its status."""

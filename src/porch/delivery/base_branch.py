@@ -15,7 +15,7 @@ def merge_target(project: Project) -> str:
     """Return the ref of the base that the pull request would be merged into."""
     repo = project.workspace.repo
     base = str(project.location.base)
-    refs = repo.base_refs(base) or [repo.newest(base)]
+    refs = repo.base_refs(base) or [repo.newest_base_ref(base)]
     if project.workspace.has_hosted_forge:
         for ref in refs:
             if ref.startswith("refs/remotes/"):
@@ -67,7 +67,7 @@ def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
     target = merge_target(project)
     if location.git.merging() or location.git.contains("HEAD", target):
         return
-    with location.git.changing() as git:
+    with location.git.locked() as git:
         git.attempt("merge", "--no-commit", "--no-ff", target)
         # The base may hold an earlier copy of the record, which is never the builder's to mend.
         conflicted = git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "--diff-filter=U")

@@ -78,7 +78,7 @@ def _commit_merge(project: Project, tree: str, base: str) -> None:
     location = project.location
     message = f"chore(porch): {project.id} level with {location.base}"
     merge = commit_tree(location.git, tree, ["HEAD", base], message)
-    with location.git.changing() as git:
+    with location.git.locked() as git:
         fast_forward(git, merge)
 
 

@@ -41,7 +41,7 @@ def _commit_with_signers(git: Git, branches: BaseBranches, name: str) -> str | N
     with_list = [commit for commit in tips.values() if git.has(commit, SIGNERS_FILE)]
     if not with_list:
         return None
-    newest = tips[branches.newest(name)]
+    newest = tips[branches.newest_base_ref(name)]
     if newest in with_list:
         return newest
     return with_list[0]

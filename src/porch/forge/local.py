@@ -14,7 +14,7 @@ from porch.repo.git import Git
 from porch.repo.repository import Repository
 
 
-class Local:
+class LocalForge:
     """A `base.Forge` that keeps each description in a private file, and merges with git."""
 
     name = "local"
@@ -59,12 +59,12 @@ class Local:
     def merge(self, pull: PullRequest) -> None:
         checkout = self._checkout_of(pull.base)
         base_ref = f"refs/heads/{pull.base}"
-        with Git(checkout or self.repo.main).changing() as git:
+        with Git(checkout or self.repo.main).locked() as git:
             local_tip = git.commit_of(base_ref)
             base_commit = local_tip
             # A clone may have the base only as a remote's branch.
             if not base_commit:
-                base_commit = git("rev-parse", self.repo.newest(pull.base))
+                base_commit = git("rev-parse", self.repo.newest_base_ref(pull.base))
 
             # The merge is made aside, so the base's checkout sees either all of it or none.
             tree = merged_tree(git, base_commit, pull.head)

@@ -106,7 +106,7 @@ def prepare(agent: Agent, job: AgentJob, prompt: str | None = None) -> Launch:
     return replace(launch, env=env, files=files)
 
 
-def bare(agent: Agent, arguments: list[str], folder: Path) -> Launch:
+def without_role(agent: Agent, arguments: list[str], folder: Path) -> Launch:
     """The CLI as a person would start it, with no role."""
     launch = servers.add_to_launch(agent, Launch(list(agent.command)), folder)
     return replace(launch, argv=[*launch.argv, *arguments])
@@ -122,7 +122,7 @@ def resumable(agent: Agent, job: AgentJob) -> Conversation | None:
     return conversation
 
 
-def finished(agent: Agent, job: AgentJob) -> Reply | None:
+def finished_reply(agent: Agent, job: AgentJob) -> Reply | None:
     """The reply of a launch in `job.folder` that ran to its end, whether or not porch saw it."""
     exit_file = job.folder / "exit"
     if not exit_file.is_file():
@@ -135,7 +135,7 @@ def finished(agent: Agent, job: AgentJob) -> Reply | None:
     return transcript.reply(int(status))
 
 
-def cut_short(agent: Agent, job: AgentJob) -> Reply:
+def interrupted_reply(agent: Agent, job: AgentJob) -> Reply:
     """The conversation and the usage of a launch in `job.folder` that did not end."""
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
     return transcript.reply(_INTERRUPTED)
@@ -193,7 +193,7 @@ def run_turn(
     reason = reason_to_stop()
     if reason is None:
         reason = Fault("crash", f"{agent.name} was killed")
-    reply = finished(agent, job)
+    reply = finished_reply(agent, job)
     if reply is None:
         reply = transcript.reply(reason)
     if job.sandbox:

@@ -22,9 +22,9 @@ def run_checks(
     checks: list[DueCheck],
     *,
     fresh: bool = False,
-    remember: bool = True,
+    cache_results: bool = True,
 ) -> list[CheckReport]:
-    """Run checks until one fails. `fresh` reuses no pass; `remember` lets others reuse these."""
+    """Run checks until one fails. `fresh` reuses no pass; `cache_results` lets others reuse these."""
     if any(due.kind.method != "command" and due.phase.document for due in checks):
         project.workspace.require_local_documents()
     process.end_orphans(project.private.processes)
@@ -46,7 +46,7 @@ def run_checks(
             starting,
             partial(_announce, project),
             fresh,
-            remember,
+            cache_results,
         )
         return runner.run(checks)
 

@@ -64,7 +64,7 @@ def take_snapshot(location: Location, position: Position) -> str:
 
     artifacts = CheckArtifacts(location.git).paths()
     return snapshot.snapshot(
-        location.git, leaving=artifacts, including=documents, but=is_own_record
+        location.git, exclude=artifacts, including=documents, skip=is_own_record
     )
 
 

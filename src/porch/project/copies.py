@@ -10,7 +10,7 @@ from porch.files import MAX_BYTES
 from porch.repo.repository import BUILDERS, Checkout, Repository
 from porch.repo.worktrees import is_half_made
 from porch.status.model import Status
-from porch.status.names import PROJECTS, STATUS_FILE, names_project
+from porch.status.names import PROJECTS, STATUS_FILE, is_named_after
 from porch.status.store import Store, read_guard
 from porch.status.text import parse_status
 
@@ -106,7 +106,7 @@ class CopySearch:
             return False
         if checkout.root.parent.name != BUILDERS:
             return False
-        return names_project(checkout.root.name, status.id)
+        return is_named_after(checkout.root.name, status.id)
 
     def _changed_on(self, ref: str) -> Iterator[str]:
         """Yield the folders whose record on `ref` differs from the main checkout's commit."""
@@ -138,4 +138,4 @@ def _may_be_named_after(builder: str, folder: str) -> bool:
     """
     words = folder.split("-")
     prefixes = ["-".join(words[:count]) for count in range(1, len(words) + 1)]
-    return any(names_project(builder, prefix) for prefix in prefixes)
+    return any(is_named_after(builder, prefix) for prefix in prefixes)

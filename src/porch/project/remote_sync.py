@@ -122,8 +122,8 @@ def undo_unpushed(project: Project, lease: Lease) -> None:
 
 def discard_work(project: Project, commit: str) -> None:
     """Go back to a commit. What the worktree had stays in a reflog, in case it is wanted."""
-    with project.location.git.changing() as git:
-        snapshot.stage(git, leaving=CheckArtifacts(git).paths(), including=project.record.paths())
+    with project.location.git.locked() as git:
+        snapshot.stage(git, exclude=CheckArtifacts(git).paths(), including=project.record.paths())
         tree = git("write-tree")
         kept = git("commit-tree", "-p", "HEAD", "-m", "Work that was not pushed", tree)
         ref = f"refs/porch/{project.private.folder.name}/unpushed"
@@ -173,7 +173,7 @@ def _refuse_own_commits(project: Project, *pushed: str) -> None:
 
 def _move_keeping_edits(project: Project, commit: str) -> None:
     location = project.location
-    with location.git.changing() as git:
+    with location.git.locked() as git:
         moved = git.attempt("reset", "--quiet", "--keep", commit)
     if moved is None:
         raise Refused(
@@ -189,7 +189,7 @@ def _reset_records(project: Project, commit: str) -> None:
     if location.git("rev-parse", "HEAD") == commit and not _has_edited_records(project):
         return
     paths = set(project.record.paths())
-    with location.git.changing() as git:
+    with location.git.locked() as git:
         git("reset", "--quiet", "--mixed", commit)
     for path in paths.union(project.record.paths()):
         data = location.git.blob(commit, path)

@@ -60,12 +60,12 @@ def start_in_worktree(
             return hosts.open_project(workspace, id)
         branch = _free_branch(workspace, protocol, id)
         _fetch_base(workspace, base)
-        parent = repo.git("rev-parse", repo.newest(base))
+        parent = repo.git("rev-parse", repo.newest_base_ref(base))
         status = _new_status(protocol, id, _title(repo.git, parent, id, task), task, branch, base)
         files = _first_files(workspace, repo.git, protocol, status, task, parent)
         commit = commit_onto(repo.git, parent, files, f"chore(porch): {id} init {protocol.name}")
         _forget_earlier_project(workspace, id)
-        with repo.git.changing() as git:
+        with repo.git.locked() as git:
             git("update-ref", "-m", "porch: start", f"refs/heads/{branch}", commit, "")
         return hosts.open_project(workspace, id)
 
@@ -139,7 +139,7 @@ def _base_of_checkout(workspace: Workspace, named: str | None) -> str | None:
     if not base:
         base = repo.default_base()
     if base:
-        repo.newest(base)  # Raises if there is no such branch.
+        repo.newest_base_ref(base)  # Raises if there is no such branch.
     return base
 
 

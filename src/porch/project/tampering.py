@@ -35,7 +35,7 @@ def _return_to_branch(project: Project) -> None:
             f"{project.location.root} is no longer on {branch}.",
             f"Check it out there, then `porch run {project.id}`.",
         )
-    with git.changing() as git:
+    with git.locked() as git:
         git("checkout", "--quiet", "-B", branch)
     project.record.store.report(f"the agent left the branch; its work was brought back to {branch}")
 
@@ -51,7 +51,7 @@ def _unhide_files(project: Project) -> None:
             hidden += os.fsencode(path) + b"\0"
     if not hidden:
         return
-    with location.git.changing() as git:
+    with location.git.locked() as git:
         git("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=hidden)
         git("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=hidden)
 

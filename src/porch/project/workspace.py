@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from porch import lazy
-from porch.checks.prepare import linked
+from porch.checks.prepare import symlinked_files
 from porch.config.layers import load_config
 from porch.errors import PorchError
 from porch.files import read_text
 from porch.forge.base import Forge
 from porch.forge.detect import base_remote, hosted_forge
-from porch.forge.local import Local
+from porch.forge.local import LocalForge
 from porch.project.notices import Listener, Notice, ignore
 from porch.project.private import PrivateFiles
 from porch.protocol.loader import Library
@@ -19,7 +19,7 @@ from porch.repo.repository import Repository
 from porch.status.names import private_name
 
 if TYPE_CHECKING:
-    from porch.sandbox.policy import Sandbox
+    from porch.sandbox.sandbox import Sandbox
 
 _TEMPLATE_FOLDERS = (".github", ".gitea", ".forgejo", "docs", ".")
 
@@ -37,18 +37,18 @@ class Workspace:
         self.sandbox: Sandbox | None = None
         if self.config.sandbox.kind != "none":
             # Opened at once, since it also restricts porch's own git calls.
-            open_sandbox = lazy.load("porch.sandbox.policy:open_sandbox")
-            linked_files = partial(linked, self.repo.main, self.config)
+            open_sandbox = lazy.load("porch.sandbox.sandbox:open_sandbox")
+            linked_files = partial(symlinked_files, self.repo.main, self.config)
             self.sandbox = open_sandbox(self.config.sandbox, self.repo, linked_files)
 
     @cached_property
     def forge(self) -> Forge:
         hosted = hosted_forge(self.config.forge, self.repo.remotes, self.repo.push_remote)
-        return hosted or Local(self.repo)
+        return hosted or LocalForge(self.repo)
 
     @property
     def has_hosted_forge(self) -> bool:
-        return not isinstance(self.forge, Local)
+        return not isinstance(self.forge, LocalForge)
 
     @cached_property
     def base_remote(self) -> str | None:

@@ -38,7 +38,7 @@ def check_out(project: Project) -> Project:
 def stage_everything(project: Project, state: ProjectState, git: Git) -> None:
     """Stage the work, the documents and the record, but nothing that a check has made."""
     even_if_ignored = [*state.content.paths.values(), *project.record.paths()]
-    snapshot.stage(git, leaving=CheckArtifacts(git).paths(), including=even_if_ignored)
+    snapshot.stage(git, exclude=CheckArtifacts(git).paths(), including=even_if_ignored)
 
 
 def remove(project: Project) -> None:

@@ -28,7 +28,7 @@ class BaseBranches:
             self._tips[name] = self._git.tips(*refs)
         return self._tips[name]
 
-    def newest(self, name: str) -> str:
+    def newest_base_ref(self, name: str) -> str:
         """Return the ref of the local branch, or of a remote copy that has all of it."""
         tips = self.tips(name)
         if not tips:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from porch.errors import PorchError
 from porch.locks import locked
 from porch.repo.git import NETWORK_SECONDS, Git, GitError
-from porch.repo.lease import Lease, Overtaken, read_lease
+from porch.repo.lease import Lease, RemoteMoved, read_lease
 from porch.repo.repository import Repository
 from porch.repo.worktrees import worktrees_lock
 
@@ -79,7 +79,7 @@ def push(git: Git, remote: str, branch: str) -> None:
 
 
 def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
-    """Push only if the remote branch is where the lease says, and else raise Overtaken.
+    """Push only if the remote branch is where the lease says, and else raise RemoteMoved.
 
     Asks the remote even with nothing new to send, so that whoever is overtaken stops here.
     """
@@ -101,12 +101,12 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
             raise _without_credentials(error) from None
         # If the remote is at our commit, the push went through and only its answer was lost.
         if actual != head:
-            raise Overtaken(f"{remote}/{branch} has moved on.") from None
+            raise RemoteMoved(f"{remote}/{branch} has moved on.") from None
     replace(lease, commit=head, gone=False).write(git)
 
 
 def _run_push(git: Git, *args: str) -> None:
-    with git.changing() as changing:
+    with git.locked() as changing:
         changing("push", "--quiet", *args, timeout=NETWORK_SECONDS)
 
 
@@ -119,7 +119,7 @@ def catch_up(git: Git, remote: str, branch: str) -> None:
     earlier_tips = git.attempt("rev-list", "--walk-reflogs", f"refs/heads/{branch}") or ""
     if theirs in earlier_tips.split():
         return
-    with git.changing() as git:
+    with git.locked() as git:
         only_ours = git.attempt("rev-list", "--cherry-pick", "--left-only", f"HEAD...{theirs}")
         try:
             if only_ours:

@@ -17,7 +17,7 @@ def commit_paths(git: Git, paths: Sequence[str], message: str) -> bool:
     """
     if git.merging():
         return False
-    with git.changing() as git:
+    with git.locked() as git:
         git("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_separated(paths))
         staged = ["diff-index", "--cached", "-z", "--name-only", "HEAD"]
         changed = git.fields(*staged, "--", *map(literal, paths))

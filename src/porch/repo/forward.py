@@ -15,7 +15,7 @@ from porch.repo.history import History
 
 
 def fast_forward(git: Git, commit: str) -> None:
-    """Move the checkout and its branch to `commit`. The caller holds `git.changing()`.
+    """Move the checkout and its branch to `commit`. The caller holds `git.locked()`.
 
     Refuses if uncommitted files are in the way.
     """

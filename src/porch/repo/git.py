@@ -230,7 +230,7 @@ class Git:
     # Calls that take git's locks
 
     @contextmanager
-    def changing(self) -> Iterator["Git"]:
+    def locked(self) -> Iterator["Git"]:
         """Yield a Git for calls that take git's locks, to one porch at a time.
 
         First ends any git that a killed porch left running, and removes the locks that it left.

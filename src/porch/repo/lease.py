@@ -14,7 +14,7 @@ from porch.repo.git import Git
 LEASE_FILE = "porch-lease"
 
 
-class Overtaken(Refused):
+class RemoteMoved(Refused):
     """The remote branch is no longer where the lease says."""
 
 

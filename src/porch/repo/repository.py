@@ -118,9 +118,9 @@ class Repository:
         """Return the commit of each of `base_refs`, by ref."""
         return self.base_branches().tips(base)
 
-    def newest(self, base: str) -> str:
+    def newest_base_ref(self, base: str) -> str:
         """Return the ref of the local base branch, or of a remote copy that has all of it."""
-        return self.base_branches().newest(base)
+        return self.base_branches().newest_base_ref(base)
 
     def default_base(self) -> str | None:
         """Return the name of the branch that work usually goes into."""

@@ -37,26 +37,26 @@ def untracked(git: Git) -> set[str]:
 def stage(
     git: Git,
     *,
-    leaving: Collection[str] = (),
+    exclude: Collection[str] = (),
     including: Iterable[str] = (),
-    but: Callable[[str], bool] | None = None,
+    skip: Callable[[str], bool] | None = None,
 ) -> None:
     """Make the index match the files.
 
-    Untracked files in `leaving` are not added. Files in `including` are, even if they are ignored.
-    Paths for which `but` holds stay as the index has them.
+    Untracked files in `exclude` are not added. Files in `including` are, even if they are ignored.
+    Paths for which `skip` holds stay as the index has them.
     """
     edits = parse_name_status(git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status"))
     deleted = {edit.path for edit in edits if edit.kind == "D"}
 
-    present = untracked(git) - set(leaving)
+    present = untracked(git) - set(exclude)
     present.update(edit.path for edit in edits)
     present.update(path for path in including if (git.root / path).is_file())
     present -= deleted
 
-    if but:
-        deleted = {path for path in deleted if not but(path)}
-        present = {path for path in present if not but(path)}
+    if skip:
+        deleted = {path for path in deleted if not skip(path)}
+        present = {path for path in present if not skip(path)}
     # git will not look at a path whose folder has become a link, so deletions are stated outright.
     _update_index(git, deleted, "--force-remove")
     _update_index(git, present, "--add", "--remove", "--replace")
@@ -70,9 +70,9 @@ def _update_index(git: Git, paths: set[str], *options: str) -> None:
 def snapshot(
     git: Git,
     *,
-    leaving: Collection[str] = (),
+    exclude: Collection[str] = (),
     including: Iterable[str] = (),
-    but: Callable[[str], bool] | None = None,
+    skip: Callable[[str], bool] | None = None,
 ) -> str:
     """Return the id of the tree that `stage` would give. The real index is not touched."""
     real_index = git.directory / "index"
@@ -82,7 +82,7 @@ def snapshot(
             # The copy keeps the index's time, by which git spots a file edited in the same instant.
             shutil.copy2(real_index, index)
         scratch = git.with_env(GIT_INDEX_FILE=str(index))
-        stage(scratch, leaving=leaving, including=including, but=but)
+        stage(scratch, exclude=exclude, including=including, skip=skip)
         return scratch("write-tree")
 
 
@@ -108,9 +108,9 @@ def _list_tree(git: Git, *args: str) -> dict[str, str]:
     return entries
 
 
-def listing_digest(entries: dict[str, str], leaving: Callable[[str], bool]) -> str:
-    """Return the digest of a `listing`, less the paths for which `leaving` holds."""
-    paths = [path for path in sorted(entries) if not leaving(path)]
+def listing_digest(entries: dict[str, str], exclude: Callable[[str], bool]) -> str:
+    """Return the digest of a `listing`, less the paths for which `exclude` holds."""
+    paths = [path for path in sorted(entries) if not exclude(path)]
     return digest(os.fsencode(f"{entries[path]} {path}\0") for path in paths)
 
 

@@ -13,7 +13,7 @@ from porch.repo.repository import BUILDERS, Repository
 def add_worktree(repo: Repository, root: Path, *what: str) -> None:
     """Make a worktree at `root`. `what` is the rest of `git worktree add`, such as a branch."""
     repo.exclude(f"/{BUILDERS}/", "*.porch-tmp")
-    with repo.git.changing() as git, worktrees_lock(repo):
+    with repo.git.locked() as git, worktrees_lock(repo):
         if is_half_made(repo, root):
             _delete(repo, root)
         elif not root.exists():
@@ -30,7 +30,7 @@ def add_worktree(repo: Repository, root: Path, *what: str) -> None:
 
 def remove_worktree(repo: Repository, root: Path) -> None:
     """Delete a worktree and all that it holds. The caller has made sure that none is wanted."""
-    with repo.git.changing(), worktrees_lock(repo):
+    with repo.git.locked(), worktrees_lock(repo):
         write_atomic(_marker(repo, root), "")
         _delete(repo, root)
         _marker(repo, root).unlink()

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from porch.agents.prompts import current_plan_phase
-from porch.checks.prepare import linked
+from porch.checks.prepare import symlinked_files
 from porch.checks.shell import CommandResult, Shell
 from porch.files import write_atomic
 from porch.project import content, guard, worktree
@@ -33,7 +33,7 @@ def commit_work(project: Project, state: ProjectState) -> CommandResult | None:
     guard.hold_for_run(project, state)
     guard.undo_tampering(project)  # The record rides in this commit.
     message = _message(project, state)
-    with tool_shell(project, state) as shell, project.location.git.changing() as git:
+    with tool_shell(project, state) as shell, project.location.git.locked() as git:
         worktree.stage_everything(project, state, git)
         if shell.sandbox:
             result = _commit_beside_sandbox(project, git, shell, message)
@@ -51,14 +51,14 @@ def unstage_linked_files(project: Project) -> None:
     location = project.location
     main = location.repo.main
     links = []
-    for path in linked(main, project.workspace.config):
+    for path in symlinked_files(main, project.workspace.config):
         file = location.root / path
         if file.is_symlink() and file.readlink() == main / path:
             links.append(path)
     if not links or not location.has_worktree:
         return
     if location.git.fields("ls-files", "-z", "--", *map(literal, links)):
-        with location.git.changing() as git:
+        with location.git.locked() as git:
             git("update-index", "--force-remove", "--", *links)
 
 

@@ -169,7 +169,7 @@ class RunLoop:
         failure = checking.first_failure(reports)
         if failure is None:
             project.record.apply(checking.checked(reports), seen=state)
-        elif failure.obstacle:
+        elif failure.missing_tool:
             last_line = failure.output.rpartition("\n")[2]
             project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
         else:

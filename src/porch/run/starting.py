@@ -82,7 +82,7 @@ def _retarget(project: Project, base: str) -> Project:
     if repo.base_refs(str(project.location.base)):
         message = f"Project {project.id} is based on {project.location.base}."
         raise Refused(message, "Leave --base out.")
-    repo.newest(base)  # Raises if there is no such branch.
+    repo.newest_base_ref(base)  # Raises if there is no such branch.
     project = hosts.open_project(project.workspace, project.id)
     project.record.apply(events.Retargeted(base, repo.identity()))
     return find_again(project)

@@ -13,7 +13,7 @@ from porch.project.project import Project, find_again, find_project
 from porch.project.workspace import Workspace
 from porch.repo import branches
 from porch.repo.git import GitError
-from porch.repo.lease import Lease, Overtaken, read_lease
+from porch.repo.lease import Lease, RemoteMoved, read_lease
 from porch.run import committing, notify
 from porch.run.loop import RunLoop
 from porch.run.waiting import resume_after_limit
@@ -65,7 +65,7 @@ def _attempt(
         held = read_lease(project.location.git)
         if held and held.stepping:
             remote_sync.undo_unpushed(project, held)
-        if isinstance(error, Overtaken | Stopped):
+        if isinstance(error, RemoteMoved | Stopped):
             dropped = "This step is dropped: the project has moved on, or was stopped."
             project.say("warning", dropped)
             return _MOVED

@@ -86,7 +86,7 @@ def builder_name(protocol: str, id: str) -> str:
     return f"{protocol}-{id}"
 
 
-def names_project(builder: str, id: str) -> bool:
+def is_named_after(builder: str, id: str) -> bool:
     """Say whether a worktree or branch called `[PROTOCOL-]ID[-slug]` is named after this id."""
     without_protocol = builder.partition("-")[2]
     return may_belong_to(builder, id) or may_belong_to(without_protocol, id)

@@ -26,10 +26,12 @@ def _projects(workspace: Workspace, id: str | None, base: str | None) -> list[Pr
     repo = workspace.repo
     git = Git(repo.here)
     base = base or repo.default_base()
-    if id or base is None or git.contains(repo.newest(base), "HEAD"):
+    if id or base is None or git.contains(repo.newest_base_ref(base), "HEAD"):
         return [find_project(workspace, id)]
     with History(repo.here) as history:
-        changed = history.changed_paths(git("merge-base", repo.newest(base), "HEAD"), "HEAD")
+        changed = history.changed_paths(
+            git("merge-base", repo.newest_base_ref(base), "HEAD"), "HEAD"
+        )
     listing = catalog.find_all(workspace)
     if listing.errors:
         raise listing.errors[0]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from porch.agents.containers import ContainedHarness
-from porch.sandbox import leases
+from porch.sandbox import running
 
 
 def build_commands(directory: Path, harness: str, *, update: bool) -> str:
@@ -17,4 +17,4 @@ def run_command(directory: Path, harness: str, arguments: list[str]) -> list[str
 
 
 def stop_commands(directory: Path, harness: str) -> list[list[str]]:
-    return leases.removers(ContainedHarness(directory, harness).agent.name)
+    return running.removal_commands(ContainedHarness(directory, harness).agent.name)

@@ -47,7 +47,7 @@ def create_app(root: Path, decider: Decider, tell: Listener) -> Flask:
     @app.post("/project")
     def decide() -> ResponseReturnValue:
         form = request.form
-        draft = Draft.of(form)
+        draft = Draft.from_form(form)
         button = form.get("action", "")
         if button == "look":
             return render("project.html", draft=draft)

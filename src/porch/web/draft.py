@@ -27,7 +27,7 @@ class Draft:
     comments: list[LineComment] = field(default_factory=list)
 
     @classmethod
-    def of(cls, form: MultiDict[str, str]) -> Self:
+    def from_form(cls, form: MultiDict[str, str]) -> Self:
         """Read a submitted form, leaving out line comments that have no text."""
         # The form repeats these three fields once for each line comment.
         places = form.getlist("place")

@@ -39,7 +39,9 @@ VERDICT: APPROVE, COMMENT or REQUEST_CHANGES
 ```"""
 
 
-def brief(now: Situation, content: ContentDigests, context: list[str], diff_file: Path) -> str:
+def review_prompt(
+    now: Situation, content: ContentDigests, context: list[str], diff_file: Path
+) -> str:
     """Return the prompt for a review of the current phase.
 
     `context` is the task and the project's knowledge. A large diff is written to `diff_file`.

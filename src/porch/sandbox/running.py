@@ -69,7 +69,7 @@ def sweep() -> None:
                 _remove_folder(note.parent)
 
 
-def removers(holder: str) -> list[list[str]]:
+def removal_commands(holder: str) -> list[list[str]]:
     """The commands that end one harness's running containers."""
     # With `*`, the harness `codex` would also match `codex-mini`.
     any_id = "??" * _ID_BYTES

@@ -13,7 +13,7 @@ from porch.config.model import SandboxSetting
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
 from porch.repo.repository import Repository
-from porch.sandbox import home, host_git, leases, mounts, skills, variables
+from porch.sandbox import home, host_git, mounts, running, skills, variables
 from porch.sandbox.base import (
     CACHE,
     HOME,
@@ -130,7 +130,7 @@ class Sandbox:
         holder = "shell"
         if request.agent:
             holder = request.agent.name
-        with leases.lease(self.provider, holder) as lease:
+        with running.lease(self.provider, holder) as lease:
             _make_cache(request.root)
             if request.agent:
                 home.prepare(self.home(request.agent), request.agent, self._layers())
@@ -238,7 +238,7 @@ def open_sandbox(
     From here on, porch's own git calls run nothing that an agent could have written.
     """
     host_git.restrict_git(repo)
-    leases.sweep()
+    running.sweep()
     return Sandbox(setting, repo.main, repo.common, linked)
 
 
@@ -264,6 +264,6 @@ def _make_cache(root: Path) -> None:
     cache = _cache_of(root)
     if cache.exists():
         return
-    # `leases.sweep` reads this note, and removes the cache once the checkout is gone.
+    # `running.sweep` reads this note, and removes the cache once the checkout is gone.
     write_atomic(cache.with_name("checkout"), os.fsencode(root))
     cache.mkdir(exist_ok=True)
