@@ -136,7 +136,7 @@ def test_the_engine_and_all_that_it_imports_can_do_no_io():
         module = waiting.pop()
         reached.add(module)
         waiting += own_imports(module) - reached
-    # `errors` asks `lazy` for difflib, and the next assertion holds it to that.
+    # It can import anything, so what it is asked for is looked at below.
     reached.remove("porch.lazy")
     text = "".join(TEXTS[module] for module in reached)
 
@@ -148,7 +148,7 @@ def test_the_engine_and_all_that_it_imports_can_do_no_io():
     }
     impure = {name for name in libraries if not {name, name.split(".")[0]} & PURE_LIBRARIES}
     assert impure == set()
-    assert set(re.findall(r"\blazy\.(\w+)", text)) <= {"difflib"}
+    assert set(re.findall(r"\blazy\.(\w+)", text)) <= {"difflib", "transitions"}
     assert not re.search(r"(?<![\w.])(open|print|input|__import__)\(", text)
 
 
@@ -156,7 +156,7 @@ def test_the_engine_and_all_that_it_imports_can_do_no_io():
     ("pattern", "owners"),
     [
         # One machine, one process runner, one launcher.
-        (r"^(from|import) transitions", "engine.machine"),
+        (r"^(from|import) transitions|lazy\.transitions", "engine.machine"),
         (r"status\.(phase|step)(, [\w., ]+)? = ", "engine.effects"),
         (r"subprocess\.(Popen|run|call|check_\w+)\(|os\.(system|exec|fork)", "process"),
         (r"harness\.launch\(", "harness.launcher"),

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from types import ModuleType
 
 from porch import __version__
 from porch.cli.poll_cache import PollCache
@@ -19,14 +20,23 @@ def main() -> None:
             print(answer)
             return
 
-    # Imports make many objects and little garbage, and looking for it is a tenth of the time.
-    gc.set_threshold(30_000)
+    _prepare_quick_imports()
     from porch.cli.main import run
 
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(arguments, cache)
-    gc.freeze()
+    gc.freeze()  # Python would otherwise look through every object as it exits.
     sys.exit(status)
+
+
+def _prepare_quick_imports() -> None:
+    # Imports make many objects and little garbage, and looking for it is a tenth of the time.
+    gc.set_threshold(400_000)
+    # pydantic searches every installed package for plug-ins, which is another tenth. porch uses
+    # none, and pydantic's own switch for that still imports all that the search would need.
+    no_plug_ins = ModuleType("pydantic.plugin._loader")
+    vars(no_plug_ins)["get_plugins"] = tuple
+    sys.modules[no_plug_ins.__name__] = no_plug_ins
 
 
 if __name__ == "__main__":

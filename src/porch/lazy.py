@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     import difflib as difflib
     import html as html
     import tomllib as tomllib
-    from concurrent import futures as futures
 
     import bracex as bracex
     import git as git
@@ -22,11 +21,11 @@ if TYPE_CHECKING:
     import rich.live as rich_live
     import rich.syntax as rich_syntax
     import rich.text as rich_text
+    import transitions as transitions
 
     __all__ = ["rich_console", "rich_live", "rich_syntax", "rich_text"]
 else:
     _SUBMODULES = {
-        "futures": "concurrent.futures",
         "rich_console": "rich.console",
         "rich_live": "rich.live",
         "rich_syntax": "rich.syntax",

@@ -15,7 +15,6 @@ from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
-from porch import lazy
 from porch.errors import NotInstalled, PorchError
 from porch.process_table import is_running as is_running
 from porch.process_tree import GRACE_SECONDS as GRACE_SECONDS
@@ -183,10 +182,32 @@ def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item]) -> list[
     if len(items) < 2:
         return [work(item) for item in items]
 
-    with lazy.futures.ThreadPoolExecutor(len(items)) as pool:
-        futures = [pool.submit(work, item) for item in items]
-        wait_for(lambda seconds: not lazy.futures.wait(futures, seconds).not_done)
-    return [future.result() for future in futures]
+    # Plain threads, since importing concurrent.futures costs more than two git calls.
+    outcomes: dict[int, Outcome] = {}
+    errors: dict[int, BaseException] = {}
+    endings = [threading.Event() for _ in items]
+
+    def work_on(index: int) -> None:
+        try:
+            outcomes[index] = work(items[index])
+        except BaseException as error:
+            errors[index] = error
+        finally:
+            endings[index].set()
+
+    started = []
+    try:
+        for index, ended in enumerate(endings):
+            threading.Thread(target=work_on, args=(index,)).start()
+            started.append(ended)
+        for ended in started:
+            wait_for(ended.wait)
+    finally:
+        for ended in started:
+            ended.wait()  # After Ctrl-C too, no thread's child may outlive this call.
+    if errors:
+        raise errors[min(errors)]
+    return [outcomes[index] for index in range(len(items))]
 
 
 def _start(

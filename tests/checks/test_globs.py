@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from porch import globs
-from porch.checks.prepare import symlinked_files
+from porch.checks.links import symlinked_files
 from porch.config.model import Config
 from porch.errors import PorchError
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from porch.actions.caller import Caller
 from porch.checks.runner import CheckReport
 from porch.project import checking, guard, hosts
+from porch.project.check_settings import warn_of_idle_checks
 from porch.project.workspace import Workspace
-from porch.run.preflight import warn_of_idle_checks
 
 
 class CheckRun(NamedTuple):

@@ -4,10 +4,10 @@ from porch.actions.caller import Caller, project_action
 from porch.engine import events
 from porch.errors import Refused
 from porch.project import guard, hosts, pushing
+from porch.project.check_settings import warn_of_idle_checks
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run import handing_in
-from porch.run.preflight import warn_of_idle_checks
 from porch.status.model import PullRecord
 from porch.status.times import timestamp
 

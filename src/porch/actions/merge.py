@@ -79,7 +79,7 @@ def _tested_and_approved(project: Project, state: ProjectState) -> ProjectState:
         # With no CI to try the merge, the checks must: two changes can pass alone and fail together.
         merging.merge_base_into_branch(project, state)
 
-    need = RunLoop(project).drive(with_agents=False)
+    need = RunLoop(project).drive()
     state = project.state()
     if need not in (Need.NOTHING, Need.MERGE) or not state.evidence_holds:
         why = state.status.blocked or "its checks no longer pass"

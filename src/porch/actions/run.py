@@ -11,6 +11,7 @@ from porch.project.project import Project, find_again, find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run import notify, starting, waiting
+from porch.run.agent_steps import AgentSteps
 from porch.run.loop import RunLoop
 from porch.run.options import RunOptions
 
@@ -89,7 +90,7 @@ def run(
 def _drive(project: Project, options: RunOptions, attend: Attendant) -> None:
     if options.changes_settings and not project.record.status.finished:
         project.record.apply(events.Configured(options.harness, options.budget_usd))
-    loop = RunLoop(project, options.choice)
+    loop = RunLoop(project, AgentSteps(project, options.choice))
     loop.resume()
     _refuse_if_on_workers(project)  # Another clone may have handed it over.
     while True:

@@ -11,7 +11,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.template import fill
 from porch.review import wording
-from porch.status.model import Feedback, LogEvent, PlanPhase, Round, Status
+from porch.status.model import Feedback, LogEvent, Round, Status
 
 MAX_INLINE_DOCUMENT = 40_000
 
@@ -86,7 +86,7 @@ def instructions(project: Project, state: ProjectState) -> list[str]:
     phase = state.phase
     prompt = fill(phase.instructions, _prompt_variables(project, state))
     paragraphs = ["## Your work in this phase", prompt.strip()]
-    plan_phase = current_plan_phase(state.status)
+    plan_phase = state.status.plan_phase
     if plan_phase:
         text = plan_phase_text(state.content.plan_text, plan_phase)
         if text:
@@ -122,13 +122,6 @@ def check_command(project: Project, due: DueCheck) -> str | None:
     return command_of(due.name, due.check, project.workspace.repo.main, project.location.root)
 
 
-def current_plan_phase(status: Status) -> PlanPhase | None:
-    for plan_phase in status.plan_phases:
-        if plan_phase.id == status.current_plan_phase:
-            return plan_phase
-    return None
-
-
 def _said_by_the_person(status: Status) -> list[str]:
     # What the builder has not heard yet comes last in the prompt, as news.
     unheard = [item.text for item in status.feedback]
@@ -156,7 +149,7 @@ def _prompt_variables(project: Project, state: ProjectState) -> dict[str, str]:
         "plan_phase_id": "",
         "plan_phase_title": "",
     }
-    plan_phase = current_plan_phase(status)
+    plan_phase = status.plan_phase
     if plan_phase:
         values["plan_phase_id"] = plan_phase.id
         values["plan_phase_title"] = plan_phase.title

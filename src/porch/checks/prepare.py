@@ -1,19 +1,18 @@
 """Makes a fresh worktree runnable: links the user's files, fetches submodules, and installs."""
 
-import re
 import shutil
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from porch import globs
 from porch.checks import python_project, venv
 from porch.checks.detect import detect
+from porch.checks.links import link_files
 from porch.checks.shell import Shell
 from porch.config.model import Config
 from porch.errors import PorchError
 from porch.repo.git import Git
-from porch.repo.repository import BUILDERS, Repository
+from porch.repo.repository import Repository
 
 SETUP_SECONDS = 1800
 # It lies in the worktree's own git directory, so it is removed with the worktree.
@@ -31,7 +30,7 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     git = Git(shell.root)
     if is_prepared(git) or shell.root == repo.main:
         return
-    _link_files(repo, config, shell.root)
+    link_files(repo, config, shell.root)
     _fetch_submodules(repo, git, shell, say)
 
     ecosystems = detect(shell.root)
@@ -59,49 +58,6 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
     for command in venv_commands + install_commands:
         _run_setup_command(shell, command, say)
     (git.directory / _PREPARED_FILE).touch()
-
-
-def symlinked_files(main: Path, config: Config) -> list[str]:
-    """Return the main checkout's files that `worktree.symlinks` names, as relative paths."""
-    names = set()
-    for pattern in config.worktree.symlinks:
-        for path in _glob_inside(main, pattern):
-            relative = path.relative_to(main)
-            if relative.parts[0] not in (".git", BUILDERS):
-                names.add(str(relative))
-    return sorted(names)
-
-
-def _glob_inside(main: Path, pattern: str) -> list[Path]:
-    found: list[Path] = []
-    alternatives = globs.expand_braces(pattern)
-    for glob in alternatives:
-        parts = Path(glob).parts
-        if not parts or glob.startswith("/") or ".." in parts:
-            raise PorchError(
-                f"worktree.symlinks: {pattern!r} is not inside the repository.", "Correct it."
-            )
-        try:
-            found += main.glob(glob)
-        except ValueError as error:
-            # `{**/a,b}` is a valid glob only once its braces are expanded.
-            if glob == pattern and len(alternatives) > 1:
-                continue
-            raise PorchError(f"worktree.symlinks: {pattern!r}: {error}.", "Correct it.") from None
-    return found
-
-
-def _link_files(repo: Repository, config: Config, root: Path) -> None:
-    for name in symlinked_files(repo.main, config):
-        link = root / name
-        if link.exists() or link.is_symlink():
-            continue
-        # A folder on the way may itself be a link that leads out of the worktree.
-        if not link.parent.is_dir() or not link.parent.resolve().is_relative_to(root):
-            continue
-        escaped_name = re.sub(r"([][*?\\ ])", r"\\\1", name)
-        repo.exclude(f"/{escaped_name}")
-        link.symlink_to(repo.main / name)
 
 
 def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[str], None]) -> None:

@@ -3,8 +3,8 @@
 import re
 import shutil
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from porch import globs, process
 from porch.checks import builtin, regression
@@ -27,8 +27,7 @@ NO_TEST_COMMAND = PorchError(
 )
 
 
-@dataclass(frozen=True)
-class CheckReport:
+class CheckReport(NamedTuple):
     """A check's result, with what the record does not keep about it."""
 
     due: DueCheck
@@ -74,11 +73,10 @@ def log_path(private: Path, due: DueCheck) -> Path:
     return private / "checks" / f"{due.phase.id}.{due.name}.log"
 
 
-@dataclass(frozen=True)
-class Runner:
+class Runner(NamedTuple):
     """Runs checks on one state of a project's content."""
 
-    now: Situation
+    situation: Situation
     content: ContentDigests
     config: Config
     shell: Shell
@@ -125,7 +123,7 @@ class Runner:
             cached = Result.model_validate_json(cache_file.read_bytes())
             if cached.digest == due.digest(self.content) and cached.rule == due.check.rule:
                 return cached
-        return self.now.result(due)
+        return self.situation.result(due)
 
     def _perform(self, due: DueCheck) -> CheckReport:
         if due.check.skip:
@@ -207,7 +205,7 @@ class Runner:
         return regression.prove(self.content, self._baseline(), self._with_build(tests))
 
     def _tests_check(self) -> DueCheck | None:
-        for due in self.now.due_checks:
+        for due in self.situation.due_checks:
             if due.kind.detects == "tests":
                 return due
         return None
@@ -216,7 +214,7 @@ class Runner:
         """Return the commands that reproduce a check in a fresh checkout: the build comes first."""
         steps = []
         if due.kind.detects != "build":
-            for other in self.now.due_checks:
+            for other in self.situation.due_checks:
                 if other.kind.detects == "build" and not other.check.skip:
                     steps.append(other)
         steps.append(due)

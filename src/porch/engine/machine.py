@@ -3,8 +3,7 @@
 import re
 from functools import partial
 
-from transitions import Machine
-
+from porch import lazy
 from porch.engine import events
 from porch.engine.content import Content
 from porch.engine.edges import ABANDONED, Edge, edges
@@ -95,7 +94,7 @@ def _take_edge(move: Move, event: events.Event) -> bool:
 
     # Only the edges that this event could take are wired, which keeps a command's start-up short.
     states = {source, *(way.dest for way in ways)}
-    machine = Machine(move, list(states), initial=source, auto_transitions=False)
+    machine = lazy.transitions.Machine(move, list(states), initial=source, auto_transitions=False)
     effect = partial(getattr(move, f"on_{trigger}"), event)
     for way in ways:
         machine.add_transition(trigger, source, way.dest, conditions=list(way.when), after=effect)

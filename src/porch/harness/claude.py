@@ -24,6 +24,7 @@ from porch.harness.base import (
     Started,
 )
 from porch.harness.events import action, json_lines, total_tokens
+from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers, as_json
 
 _SKIP_PERMISSIONS = "--dangerously-skip-permissions"
@@ -78,13 +79,7 @@ class Claude:
         footprint=_FOOTPRINT,
     )
     login_remedy = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
-    markers = (
-        "CLAUDECODE",
-        "CLAUDE_CODE_SESSION_ID",
-        "CLAUDE_CODE_ENTRYPOINT",
-        "CLAUDE_PID",
-        "AI_AGENT",
-    )
+    markers = MARKERS["claude"]
 
     def launch(self, request: Request) -> Launch:
         # porch chooses the conversation. The latest one may be anybody's.

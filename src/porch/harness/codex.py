@@ -26,13 +26,13 @@ from porch.harness.base import (
     Started,
 )
 from porch.harness.events import action, json_lines
+from porch.harness.markers import CODEX_LAUNCH_ID, MARKERS
 from porch.harness.servers import Servers
 
 _SANDBOX_FLAGS = ("--sandbox", "-s")
 _APPROVAL_FLAGS = ("--ask-for-approval", "-a")
 # Each of these sets both the sandbox and the approval policy.
 _PRESET_FLAGS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me")
-_LAUNCH_ID = "PORCH_CODEX_LAUNCH"
 _FOOTPRINT = Footprint(
     config=".codex",
     config_variable="CODEX_HOME",
@@ -75,15 +75,7 @@ class Codex:
     )
     login_remedy = "Run `codex login`."
     servers_file = "config.toml"
-    markers = (
-        "CODEX_THREAD_ID",
-        "CODEX_SESSION_ID",
-        "CODEX_CI",
-        "CODEX_VERSION",
-        "CODEX_SANDBOX",
-        "CODEX_SANDBOX_NETWORK_DISABLED",
-        _LAUNCH_ID,
-    )
+    markers = MARKERS["codex"]
 
     def launch(self, request: Request) -> Launch:
         argv, users_config = _take_config(request.command)
@@ -109,8 +101,8 @@ class Codex:
         env = {}
         if not request.prompt_file:
             # An interactive Codex cannot be given an id. `find_conversation` looks for this text.
-            env[_LAUNCH_ID] = f"porch launch {uuid.uuid4().hex}"
-            instructions.append(f"({env[_LAUNCH_ID]})")
+            env[CODEX_LAUNCH_ID] = f"porch launch {uuid.uuid4().hex}"
+            instructions.append(f"({env[CODEX_LAUNCH_ID]})")
         all_instructions = "\n".join(part for part in instructions if part)
         defaults["developer_instructions"] = servers_toml.toml_value(all_instructions)
 
@@ -167,7 +159,7 @@ class Codex:
             with suppress(OSError, ValueError, LookupError, TypeError):
                 if path.stat().st_mtime < since:
                     continue
-                conversation = _conversation_in(path, launch.env[_LAUNCH_ID])
+                conversation = _conversation_in(path, launch.env[CODEX_LAUNCH_ID])
                 if conversation is not None:
                     return conversation
         return None

@@ -22,6 +22,7 @@ from porch.harness.base import (
     Started,
 )
 from porch.harness.events import action, json_lines
+from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers, as_json
 
 # Gemini reads only GEMINI.md unless its settings name more.
@@ -70,7 +71,7 @@ class Gemini:
         footprint=_FOOTPRINT,
     )
     login_remedy = "Run `gemini` and sign in with /auth, or set GEMINI_API_KEY."
-    markers = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL")
+    markers = MARKERS["gemini"]
     # An extension is a file of porch's own. A server of the same name in the user's settings wins.
     servers_file = "extensions/porch/gemini-extension.json"
 

@@ -18,6 +18,7 @@ from porch.harness.base import (
     Started,
 )
 from porch.harness.events import action, json_lines, total_tokens
+from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers
 
 _APPROVE_FLAGS = ("--always-approve", "--yolo")
@@ -59,7 +60,7 @@ class Grok:
         footprint=_FOOTPRINT,
     )
     login_remedy = "Run `grok login`, or set XAI_API_KEY."
-    markers = ("GROK_AGENT", "GROK_SESSION_ID", "GROK_FOLDER_TRUST")
+    markers = MARKERS["grok"]
     servers_file = "config.toml"
 
     def launch(self, request: Request) -> Launch:

@@ -24,6 +24,7 @@ from porch.harness.base import (
     Started,
 )
 from porch.harness.events import action, json_lines
+from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers
 
 _CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
@@ -64,7 +65,7 @@ class OpenCode:
         footprint=_FOOTPRINT,
     )
     login_remedy = "Run `opencode auth login`."
-    markers = ("OPENCODE", "OPENCODE_PID", "AGENT")
+    markers = MARKERS["opencode"]
 
     def launch(self, request: Request) -> Launch:
         # porch chooses the conversation. The latest one may be anybody's.

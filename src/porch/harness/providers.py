@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from porch import lazy
 from porch.errors import PorchError
+from porch.harness.markers import MARKERS
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -46,9 +47,11 @@ def load(name: str) -> "Harness":
 def markers() -> set[str]:
     """The variables by which any known CLI recognises that it runs inside another agent."""
     found: set[str] = set()
+    for name in BUILT_IN:
+        found.update(MARKERS[name])
     # A plug-in that nobody has asked for stays unloaded, so a broken one stops nothing else.
-    for name in [*BUILT_IN, *_loaded_plug_ins]:
-        found.update(load(name).markers)
+    for plug_in in list(_loaded_plug_ins.values()):
+        found.update(plug_in.markers)
     return found
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from porch import globs
 from porch.checks.weakening import weakenings
 from porch.project import content
+from porch.project.check_settings import unmatched_pattern
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import snapshot
@@ -70,10 +71,6 @@ def _about_globs(project: Project, state: ProjectState) -> Iterator[str]:
     for due in limited:
         for pattern in globs.unmatched(due.check.paths, paths):
             yield unmatched_pattern(due.name, pattern)
-
-
-def unmatched_pattern(check: str, pattern: str) -> str:
-    return f"the check {check} is limited to `{pattern}`, which matches no tracked file"
 
 
 def _about_files(project: Project, state: ProjectState) -> Iterator[str]:

@@ -99,6 +99,11 @@ class Record:
         self.status = status
         return ProjectState(position.protocol, status, seen.content)
 
+    def preview(self, state: ProjectState, event: events.Event) -> ProjectState:
+        """Return the state that an event would lead to, and write nothing."""
+        status = machine.apply(state.protocol, state.status, event, state.content, timestamp())
+        return ProjectState(state.protocol, status, state.content)
+
     def paths(self) -> list[str]:
         """List the project's record files, including those that are deleted but still tracked."""
         location = self._location

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from porch import lazy
-from porch.checks.prepare import symlinked_files
+from porch.checks.links import symlinked_files
 from porch.config.layers import load_config
 from porch.errors import PorchError
 from porch.files import read_text

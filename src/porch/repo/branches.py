@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from urllib.parse import quote
 
 from porch.errors import PorchError
@@ -102,7 +101,7 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
         # If the remote is at our commit, the push went through and only its answer was lost.
         if actual != head:
             raise RemoteMoved(f"{remote}/{branch} has moved on.") from None
-    replace(lease, commit=head, gone=False).write(git)
+    lease._replace(commit=head, gone=False).write(git)
 
 
 def _run_push(git: Git, *args: str) -> None:

@@ -1,7 +1,7 @@
 """Calls git in one directory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -117,6 +117,10 @@ class Git:
         """Run a command that was given `-z`, and return its output split into fields."""
         return os.fsdecode(self.raw(*args)).split("\0")[:-1]
 
+    def fields_of_each(self, *commands: Sequence[str]) -> list[list[str]]:
+        """Do as `fields` does for several commands that only read, all at the same time."""
+        return process.in_parallel(lambda command: self.fields(*command), commands)
+
     def options(self) -> list[str]:
         """Return the `-c` options that stand between `git` and the command in every call."""
         settings = {"core.quotePath": "false"}
@@ -166,11 +170,17 @@ class Git:
 
     def has_hook(self, name: str) -> bool:
         """Say whether the user's own git would run a hook of this name in this checkout."""
-        output = self._run([], ("rev-parse", "--git-path", f"hooks/{name}"))
-        hook = self.root / os.fsdecode(output).removesuffix("\n")
+        settings = self.settings()
+        folder = self.common_directory / "hooks"
+        if "core.hookspath" in settings:
+            output = self._run([], ("rev-parse", "--git-path", "hooks"))
+            folder = self.root / os.fsdecode(output).removesuffix("\n")
+        hook = folder / name
         if os.access(hook, os.X_OK) and hook.is_file():
             return True
-        # This fails if no hook is configured, and in a git too old to have such hooks.
+        if not any(key.startswith("hook.") for key in settings):
+            return False
+        # This fails if none is configured for this event, and in a git too old to have such hooks.
         try:
             self._run([], ("hook", "list", name))
         except GitError:
@@ -227,6 +237,14 @@ class Git:
             return dot_git
         return self.root / dot_git.read_text("utf-8").removeprefix("gitdir: ").rstrip("\n")
 
+    @property
+    def common_directory(self) -> Path:
+        """The git directory that all of the repository's checkouts share."""
+        pointer = self.directory / "commondir"
+        if pointer.exists():
+            return self.directory / pointer.read_text("utf-8").rstrip("\n")
+        return self.directory
+
     # Calls that take git's locks
 
     @contextmanager
@@ -253,7 +271,7 @@ class Git:
 
     def _lock_files(self) -> list[Path]:
         """Return the lock files that a git in this checkout may have taken."""
-        common = self.root / self("rev-parse", "--git-common-dir")
+        common = self.common_directory
         own = list(self.directory.glob("*.lock"))
         shared = [*common.glob("*.lock"), *common.glob("refs/**/*.lock")]
         if self.directory == common:

@@ -5,7 +5,7 @@ ref, a lease is not moved by a fetch.
 """
 
 import json
-from dataclasses import asdict, dataclass
+from typing import NamedTuple
 
 from porch.errors import Refused
 from porch.files import write_atomic
@@ -18,8 +18,7 @@ class RemoteMoved(Refused):
     """The remote branch is no longer where the lease says."""
 
 
-@dataclass(frozen=True)
-class Lease:
+class Lease(NamedTuple):
     commit: str
     gone: bool = False
     """The remote has deleted the branch since."""
@@ -28,7 +27,7 @@ class Lease:
 
     def write(self, git: Git) -> None:
         """Make this the lease of the worktree that `git` runs in."""
-        write_atomic(git.directory / LEASE_FILE, json.dumps(asdict(self)))
+        write_atomic(git.directory / LEASE_FILE, json.dumps(self._asdict()))
 
 
 def read_lease(git: Git) -> Lease | None:

@@ -23,13 +23,18 @@ _JUNK = (
     ".DS_Store",
     "*.porch-tmp",
 )
+_IGNORE_JUNK = [f"-x{pattern}" for pattern in _JUNK]
+_LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *_IGNORE_JUNK)
+_LIST_EDITED = ("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status")
 _FOLDER_MODE = "040000"
 
 
 def untracked(git: Git) -> set[str]:
     """Return the files that are neither tracked nor ignored."""
-    ignore_junk = [f"-x{pattern}" for pattern in _JUNK]
-    paths = git.fields("ls-files", "-z", "--others", "--exclude-standard", *ignore_junk)
+    return _only_files(git.fields(*_LIST_UNTRACKED))
+
+
+def _only_files(paths: list[str]) -> set[str]:
     # A path that ends in a slash is another repository inside this one.
     return {path for path in paths if not path.endswith("/")}
 
@@ -46,10 +51,11 @@ def stage(
     Untracked files in `exclude` are not added. Files in `including` are, even if they are ignored.
     Paths for which `skip` holds stay as the index has them.
     """
-    edits = parse_name_status(git.fields("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status"))
+    edited, others = git.fields_of_each(_LIST_EDITED, _LIST_UNTRACKED)
+    edits = parse_name_status(edited)
     deleted = {edit.path for edit in edits if edit.kind == "D"}
 
-    present = untracked(git) - set(exclude)
+    present = _only_files(others) - set(exclude)
     present.update(edit.path for edit in edits)
     present.update(path for path in including if (git.root / path).is_file())
     present -= deleted
@@ -92,17 +98,20 @@ def listing(git: Git, tree: str, opened: Collection[str]) -> dict[str, str]:
     Any other folder is one entry, whose id stands for all that it holds. So a large repository
     takes no longer to list than a small one.
     """
-    entries = _list_tree(git, tree)
+    top_level, nested = git.fields_of_each(
+        ("ls-tree", "-z", tree), ("ls-tree", "-z", "-r", tree, "--", *opened)
+    )
+    entries = _parse_tree(top_level)
     for name in opened:
         if entries.get(name, "").startswith(_FOLDER_MODE):
             del entries[name]
-    entries.update(_list_tree(git, "-r", tree, "--", *opened))
+    entries.update(_parse_tree(nested))
     return entries
 
 
-def _list_tree(git: Git, *args: str) -> dict[str, str]:
+def _parse_tree(lines: list[str]) -> dict[str, str]:
     entries = {}
-    for line in git.fields("ls-tree", "-z", *args):
+    for line in lines:
         description, path = line.split("\t", 1)
         entries[path] = description
     return entries

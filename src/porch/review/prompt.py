@@ -84,10 +84,10 @@ def _documents(now: Situation, content: ContentDigests) -> dict[str, str]:
 
 
 def _plan_phase(now: Situation) -> list[str]:
-    for phase in now.status.plan_phases:
-        if phase.id == now.status.current_plan_phase:
-            return [f"This is {phase.id} of the plan, {phase.title}. Later phases are not due yet."]
-    return []
+    phase = now.status.plan_phase
+    if phase is None:
+        return []
+    return [f"This is {phase.id} of the plan, {phase.title}. Later phases are not due yet."]
 
 
 def _check_results(now: Situation) -> list[str]:

@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from porch.agents.prompts import current_plan_phase
-from porch.checks.prepare import symlinked_files
+from porch.checks.links import symlinked_files
 from porch.checks.shell import CommandResult, Shell
 from porch.files import write_atomic
 from porch.project import content, guard, worktree
@@ -123,7 +122,7 @@ def _usual_type_and_subject(project: Project, state: ProjectState) -> tuple[str,
     changed = content.uncommitted(project.location, state)
     if not any(state.content.is_code(path) for path in changed):
         return "docs", f'{phase.title.lower()} for "{task}"'
-    plan_phase = current_plan_phase(state.status)
+    plan_phase = state.status.plan_phase
     if plan_phase and plan_phase.title:
         task = plan_phase.title
     subject = task[:1].lower() + task[1:]

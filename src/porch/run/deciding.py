@@ -71,7 +71,7 @@ def rerun_checks(project: Project) -> ProjectState:
     private = project.private
     if not private.is_running:
         with run_lock.exclusively(project):
-            RunLoop(project).drive(with_agents=False)
+            RunLoop(project).drive()
         return project.state()
     private.ask_run_to("recheck")
     while private.is_running and private.is_asked_to("recheck"):

@@ -12,6 +12,25 @@ from porch.review.panel import rebuttal_file, review_file
 from porch.run import notify, planner
 
 
+class _Steps:
+    """The events of one command. They are written together, since writing is the slow part."""
+
+    def __init__(self, project: Project, state: ProjectState) -> None:
+        self._record = project.record
+        self._start = state
+        self._events: list[events.Event] = []
+        self.state = state
+
+    def take(self, *happened: events.Event) -> None:
+        for event in happened:
+            self.state = self._record.preview(self.state, event)
+            self._events.append(event)
+
+    def write(self) -> None:
+        if self._events:
+            self._record.apply(*self._events, seen=self._start)
+
+
 def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
     """With `only_to_gate`, ask for the phase's gate, and never leave the phase."""
     state = planner.begin(project)
@@ -19,7 +38,7 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
         pushing.save(project)
         return
     try:
-        _advance(project, state, only_to_gate)
+        _advance(project, _go_back_if_stale(project, state), only_to_gate)
     finally:
         if project.record.status == state.status:
             project.record.commit()  # A killed command may have left it uncommitted.
@@ -29,29 +48,44 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
 
 
 def _advance(project: Project, state: ProjectState, only_to_gate: bool) -> None:
-    state = _go_back_if_stale(project, state)
     if only_to_gate and not state.phase.gate and state.step != "gate":
         message = f"The {state.phase.id} phase has no gate."
         raise Refused(message, f"Finish it with `porch done {project.id}`.")
 
+    steps = _Steps(project, state)
     if state.step == "answer":
-        state = _check(project, state, _answers(project, state))
+        steps.take(_answers(project, state), _check(project, state))
     elif state.step == "build":
         _refuse_no_work(project, state, only_to_gate)
-        state = _check(project, state, events.HandedIn(heard=state.status.feedback))
+        steps.take(events.HandedIn(heard=state.status.feedback), _check(project, state))
     elif state.unproven_checks:
-        state = _check(project, state)
+        steps.take(_check(project, state))
+    try:
+        _go_on_after_checks(project, steps, only_to_gate)
+    finally:
+        steps.write()  # What has passed counts, even if the next step is refused.
 
+
+def _go_on_after_checks(project: Project, steps: _Steps, only_to_gate: bool) -> None:
     # As in Codev, one `done` hands the work in, and another takes its reviews.
-    just_built = state.step == "check"
+    just_built = steps.state.step == "check"
     if just_built:
-        state = planner.apply(project, state, events.Built())
-    if state.step == "review" and (only_to_gate or not just_built):
-        state = planner.apply(project, state, _saved_reviews(project, state))
-    if state.step == "answer":
+        review_files.discard_outdated(project, steps.state)
+        steps.take(events.Built())
+    if steps.state.step == "review" and (only_to_gate or not just_built):
+        steps.take(_saved_reviews(project, steps.state))
+    if steps.state.step == "answer":
         hint = f"`porch next {project.id}` lists the findings to answer."
         raise Refused("A reviewer requests changes.", hint)
-    _take_last_step(project, state, only_to_gate)
+
+    due = next_step(steps.state)
+    if isinstance(due, events.Advanced):
+        # As in Codev, it is `next` that moves on from a phase of the plan.
+        if not only_to_gate and not steps.state.phase.per_plan_phase:
+            steps.take(due)
+            write_atomic(planner.just_advanced_file(project), steps.state.content.tree)
+    elif isinstance(due, events.Event):
+        steps.take(due)
 
 
 def _go_back_if_stale(project: Project, state: ProjectState) -> ProjectState:
@@ -61,17 +95,6 @@ def _go_back_if_stale(project: Project, state: ProjectState) -> ProjectState:
         state = project.record.apply(due, seen=state)
         due = next_step(state)
     return state
-
-
-def _take_last_step(project: Project, state: ProjectState, only_to_gate: bool) -> None:
-    due = next_step(state)
-    if isinstance(due, events.Advanced):
-        # As in Codev, it is `next` that moves on from a phase of the plan.
-        if not only_to_gate and not state.phase.per_plan_phase:
-            state = project.record.apply(due, seen=state)
-            write_atomic(planner.just_advanced_file(project), state.content.tree)
-    elif isinstance(due, events.Event):
-        project.record.apply(due, seen=state)
 
 
 def _answers(project: Project, state: ProjectState) -> events.HandedIn:
@@ -104,8 +127,8 @@ def _is_repeated_done(project: Project, state: ProjectState) -> bool:
     return path.exists() and path.read_text("utf-8") == state.content.tree
 
 
-def _check(project: Project, state: ProjectState, *first: events.Event) -> ProjectState:
-    """Run the checks. If they pass, record the events in `first`, and then their results."""
+def _check(project: Project, state: ProjectState) -> events.Checked:
+    """Run the checks, and raise unless all pass."""
     reports = checking.run_checks(project, state, state.due_checks)
     failure = checking.first_failure(reports)
     if failure:
@@ -115,7 +138,7 @@ def _check(project: Project, state: ProjectState, *first: events.Event) -> Proje
     if after.snapshot != state.content.snapshot and after.tree != state.content.tree:
         message = "Files changed while the checks ran, so their results do not count."
         raise Refused(message, "Try again.")
-    return project.record.apply(*first, checking.checked(reports), seen=state)
+    return checking.checked(reports)
 
 
 def _saved_reviews(project: Project, state: ProjectState) -> events.Reviewed:

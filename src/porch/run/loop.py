@@ -1,10 +1,9 @@
 """A run: ask the engine what is due, do it, and go round again until a person is needed."""
 
 from contextlib import suppress
+from typing import Protocol
 
-from porch.agents import review_files, reviewing, turn
-from porch.agents.budget import why_over_budget
-from porch.agents.launch import HarnessChoice
+from porch.agents import review_files
 from porch.checks.runner import CheckReport
 from porch.delivery import base_branch, followup, publishing
 from porch.engine import events
@@ -20,17 +19,29 @@ from porch.run import committing, notify
 MAX_CHECK_RUNS = 3
 """In a row, with no work between them."""
 
-_STOPS = (Need.DECISION, Need.MERGE, Need.HELP, Need.NOTHING)
-_NEED_AN_AGENT = (Need.WORK, Need.REVIEW)
 _NEED_A_COMMIT = (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION)
 
 
-class RunLoop:
-    """The caller holds the project's run lock."""
+class Agents(Protocol):
+    """The steps that take an agent. `agent_steps.py` has them."""
 
-    def __init__(self, project: Project, choice: HarnessChoice | None = None) -> None:
+    def recover(self) -> None: ...
+
+    def work(self, state: ProjectState) -> None: ...
+
+    def review(self, state: ProjectState) -> None: ...
+
+
+class RunLoop:
+    """The caller holds the project's run lock.
+
+    Without `agents` the loop cannot launch one, and stops where one is needed. That is how
+    `approve` and `merge` bring the checks up to date.
+    """
+
+    def __init__(self, project: Project, agents: Agents | None = None) -> None:
         self.project = project
-        self._choice = choice or HarnessChoice()
+        self._agents = agents
         self._check_runs = 0
         # After a step that touched nothing but the record, the content is not measured again.
         self._known_state: ProjectState | None = None
@@ -39,7 +50,8 @@ class RunLoop:
         """Take up what has happened since the last run: a kill, a block, or news from the forge."""
         project = self.project
         was_blocked = project.record.load().blocked
-        turn.recover_turn(project, self._choice)
+        if self._agents:
+            self._agents.recover()
         if not project.record.is_held_by_run:
             try:
                 base_branch.fetch_and_catch_up(project)
@@ -70,15 +82,15 @@ class RunLoop:
         project.record.commit()
         return True
 
-    def drive(self, *, with_agents: bool = True) -> Need:
+    def drive(self) -> Need:
         """Go as far as porch can alone, and return what is needed then."""
         self._check_runs = 0
         while True:
-            need = self.step(with_agents=with_agents)
+            need = self.step()
             if need is not None:
                 return need
 
-    def step(self, *, with_agents: bool = True) -> Need | None:
+    def step(self) -> Need | None:
         """Do the one thing that is due. If that is for someone else to do, return it."""
         project = self.project
         project.raise_if_stopped()
@@ -93,17 +105,18 @@ class RunLoop:
                 self._commit(state)
             elif isinstance(due, events.Event):
                 self._apply(state, due)
-            elif due in _STOPS or (due in _NEED_AN_AGENT and not with_agents):
-                self._stop(state, due)
-                return due
-            elif due is Need.WORK:
-                self._work(state)
+            elif due is Need.WORK and self._agents:
+                self._check_runs = 0
+                self._agents.work(state)
             elif due is Need.CHECKS:
                 self._check(state)
-            elif due is Need.REVIEW:
-                self._review(state)
-            else:
+            elif due is Need.REVIEW and self._agents:
+                self._agents.review(state)
+            elif due is Need.PULL_REQUEST:
                 self._open_pull_request(state)
+            else:
+                self._stop(state, due)
+                return due
         return None
 
     def _listens_to_forge(self, state: ProjectState) -> bool:
@@ -134,22 +147,6 @@ class RunLoop:
             self._check_runs = 0
         self._known_state = project.record.apply(event, seen=state)
 
-    def _work(self, state: ProjectState) -> None:
-        project = self.project
-        self._check_runs = 0
-        if state.phase.after_merge:
-            project.record.apply(events.HandedIn(), seen=state)  # Verifying is a person's work.
-            return
-        if project.location.has_worktree:
-            base_branch.begin_merge_if_asked(project, state)
-            if project.location.git.merging():
-                state = project.state()
-        guard.hold_for_run(project, state)
-        set_up_worktree(project, state)
-        turn.take_turn(project, state, self._choice)
-        committing.unstage_linked_files(project)
-        followup.keep_answer_to_comments(project, state)
-
     def _check(self, state: ProjectState) -> None:
         project = self.project
         self._check_runs += 1
@@ -174,15 +171,6 @@ class RunLoop:
             project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
         else:
             self._fail(state, _reason(failure), failure.output, checking.checked(reports))
-
-    def _review(self, state: ProjectState) -> None:
-        project = self.project
-        reason = why_over_budget(project, state.status)
-        if reason:
-            project.record.apply(events.Blocked(reason), seen=state)
-            return
-        guard.hold_for_run(project, state)
-        reviewing.review(project, state, self._choice)
 
     def _commit(self, state: ProjectState) -> None:
         refusal = committing.commit_work(self.project, state)

@@ -45,7 +45,7 @@ def begin(project: Project) -> ProjectState:
     return project.state()
 
 
-def apply(project: Project, state: ProjectState, event: events.Event) -> ProjectState:
+def _apply(project: Project, state: ProjectState, event: events.Event) -> ProjectState:
     if isinstance(event, events.Built):
         review_files.discard_outdated(project, state)
     return project.record.apply(event, seen=state)
@@ -78,11 +78,11 @@ def _take_free_steps(project: Project, state: ProjectState) -> Outlook:
         else:
             event = due
         before = state
-        state = apply(project, state, event)
+        state = _apply(project, state, event)
         if isinstance(event, events.Advanced | events.PreApproved):
             boundary = _refresh_boundary(before, state)
             if boundary:
-                return Outlook(apply(project, state, events.RefreshAsked(boundary)), None)
+                return Outlook(_apply(project, state, events.RefreshAsked(boundary)), None)
     return Outlook(state, Need.NOTHING)
 
 

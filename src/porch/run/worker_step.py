@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from porch import process
+from porch.agents.launch import HarnessChoice
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import PorchError, Stopped
@@ -15,6 +16,7 @@ from porch.repo import branches
 from porch.repo.git import GitError
 from porch.repo.lease import Lease, RemoteMoved, read_lease
 from porch.run import committing, notify
+from porch.run.agent_steps import AgentSteps
 from porch.run.loop import RunLoop
 from porch.run.waiting import resume_after_limit
 from porch.status.names import checked_id
@@ -77,7 +79,7 @@ def _attempt(
 
 def _advance(project: Project, request: StepRequest, lease: Lease) -> StepResult:
     git = project.location.git
-    loop = RunLoop(project)
+    loop = RunLoop(project, AgentSteps(project, HarnessChoice()))
     before = project.record.load()
     landing.record_outside_merge(project)
     resume_after_limit(project, before)

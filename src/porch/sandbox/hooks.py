@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from porch.repo.git import Git
-from porch.sandbox import git_copy
 from porch.sandbox.untrusted_folder import UntrustedFolder
 
 # In git's order, with the arguments that git gives each. $0 is the exchange folder.
@@ -84,7 +83,7 @@ def commit(
 
 
 def _hooks_folder(git: Git, common: Path) -> Path:
-    configured = git_copy.settings(git.root).get("core.hookspath")
+    configured = git.settings().get("core.hookspath")
     if configured:
         return git.root / Path(configured).expanduser()
     return common / "hooks"

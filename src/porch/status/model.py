@@ -314,6 +314,14 @@ class Status(Entry):
         return self.current_plan_phase or self.phase
 
     @property
+    def plan_phase(self) -> PlanPhase | None:
+        """The phase of the plan that is being worked on, if any is."""
+        for plan_phase in self.plan_phases:
+            if plan_phase.id == self.current_plan_phase:
+                return plan_phase
+        return None
+
+    @property
     def visit(self) -> int:
         """The number of entries into phases, which tells a second stay in one from the first."""
         return sum(moment.event == LogEvent.ENTERED for moment in self.log)

@@ -1,0 +1,45 @@
+"""The steps of a run that launch agents."""
+
+from porch.agents import reviewing, turn
+from porch.agents.budget import why_over_budget
+from porch.agents.launch import HarnessChoice
+from porch.delivery import base_branch, followup
+from porch.engine import events
+from porch.project import guard
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.project.shell import set_up_worktree
+from porch.run import committing
+
+
+class AgentSteps:
+    def __init__(self, project: Project, choice: HarnessChoice) -> None:
+        self._project = project
+        self._choice = choice
+
+    def recover(self) -> None:
+        turn.recover_turn(self._project, self._choice)
+
+    def work(self, state: ProjectState) -> None:
+        project = self._project
+        if state.phase.after_merge:
+            project.record.apply(events.HandedIn(), seen=state)  # Verifying is a person's work.
+            return
+        if project.location.has_worktree:
+            base_branch.begin_merge_if_asked(project, state)
+            if project.location.git.merging():
+                state = project.state()
+        guard.hold_for_run(project, state)
+        set_up_worktree(project, state)
+        turn.take_turn(project, state, self._choice)
+        committing.unstage_linked_files(project)
+        followup.keep_answer_to_comments(project, state)
+
+    def review(self, state: ProjectState) -> None:
+        project = self._project
+        reason = why_over_budget(project, state.status)
+        if reason:
+            project.record.apply(events.Blocked(reason), seen=state)
+            return
+        guard.hold_for_run(project, state)
+        reviewing.review(project, state, self._choice)
