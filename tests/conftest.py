@@ -9,6 +9,7 @@ from tests.support.components import REQUIRE_ALL
 from tests.support.gitea import gitea, gitea_server  # noqa: F401
 from tests.support.github import github  # noqa: F401
 from tests.support.network import Namespace
+from tests.support.saved import open_project, saved  # noqa: F401
 from tests.support.terminal import terminal  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -19,13 +19,16 @@ RUN_MISCHIEF = 'test ! -e "$HOME/mischief.sh" || sh "$HOME/mischief.sh"'
 WAIT = 'touch "$HOME/began"; until test -e "$HOME/go"; do sleep 0.02; done'
 
 
-@pytest.fixture
-def waiting(bench):
-    """An AIR at its last gate, whose tests and dev command run the mischief."""
+def air_that_runs_mischief(bench):
     bench.configure({"worktree": {"devCommand": RUN_MISCHIEF}})
     bench.checks(tests={"command": RUN_MISCHIEF})
     bench.start("air")
-    return bench
+
+
+@pytest.fixture
+def waiting(bench, saved):
+    """An AIR at its last gate, whose tests and dev command run the mischief."""
+    return saved.copy(air_that_runs_mischief, bench)
 
 
 def misbehave(bench, script):
@@ -116,9 +119,9 @@ def test_a_set_up_command_cannot_approve(waiting):
 
 @pytest.mark.parametrize("mischief", ["edits", "approves"])
 def test_a_pre_push_hook_cannot_approve(bench, mischief):
+    bench.start("air")
     bench.add_remote()
     bench.write(".git/hooks/pre-push", f"#!/bin/sh\n{RUN_MISCHIEF}\nexit 0\n").chmod(0o755)
-    bench.start("air")
     misbehave(bench, MISCHIEF[mischief])
 
     bench.porch("send", 1, "Hello.")
