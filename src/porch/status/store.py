@@ -4,6 +4,7 @@ While the guard is up, code that porch does not trust may be running in the work
 private copies are the truth. At other times the worktree is. `project/guard.py` says when.
 """
 
+import hashlib
 import json
 import shutil
 from contextlib import AbstractContextManager
@@ -43,8 +44,11 @@ def read_guard(private: Path) -> GuardNote | None:
 
 def report_incident(private: Path, incident: str) -> None:
     """Keep a note for the record, from a process that may not write the record."""
-    name = incident.encode().hex()[:200]
-    write_atomic(private / "incidents" / name, incident)
+    # It may name a file whose name is not UTF-8.
+    text = incident.encode(errors="replace")
+    # The beginning puts the notes in order, and the digest keeps apart those that begin alike.
+    name = text[:80].hex() + hashlib.sha256(text).hexdigest()
+    write_atomic(private / "incidents" / name, text)
 
 
 class Store:
@@ -159,12 +163,18 @@ class Store:
 
     def _restore(self, path: str) -> None:
         true_content = _read(self._copies / path)
-        file = self.root / path
-        if _read(file) == true_content and not file.is_symlink():
+        if _read(self.root / path) == true_content and not self._is_linked(path):
             return
         if _read(self._writing) != path.encode():
             self.report(f"an edit to {path} was undone")
         self._put(path, true_content)
+
+    def _is_linked(self, path: str) -> bool:
+        """Whether the worktree has this file only as a link, or by way of one."""
+        file = self.root / path
+        if file.is_symlink():
+            return True
+        return file.exists() and file.resolve() != self.root.resolve() / path
 
     def _put(self, path: str, data: bytes | None) -> None:
         """Make the worktree's file hold `data`, or remove it."""
