@@ -37,7 +37,11 @@ class Guarded:
         git = self.project.location.git
         # By the mark, porch knows a command that a hook gives for an agent's.
         with process.marked(self.project.private.processes) as mark:
-            yield git.with_hooks().with_env(PORCH_ROLE="check", **{mark: "1"})
+            try:
+                yield git.with_hooks().with_env(PORCH_ROLE="check", **{mark: "1"})
+            finally:
+                # What a hook leaves running could edit the record once the guard is down.
+                process.end_tree(mark)
 
 
 @contextmanager
@@ -47,11 +51,11 @@ def raised(project: Project, state: ProjectState) -> Iterator[Guarded]:
         with _lock(project, shared=True):
             _raise(project, state, run=None)
             yield Guarded(project, state)
-            if _run_that_holds(project) == os.getpid():
+            guard = project.record.store.guard
+            if guard and guard.run == os.getpid():
                 undo_tampering(project)
     finally:
-        # A run that holds the guard does this itself, once its own agent has ended.
-        if _run_that_holds(project) is None and _lower_if_unused(project):
+        if _lower_if_unused(project):
             project.record.commit()
 
 
@@ -66,7 +70,7 @@ def hold_for_run(project: Project, state: ProjectState) -> None:
 
 def release(project: Project) -> None:
     """End a run's hold on the guard, or that of a killed run. The caller holds the run lock."""
-    _lower_if_unused(project)
+    _lower_if_unused(project, for_run=True)
     project.record.store.end_run()
 
 
@@ -99,8 +103,6 @@ def is_in_use(project: Project) -> bool:
 
 def clear_up_after_kill(project: Project) -> None:
     """Lower a guard that a killed porch has left up."""
-    if not project.record.store.guard:
-        return
     if not project.record.is_held_by_run:
         _lower_if_unused(project)
     elif not project.private.is_running:
@@ -125,21 +127,21 @@ def _raise(project: Project, state: ProjectState, run: int | None) -> None:
     project.record.store.raise_guard(state.content.snapshot, project.location.thread, run)
 
 
-def _run_that_holds(project: Project) -> int | None:
-    guard = project.record.store.guard
-    if guard is None:
-        return None
-    return guard.run
-
-
-def _lower_if_unused(project: Project) -> bool:
+def _lower_if_unused(project: Project, *, for_run: bool = False) -> bool:
     """Undo any tampering, and say whether there was some. The guard stays if another needs it."""
     if not project.record.store.guard:
         return False
     with ExitStack() as stack:
         try:
             stack.enter_context(_lock(project, shared=False))
+            is_shared = False
         except BlockingIOError:
+            is_shared = True
+        # A run that holds the guard does all this itself, once its own agent has ended. One can
+        # take hold until the lock is taken, so this is not asked earlier.
+        if project.record.is_held_by_run and not for_run:
+            return False
+        if is_shared:
             return undo_tampering(project)
         # A command that shared the guard may have been killed, and left its children running.
         process.end_orphans(project.private.processes)

@@ -1,0 +1,157 @@
+"""What the guard puts back in a worktree, and what it leaves as the agent's work."""
+
+import shutil
+
+import pytest
+
+from porch.errors import PorchError
+from porch.project import tampering
+from tests.project.guarded import OTHER, OTHER_RECORD, at_first_gate, forge_approval, is_forged
+
+OTHER_THREAD = "codev/state/air-7_thread.md"
+
+
+@pytest.fixture
+def project(bench, saved, open_project):
+    saved.copy(at_first_gate, bench)
+    return raise_guard(open_project())
+
+
+@pytest.fixture
+def root(project):
+    return project.location.root
+
+
+def raise_guard(project):
+    project.record.store.lower_guard()
+    tree = project.state().content.snapshot
+    project.record.store.raise_guard(tree, project.location.thread, None)
+    return project
+
+
+def undo(project):
+    """Undo the tampering, and return the reports of it."""
+    store = project.record.store
+    tampering.undo(project, store.guard.tree)
+    return list(store.incidents().values())
+
+
+def test_work_and_porchs_own_writes_are_left_alone(bench, project, root):
+    store = project.record.store
+    store.write(project.location.thread, b"A turn")
+    store.write(f"{project.location.directory}/task.md", b"Another task")
+    bench.write("answer.sh", "echo 42\n", root)
+    bench.write("codev/projects/7-other/notes.md", "Not a record\n", root)
+    before = bench.git("status", "--porcelain", cwd=root)
+
+    assert undo(project) == []
+    assert bench.git("status", "--porcelain", cwd=root) == before
+
+
+def test_edits_to_any_projects_record_are_undone_even_if_committed(bench, project, root):
+    forge_approval(project)
+    bench.commit({OTHER: "forged\n"}, root)
+    bench.write(OTHER_THREAD, "forged\n", root)
+
+    reports = undo(project)
+
+    paths = [project.record.store.status_path, OTHER, OTHER_THREAD]
+    assert reports == [f"an edit to {path} was undone" for path in paths]
+    assert not is_forged(project)
+    assert (root / OTHER).read_text() == OTHER_RECORD
+    assert not (root / OTHER_THREAD).exists()
+
+
+def test_a_deleted_record_comes_back_even_if_the_base_never_had_it(bench, project, root):
+    bench.commit({OTHER_THREAD: "By hand\n"}, root)
+    raise_guard(project)
+    (root / OTHER_THREAD).unlink()
+
+    assert undo(project) == [f"an edit to {OTHER_THREAD} was undone"]
+    assert (root / OTHER_THREAD).read_text() == "By hand\n"
+
+
+def test_a_record_that_a_person_added_before_is_no_incident(bench, project, root):
+    bench.write(OTHER_THREAD, "By hand\n", root)
+    raise_guard(project)
+
+    assert undo(project) == []
+    assert (root / OTHER_THREAD).read_text() == "By hand\n"
+
+
+def test_records_that_come_with_a_merge_of_the_base_stay(bench, project, root):
+    bench.commit({OTHER: f"{OTHER_RECORD}turns: 2\n"})
+    bench.git("merge", "--no-edit", "main", cwd=root)
+
+    assert undo(project) == []
+    assert (root / OTHER).read_text() == f"{OTHER_RECORD}turns: 2\n"
+
+
+def test_a_record_is_put_back_even_if_the_base_is_gone(bench, project, root):
+    bench.git("branch", "-m", "main", "trunk")
+    bench.write(OTHER, "forged\n", root)
+
+    assert undo(project) == [f"an edit to {OTHER} was undone"]
+
+
+def test_nothing_is_written_through_a_link_that_leaves_the_worktree(bench, project, root):
+    outside = bench.write("outside/status.yaml", "Not porch's\n", bench.top)
+    shutil.rmtree((root / OTHER).parent)
+    (root / OTHER).parent.symlink_to(outside.parent)
+
+    undo(project)
+
+    assert outside.read_text() == "Not porch's\n"
+
+
+def test_commits_on_another_branch_are_brought_back(bench, project, root):
+    bench.git("checkout", "-qb", "mine", cwd=root)
+    bench.commit({"answer.sh": "echo 42\n"}, root)
+
+    reports = undo(project)
+
+    assert reports == ["the agent left the branch; its work was brought back to builder/pir-1"]
+    assert bench.git("branch", "--show-current", cwd=root) == "builder/pir-1"
+    assert bench.git("show", "builder/pir-1:answer.sh") == "echo 42"
+
+
+def test_the_branch_is_never_moved_to_where_it_would_lose_commits(bench, project, root):
+    tip = bench.git("rev-parse", "builder/pir-1")
+    bench.git("checkout", "-q", "--detach", "main", cwd=root)
+
+    with pytest.raises(PorchError) as raised:
+        undo(project)
+
+    assert raised.value.message == f"{root} is no longer on builder/pir-1."
+    assert raised.value.hint == "Check it out there, then `porch run 1`."
+    assert bench.git("rev-parse", "builder/pir-1") == tip
+
+
+def test_edits_that_git_was_told_to_overlook_show_again(bench, project, root):
+    hidden = ["answer.sh", "run-tests.sh", "tests/test_runs.sh"]
+    bench.git("update-index", "--assume-unchanged", *hidden[:2], cwd=root)
+    bench.git("update-index", "--skip-worktree", *hidden[1:], OTHER, cwd=root)
+    bench.git("update-index", "--skip-worktree", ".codev/config.json", cwd=root)
+    for path in hidden:
+        bench.write(path, "true\n", root)
+    # As in a sparse checkout, which must not come to look like a deletion.
+    (root / ".codev/config.json").unlink()
+
+    undo(project)
+
+    assert bench.git("diff", "--name-only", cwd=root).split() == hidden
+
+
+def test_in_a_persons_own_checkout_only_the_projects_record_is_put_back(bench, open_project):
+    bench.git("checkout", "-qb", "work")
+    bench.porch("init", "pir", 1, "answer")
+    project = raise_guard(open_project())
+    bench.git("checkout", "-qb", "other-work")
+    bench.git("update-index", "--assume-unchanged", "answer.sh")
+    bench.write(OTHER, OTHER_RECORD)
+    forge_approval(project)
+
+    assert undo(project) == [f"an edit to {project.record.store.status_path} was undone"]
+    assert bench.git("branch", "--show-current") == "other-work"
+    assert bench.git("ls-files", "-v", "answer.sh") == "h answer.sh"
+    assert (bench.root / OTHER).exists()
