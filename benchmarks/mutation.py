@@ -9,6 +9,7 @@ The run fails if under 90% of a target's mutants are killed, or if a named mutan
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 import time
@@ -92,12 +93,35 @@ TARGETS = {
         ),
     ),
     "guard": Target(
-        sources=("src/porch/project/guard.py", "src/porch/status/store.py"),
-        tests=("tests/project/test_guard*.py",),
+        sources=(
+            "src/porch/project/guard.py",
+            "src/porch/project/tampering.py",
+            "src/porch/status/store.py",
+        ),
+        tests=(
+            "tests/status/test_store.py",
+            "tests/project/test_guard_holding.py",
+            "tests/project/test_guard_tampering.py",
+        ),
+        named=(
+            Named(
+                "the guard is switched off",
+                "src/porch/status/store.py",
+                'unless they already are."""\n        with self.lock():',
+                'unless they already are."""\n        if False:',
+            ),
+        ),
     ),
     "audit": Target(
         sources=("src/porch/audit/*.py",),
-        tests=("tests/audit",),
+        tests=(
+            "tests/audit/test_checks.py",
+            "tests/audit/test_delivered.py",
+            "tests/audit/test_gates.py",
+            "tests/audit/test_pinned.py",
+            "tests/audit/test_replay.py",
+            "tests/audit/test_verify.py",
+        ),
     ),
 }
 
@@ -158,6 +182,8 @@ def run_target(name: str, mutants: list[Mutant], *, is_rerun: bool) -> bool:
     survivors = []
     paths = sorted({mutant.path for mutant in mutants})
     with tempfile.TemporaryDirectory(prefix="mutation-") as folder:
+        # Otherwise the tests would set up their projects again for each mutant.
+        os.environ["PORCH_TEST_SAVED"] = str(Path(folder, "saved"))
         scratch = Scratch(CHECKOUT, Path(folder).resolve(), paths, matching(target.tests))
         with closing(scratch):
             scratch.measure()

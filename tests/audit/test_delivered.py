@@ -1,0 +1,122 @@
+"""The audit judges the work as it was delivered, under the settings that the base had then."""
+
+import pytest
+
+from porch.audit.delivered import find_delivered
+from porch.repo.history import History
+from tests.audit.projects import finished_on_the_base, finished_pir, rewrite, setting
+
+CHECKOUT = "HEAD"
+
+
+@pytest.fixture
+def on_branch(bench, saved, open_project):
+    saved.copy(finished_pir, bench)
+    return open_project()
+
+
+@pytest.fixture
+def on_base(bench, saved, open_project):
+    saved.copy(finished_on_the_base, bench)
+    return open_project()
+
+
+def delivered(project):
+    with History(project.location.root) as history:
+        return find_delivered(project, history, project.record.load(), "main")
+
+
+def judged(project):
+    """Return the commit that is judged, and the one that brought it into the base."""
+    state, arrival = delivered(project)
+    return state.content.tip, arrival
+
+
+def required_tests(project):
+    return delivered(project).state.protocol.phase("implement").checks["tests"].command
+
+
+def head(bench):
+    return bench.git("rev-parse", "HEAD")
+
+
+def touch_record(bench, project):
+    """Commit a harmless edit of the record on main, and return the commit."""
+    path = project.record.store.status_path
+    bench.commit({path: (bench.root / path).read_text() + "# Later\n"})
+    return head(bench)
+
+
+def test_unmerged_work_is_judged_in_its_checkout_by_the_committed_settings(bench, on_branch):
+    bench.checks(tests={"command": "make test"})
+    bench.write(".codev/config.json", "{}")
+    bench.commit({".codev/config.json": "{}"}, on_branch.location.root)
+
+    assert judged(on_branch) == (CHECKOUT, None)
+    assert required_tests(on_branch) == "make test"
+
+
+def test_a_base_without_settings_requires_no_particular_command(bench, on_branch):
+    bench.git("rm", ".codev/config.json")
+    bench.commit()
+
+    assert required_tests(on_branch) is None
+
+
+def test_merged_work_is_judged_as_it_arrived_whatever_came_later(bench, on_branch):
+    bench.git("merge", "--no-ff", "--no-edit", "builder/pir-1")
+    merge = head(bench)
+    bench.checks(tests={"command": "make test"})
+    touch_record(bench, on_branch)
+
+    assert judged(on_branch) == (bench.git("rev-parse", "builder/pir-1"), merge)
+    assert required_tests(on_branch) == "sh run-tests.sh"
+
+
+def test_if_no_arrival_is_what_was_handed_in_the_latest_is_judged(bench, on_branch):
+    bench.git("merge", "--squash", "builder/pir-1")
+    bench.commit({"smuggled.txt": "x\n"})
+    latest = touch_record(bench, on_branch)
+
+    assert judged(on_branch) == (latest, latest)
+
+
+def test_work_on_the_base_is_judged_in_the_checkout_until_it_is_committed(bench, on_base):
+    assert judged(on_base) == (CHECKOUT, None)
+
+    bench.commit()
+    work = head(bench)
+    bench.commit({"later.txt": "x\n"})
+
+    assert judged(on_base) == (work, None)
+
+
+def test_work_on_the_base_may_arrive_in_a_merge(bench, on_base):
+    side = bench.git("commit-tree", "-p", "HEAD", "-m", "Side", "HEAD^{tree}")
+    bench.git("merge", "--no-ff", "--no-commit", side)
+    bench.commit()
+
+    assert judged(on_base) == (head(bench), None)
+
+
+def test_work_on_the_base_is_not_looked_for_before_the_last_change_of_its_record(bench, on_base):
+    bench.commit()
+    bench.commit({"answer.sh": "echo 666\n"})
+    latest = touch_record(bench, on_base)
+
+    assert judged(on_base) == (latest, None)
+
+
+def test_unfinished_work_on_the_base_is_judged_in_the_checkout(bench, on_base):
+    rewrite(on_base, setting(phase="work"))
+    bench.commit()
+
+    assert judged(on_base) == (CHECKOUT, None)
+
+
+def test_a_branch_cannot_hide_later_work_by_claiming_to_be_on_the_base(bench, on_base):
+    bench.git("checkout", "-qb", "other")
+    bench.commit()
+    bench.commit({"answer.sh": "echo 666\n"})
+
+    assert judged(on_base) == (CHECKOUT, None)
