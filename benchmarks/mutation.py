@@ -107,8 +107,8 @@ TARGETS = {
             Named(
                 "the guard is switched off",
                 "src/porch/status/store.py",
-                'unless they already are."""\n        with self.lock():',
-                'unless they already are."""\n        if False:',
+                'and make the copies the truth."""\n        with self.lock():',
+                'and make the copies the truth."""\n        if False:',
             ),
         ),
     ),

@@ -64,10 +64,15 @@ def test_a_forged_approval_is_a_gap(finished, forged, kind, gap):
     assert found == ({"plan-approval": kind}, [f"plan-approval {gap}"], [])
 
 
-@pytest.mark.parametrize("digest", ["other", None])
+def test_an_approval_with_no_digest_is_not_one_that_porch_logged(finished):
+    _, gaps, _ = findings(*finished, "review", *approved_for("pr", None))
+
+    assert gaps == ["pr is marked approved, but the log has no such approval (unbound)"]
+
+
 @pytest.mark.parametrize(("phase", "name"), [("plan", "plan-approval"), ("review", "pr")])
-def test_a_document_and_the_delivered_work_must_be_what_was_approved(finished, phase, name, digest):
-    _, gaps, notes = findings(*finished, phase, *approved_for(name, digest))
+def test_a_document_and_the_delivered_work_must_be_what_was_approved(finished, phase, name):
+    _, gaps, notes = findings(*finished, phase, *approved_for(name, "other"))
 
     assert (gaps, notes) == ([f"the content is not what was approved at {name}"], [])
 

@@ -52,7 +52,9 @@ def raise_as_another_process(project, *, is_run):
     """Leave the guard as another porch does. Unless the test takes its locks, it was killed."""
     tree = project.state().content.snapshot
     run = os.getppid() if is_run else None
-    project.record.store.raise_guard(tree, project.location.thread, run)
+    project.record.store.raise_guard(
+        tree, project.location.git.branch(), project.location.thread, run
+    )
 
 
 def when_it_waits(action):

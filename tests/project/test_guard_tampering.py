@@ -1,5 +1,6 @@
 """What the guard puts back in a worktree, and what it leaves as the agent's work."""
 
+import os
 import shutil
 
 import pytest
@@ -25,14 +26,16 @@ def root(project):
 def raise_guard(project):
     project.record.store.lower_guard()
     tree = project.state().content.snapshot
-    project.record.store.raise_guard(tree, project.location.thread, None)
+    project.record.store.raise_guard(
+        tree, project.location.git.branch(), project.location.thread, os.getpid()
+    )
     return project
 
 
 def undo(project):
     """Undo the tampering, and return the reports of it."""
     store = project.record.store
-    tampering.undo(project, store.guard.tree)
+    tampering.undo(project, store.guard, notes_too=False)
     return list(store.incidents().values())
 
 

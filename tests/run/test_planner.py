@@ -179,3 +179,21 @@ def test_planner_mode_on_the_base_commits_only_its_record_and_never_pushes(bench
 
     assert bench.git("status", "--porcelain").splitlines() == ["A  staged.txt", "?? codev/plans/"]
     assert bench.git("rev-parse", "main", cwd=remote) == pushed
+
+
+def test_work_begun_on_the_base_and_moved_to_a_branch_is_still_to_be_merged(bench):
+    bench.configure({"porch": {"consultation": {"models": "none"}}})
+    bench.porch("init", "air", 1, "answer")
+    bench.git("switch", "-qc", "work")
+    bench.commit({"answer.sh": "echo 42\n"})
+    bench.porch("done", 1)
+    bench.porch("next", 1)
+    bench.commit({"codev/reviews/1-answer.md": "# Review\n"})
+    bench.porch("pr", 1)
+    bench.porch("gate", 1)
+
+    assert "To merge it: porch merge 1" in bench.approve().out
+    assert "To merge it" in bench.porch("run", 1).out
+
+    bench.commit({"answer.sh": "echo 42 # and more\n"})
+    assert "already approved" not in bench.approve(status=None).out

@@ -30,7 +30,8 @@ def store(tmp_path):
 
 @pytest.fixture
 def guarded(store):
-    store.raise_guard("tree", THREAD, None)
+    """Under a run's guard, which covers the notes too."""
+    store.raise_guard("tree", "work", THREAD, 7)
     return store
 
 
@@ -145,10 +146,10 @@ def test_edits_do_not_count_while_the_guard_is_up(guarded):
 def test_a_second_command_does_not_take_the_first_ones_forgery_for_the_truth(guarded):
     put(guarded, TASK, b"Forged")
 
-    guarded.raise_guard("later tree", THREAD, None)
+    guarded.raise_guard("later tree", "work", THREAD, None)
 
     assert guarded.read(TASK) == b"The task"
-    assert guarded.guard == GuardNote(str(guarded.root), FOLDER, "tree", None)
+    assert guarded.guard == GuardNote(str(guarded.root), FOLDER, "tree", "work", 7)
 
 
 def test_what_a_person_did_between_two_guards_is_the_truth_under_the_second(guarded):
@@ -158,7 +159,7 @@ def test_what_a_person_did_between_two_guards_is_the_truth_under_the_second(guar
     put(guarded, THREAD, b"By hand")
     (guarded.root / REVIEW).unlink()
 
-    guarded.raise_guard("tree", THREAD, None)
+    guarded.raise_guard("tree", "work", THREAD, None)
     guarded.restore(THREAD)
 
     assert files_in(guarded.root) == {STATUS: RECORD, TASK: b"By hand", THREAD: b"By hand"}
@@ -166,12 +167,12 @@ def test_what_a_person_did_between_two_guards_is_the_truth_under_the_second(guar
 
 
 def test_a_run_takes_over_a_guard_and_keeps_it_when_a_check_joins(guarded):
-    guarded.raise_guard("tree", THREAD, 77)
-    guarded.raise_guard("tree", THREAD, None)
+    guarded.raise_guard("tree", "work", THREAD, 77)
+    guarded.raise_guard("tree", "work", THREAD, None)
     assert guarded.guard.run == 77
 
     guarded.end_run()
-    assert guarded.guard == GuardNote(str(guarded.root), FOLDER, "tree", None)
+    assert guarded.guard == GuardNote(str(guarded.root), FOLDER, "tree", "work", None)
 
 
 def test_a_guard_that_is_down_stays_down_when_it_is_let_go_again(store):
@@ -255,7 +256,7 @@ def test_a_write_that_a_kill_cut_short_is_finished_and_excuses_no_later_edit(gua
 
 def test_a_write_that_was_cut_short_before_the_guard_went_up_excuses_no_edit(store):
     write_until_killed(store, TASK, b"New")
-    store.raise_guard("tree", THREAD, None)
+    store.raise_guard("tree", "work", THREAD, None)
     put(store, TASK, b"Forged")
 
     store.restore(THREAD)

@@ -80,7 +80,7 @@ def run_dev_command(caller: Caller, workspace: Workspace, id: str | None) -> int
         raise PorchError("There is no dev command.", hint)
     guard.clear_up_after_kill(project)
     state = project.state()
-    with guard.raised(project, state) as guarded:
+    with guard.raised(project, state, for_long=True) as guarded:
         set_up_worktree(project, state)
         project.say("step", f"{command}, in {project.location.root}")
         status = shell_for(guarded).interact(command)

@@ -3,6 +3,7 @@
 from porch.audit.report import AuditReport
 from porch.engine import approvals
 from porch.engine.approvals import Flaw
+from porch.engine.position import review_gate_name
 from porch.evidence.signatures import SIGNERS_FILE
 from porch.project import content
 from porch.project.content import ProjectState
@@ -35,10 +36,10 @@ def verify(
         elif Flaw.NOT_PREAPPROVED in flaws:
             gap = f"{name} is marked pre-approved, but its document is not approved on {base}"
             report.gaps.append(gap)
-        elif gate.digest is None and not state.status.has_full_log:
+        elif not gate.digest:
             note = f"{name} is unbound: it was approved without a digest of the content"
             report.notes.append(note)
-        elif Flaw.CONTENT_CHANGED not in flaws and gate.digest is not None:
+        elif Flaw.CONTENT_CHANGED not in flaws:
             continue
         elif approvals.is_lasting(state.protocol, phase, name):
             report.gaps.append(f"the content is not what was approved at {name}")
@@ -54,7 +55,7 @@ def _gates_of(status: Status, phase: Phase) -> list[str]:
     for review in status.reviews:
         if review.phase == phase.id and not review.void:
             last_rounds[review.plan_phase or phase.id] = review
-    return [f"{step}-review" for step, review in last_rounds.items() if review.needs_person]
+    return [review_gate_name(step) for step, review in last_rounds.items() if review.needs_person]
 
 
 def _kind_of_approval(state: ProjectState, name: str) -> str:

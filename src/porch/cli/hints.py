@@ -48,8 +48,10 @@ def say_how_run_ended(standing: Standing) -> int:
     elif standing.next_command == "merge":
         reached = "finished" if status.finished else "approved"
         say(f"Project {id} is {reached}{cost}. To merge it: porch merge {id}", "green")
-    elif standing.state == "finished":
+    elif standing.is_in_base:
         say(f"Project {id} is finished, and its work is in {standing.base}.", "green")
+    elif standing.state == "finished":
+        say(f"Project {id} is finished.", "green")
     else:
         say(f"Project {id} is in {status.step_name}{cost}. To go on: porch run {id}")
     return 0

@@ -34,10 +34,9 @@ def fetch_and_catch_up(project: Project) -> None:
         remote_sync.fetch_base(project)
     if read_lease(location.git):
         return  # A shared project was synced when it was opened.
-    if project.record.store.guard:
-        return  # What others have added to the record would be undone as tampering.
     if branches.fetch(location.repo, remote, branch):
         branches.catch_up(location.git, remote, branch)
+        project.record.settle_with_checkout()
     else:
         location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
 

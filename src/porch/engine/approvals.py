@@ -80,7 +80,8 @@ def _is_missing_from_log(status: Status, gate_name: str, gate: Gate) -> bool:
         # Codev approved it, and Codev keeps neither digests nor a log.
         return False
     logged = status.latest(LogEvent.APPROVED, LogEvent.PRE_APPROVED, gate=gate_name)
-    return logged is None or logged.digest != gate.digest
+    # porch logs every approval with a digest.
+    return logged is None or not logged.digest or logged.digest != gate.digest
 
 
 def _is_falsely_preapproved(content: Content, phase: Phase, gate: Gate) -> bool:

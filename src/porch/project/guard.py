@@ -45,8 +45,11 @@ class Guarded:
 
 
 @contextmanager
-def raised(project: Project, state: ProjectState) -> Iterator[Guarded]:
-    """Keep the record true while the block runs untrusted code, which ends with the block."""
+def raised(project: Project, state: ProjectState, *, for_long: bool = False) -> Iterator[Guarded]:
+    """Keep the record true while the block runs untrusted code, which ends with the block.
+
+    Beside code that runs `for_long`, a planner goes on working, and may write reviews and notes.
+    """
     try:
         with _lock(project, shared=True):
             _raise(project, state, run=None)
@@ -55,8 +58,7 @@ def raised(project: Project, state: ProjectState) -> Iterator[Guarded]:
             if guard and guard.run == os.getpid():
                 undo_tampering(project)
     finally:
-        if _lower_if_unused(project):
-            project.record.commit()
+        _leave(project, notes_too=not for_long)
 
 
 def hold_for_run(project: Project, state: ProjectState) -> None:
@@ -70,17 +72,21 @@ def hold_for_run(project: Project, state: ProjectState) -> None:
 
 def release(project: Project) -> None:
     """End a run's hold on the guard, or that of a killed run. The caller holds the run lock."""
-    _lower_if_unused(project, for_run=True)
-    project.record.store.end_run()
+    if project.record.is_held_by_run:
+        _lower_if_unused(project, for_run=True)
+        project.record.store.end_run()
+    else:
+        _leave(project)
 
 
-def undo_tampering(project: Project) -> bool:
+def undo_tampering(project: Project, *, notes_too: bool = False) -> bool:
     """Undo what untrusted code has done to any record, and note it. Say whether there was any."""
     store = project.record.store
     guard = store.guard
     if guard is None:
         return False
-    tampering.undo(project, guard.tree)
+    project.record.settle_with_checkout()
+    tampering.undo(project, guard, notes_too=notes_too)
     incidents = store.incidents()
     if not incidents:
         return False
@@ -104,7 +110,7 @@ def is_in_use(project: Project) -> bool:
 def clear_up_after_kill(project: Project) -> None:
     """Lower a guard that a killed porch has left up."""
     if not project.record.is_held_by_run:
-        _lower_if_unused(project)
+        _leave(project)
     elif not project.private.is_running:
         with run_lock.exclusively(project):
             release(project)
@@ -124,10 +130,33 @@ def wait_until_idle(project: Project) -> None:
 
 
 def _raise(project: Project, state: ProjectState, run: int | None) -> None:
-    project.record.store.raise_guard(state.content.snapshot, project.location.thread, run)
+    location = project.location
+    project.record.settle_with_checkout()
+    tree = state.content.snapshot
+    project.record.store.raise_guard(tree, location.git.branch(), location.thread, run)
 
 
-def _lower_if_unused(project: Project, *, for_run: bool = False) -> bool:
+def _leave(project: Project, *, notes_too: bool = False) -> None:
+    """End the guard of a person's command, and commit the note of any tampering."""
+    record = project.record
+    if not record.is_guarded_on_other_branch:
+        if _lower_if_unused(project, notes_too=notes_too):
+            record.commit()
+    # The checkout's files are another branch's, so none is touched. The copies stay the truth
+    # until their branch is back, unless they are no longer wanted.
+    elif _are_copies_obsolete(project) and not is_in_use(project):
+        record.store.lower_guard()
+
+
+def _are_copies_obsolete(project: Project) -> bool:
+    """Whether the guard went up away from the project's branch, or that branch is deleted."""
+    guard = project.record.store.guard
+    if guard is None or guard.branch is None or guard.branch != project.record.status.branch:
+        return True
+    return project.location.git.commit_of(f"refs/heads/{guard.branch}") is None
+
+
+def _lower_if_unused(project: Project, *, for_run: bool = False, notes_too: bool = False) -> bool:
     """Undo any tampering, and say whether there was some. The guard stays if another needs it."""
     if not project.record.store.guard:
         return False
@@ -142,10 +171,10 @@ def _lower_if_unused(project: Project, *, for_run: bool = False) -> bool:
         if project.record.is_held_by_run and not for_run:
             return False
         if is_shared:
-            return undo_tampering(project)
+            return undo_tampering(project, notes_too=notes_too)
         # A command that shared the guard may have been killed, and left its children running.
         process.end_orphans(project.private.processes)
-        tampered = undo_tampering(project)
+        tampered = undo_tampering(project, notes_too=notes_too)
         project.record.store.lower_guard()
         return tampered
 

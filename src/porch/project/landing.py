@@ -38,6 +38,9 @@ def landing_of(project: Project, position: Position) -> Landing:
     in_base = is_work_in_base(project, position.status)
     if project.location.on_base:
         return Landing.LANDED if in_base else Landing.IN_PLACE
+    if position.status.start:
+        # It was begun on the base, and the checkout has gone to another branch since.
+        return Landing.IN_PLACE if _is_record_in_base(project) else Landing.NOT_YET
     if not position.past_merge:
         return Landing.LANDED if in_base else Landing.NOT_YET
     if _is_record_in_base(project):
@@ -48,12 +51,23 @@ def landing_of(project: Project, position: Position) -> Landing:
 
 def is_over(project: Project, position: Position) -> bool:
     """Whether no run has anything left to do. Work that waits to be merged can still come back."""
-    location = project.location
     if position.status.abandoned:
         return True
-    if not location.owned and (position.status.finished or not location.is_checked_out):
-        return True  # Only a copy is left, in the history of some other branch.
+    if is_only_a_copy(project):
+        return True
     return landing_of(project, position) not in (Landing.NOT_YET, Landing.VERIFYING)
+
+
+def is_only_a_copy(project: Project) -> bool:
+    """Whether all that is left of the project is its record, in some other branch's history."""
+    location = project.location
+    status = project.record.status
+    if location.owned:
+        return False
+    if not location.is_checked_out:
+        return True
+    # A project that was begun in place belongs to whichever branch its checkout is on.
+    return status.finished and status.start is None
 
 
 def is_work_in_base(project: Project, status: Status) -> bool:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from porch.engine import events, machine
 from porch.engine.situation import Position
-from porch.errors import PorchError, Superseded, suggestion
+from porch.errors import PorchError, Refused, Superseded, suggestion
 from porch.files import decode, place_of, write_atomic
 from porch.project import content
 from porch.project.content import ProjectState
@@ -20,6 +20,7 @@ from porch.status.model import Status
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, is_record
 from porch.status.store import Store
 from porch.status.subjects import latest_move
+from porch.status.text import parse_status
 from porch.status.times import timestamp
 
 _parse_pin = lru_cache(maxsize=16)(parse_pin)
@@ -81,6 +82,7 @@ class Record:
         With `seen`, the events are about that moment and its content. They are dropped, by raising
         Superseded, if another command has moved the project since.
         """
+        self.settle_with_checkout()
         with self.store.lock():
             position = self.position()
             status = position.status
@@ -119,10 +121,63 @@ class Record:
         guard = self.store.guard
         return guard is not None and guard.run is not None
 
+    @property
+    def is_guarded_on_other_branch(self) -> bool:
+        """Whether a person's command raised the guard, and the checkout has switched since."""
+        guard = self.store.guard
+        if guard is None or guard.run is not None:
+            return False
+        return self._location.git.branch() != guard.branch
+
+    def settle_with_checkout(self) -> None:
+        """Allow for what a person may have done with git while their own command held the guard."""
+        guard = self.store.guard
+        if guard is None or guard.run is not None:
+            return
+        if self.is_guarded_on_other_branch:
+            raise Refused(
+                f"{self._location.root} has left {guard.branch or 'its commit'} "
+                "since a check or the dev command began there.",
+                "Check that out again, and then try again.",
+            )
+        if self.store.differs_from_copy(self.store.status_path):
+            pulled = self._pulled_commit()
+            if pulled:
+                self.trust_commit(pulled)
+
+    def trust_commit(self, commit: str) -> None:
+        """Make the guard's copies those of a commit that came from the remote."""
+        if not self.store.guard:
+            return
+        with self.store.lock():
+            for path in self.paths():
+                self.store.set_copy(path, self._location.git.blob(commit, path))
+
+    def _pulled_commit(self) -> str | None:
+        """Return the remote's commit, if it is pulled and its record goes on from the true one."""
+        location = self._location
+        ref = f"refs/remotes/{location.repo.push_remote}/{location.branch}"
+        data = location.git.blob(ref, self.store.status_path)
+        if data is None or not location.git.contains("HEAD", ref):
+            return None
+        ours = self.store.load().log
+        try:
+            theirs = parse_status(data, ref).log
+        except PorchError:
+            return None
+        if len(theirs) <= len(ours) or theirs[: len(ours)] != ours:
+            return None
+        # What was pushed from here may be the untrusted code's. Only a fetch brings others' work.
+        last_update = location.git.attempt("reflog", "-1", "--format=%gs", ref) or ""
+        if not last_update.startswith(("fetch", "pull")):
+            return None
+        return location.git.commit_of(ref)
+
     def commit(self, subject: str | None = None, also: Sequence[str] = ()) -> None:
         """Commit the record files and the paths in `also`, and nothing else."""
         if self.is_held_by_run:
             return
+        self.settle_with_checkout()
         # A dev server or another command's check may be running, and git reads the worktree.
         self.store.restore(self._location.thread)
         with self.store.lock():

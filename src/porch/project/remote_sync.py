@@ -78,7 +78,7 @@ def fetch_all(workspace: Workspace, projects: list[Project]) -> None:
 
 def sync_if_idle(project: Project) -> None:
     with suppress(BlockingIOError), _sync_lock(project):
-        if project.location.has_worktree and not _is_busy(project):
+        if project.location.has_worktree and not project.private.is_running:
             sync(project)
 
 
@@ -86,8 +86,6 @@ def sync(project: Project) -> Lease:
     """Make the worktree what was last fetched, keeping a person's edits. Needs the sync lock."""
     location = project.location
     git = location.git
-    if guard.is_in_use(project):
-        raise _busy(project)
     fetched = git.commit_of(f"refs/remotes/{remote_of(project.workspace)}/{location.branch}")
     before = read_lease(git) or Lease(git("merge-base", "HEAD", fetched or "HEAD"))
     if not before.stepping:
@@ -97,6 +95,7 @@ def sync(project: Project) -> Lease:
     undo_unpushed(project, before)
     if fetched and fetched != before.commit:
         _move_keeping_edits(project, fetched)
+        project.record.trust_commit(fetched)
     lease = Lease(fetched or before.commit, gone=fetched is None)
     if is_shared(project.record.load()):
         lease.write(git)
@@ -110,7 +109,10 @@ def undo_unpushed(project: Project, lease: Lease) -> None:
     store = project.record.store
     if lease.stepping or store.guard:
         process.end_orphans(project.private.processes)
-        store.lower_guard()
+        if guard.is_in_use(project):
+            store.end_run()
+        else:
+            store.lower_guard()
         project.private.open_turn.unlink(missing_ok=True)
         project.private.conversation.unlink(missing_ok=True)
     if lease.stepping:
@@ -118,6 +120,7 @@ def undo_unpushed(project: Project, lease: Lease) -> None:
         Lease(lease.commit, lease.gone).write(project.location.git)
     else:
         _reset_records(project, lease.commit)
+    project.record.trust_commit(lease.commit)
 
 
 def discard_work(project: Project, commit: str) -> None:
@@ -149,7 +152,7 @@ def holding_sync_lock(project: Project, keep_waiting: Callable[[], bool]) -> Ite
 def pushed_or_undone(project: Project) -> Iterator[None]:
     """Sync, then let the block change the record and push it. If it fails, nothing is left."""
     with holding_sync_lock(project, process.countdown(PATIENCE_SECONDS)):
-        if _is_busy(project):
+        if project.private.is_running:
             raise _busy(project)
         sync(project)
         try:
@@ -207,10 +210,6 @@ def _has_edited_records(project: Project) -> bool:
 
 def _sync_lock(project: Project) -> AbstractContextManager[object]:
     return locked(project.private.folder / "lease.lock", wait=False)
-
-
-def _is_busy(project: Project) -> bool:
-    return project.private.is_running or guard.is_in_use(project)
 
 
 def _busy(project: Project) -> Refused:

@@ -58,6 +58,10 @@ class Standing:
         return landing.is_over(self._project, self.position)
 
     @property
+    def is_in_base(self) -> bool:
+        return self.landing in (Landing.LANDED, Landing.IN_PLACE)
+
+    @property
     def is_unmerged(self) -> bool:
         """Whether the project is finished in a worktree of its own, and waits to be merged."""
         if not self.status.finished or self.status.abandoned:
@@ -109,7 +113,7 @@ class Standing:
 
     def _can_be_merged(self) -> bool:
         location = self._project.location
-        if location.on_base or not location.owned:
+        if location.on_base or landing.is_only_a_copy(self._project):
             return False
         if self.status.finished:
             return self.landing in (Landing.NOT_YET, Landing.VERIFIED)

@@ -39,7 +39,7 @@ def id_for(workspace: Workspace, task: Task) -> str:
         if copy is None:
             break
         project = Project(workspace, copy)
-        if copy.status.ended or landing.is_work_in_base(project, copy.status):
+        if copy.status.ended or landing.is_over(project, project.record.position()):
             continue
         if task.has_words(project.record.task()):
             break

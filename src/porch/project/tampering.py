@@ -8,20 +8,22 @@ from porch.project.project import Project
 from porch.repo.bases import fork_point
 from porch.repo.git import NOT_INTO_SUBMODULES
 from porch.status.names import PROJECTS, is_record
+from porch.status.store import GuardNote
 
 # The tags of `git ls-files -v` for assume-unchanged, for both marks, and for skip-worktree.
 _HIDDEN_TAGS = ("h", "s", "S")
 
 
-def undo(project: Project, tree_before: str) -> None:
+def undo(project: Project, guard: GuardNote, *, notes_too: bool) -> None:
     """Put the branch and the records back, and report each thing that had to be."""
     location = project.location
+    # Outside a run, it may be a person who has switched branches.
+    if location.has_worktree and guard.run is not None:
+        _return_to_branch(project)
+    project.record.store.restore(location.thread, notes_too=notes_too)
     # In a checkout that is the user's, only the project's own record is porch's to put back.
     if location.has_worktree:
-        _return_to_branch(project)
-    project.record.store.restore(location.thread)
-    if location.has_worktree:
-        _restore_other_records(project, tree_before)
+        _restore_other_records(project, guard.tree)
         _unhide_files(project)
 
 

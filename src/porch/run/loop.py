@@ -49,6 +49,7 @@ class RunLoop:
     def resume(self) -> None:
         """Take up what has happened since the last run: a kill, a block, or news from the forge."""
         project = self.project
+        guard.clear_up_after_kill(project)
         was_blocked = project.record.load().blocked
         if self._agents:
             self._agents.recover()

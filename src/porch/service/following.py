@@ -37,9 +37,7 @@ def _progress(workspace: Workspace, standing: Standing, address: str | None) -> 
         return "stuck"
     if standing.state == "blocked" and not standing.status.parked_until:
         return "stuck"
-    position = standing.position
-    waits_for_merge = position.phase.after_merge and not position.past_merge
-    if standing.state == "finished" or waits_for_merge:
+    if standing.state == "finished" or standing.next_command == "merge":
         return "done"
     if _has_ended_unfinished(workspace, standing.id, address):
         return "workflow ended"

@@ -129,8 +129,10 @@ class Scheduler:
             self._set_state(row, "waiting", f"{status.waiting_gate()}. See `porch show {row.id}`.")
         elif standing.next_command == "merge":
             self._set_state(row, "finished", f"To merge it: porch merge {row.id}")
-        elif standing.state == "finished":
+        elif standing.is_in_base:
             self._set_state(row, "finished", f"Its work is in {standing.base}.")
+        elif standing.state == "finished":
+            self._set_state(row, "finished", "")
         else:
             self._set_state(
                 row, "waiting", f"It was decided just now. To go on: porch run {row.id}"

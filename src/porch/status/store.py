@@ -15,31 +15,38 @@ from porch.errors import PorchError
 from porch.files import MAX_BYTES, write_atomic
 from porch.locks import locked
 from porch.status.model import Status
-from porch.status.names import STATUS_FILE, is_record
+from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, is_record
 from porch.status.text import parse_status, render_status
 
 GUARD_FILE = "guard.json"
+# Apart from the guard's own file, which a porch of the first release may be reading too.
+_HOLDER_FILE = "guard-holder.json"
+_DECIDING_FILES = (STATUS_FILE, PIN_FILE, TASK_FILE)
+"""The other records are notes: reviews, answers to them and the thread. Planners write those."""
 
 
 class GuardNote(NamedTuple):
-    """The file whose presence means that the guard is up. It outlives a killed porch."""
+    """What porch notes when the guard goes up. It outlives a killed porch."""
 
     root: str
     directory: str
     tree: str
-    """The worktree's content when the guard went up."""
+    """The worktree's content at that moment."""
+    branch: str | None = None
+    """The checkout's branch at that moment."""
     run: int | None = 0
     """The process of the run that keeps the guard up between its steps, if one does.
 
-    A note without this key was written by a run, and 0 stands for its unknown process.
+    A guard with no holder on file is a run's, and 0 stands for its unknown process.
     """
 
 
 def read_guard(private: Path) -> GuardNote | None:
-    try:
-        return GuardNote(**json.loads((private / GUARD_FILE).read_bytes()))
-    except FileNotFoundError:
+    guard = _read(private / GUARD_FILE)
+    if guard is None:
         return None
+    holder = _read(private / _HOLDER_FILE) or b"{}"
+    return GuardNote(**json.loads(guard), **json.loads(holder))
 
 
 def report_incident(private: Path, incident: str) -> None:
@@ -71,9 +78,10 @@ class Store:
 
     def read(self, path: str) -> bytes | None:
         """Return the true content of a record file, or None if there is no such file."""
-        if self.guard:
-            return _read(self._copies / path)
-        return _read(self.root / path)
+        return _read(self._true_file(path))
+
+    def differs_from_copy(self, path: str) -> bool:
+        return _read(self.root / path) != _read(self._copies / path)
 
     def load(self) -> Status:
         data = self.read(self.status_path)
@@ -89,7 +97,7 @@ class Store:
         if len(data) > MAX_BYTES:
             limit = MAX_BYTES >> 20
             raise PorchError(f"{path} would grow past {limit} MiB.", "Use a shorter text.")
-        if self.guard:
+        if self._is_guarded(path):
             # The write would hide an edit that has not been reported yet.
             self._restore(path)
         write_atomic(self._writing, path)
@@ -103,17 +111,19 @@ class Store:
 
     def files(self) -> list[str]:
         """List the records in the project's directory."""
-        if self.guard:
-            return self._records_under(self._copies)
-        return self._records_under(self.root)
+        return [path for path in self._known_records() if self._true_file(path).is_file()]
 
-    def raise_guard(self, tree: str, thread: str, run: int | None) -> None:
-        """Copy the records and make the copies the truth, unless they already are."""
+    def raise_guard(self, tree: str, branch: str | None, thread: str, run: int | None) -> None:
+        """Copy the records that are not guarded yet, and make the copies the truth."""
         with self.lock():
             guard = self.guard
             if guard is None:
-                self._take_copies(thread)
-                self._write_guard(GuardNote(str(self.root), self.directory, tree, run))
+                self._writing.unlink(missing_ok=True)
+            for path in [*self._known_records(), thread]:
+                if not self._is_guarded(path):
+                    self.set_copy(path, _read(self.root / path))
+            if guard is None:
+                self._write_guard(GuardNote(str(self.root), self.directory, tree, branch, run))
             elif run not in (None, guard.run):
                 self._write_guard(guard._replace(run=run))
 
@@ -125,16 +135,28 @@ class Store:
                 self._write_guard(guard._replace(run=None))
 
     def lower_guard(self) -> None:
+        # The holder's file stays, so that no reader finds a guard without it.
         (self.private / GUARD_FILE).unlink(missing_ok=True)
 
-    def restore(self, thread: str) -> None:
-        """Undo whatever was done to the records while the guard is up, and report it."""
+    def restore(self, thread: str, *, notes_too: bool = False) -> None:
+        """Undo whatever was done to the guarded records, and report it.
+
+        Only a run guards the notes. With `notes_too` they go back to their copies all the same.
+        """
         with self.lock():
             if not self.guard:
                 return
-            for path in sorted({*self.files(), *self._records_under(self.root), thread}):
-                self._restore(path)
+            for path in [*self._known_records(), thread]:
+                if notes_too or self._is_guarded(path):
+                    self._restore(path)
             self._writing.unlink(missing_ok=True)
+
+    def set_copy(self, path: str, data: bytes | None) -> None:
+        """Make porch's private copy hold `data`, or remove it."""
+        if data is None:
+            (self._copies / path).unlink(missing_ok=True)
+        elif data != _read(self._copies / path):
+            write_atomic(self._copies / path, data)
 
     def report(self, incident: str) -> None:
         report_incident(self.private, incident)
@@ -144,29 +166,43 @@ class Store:
         paths = sorted(self.private.glob("incidents/[0-9a-f]*"))
         return {path: path.read_text("utf-8") for path in paths}
 
-    def _records_under(self, top: Path) -> list[str]:
-        paths = [f"{self.directory}/{file.name}" for file in (top / self.directory).glob("*")]
+    def _true_file(self, path: str) -> Path:
+        if self._is_guarded(path):
+            return self._copies / path
+        return self.root / path
+
+    def _is_guarded(self, path: str) -> bool:
+        guard = self.guard
+        if guard is None:
+            return False
+        return guard.run is not None or Path(path).name in _DECIDING_FILES
+
+    def _known_records(self) -> list[str]:
+        """List the records that the worktree or the private copy has in the project's directory."""
+        paths = set()
+        for top in (self.root, self._copies):
+            for file in (top / self.directory).glob("*"):
+                paths.add(f"{self.directory}/{file.name}")
         return sorted(path for path in paths if is_record(path))
 
-    def _take_copies(self, thread: str) -> None:
-        self._writing.unlink(missing_ok=True)
-        paths = {*self._records_under(self.root), *self._records_under(self._copies), thread}
-        for path in sorted(paths):
-            data = _read(self.root / path)
-            if data is None:
-                (self._copies / path).unlink(missing_ok=True)
-            elif data != _read(self._copies / path):
-                write_atomic(self._copies / path, data)
-
     def _write_guard(self, guard: GuardNote) -> None:
-        write_atomic(self.private / GUARD_FILE, json.dumps(guard._asdict()))
+        holder = {"branch": guard.branch, "run": guard.run}
+        write_atomic(self.private / _HOLDER_FILE, json.dumps(holder))
+        # Last, since it raises the guard; and each time, since the poll cache watches it.
+        place = {"root": guard.root, "directory": guard.directory, "tree": guard.tree}
+        write_atomic(self.private / GUARD_FILE, json.dumps(place))
 
     def _restore(self, path: str) -> None:
         true_content = _read(self._copies / path)
-        if _read(self.root / path) == true_content and not self._is_linked(path):
+        file = self.root / path
+        present = _read(file)
+        if present == true_content and not self._is_linked(path):
             return
         if _read(self._writing) != path.encode():
             self.report(f"an edit to {path} was undone")
+            if present is not None:
+                # It may have been a person's.
+                write_atomic(self.private / "undone" / file.name, present)
         self._put(path, true_content)
 
     def _is_linked(self, path: str) -> bool:
@@ -200,5 +236,8 @@ class Store:
 def _read(path: Path) -> bytes | None:
     if not path.is_file():
         return None
-    with path.open("rb") as file:
-        return file.read(MAX_BYTES + 1)
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        return None  # Another command has just lowered the guard.
