@@ -23,7 +23,7 @@ from tests.support.network import Namespace
 
 
 def project(hosted, wait):
-    """Take one PIR to its merge. `wait(index, child)` waits for an attempt at a command, or kills it."""
+    """Take one PIR to its merge. `wait(index, child)` waits for a command, or kills it."""
     with ExitStack() as stack:
         top = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         bench, hub = Bench(top / "bench"), None

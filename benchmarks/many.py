@@ -2,9 +2,9 @@
 
     .venv/bin/python -m benchmarks.many [FEW [MANY]]
 
-Each project is an AIR that goes from its issue, on a real Gitea, to its pull request's gate, is approved, and
-finishes. The agent and the tests take no time, so all that is measured is porch's, git's and Gitea's. Needs
-`.ci/install`.
+Each project is an AIR that goes from its issue, on a real Gitea, to its pull request's gate, is
+approved, and finishes. The agent and the tests take no time, so all that is measured is porch's,
+git's and Gitea's. Needs `.ci/install`.
 """
 
 import resource
@@ -58,7 +58,8 @@ def main(few=10, many=50):
             server.close()
     elapsed, used = (big / little for big, little in zip(large, small, strict=True))
     print(
-        f"A project among {many} against one among {few}: {elapsed:.2f} elapsed, {used:.2f} in processor time"
+        f"A project among {many} against one among {few}: "
+        f"{elapsed:.2f} elapsed, {used:.2f} in processor time"
     )
 
 

@@ -1,4 +1,4 @@
-"""The manual is true: its examples run, its diagrams are the machine's, and it names real things."""
+"""The manual is true: its examples run, its diagrams are the machine's, and its names exist."""
 
 import json
 import re

@@ -19,7 +19,7 @@ LAYERS = """
     forge harness sandbox temporal
     review checks
     project
-    agents architect delivery audit run
+    audit delivery agents architect run
     views actions
     service demo web cli api __main__
 """

@@ -1,6 +1,7 @@
 """A workflow engine for coding agents, whose record can be trusted.
 
-`__all__` and the plug-in interface in `porch.harness.base` are the Python API. The rest is internal.
+`__all__` and the plug-in interface in `porch.harness.base` are the Python API.
+The rest is internal.
 """
 
 import importlib

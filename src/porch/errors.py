@@ -37,6 +37,14 @@ class Superseded(Refused):
     """Another command moved the project while this one was working."""
 
 
+def first_few(names: list[str], most: int = 5) -> str:
+    """Join names for a message, and say how many are left out."""
+    text = ", ".join(names[:most])
+    if len(names) > most:
+        text += f" and {len(names) - most} more"
+    return text
+
+
 def suggestion(word: str, known: list[str]) -> str:
     """Return a hint for a misspelt word: the closest known word, or else all of them."""
     close = lazy.difflib.get_close_matches(word, known, n=1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from porch.audit.replay import disorder
+from porch.audit.replay import order_errors
 from porch.protocol.model import Protocol
 from porch.status.model import Moment, Status
 
@@ -31,7 +31,7 @@ def faults(*stays, at):
         phase, _, plan_phase = place.partition("/")
         for event in events.split():
             log.append(Moment(at="now", event=event, phase=phase, plan_phase=plan_phase or None))
-    return list(disorder(PROTOCOL, Status(id="1", protocol="sample", phase=at, log=log)))
+    return list(order_errors(PROTOCOL, Status(id="1", protocol="sample", phase=at, log=log)))
 
 
 HONEST = {

@@ -1,4 +1,4 @@
-"""A pattern in a check's `paths` that can match nothing is pointed out, since it skips the check."""
+"""A pattern in a check's `paths` that can match nothing is pointed out, as it skips the check."""
 
 MISTYPED = "is limited to `scr/**`, which matches no tracked file"
 

@@ -27,7 +27,8 @@ from porch.run.options import RunOptions
 from porch.project import workspace
 from porch.run import handover
 order = RunOptions("air", "Answer 42")
-handover.give_to_workers(starting.find_or_start(workspace.Workspace(pathlib.Path.cwd()), "1", order), order)
+project = starting.find_or_start(workspace.Workspace(pathlib.Path.cwd()), "1", order)
+handover.give_to_workers(project, order)
 """
 
 
@@ -290,3 +291,20 @@ def test_the_page_follows_the_workers_and_hands_its_decision_on(bench, remote):
     assert pushed(remote, "builder/air-1", "1")["phase"] == "verified"
     site.server.terminate()
     assert "No Temporal server is named" in site.server.stdout.read()
+
+
+def test_a_person_can_decide_while_their_dev_command_runs(bench, remote):
+    wait = 'touch "$HOME/began"; until test -e "$HOME/go"; do sleep 0.02; done'
+    bench.configure({"worktree": {"devCommand": wait}})
+    bench.git("push", "-q", "origin", "main")
+    give(bench, "pir")
+    one = machine(bench, "one")
+    dev = bench.spawn("dev", 1)
+    until((bench.home / "began").exists)
+
+    work(one, protocol="pir")
+    bench.approve()
+    (bench.home / "go").touch()
+
+    assert "undone" not in dev.communicate(timeout=60)[0]
+    assert pushed(remote, "builder/pir-1")["gates"]["plan-approval"]["status"] == "approved"

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.actions.results import Decision, pass_on
+from porch.actions.results import Decision, tell_host
 from porch.engine import events
 from porch.errors import Refused
 from porch.evidence import signatures
@@ -51,8 +51,8 @@ def approve(
             f"If one has, add {APPROVAL_FLAG}.",
         )
     if comment:
-        comment = deciding.checked_message(comment)
-    with hosts.deciding(workspace, id) as project:
+        comment = deciding.validated_message(comment)
+    with hosts.open_for_decision(workspace, id) as project:
         if shown is None:
             repeated = _finish_earlier_approval(project, gate)
             if repeated:
@@ -60,7 +60,7 @@ def approve(
         _ask_verification_gate(project, gate)
         state = deciding.waiting_gate(project, gate, shown)
         will_be_shown = confirm is not None
-        state = deciding.make_current(
+        state = deciding.recheck_at_gate(
             project, state, take_edit=as_edited or will_be_shown, will_be_shown=will_be_shown
         )
         name = state.gate_name
@@ -70,7 +70,7 @@ def approve(
                 return Approval("declined", Decision(name, Standing(project), None))
             # Much can happen while a person reads.
             state = deciding.waiting_gate(project, name, digest)
-            state = deciding.make_current(project, state, take_edit=False, will_be_shown=False)
+            state = deciding.recheck_at_gate(project, state, take_edit=False, will_be_shown=False)
 
         signature = _sign(project, state, digest, key)
         by = workspace.repo.identity()
@@ -83,18 +83,18 @@ def approve(
         else:
             state = project.record.apply(event, seen=state)
         deciding.save_decision(project, state)
-    return Approval("approved", pass_on(project, name))
+    return Approval("approved", tell_host(project, name))
 
 
 @project_action("approve")
 def recheck(caller: Caller, workspace: Workspace, id: str, gate: str, shown: str) -> Decision:
     """Run the checks on content that has changed at its gate, and ask the gate again."""
-    with hosts.deciding(workspace, id) as project:
+    with hosts.open_for_decision(workspace, id) as project:
         state = deciding.waiting_gate(project, gate)
         # An edit is recorded as the person's own only if it is the one that they saw.
         was_seen = shown == state.judged_digest()
-        deciding.make_current(project, state, take_edit=was_seen, will_be_shown=was_seen)
-    return pass_on(project, gate)
+        deciding.recheck_at_gate(project, state, take_edit=was_seen, will_be_shown=was_seen)
+    return tell_host(project, gate)
 
 
 @project_action("approve")
@@ -103,12 +103,12 @@ def take_edit(caller: Caller, workspace: Workspace, id: str) -> bool:
 
     The gate then asks about that version, which needs no second review.
     """
-    with hosts.deciding(workspace, id) as project:
+    with hosts.open_for_decision(workspace, id) as project:
         state = project.state()
         if not state.can_amend:
             return False
         project.record.apply(events.Amended(), seen=state)
-        pushing.save(project)
+        pushing.commit_and_push(project)
     return True
 
 
@@ -121,7 +121,7 @@ def _finish_earlier_approval(project: Project, name: str | None) -> str | None:
     if name is None or not state.status.gate(name).approved:
         return None
     if landing.is_over(project, state):
-        pushing.save(project)
+        pushing.commit_and_push(project)
         return name
     if state.stale_evidence and not project.record.is_held_by_run:
         deciding.rerun_checks(project)

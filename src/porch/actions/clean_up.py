@@ -5,10 +5,9 @@ from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
 from porch.engine import events
-from porch.errors import PorchError, Refused
+from porch.errors import PorchError, Refused, first_few
 from porch.project import content, guard, hosts, landing, pushing, remote_sync, run_lock, worktree
 from porch.project.content import ProjectState
-from porch.project.landing import Landing
 from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
 
@@ -35,7 +34,7 @@ def clean_up(caller: Caller, workspace: Workspace, id: str, *, abandon: bool = F
     elif abandon and _can_be_abandoned(project):
         guard.clear_up_after_kill(project)
         project.record.apply(events.Abandoned(workspace.repo.identity()))
-        pushing.save(project, "abandoned")
+        pushing.commit_and_push(project, "abandoned")
         outcome = "abandoned in place"
     else:
         outcome = "no worktree"
@@ -62,7 +61,7 @@ def _remove_worktree(project: Project, abandon: bool) -> Outcome:
         _fetch_base(project)
         state = project.state()
         uncommitted = content.uncommitted(location, state)
-        if not uncommitted and _is_all_merged(project, state):
+        if not uncommitted and landing.base_has_everything(project, state):
             worktree.remove(project)
             if branch:
                 with repo.git.locked() as git:
@@ -91,7 +90,7 @@ def _refuse_nested_repositories(project: Project) -> None:
 
 
 def _fetch_base(project: Project) -> None:
-    """The work may have been merged on the forge."""
+    """Fetch the base if that is possible, since the work may have been merged on the forge."""
     if not project.location.base or not project.workspace.base_remote:
         return
     try:
@@ -100,22 +99,11 @@ def _fetch_base(project: Project) -> None:
         project.workspace.warn(error.message)
 
 
-def _is_all_merged(project: Project, state: ProjectState) -> bool:
-    location = project.location
-    for ref in location.repo.base_refs(str(location.base)):
-        if location.git.contains(ref, "HEAD"):
-            return True
-    # After a squash, the base has the work but none of the branch's commits.
-    if landing.landing_of(project, state) is not Landing.LANDED:
-        return False
-    return not landing.has_later_changes(project, state)
-
-
 def _unmerged(project: Project, uncommitted: list[str]) -> Refused:
     location = project.location
     what = f"work that is not in {location.base}"
     if uncommitted:
-        what = f"uncommitted work ({', '.join(uncommitted[:5])})"
+        what = f"uncommitted work ({first_few(uncommitted)})"
     return Refused(
         f"Project {project.id} has {what}.",
         "Merge it, or use --abandon, "

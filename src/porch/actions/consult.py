@@ -37,5 +37,5 @@ def consult(caller: Caller, workspace: Workspace, id: str | None) -> Consulted:
                 review = reviewing.advise(project, state)
         finally:
             guard.release(project)
-    pushing.save(project, None if is_due else "consulted")
+    pushing.commit_and_push(project, None if is_due else "consulted")
     return Consulted(review, is_due)

@@ -1,7 +1,7 @@
 """A person's other decisions: rejecting, going back, and skipping a verification."""
 
 from porch.actions.caller import Caller, project_action
-from porch.actions.results import Decision, pass_on
+from porch.actions.results import Decision, tell_host
 from porch.engine import events
 from porch.errors import Refused
 from porch.project import guard, hosts, landing, pushing
@@ -21,18 +21,18 @@ def reject(
     shown: str | None = None,
 ) -> Decision:
     """Send the work back to the builder. `shown` is the digest of what the person has seen."""
-    with hosts.deciding(workspace, id) as project:
+    with hosts.open_for_decision(workspace, id) as project:
         state = deciding.waiting_gate(project, gate, shown)
-        comment = deciding.checked_message(comment)
+        comment = deciding.validated_message(comment)
         event = events.Rejected(state.gate_name, workspace.repo.identity(), comment)
         project.record.apply(event, seen=state)
         deciding.save_decision(project, state)
-    return pass_on(project, state.gate_name)
+    return tell_host(project, state.gate_name)
 
 
 @project_action("rollback")
 def roll_back(caller: Caller, workspace: Workspace, id: str, phase: str) -> Decision:
-    with hosts.deciding(workspace, id) as project:
+    with hosts.open_for_decision(workspace, id) as project:
         guard.clear_up_after_kill(project)
         state = project.state()
         _require_earlier_phase(state, phase)
@@ -42,8 +42,8 @@ def roll_back(caller: Caller, workspace: Workspace, id: str, phase: str) -> Deci
         project.record.apply(events.RolledBack(phase, workspace.repo.identity()))
         if project.private.is_running and project.record.is_held_by_run:
             project.private.ask_run_to("interrupt")
-        pushing.save(project, f"rollback {state.status.phase} → {phase}")
-    return pass_on(project)
+        pushing.commit_and_push(project, f"rollback {state.status.phase} → {phase}")
+    return tell_host(project)
 
 
 @project_action("verify")
@@ -51,14 +51,14 @@ def skip_verification(
     caller: Caller, workspace: Workspace, id: str | None, reason: str
 ) -> Decision:
     """Skip the work of a phase that follows the merge. Its gate still waits for a person."""
-    with hosts.deciding(workspace, id) as project:
+    with hosts.open_for_decision(workspace, id) as project:
         guard.wait_until_idle(project)
         landing.record_outside_merge(project)
         state = project.state()
         if not state.phase.after_merge or state.status.finished:
             where = f"Project {project.id} is in {state.status.phase}"
             raise Refused(f"{where}, which is not a verification phase.")
-        skipped = events.Skipped(deciding.checked_message(reason), workspace.repo.identity())
+        skipped = events.Skipped(deciding.validated_message(reason), workspace.repo.identity())
         if state.step == "gate":
             project.record.apply(skipped, seen=state)
         elif state.step in ("build", "check"):
@@ -66,8 +66,8 @@ def skip_verification(
                 hint = f"Go on with `porch run {project.id}`."
                 raise Refused("The work has changed since it was approved.", hint)
             project.record.apply(skipped, events.Built(), events.Asked(), seen=state)
-        pushing.save(project, f"verify skipped: {reason}")
-    return pass_on(project, state.gate_name)
+        pushing.commit_and_push(project, f"verify skipped: {reason}")
+    return tell_host(project, state.gate_name)
 
 
 def _require_earlier_phase(state: ProjectState, phase: str) -> None:

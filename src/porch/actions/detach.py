@@ -40,7 +40,7 @@ def detach(caller: Caller, workspace: Workspace, id: str, options: RunOptions) -
 def detach_several(
     caller: Caller, workspace: Workspace, ids: list[str], options: RunOptions, jobs: int
 ) -> Detached:
-    """Start or continue several projects. Each one's failure is in the output, and stops no other."""
+    """Start or continue several projects. One that fails says so in the output."""
     flags = {
         **_builder_flags(options),
         "--jobs": jobs,

@@ -38,7 +38,7 @@ def record_pull_request(
     phase = project.record.load().phase
     pull = PullRecord(phase=phase, pr_number=number, branch=branch, created_at=timestamp())
     project.record.apply(events.PullOpened(pull))
-    pushing.save(project, f"record PR #{number}")
+    pushing.commit_and_push(project, f"record PR #{number}")
     return Standing(project)
 
 
@@ -50,5 +50,5 @@ def record_merge(caller: Caller, workspace: Workspace, id: str | None, number: i
         hint = f"Record it first: `porch done {project.id} --pr {number} --branch BRANCH`."
         raise Refused(f"Project {project.id} has no record of PR #{number}.", hint)
     project.record.apply(events.PullMerged(number))
-    pushing.save(project, f"PR #{number} merged")
+    pushing.commit_and_push(project, f"PR #{number} merged")
     return Standing(project)

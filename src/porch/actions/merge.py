@@ -6,7 +6,7 @@ from porch.actions.caller import Caller, project_action
 from porch.delivery import base_branch, merging
 from porch.engine import events
 from porch.engine.steps import Need
-from porch.errors import Refused
+from porch.errors import Refused, first_few
 from porch.forge.base import PullRequest
 from porch.project import content, guard, hosts, landing, pushing, run_lock
 from porch.project.content import ProjectState
@@ -76,7 +76,7 @@ def _tested_and_approved(project: Project, state: ProjectState) -> ProjectState:
         raise Refused(f"Project {project.id} cannot be merged: {why}.", hint)
     stale = state.stale_evidence
     if stale is None and not project.workspace.has_hosted_forge:
-        # With no CI to try the merge, the checks must: two changes can pass alone and fail together.
+        # With no CI to try the merge, the checks must: changes can pass alone and fail together.
         merging.merge_base_into_branch(project, state)
 
     need = RunLoop(project).drive()
@@ -90,7 +90,7 @@ def _tested_and_approved(project: Project, state: ProjectState) -> ProjectState:
     uncommitted = content.uncommitted(project.location, state)
     if uncommitted:
         raise Refused(
-            f"Part of the approved work is not committed: {', '.join(uncommitted[:5])}.",
+            f"Part of the approved work is not committed: {first_few(uncommitted)}.",
             "Commit it, and merge again.",
         )
     return state
@@ -100,4 +100,4 @@ def _begin_verification(project: Project, pull: PullRequest) -> None:
     """The phase after the merge is a person's work, so its gate is asked at once."""
     merged = events.PullMerged(pull.number)
     project.record.apply(merged, events.HandedIn(), events.Built(), events.Asked())
-    pushing.save(project, f"PR #{pull.number} merged" if pull.number else "merged")
+    pushing.commit_and_push(project, f"PR #{pull.number} merged" if pull.number else "merged")

@@ -12,5 +12,5 @@ def publish(caller: Caller, workspace: Workspace, id: str | None) -> PullRequest
     project = hosts.open_project(workspace, id)
     guard.wait_until_idle(project)
     pull = publishing.publish(project, project.state())
-    pushing.save(project, f"record PR #{pull.number}")
+    pushing.commit_and_push(project, f"record PR #{pull.number}")
     return pull

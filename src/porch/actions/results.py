@@ -18,6 +18,6 @@ class Decision(NamedTuple):
     """What came of telling the workers, if the project is theirs."""
 
 
-def pass_on(project: Project, gate: str | None = None) -> Decision:
+def tell_host(project: Project, gate: str | None = None) -> Decision:
     """Tell whoever runs the project that a person has decided something."""
     return Decision(gate, Standing(project), hosts.host_of(project).wake(project))

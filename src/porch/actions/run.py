@@ -110,7 +110,7 @@ def _needs_no_run(project: Project) -> bool:
 
 
 def _refuse_if_on_workers(project: Project) -> None:
-    if remote_sync.is_shared(project.record.load()):
+    if remote_sync.is_on_temporal(project.record.load()):
         raise Refused(
             f"Project {project.id} runs on Temporal.",
             f"Go on with `porch run {project.id}`; add `--temporal off` to run it on this machine.",

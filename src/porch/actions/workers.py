@@ -55,6 +55,8 @@ def hand_over(
 @project_action("run")
 def take_back(caller: Caller, workspace: Workspace, id: str | None) -> bool:
     """Make a project this machine's again, and say whether it was the workers'."""
+    if id:
+        id = id.removeprefix("#")
     project = hosts.read_project(workspace, id)
     if not hosts.is_on_workers(project):
         return False

@@ -45,12 +45,12 @@ def _converse(guarded: Guarded) -> None:
         return _RECAP + as_argument(brief, str(folder / "recap.md"))
 
     project.say("step", f"{agent.name}, in {root}. Leave it to come back to porch.")
-    status = converse(
+    exit_status = converse(
         agent,
         replace(job, conversation=launcher.resumable(agent, job)),
         recap=recap,
         keep=partial(conversations.keep, project, visit),
         warn=partial(project.say, "warning"),
     )
-    if status > 0:
-        project.say("warning", f"{agent.name} exited with status {status}.")
+    if exit_status > 0:
+        project.say("warning", f"{agent.name} exited with status {exit_status}.")

@@ -22,7 +22,7 @@ KeepConversation = Callable[[Conversation | None], None]
 class _Exit(NamedTuple):
     status: int
     failed_at_once: bool
-    """That is all that an interactive CLI shows of a conversation that it has lost."""
+    """An early failure is the only sign that an interactive CLI has lost a conversation."""
 
 
 def as_argument(text: str, whole: str) -> str:
@@ -55,8 +55,8 @@ def converse(
 
 
 def _launch(agent: Agent, job: launcher.AgentJob, keep: KeepConversation) -> _Exit:
-    is_soon = process.countdown(FAILED_AT_ONCE_SECONDS)
+    is_still_early = process.countdown(FAILED_AT_ONCE_SECONDS)
     status, conversation = launcher.run_interactive(agent, job, keep)
     keep(conversation)
     was_ended = status <= 0 or status - 128 in _ENDING_SIGNALS
-    return _Exit(status, not was_ended and is_soon())
+    return _Exit(status, not was_ended and is_still_early())

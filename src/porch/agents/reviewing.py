@@ -10,7 +10,7 @@ from porch.agents import launch, prompts
 from porch.agents.launch import HarnessChoice
 from porch.agents.review_files import panel_of
 from porch.engine import events
-from porch.errors import PorchError
+from porch.errors import PorchError, first_few
 from porch.harness import launcher, registry
 from porch.harness.base import Agent
 from porch.project import content, guard
@@ -165,7 +165,7 @@ def _undo_edits(project: Project, state: ProjectState) -> bool:
     edited = content.changed_between(location, before, after)
     if not edited:
         return False
-    names = ", ".join(edited[:5])
+    names = first_few(edited)
     if location.has_worktree:
         ref = f"refs/porch/{project.private.folder.name}/during-review"
         location.git("update-ref", ref, after)

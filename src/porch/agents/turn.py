@@ -38,7 +38,7 @@ class OpenTurn(BaseModel):
 
 
 def take_turn(project: Project, state: ProjectState, choice: HarnessChoice) -> None:
-    """Launch the builder until a turn counts: again after a passing fault or a lost conversation."""
+    """Launch the builder until a turn counts: again after a brief fault or a lost conversation."""
     agent = launch.choose_builder(project, state, choice)
     registry.require(agent, project.location.root)
     delays = list(launch.RETRY_SECONDS)

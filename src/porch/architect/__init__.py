@@ -1,1 +1,1 @@
-"""The interactive agent that a person plans with: its launch, its name, its memory and its skills."""
+"""The interactive agent that a person plans with: its launch, name, memory and skills."""

@@ -18,7 +18,7 @@ _JUMPS = (
 )
 
 
-def disorder(protocol: Protocol, status: Status) -> Iterator[str]:
+def order_errors(protocol: Protocol, status: Status) -> Iterator[str]:
     """Yield each place where a phase was not entered from the one before, once that was done."""
     log = _since_last_protocol_move(status.log)
     arrivals = [index for index, moment in enumerate(log) if moment.event in _ARRIVALS]

@@ -30,7 +30,7 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
             report.gaps.append("this branch has changes that came after the project was merged")
         completed = _completed_phases(state)
         pinned.verify(project, history, state, trusted, report)
-        report.gaps += replay.disorder(state.protocol, status)
+        report.gaps += replay.order_errors(state.protocol, status)
         for phase in completed:
             gates.verify(project, history, state, phase, report)
     was_rewritten = state.content.tip == arrival

@@ -98,7 +98,7 @@ def _require_green_ci(
 
 def _reopen(project: Project, state: ProjectState, news: list[ForgeNews], why: str) -> NoReturn:
     project.record.apply(events.Reopened(news), seen=state)
-    pushing.save(project)
+    pushing.commit_and_push(project)
     raise Refused(
         f"Project {project.id} is not merged: {why}.",
         f"It is reopened. `porch run {project.id}` gives that to the builder.",

@@ -130,9 +130,13 @@ def _with_id(copies: Iterable[RecordCopy], id: str) -> list[RecordCopy]:
 def _true_copy(workspace: Workspace, copies: list[RecordCopy]) -> RecordCopy:
     def rank(copy: RecordCopy) -> tuple[object, ...]:
         checked_out = copy.root is not None
-        in_own_checkout = checked_out and copy.owned
-        in_another_worktree = checked_out and copy.root != workspace.repo.main
-        updated = copy.status.updated_at or ""
-        return in_own_checkout, not in_another_worktree, updated, checked_out, not copy.owned
+        in_linked_worktree = checked_out and copy.root != workspace.repo.main
+        return (
+            checked_out and copy.owned,  # The project's own checkout is where it is worked on.
+            not in_linked_worktree,  # Other projects' worktrees hold it as of their start.
+            copy.status.updated_at or "",
+            checked_out,  # Of equal copies, one that can be changed as it is;
+            not copy.owned,  # and else the base's, so that a merged project is not revived.
+        )
 
     return max(copies, key=rank)

@@ -24,7 +24,7 @@ def run_checks(
     fresh: bool = False,
     cache_results: bool = True,
 ) -> list[CheckReport]:
-    """Run checks until one fails. `fresh` reuses no pass; `cache_results` lets others reuse these."""
+    """Run checks until one fails. With `fresh`, no earlier pass is reused."""
     if any(due.kind.method != "command" and due.phase.document for due in checks):
         project.workspace.require_local_documents()
     process.end_orphans(project.private.processes)
@@ -51,7 +51,7 @@ def run_checks(
         return runner.run(checks)
 
 
-def checked(reports: list[CheckReport]) -> events.Checked:
+def checked_event(reports: list[CheckReport]) -> events.Checked:
     return events.Checked({report.due.key: report.result for report in reports})
 
 

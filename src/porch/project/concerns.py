@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from porch import globs
 from porch.checks.weakening import weakenings
+from porch.errors import first_few
 from porch.project import content
 from porch.project.check_settings import unmatched_pattern
 from porch.project.content import ProjectState
@@ -12,8 +13,6 @@ from porch.repo import snapshot
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.review import wording
 from porch.status.model import LogEvent
-
-_NAMES_SHOWN = 5
 
 
 def warnings(project: Project, state: ProjectState) -> list[str]:
@@ -35,12 +34,12 @@ def local_warnings(project: Project, state: ProjectState) -> list[str]:
     if artifacts:
         found.append(
             "made by a check, so not part of the change (`git add` any that should be): "
-            + _first_few(sorted(artifacts))
+            + first_few(sorted(artifacts))
         )
     if state.phase.opens_pr and not location.on_base:
         uncommitted = content.uncommitted(location, state)
         if uncommitted:
-            names = _first_few(uncommitted)
+            names = first_few(uncommitted)
             found.append(f"not committed, so not in the pull request yet: {names}")
     return found
 
@@ -74,23 +73,23 @@ def _about_globs(project: Project, state: ProjectState) -> Iterator[str]:
 
 
 def _about_files(project: Project, state: ProjectState) -> Iterator[str]:
-    files = state.content
+    digests = state.content
     if state.protocol.judges_document(state.phase) and not state.status.start:
-        code = [changed.path for changed in files.files if files.is_code(changed.path)]
+        code = [changed.path for changed in digests.files if digests.is_code(changed.path)]
         if code:
-            names = _first_few(code)
+            names = first_few(code)
             yield f"this gate judges only the document, but code has changed too: {names}"
     binary = [row.path for row in content.line_counts(state) if row.added is None]
     if binary:
-        yield f"git takes these for binary, so their content is not shown: {_first_few(binary)}"
-    if not files.take_snapshot:
+        yield f"git takes these for binary, so their content is not shown: {first_few(binary)}"
+    if not digests.take_snapshot:
         return
     sandboxed = project.workspace.sandbox is not None
     nested = content.nested_repositories(project.location, sandboxed=sandboxed)
     if nested:
         yield (
             "each of these is a repository of its own, whose edits are tested but not merged: "
-            + _first_few(nested)
+            + first_few(nested)
         )
 
 
@@ -104,10 +103,3 @@ def _about_record(state: ProjectState) -> Iterator[str]:
     for moment in status.log:
         if moment.event == LogEvent.INCIDENT:
             yield str(moment.text)
-
-
-def _first_few(paths: list[str]) -> str:
-    names = ", ".join(paths[:_NAMES_SHOWN])
-    if len(paths) > _NAMES_SHOWN:
-        return f"{names} and {len(paths) - _NAMES_SHOWN} more"
-    return names

@@ -52,7 +52,7 @@ def raised(project: Project, state: ProjectState, *, for_long: bool = False) -> 
     """
     try:
         with _lock(project, shared=True):
-            _raise(project, state, run=None)
+            _put_up(project, state, run=None)
             yield Guarded(project, state)
             guard = project.record.store.guard
             if guard and guard.run == os.getpid():
@@ -67,7 +67,7 @@ def hold_for_run(project: Project, state: ProjectState) -> None:
     The caller holds the run lock. Meanwhile no one decides a gate, or commits the record alone.
     """
     with _lock(project, shared=True):
-        _raise(project, state, run=os.getpid())
+        _put_up(project, state, run=os.getpid())
 
 
 def release(project: Project) -> None:
@@ -129,7 +129,7 @@ def wait_until_idle(project: Project) -> None:
         process.pause(process.POLL_SECONDS)
 
 
-def _raise(project: Project, state: ProjectState, run: int | None) -> None:
+def _put_up(project: Project, state: ProjectState, run: int | None) -> None:
     location = project.location
     project.record.settle_with_checkout()
     tree = state.content.snapshot
@@ -163,14 +163,14 @@ def _lower_if_unused(project: Project, *, for_run: bool = False, notes_too: bool
     with ExitStack() as stack:
         try:
             stack.enter_context(_lock(project, shared=False))
-            is_shared = False
+            others_need_it = False
         except BlockingIOError:
-            is_shared = True
+            others_need_it = True
         # A run that holds the guard does all this itself, once its own agent has ended. One can
         # take hold until the lock is taken, so this is not asked earlier.
         if project.record.is_held_by_run and not for_run:
             return False
-        if is_shared:
+        if others_need_it:
             return undo_tampering(project, notes_too=notes_too)
         # A command that shared the guard may have been killed, and left its children running.
         process.end_orphans(project.private.processes)

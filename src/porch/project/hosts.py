@@ -1,7 +1,7 @@
 """Where a project runs: on this machine, or on Temporal's workers. This is the seam between them.
 
-Actions and views get their project from `read_project`, `open_project` or `deciding`, and so need
-not know which of the two it is.
+Actions and views get their project from `read_project`, `open_project` or `open_for_decision`,
+and so need not know which of the two it is.
 """
 
 from collections.abc import Iterator
@@ -80,7 +80,7 @@ class TemporalWorkers:
 
 
 def is_on_workers(project: Project) -> bool:
-    return project.location.owned and remote_sync.is_shared(project.record.status)
+    return project.location.owned and remote_sync.is_on_temporal(project.record.status)
 
 
 def host_of(project: Project) -> Host:
@@ -100,7 +100,7 @@ def open_project(workspace: Workspace, id: str | None) -> Project:
 
 
 @contextmanager
-def deciding(workspace: Workspace, id: str | None) -> Iterator[Project]:
+def open_for_decision(workspace: Workspace, id: str | None) -> Iterator[Project]:
     """Open a project for a person's decision. On the workers, one that is not pushed is undone."""
     project = open_project(workspace, id)
     with host_of(project).deciding(project):
@@ -134,7 +134,7 @@ def _find_anywhere(workspace: Workspace, id: str | None) -> Project:
 
 def _fetch_shared(workspace: Workspace, listing: Listing) -> bool:
     """Ask the remote if any project is shared, and say whether one is."""
-    copies = [copy for copy in listing.copies if remote_sync.is_shared(copy.status)]
+    copies = [copy for copy in listing.copies if remote_sync.is_on_temporal(copy.status)]
     if copies:
         remote_sync.fetch_all(workspace, [Project(workspace, copy) for copy in copies])
     return bool(copies)

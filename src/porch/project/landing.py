@@ -96,6 +96,18 @@ def has_later_changes(project: Project, state: ProjectState) -> bool:
     return built is None or built.digest != state.content.change
 
 
+def base_has_everything(project: Project, state: ProjectState) -> bool:
+    """Whether deleting the project's branch would lose no committed work."""
+    location = project.location
+    for ref in location.repo.base_refs(str(location.base)):
+        if location.git.contains(ref, "HEAD"):
+            return True
+    # After a squash, the base has the work but none of the branch's commits.
+    if landing_of(project, state) is not Landing.LANDED:
+        return False
+    return not has_later_changes(project, state)
+
+
 def record_outside_merge(project: Project) -> None:
     """Tell a phase that follows the merge about one that was made without porch."""
     state = project.state()

@@ -24,7 +24,7 @@ def move_to_protocol(project: Project, name: str) -> None:
         _write(
             project, machine.start(rules, state.status, state.content, timestamp(), by), protocol
         )
-    pushing.save(project, f"protocol moved to {protocol.name}")
+    pushing.commit_and_push(project, f"protocol moved to {protocol.name}")
 
 
 def refresh_protocol(project: Project) -> None:
@@ -42,7 +42,7 @@ def refresh_protocol(project: Project) -> None:
             )
         rules = configured(protocol, workspace.config)
         _write(project, machine.repin(rules, status, state.content, timestamp(), by), protocol)
-    pushing.save(project, f"protocol refreshed: {protocol.name}")
+    pushing.commit_and_push(project, f"protocol refreshed: {protocol.name}")
 
 
 def _unfinished_state(project: Project) -> ProjectState:

@@ -9,7 +9,7 @@ from porch.repo import branches
 from porch.repo.lease import read_lease
 
 
-def save(project: Project, subject: str | None = None, also: Sequence[str] = ()) -> None:
+def commit_and_push(project: Project, subject: str | None = None, also: Sequence[str] = ()) -> None:
     """Commit the record, with the paths in `also`, and push it."""
     project.record.commit(subject, also)
     push_if_possible(project)

@@ -29,7 +29,7 @@ _NOT_BY_PORCH = (
 )
 
 
-def is_shared(status: Status) -> bool:
+def is_on_temporal(status: Status) -> bool:
     """Whether workers run this project. Nothing else reads the record's key for that."""
     return status.temporal
 
@@ -87,17 +87,13 @@ def sync(project: Project) -> Lease:
     location = project.location
     git = location.git
     fetched = git.commit_of(f"refs/remotes/{remote_of(project.workspace)}/{location.branch}")
-    before = read_lease(git) or Lease(git("merge-base", "HEAD", fetched or "HEAD"))
-    if not before.stepping:
-        _refuse_own_commits(project, before.commit, fetched or before.commit)
-        if fetched and git.contains(fetched, "HEAD"):
-            before = Lease(git("merge-base", "HEAD", fetched))  # It was pushed with plain git.
+    before = _last_pushed(project, fetched)
     undo_unpushed(project, before)
     if fetched and fetched != before.commit:
         _move_keeping_edits(project, fetched)
         project.record.trust_commit(fetched)
     lease = Lease(fetched or before.commit, gone=fetched is None)
-    if is_shared(project.record.load()):
+    if is_on_temporal(project.record.load()):
         lease.write(git)
     else:
         end_lease(git)
@@ -117,7 +113,7 @@ def undo_unpushed(project: Project, lease: Lease) -> None:
         project.private.conversation.unlink(missing_ok=True)
     if lease.stepping:
         discard_work(project, lease.commit)
-        Lease(lease.commit, lease.gone).write(project.location.git)
+        lease._replace(stepping=False).write(project.location.git)
     else:
         _reset_records(project, lease.commit)
     project.record.trust_commit(lease.commit)
@@ -162,6 +158,20 @@ def pushed_or_undone(project: Project) -> Iterator[None]:
             if lease:
                 undo_unpushed(project, lease)
             raise
+
+
+def _last_pushed(project: Project, fetched: str | None) -> Lease:
+    """Return the newest commit that the worktree and the remote are known to have shared."""
+    git = project.location.git
+    lease = read_lease(git)
+    if lease is None:
+        lease = Lease(git("merge-base", "HEAD", fetched or "HEAD"))
+    if lease.stepping:
+        return lease  # All that the worktree has beyond it is a killed worker's.
+    _refuse_own_commits(project, lease.commit, fetched or lease.commit)
+    if fetched and git.contains(fetched, "HEAD"):
+        return Lease(git("merge-base", "HEAD", fetched))  # A person has pushed with plain git.
+    return lease
 
 
 def _refuse_own_commits(project: Project, *pushed: str) -> None:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from porch.checks.prepare import is_prepared, prepare
 from porch.checks.shell import Shell
+from porch.errors import first_few
 from porch.project import content, guard
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
@@ -54,7 +55,7 @@ def set_up_worktree(project: Project, state: ProjectState) -> None:
         after = content.take_snapshot(location, state)
         edited = content.changed_between(location, state.content.snapshot, after)
         if edited:
-            names = ", ".join(edited[:5])
+            names = first_few(edited)
             project.record.store.report(
                 f"the worktree's set-up, and not the builder, changed {names}"
             )

@@ -96,7 +96,7 @@ def start_in_place(
             write_atomic(repo.here / path, data)
         repo.exclude("*.porch-tmp")
         project = find_project(workspace, id)
-        pushing.save(project, subject)
+        pushing.commit_and_push(project, subject)
     if not repo.remotes and not project.location.on_base:
         workspace.warn(_NO_REMOTE)
     return project, True

@@ -2,12 +2,13 @@
 
 import shutil
 
+from porch.checks.links import symlinked_files
 from porch.errors import Refused
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_again
 from porch.repo import branches, snapshot, worktrees
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.repo.git import Git
+from porch.repo.git import Git, literal
 from porch.repo.repository import BUILDERS
 
 _CACHES = ("turn", "copy", "reviews", "baseline", "shown")
@@ -53,3 +54,19 @@ def has_staged_changes(git: Git) -> bool:
     if git.merging():
         return True
     return git.attempt("diff-index", "--cached", "--quiet", "HEAD") is None
+
+
+def unstage_linked_files(project: Project) -> None:
+    """An agent can force a linked file such as `.env` into git. Take it out before it is judged."""
+    location = project.location
+    main = location.repo.main
+    links = []
+    for path in symlinked_files(main, project.workspace.config):
+        file = location.root / path
+        if file.is_symlink() and file.readlink() == main / path:
+            links.append(path)
+    if not links or not location.has_worktree:
+        return
+    if location.git.fields("ls-files", "-z", "--", *map(literal, links)):
+        with location.git.locked() as git:
+            git("update-index", "--force-remove", "--", *links)

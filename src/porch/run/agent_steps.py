@@ -5,11 +5,10 @@ from porch.agents.budget import why_over_budget
 from porch.agents.launch import HarnessChoice
 from porch.delivery import base_branch, followup
 from porch.engine import events
-from porch.project import guard
+from porch.project import guard, worktree
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
-from porch.run import committing
 
 
 class AgentSteps:
@@ -32,7 +31,7 @@ class AgentSteps:
         guard.hold_for_run(project, state)
         set_up_worktree(project, state)
         turn.take_turn(project, state, self._choice)
-        committing.unstage_linked_files(project)
+        worktree.unstage_linked_files(project)
         followup.keep_answer_to_comments(project, state)
 
     def review(self, state: ProjectState) -> None:

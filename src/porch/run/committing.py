@@ -4,14 +4,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from porch.checks.links import symlinked_files
 from porch.checks.shell import CommandResult, Shell
 from porch.files import write_atomic
 from porch.project import content, guard, worktree
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import tool_shell
-from porch.repo.git import Git, GitError, literal
+from porch.repo.git import Git, GitError
 from porch.sandbox import hooks
 from porch.status.model import LogEvent
 
@@ -43,22 +42,6 @@ def commit_work(project: Project, state: ProjectState) -> CommandResult | None:
     project.private.commit_subject.unlink(missing_ok=True)
     project.say("good", f"Committed {project.location.git('log', '-1', '--format=%h %s')}")
     return None
-
-
-def unstage_linked_files(project: Project) -> None:
-    """An agent can force a linked file such as `.env` into git. Take it out before it is judged."""
-    location = project.location
-    main = location.repo.main
-    links = []
-    for path in symlinked_files(main, project.workspace.config):
-        file = location.root / path
-        if file.is_symlink() and file.readlink() == main / path:
-            links.append(path)
-    if not links or not location.has_worktree:
-        return
-    if location.git.fields("ls-files", "-z", "--", *map(literal, links)):
-        with location.git.locked() as git:
-            git("update-index", "--force-remove", "--", *links)
 
 
 def _commit_in_shell(project: Project, git: Git, shell: Shell, message: str) -> CommandResult:

@@ -35,7 +35,7 @@ def waiting_gate(project: Project, name: str | None, digest: str | None = None) 
     return state
 
 
-def make_current(
+def recheck_at_gate(
     project: Project, state: ProjectState, *, take_edit: bool, will_be_shown: bool
 ) -> ProjectState:
     """Rerun what an edit or a rebase has voided at a gate, and return the state at that gate.
@@ -82,16 +82,16 @@ def rerun_checks(project: Project) -> ProjectState:
 
 
 def save_decision(project: Project, state: ProjectState) -> None:
-    """Commit and push the record, with the document that was judged, and update the pull request."""
+    """Commit and push the record and the judged document, and update the pull request."""
     documents = []
     if state.protocol.judges_document(state.phase) and project.location.has_worktree:
         documents.append(state.content.paths[state.phase.id])
-    pushing.save(project, also=documents)
+    pushing.commit_and_push(project, also=documents)
     if state.phase.opens_pr:
         publishing.refresh(project)
 
 
-def checked_message(text: str) -> str:
+def validated_message(text: str) -> str:
     """Return a person's words as the record can hold them."""
     if not text.strip():
         raise PorchError("The message is empty.", "Say what you want.")

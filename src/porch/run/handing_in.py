@@ -33,9 +33,9 @@ class _Steps:
 
 def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
     """With `only_to_gate`, ask for the phase's gate, and never leave the phase."""
-    state = planner.begin(project)
+    state = planner.idle_state(project)
     if state.status.ended:
-        pushing.save(project)
+        pushing.commit_and_push(project)
         return
     try:
         _advance(project, _go_back_if_stale(project, state), only_to_gate)
@@ -43,7 +43,7 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
         if project.record.status == state.status:
             project.record.commit()  # A killed command may have left it uncommitted.
         else:
-            pushing.save(project)
+            pushing.commit_and_push(project)
         notify.announce(project)
 
 
@@ -138,7 +138,7 @@ def _check(project: Project, state: ProjectState) -> events.Checked:
     if after.snapshot != state.content.snapshot and after.tree != state.content.tree:
         message = "Files changed while the checks ran, so their results do not count."
         raise Refused(message, "Try again.")
-    return checking.checked(reports)
+    return checking.checked_event(reports)
 
 
 def _saved_reviews(project: Project, state: ProjectState) -> events.Reviewed:

@@ -12,7 +12,7 @@ from porch.run.options import RunOptions
 
 
 def give_to_workers(project: Project, options: RunOptions) -> None:
-    """As with any `porch run`, a blocked project gets new attempts."""
+    """Push a record that says so. A blocked project gets new attempts."""
     project = hosts.open_project(project.workspace, project.id)
     if not hosts.is_on_workers(project):
         _share(project, options)
@@ -23,9 +23,9 @@ def give_to_workers(project: Project, options: RunOptions) -> None:
 
 def take_from_workers(project: Project) -> None:
     """The push takes the lease from any worker, and the workflow ends when it next looks."""
-    with hosts.deciding(project.workspace, project.id) as project:
+    with hosts.open_for_decision(project.workspace, project.id) as project:
         project.record.apply(events.Configured(None, None, temporal=False))
-        pushing.save(project, "taken off Temporal")
+        pushing.commit_and_push(project, "taken off Temporal")
         end_lease(project.location.git)
 
 
@@ -45,7 +45,7 @@ def _share(project: Project, options: RunOptions) -> None:
         try:
             _record_handover(project, options)
         finally:
-            if not remote_sync.is_shared(project.record.load()):
+            if not remote_sync.is_on_temporal(project.record.load()):
                 end_lease(location.git)
 
 
@@ -68,4 +68,4 @@ def _record_handover(project: Project, options: RunOptions) -> None:
     if project.record.load().blocked:
         happened.append(events.Resumed())
     project.record.apply(*happened)
-    pushing.save(project, "handed to Temporal")
+    pushing.commit_and_push(project, "handed to Temporal")

@@ -8,7 +8,7 @@ from porch.checks.runner import CheckReport
 from porch.delivery import base_branch, followup, publishing
 from porch.engine import events
 from porch.engine.steps import Need, next_step
-from porch.errors import PorchError, Superseded
+from porch.errors import PorchError, Superseded, first_few
 from porch.files import write_atomic
 from porch.project import checking, content, guard, landing, pushing
 from porch.project.content import ProjectState
@@ -130,7 +130,7 @@ class RunLoop:
         return at_last_gate or landing.awaits_merge(state)
 
     def _commit_comes_first(self, state: ProjectState, due: Need | events.Event) -> bool:
-        """Checked work is committed before anyone else looks at it. A gate's request rides along."""
+        """Whether checked work must be committed, before a reviewer or a person looks at it."""
         if due in _NEED_A_COMMIT or isinstance(due, events.Advanced):
             return committing.has_work_to_commit(self.project, state)
         return False
@@ -152,7 +152,7 @@ class RunLoop:
         project = self.project
         self._check_runs += 1
         if self._check_runs > MAX_CHECK_RUNS:
-            names = ", ".join(content.uncommitted(project.location, state)[:5])
+            names = first_few(content.uncommitted(project.location, state))
             reason = f"a check or a hook changes tracked files each time it runs ({names})"
             project.record.apply(events.Blocked(f"{reason}; untrack them"), seen=state)
             return
@@ -162,16 +162,16 @@ class RunLoop:
         if unresolved:
             self._fail(state, f"conflict markers are left in {', '.join(unresolved)}", "")
             return
-        checks = [due for due in state.due_checks if not due.kind.needs_pull_request]
+        checks = [check for check in state.due_checks if not check.kind.needs_pull_request]
         reports = checking.run_checks(project, state, checks)
         failure = checking.first_failure(reports)
         if failure is None:
-            project.record.apply(checking.checked(reports), seen=state)
+            project.record.apply(checking.checked_event(reports), seen=state)
         elif failure.missing_tool:
             last_line = failure.output.rpartition("\n")[2]
             project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
         else:
-            self._fail(state, _reason(failure), failure.output, checking.checked(reports))
+            self._fail(state, _reason(failure), failure.output, checking.checked_event(reports))
 
     def _commit(self, state: ProjectState) -> None:
         refusal = committing.commit_work(self.project, state)
@@ -195,7 +195,7 @@ class RunLoop:
         if not project.location.on_base:
             publishing.publish(project, state)
         reports = checking.run_checks(project, state, state.unproven_checks)
-        happened: list[events.Event] = [checking.checked(reports)]
+        happened: list[events.Event] = [checking.checked_event(reports)]
         failure = checking.first_failure(reports)
         if failure:
             happened.append(events.Blocked(str(failure.result.detail)))
@@ -208,7 +208,7 @@ class RunLoop:
         # After the merge, a push would bring back a branch that the forge has deleted.
         if need is Need.NOTHING and landing.landing_of(project, state) is landing.Landing.LANDED:
             return
-        pushing.save(project)
+        pushing.commit_and_push(project)
         if need in (Need.DECISION, Need.MERGE, Need.NOTHING) and not state.status.abandoned:
             publishing.refresh(project)
             with suppress(PorchError):  # The answer is kept, and posted at the next stop.

@@ -26,7 +26,7 @@ class Outlook(NamedTuple):
 
 def look_ahead(project: Project) -> Outlook:
     """Take every step that needs no check and no work, and return what is needed then."""
-    state = begin(project)
+    state = idle_state(project)
     just_advanced_file(project).unlink(missing_ok=True)
     if any(not refresh.acknowledged_at for refresh in state.status.context_refreshes):
         state = project.record.apply(events.RefreshAcknowledged(), seen=state)
@@ -35,11 +35,12 @@ def look_ahead(project: Project) -> Outlook:
         return _take_free_steps(project, state)
     finally:
         if project.record.status != state.status:
-            pushing.save(project)
+            pushing.commit_and_push(project)
             notify.announce(project)
 
 
-def begin(project: Project) -> ProjectState:
+def idle_state(project: Project) -> ProjectState:
+    """Return the state, once no run is at work and any merge on the forge is recorded."""
     guard.wait_until_idle(project)
     landing.record_outside_merge(project)
     return project.state()

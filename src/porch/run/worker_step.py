@@ -45,7 +45,7 @@ def take_step(
     record = location.git.blob(fetched, project.record.store.status_path)
     if not record or location.branch != request.branch:
         raise PorchError(f"In this clone, project {request.id} is not the one on {request.branch}.")
-    if not remote_sync.is_shared(parse_status(record, request.branch)) or not location.owned:
+    if not remote_sync.is_on_temporal(parse_status(record, request.branch)) or not location.owned:
         return _OVER
     with remote_sync.holding_sync_lock(project, lambda: not cancelled.is_set()):
         project = worktree.check_out(find_again(project))
@@ -59,7 +59,7 @@ def _attempt(
     try:
         lease = remote_sync.sync(project)
         project = find_again(project)
-        if not remote_sync.is_shared(project.record.status):
+        if not remote_sync.is_on_temporal(project.record.status):
             return _OVER
         with _stopping_when_overtaken(project, request.poll_seconds, cancelled):
             return _advance(project, request, lease)
@@ -84,15 +84,16 @@ def _advance(project: Project, request: StepRequest, lease: Lease) -> StepResult
     landing.record_outside_merge(project)
     resume_after_limit(project, before)
     loop.reopen_for_news()
-    if request.waiting_at == lease.commit and project.record.load() == before:
+    nothing_is_new = request.waiting_at == lease.commit and project.record.load() == before
+    if nothing_is_new:
         if landing.is_over(project, project.record.position()):
             return _OVER
         return StepResult("waiting", lease.commit)
 
-    Lease(lease.commit, lease.gone, stepping=True).write(git)
+    lease._replace(stepping=True).write(git)
     need = _step_until_pushed(loop, lease.commit)
     pushed = read_lease(git) or lease
-    Lease(pushed.commit, pushed.gone).write(git)
+    pushed._replace(stepping=False).write(git)
     if need is None:
         return _MOVED
     if need is Need.NOTHING:
@@ -111,7 +112,7 @@ def _step_until_pushed(loop: RunLoop, start: str) -> Need | None:
             _commit_unfinished_work(project)
         if _head(project) != start and not committing.has_work_to_commit(project, project.state()):
             guard.release(project)
-            pushing.save(project)
+            pushing.commit_and_push(project)
             return None
 
 
@@ -148,7 +149,7 @@ def _block_for_failure(project: Project, error: PorchError) -> None:
     try:
         remote_sync.sync(project)
         project.record.apply(events.Blocked(f"a worker failed: {cause}"))
-        pushing.save(project)
+        pushing.commit_and_push(project)
     except PorchError:
         notify.announce_failure(project, error)
         raise

@@ -30,7 +30,7 @@ class TemporalClient:
     def __init__(self, remote_url: str, last_address: Path, address: str | None) -> None:
         """An empty `address` is that in Temporal's configuration; None is the one last used here.
 
-        It never comes from a record, by which whoever can push could have credentials sent anywhere.
+        It never comes from a record, or whoever can push could have credentials sent anywhere.
         """
         self._address = address
         self._last_address = last_address

@@ -51,7 +51,7 @@ class ProjectPage:
         return digest([repr(facts).encode()])
 
     @property
-    def way_on(self) -> Literal["approve", "approve-edited", "recheck"]:
+    def primary_button(self) -> Literal["approve", "approve-edited", "recheck"]:
         """Changed code has its checks run, and their results shown, before it can be approved."""
         state = self._state
         if state is None or state.evidence_holds:

@@ -12,7 +12,7 @@ from porch.review.panel import rebuttal_file, review_file
 from porch.status.model import Status
 
 
-class Task(NamedTuple):
+class PlannerTask(NamedTuple):
     subject: str
     active_form: str
     description: str
@@ -32,7 +32,7 @@ class Task(NamedTuple):
 class NextTasks(NamedTuple):
     outcome: Literal["tasks", "gate_pending", "complete", "error"]
     status: Status
-    tasks: Sequence[Task] = ()
+    tasks: Sequence[PlannerTask] = ()
     gate: str | None = None
     summary: str | None = None
     error: str | None = None
@@ -69,7 +69,7 @@ def describe(project: Project, state: ProjectState, need: Need | None) -> NextTa
     return NextTasks("tasks", status, _tasks(project, state, need))
 
 
-def _tasks(project: Project, state: ProjectState, need: Need | None) -> list[Task]:
+def _tasks(project: Project, state: ProjectState, need: Need | None) -> list[PlannerTask]:
     if need is None:
         return [_refresh(project)]
     if need is Need.REVIEW:
@@ -83,7 +83,7 @@ def _tasks(project: Project, state: ProjectState, need: Need | None) -> list[Tas
     return _work(project, state)
 
 
-def _work(project: Project, state: ProjectState) -> list[Task]:
+def _work(project: Project, state: ProjectState) -> list[PlannerTask]:
     title = state.phase.title
     paragraphs = [
         *prompts.context(project, state),
@@ -98,44 +98,44 @@ def _work(project: Project, state: ProjectState) -> list[Task]:
     # As in Codev, only a phase with a review has a task for each check.
     if not state.phase.review:
         text = "\n\n".join([*paragraphs, done.description])
-        return [Task(f"{title}: do the work", f"Working on {title}", text)]
-    build = Task(f"{title}: build", f"Building {title}", "\n\n".join(paragraphs))
+        return [PlannerTask(f"{title}: do the work", f"Working on {title}", text)]
+    build = PlannerTask(f"{title}: build", f"Building {title}", "\n\n".join(paragraphs))
     checks = [_check(project, due) for due in state.due_checks if not due.check.skip]
     return [build, *checks, done]
 
 
-def _check(project: Project, due: DueCheck) -> Task:
+def _check(project: Project, due: DueCheck) -> PlannerTask:
     command = prompts.check_command(project, due)
     text = f"`porch check {project.id}` must show {due.name} as passed."
     if command:
         text = f"This must pass: `{command}`"
-    return Task(f"Run check: {due.name}", f"Checking {due.name}", text)
+    return PlannerTask(f"Run check: {due.name}", f"Checking {due.name}", text)
 
 
-def _done(id: str) -> Task:
+def _done(id: str) -> PlannerTask:
     text = f"Run `porch done {id}`. It runs the checks. Then run `porch next {id}`."
-    return Task("Tell porch that the work is done", "Running porch done", text)
+    return PlannerTask("Tell porch that the work is done", "Running porch done", text)
 
 
-def _wait(id: str, gate: str) -> Task:
+def _wait(id: str, gate: str) -> PlannerTask:
     text = (
         f"Stop here. A person must read `porch show {id}` and decide. "
         f"Never approve a gate yourself. Once they have, run `porch next {id}`."
     )
-    return Task(f"Wait for {gate}", f"Waiting for {gate}", text, sequential=False)
+    return PlannerTask(f"Wait for {gate}", f"Waiting for {gate}", text, sequential=False)
 
 
-def _refresh(project: Project) -> Task:
+def _refresh(project: Project) -> PlannerTask:
     text = (
         "A stage of the work is over. "
         f"Write what the next stage needs to know in {project.location.thread}, "
         f"have your context cleared, and then run `porch next {project.id}`. "
         "porch cannot clear it for you."
     )
-    return Task("Refresh your context", "Refreshing context", text)
+    return PlannerTask("Refresh your context", "Refreshing context", text)
 
 
-def _get_reviews(project: Project, state: ProjectState) -> Task:
+def _get_reviews(project: Project, state: ProjectState) -> PlannerTask:
     reviewers = review_files.panel_of(project, state)
     names = reviewers.names or reviewers.preferred or ["MODEL"]
     directory = project.location.directory
@@ -145,18 +145,18 @@ def _get_reviews(project: Project, state: ProjectState) -> Task:
         f"Or save each reviewer's reply, ending in its VERDICT line, as:\n\n{files}\n\n"
         f"Then run `porch next {project.id}`."
     )
-    return Task(f"Have {state.phase.title} reviewed", "Getting reviews", text)
+    return PlannerTask(f"Have {state.phase.title} reviewed", "Getting reviews", text)
 
 
-def _answer(project: Project, state: ProjectState) -> Task:
+def _answer(project: Project, state: ProjectState) -> PlannerTask:
     where = f"Write your answers in {project.location.directory}/{rebuttal_file(state)}."
     text = "\n\n".join([*prompts.news(project, state), where])
-    return Task("Write a rebuttal to the review", "Answering the review", text)
+    return PlannerTask("Write a rebuttal to the review", "Answering the review", text)
 
 
-def _merge(project: Project) -> Task:
+def _merge(project: Project) -> PlannerTask:
     command = project.workspace.config.forge.pr_merge or f"porch merge {project.id}"
     text = f"Merge it with `{command}`."
     if project.location.on_base:
         text = "The work is on the base branch: commit and push it."
-    return Task("Merge the pull request", "Merging", text)
+    return PlannerTask("Merge the pull request", "Merging", text)

@@ -2,7 +2,7 @@
 
 import click
 
-from porch.actions.steer import run_dev_command
+from porch.actions.dev import run_dev_command
 from porch.cli.arguments import optional_id
 from porch.cli.context import open_workspace, this_caller
 

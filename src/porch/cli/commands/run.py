@@ -103,18 +103,19 @@ def command(
         check_temporal_address(str(temporal))
         workers.reach_workers(caller, workspace, temporal)
 
-    ids: list[str] = []
+    # No target at all means the project that the directory implies.
     chosen: Sequence[str | None] = targets or [None]
     if is_several:
-        chosen = ids = _ids(workspace, targets, label)
+        ids = _ids(workspace, targets, label)
         if not ids:
             say(f"No open issue has the label {label!r}.")
             return 0
+        chosen = ids
     if to_workers:
         return _hand_over(caller, workspace, chosen, options, temporal, wait)
     if temporal == "off":
         for target in chosen:
-            workers.take_back(caller, workspace, target and target.removeprefix("#"))
+            workers.take_back(caller, workspace, target)
 
     if not is_several:
         return _run_one(caller, workspace, chosen[0], options, wait, in_background)
@@ -211,13 +212,13 @@ def _hand_over(
         message = "--builder-cmd does not reach the workers. Set shell.builder in their clones."
         raise click.UsageError(message)
     handed_over = []
-    status = 0
+    exit_status = 0
     for target in targets:
         try:
             standing, queue = workers.hand_over(caller, workspace, target, options, address)
         except PorchError as error:
             complain(error)
-            status = 1
+            exit_status = 1
             continue
         id = standing.id
         if queue:
@@ -226,10 +227,10 @@ def _hand_over(
         else:
             say(f"Project {id} is over.")
         if standing.state == "abandoned":
-            status = 1
+            exit_status = 1
     if wait and not _follow(workspace, handed_over, address):
-        status = 1
-    return status
+        exit_status = 1
+    return exit_status
 
 
 def _follow(workspace: Workspace, ids: list[str], address: str | None) -> bool:

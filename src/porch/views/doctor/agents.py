@@ -12,11 +12,11 @@ from porch.harness.base import Agent
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
 from porch.review.panel import Panel, panel
-from porch.views.doctor.findings import Finding, attempt
+from porch.views.doctor.findings import Diagnosis, attempt
 
 
-def harnesses(config: Config, main: Path) -> Iterator[Finding]:
-    def look_at(name: str) -> list[Finding]:
+def harnesses(config: Config, main: Path) -> Iterator[Diagnosis]:
+    def look_at(name: str) -> list[Diagnosis]:
         return list(attempt(f"harness {name}", "warning", _harness(name, config, main)))
 
     names = list(dict.fromkeys([*registry.known(), *config.harness]))
@@ -25,7 +25,7 @@ def harnesses(config: Config, main: Path) -> Iterator[Finding]:
         yield from findings
 
 
-def builder(workspace: Workspace, protocol: Protocol | None) -> Iterator[Finding]:
+def builder(workspace: Workspace, protocol: Protocol | None) -> Iterator[Diagnosis]:
     names: list[str | None] = [None]
     if protocol:
         names = list(dict.fromkeys(phase.harness for phase in protocol.phases))
@@ -35,13 +35,13 @@ def builder(workspace: Workspace, protocol: Protocol | None) -> Iterator[Finding
         yield _chosen("builder", agent)
 
 
-def architect(workspace: Workspace) -> Iterator[Finding]:
+def architect(workspace: Workspace) -> Iterator[Diagnosis]:
     agent = launch.resolve(workspace)
     launch.require(agent, workspace)
     yield _chosen("architect", agent)
 
 
-def reviewers(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
+def reviewers(workspace: Workspace, protocol: Protocol) -> Iterator[Diagnosis]:
     for phase in protocol.phases:
         if phase.review is None:
             continue
@@ -49,45 +49,45 @@ def reviewers(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
         if members.mode == "agents":
             yield from _panel(workspace, protocol, members)
         else:
-            yield Finding("reviewers", "ok", f"{members.mode}: porch.consultation")
+            yield Diagnosis("reviewers", "ok", f"{members.mode}: porch.consultation")
 
 
-def _harness(name: str, config: Config, main: Path) -> Iterator[Finding]:
+def _harness(name: str, config: Config, main: Path) -> Iterator[Diagnosis]:
     topic = f"harness {name}"
     agent = registry.named(name, config)
     capabilities = agent.harness.capabilities
     try:
         registry.require(agent, main)
     except PorchError:
-        yield Finding(topic, "note", "not installed")
+        yield Diagnosis(topic, "note", "not installed")
         return
     roles = "builder, reviewer"
     if not capabilities.read_only:
         roles += " (not read-only)"
     if config.sandbox.kind == "container":
-        yield Finding(topic, "ok", f"in a container: {roles}")
+        yield Diagnosis(topic, "ok", f"in a container: {roles}")
         return
     if capabilities.interactive:
         roles += ", architect"
     version = registry.version(agent)
     if capabilities.version_args and not version:
         text = f"{agent.command[0]} does not give its version"
-        yield Finding(topic, "warning", text, "Reinstall it.")
+        yield Diagnosis(topic, "warning", text, "Reinstall it.")
     else:
-        yield Finding(topic, "ok", f"{version or 'custom'}: {roles}")
+        yield Diagnosis(topic, "ok", f"{version or 'custom'}: {roles}")
 
 
-def _chosen(topic: str, agent: Agent) -> Finding:
+def _chosen(topic: str, agent: Agent) -> Diagnosis:
     """The user's flags are left out, since they may hold a key."""
     text = agent.name
     if agent.model:
         text += f", model {agent.model}"
     if agent.command[0] != agent.name:
         text += f", through {agent.command[0]}"
-    return Finding(topic, "ok", f"{text}: {agent.why}")
+    return Diagnosis(topic, "ok", f"{text}: {agent.why}")
 
 
-def _panel(workspace: Workspace, protocol: Protocol, members: Panel) -> Iterator[Finding]:
+def _panel(workspace: Workspace, protocol: Protocol, members: Panel) -> Iterator[Diagnosis]:
     config = workspace.config
     agents = {}
     builder_name = None
@@ -107,15 +107,15 @@ def _panel(workspace: Workspace, protocol: Protocol, members: Panel) -> Iterator
             registry.require(agent, workspace.repo.main)
         except PorchError as error:
             hint = "Install it, or edit porch.consultation.models."
-            yield Finding("reviewers", "warning", error.message, hint)
+            yield Diagnosis("reviewers", "warning", error.message, hint)
         else:
             usable.append(name)
     if usable:
         why = _why_chosen(protocol, members, names, builder_name)
-        yield Finding("reviewers", "ok", f"{', '.join(usable)}: {why}")
+        yield Diagnosis("reviewers", "ok", f"{', '.join(usable)}: {why}")
     if len(usable) < members.quorum:
         shortage = f"{len(usable)} can run, and the quorum is {members.quorum}"
-        yield Finding("reviewers", "warning", f"{shortage}; gates will be asked with a warning")
+        yield Diagnosis("reviewers", "warning", f"{shortage}; gates will be asked with a warning")
 
 
 def _why_chosen(protocol: Protocol, members: Panel, names: list[str], builder: str | None) -> str:

@@ -18,7 +18,7 @@ from porch.repo.repository import Repository
 from porch.run import preflight
 from porch.run.options import DEFAULT_PROTOCOL
 from porch.views.doctor import agents
-from porch.views.doctor.findings import Finding, Level, attempt, failure
+from porch.views.doctor.findings import Diagnosis, Level, attempt, failure
 
 OLDEST_GIT = (2, 38)
 
@@ -39,7 +39,7 @@ _SKILL_FINDINGS: dict[skills.State, tuple[Level, str, str]] = {
 }
 
 
-def examine(directory: Path) -> list[Finding]:
+def examine(directory: Path) -> list[Diagnosis]:
     findings = list(attempt("git", "error", _git()))
     workspace = None
     if findings[0].level == "ok":
@@ -54,14 +54,14 @@ def examine(directory: Path) -> list[Finding]:
     return [_redacted(finding) for finding in findings]
 
 
-def _redacted(finding: Finding) -> Finding:
+def _redacted(finding: Diagnosis) -> Diagnosis:
     """People paste this report into bug reports."""
     return finding._replace(
         text=secrets.redacted(finding.text), hint=secrets.redacted(finding.hint)
     )
 
 
-def _open_workspace(directory: Path, findings: list[Finding]) -> Workspace | None:
+def _open_workspace(directory: Path, findings: list[Diagnosis]) -> Workspace | None:
     """Add what is found on the way to `findings`."""
     try:
         repo = Repository(directory)
@@ -77,43 +77,43 @@ def _open_workspace(directory: Path, findings: list[Finding]) -> Workspace | Non
         return None
 
 
-def _git() -> Iterator[Finding]:
+def _git() -> Iterator[Diagnosis]:
     said = process.run(["git", "--version"], timeout=30).stdout.decode(errors="replace").strip()
     version = re.search(r"(\d+)\.(\d+)\S*", said)
     if version is None or (int(version[1]), int(version[2])) < OLDEST_GIT:
         oldest = ".".join(map(str, OLDEST_GIT))
         message = f"porch needs git {oldest} or later, and this is {said or 'unknown'}."
         raise PorchError(message, "Upgrade git.")
-    yield Finding("git", "ok", version[0])
+    yield Diagnosis("git", "ok", version[0])
 
 
-def _repository(repo: Repository) -> Iterator[Finding]:
+def _repository(repo: Repository) -> Iterator[Diagnosis]:
     repo.require_commits()
-    yield Finding("repository", "ok", str(repo.main))
+    yield Diagnosis("repository", "ok", str(repo.main))
 
 
-def _identity(repo: Repository) -> Iterator[Finding]:
-    yield Finding("identity", "ok", repo.identity())
+def _identity(repo: Repository) -> Iterator[Diagnosis]:
+    yield Diagnosis("identity", "ok", repo.identity())
 
 
-def _configuration(workspace: Workspace) -> Iterator[Finding]:
+def _configuration(workspace: Workspace) -> Iterator[Diagnosis]:
     files = [str(path) for path in config_paths(workspace.repo.main) if path.is_file()]
-    yield Finding("configuration", "ok", ", ".join(files) or "no files, so the defaults")
+    yield Diagnosis("configuration", "ok", ", ".join(files) or "no files, so the defaults")
     workspace.require_local_documents()
 
 
-def _forge(workspace: Workspace) -> Iterator[Finding]:
+def _forge(workspace: Workspace) -> Iterator[Diagnosis]:
     if not workspace.has_hosted_forge:
         text = "local: the branch is the pull request, and no login is needed"
-        yield Finding("forge", "ok", text)
+        yield Diagnosis("forge", "ok", text)
         return
     forge = workspace.forge
     forge.find(workspace.repo.default_base() or "main")
     text = f"{forge.name}: the login can read this repository's pull requests"
-    yield Finding("forge", "ok", text)
+    yield Diagnosis("forge", "ok", text)
 
 
-def _work(workspace: Workspace) -> Iterator[Finding]:
+def _work(workspace: Workspace) -> Iterator[Diagnosis]:
     protocols: dict[str, Protocol] = {}
     broken = []
     for name in workspace.library.names():
@@ -129,12 +129,12 @@ def _work(workspace: Workspace) -> Iterator[Finding]:
     yield from attempt("architect", "warning", agents.architect(workspace))
     if default:
         yield from attempt("checks", "error", _checks(workspace, default))
-    yield Finding("protocols", "ok", ", ".join(protocols))
+    yield Diagnosis("protocols", "ok", ", ".join(protocols))
     yield from broken
     yield from attempt("skills", "warning", _skills(workspace))
 
 
-def _checks(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
+def _checks(workspace: Workspace, protocol: Protocol) -> Iterator[Diagnosis]:
     main = workspace.repo.main
     checks: dict[str, Check] = {}
     for phase in configured(protocol, workspace.config).phases:
@@ -142,22 +142,22 @@ def _checks(workspace: Workspace, protocol: Protocol) -> Iterator[Finding]:
     for name, check in checks.items():
         command = command_of(name, check, main, main)
         if check.skip:
-            yield Finding(f"check {name}", "warning", "skipped; every gate will say so")
+            yield Diagnosis(f"check {name}", "warning", "skipped; every gate will say so")
         elif check.command:
-            yield Finding(f"check {name}", "ok", f"{command} (configured)")
+            yield Diagnosis(f"check {name}", "ok", f"{command} (configured)")
         elif command:
-            yield Finding(f"check {name}", "ok", f"{command} (detected)")
+            yield Diagnosis(f"check {name}", "ok", f"{command} (detected)")
 
     # What a run would warn of at its start.
     notices: list[Notice] = []
     workspace.tell = notices.append
     preflight.require_checks(workspace, protocol)
     for notice in notices:
-        yield Finding("checks", "warning", notice.text)
+        yield Diagnosis("checks", "warning", notice.text)
 
 
-def _skills(workspace: Workspace) -> Iterator[Finding]:
+def _skills(workspace: Workspace) -> Iterator[Diagnosis]:
     main = workspace.repo.main
     for copy in skills.copies(main, workspace.config):
         level, text, hint = _SKILL_FINDINGS[copy.state]
-        yield Finding("skills", level, f"{copy.path.relative_to(main)} {text}", hint)
+        yield Diagnosis("skills", level, f"{copy.path.relative_to(main)} {text}", hint)

@@ -8,7 +8,7 @@ from porch.errors import PorchError
 Level = Literal["ok", "note", "warning", "error"]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     topic: str
     level: Level
     """`error` is only for what would stop a run of the default protocol."""
@@ -16,7 +16,7 @@ class Finding(NamedTuple):
     hint: str = ""
 
 
-def attempt(topic: str, level: Level, look: Iterable[Finding]) -> Iterator[Finding]:
+def attempt(topic: str, level: Level, look: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
     """Yield what a generator finds. If it fails, that is one more finding, at this level."""
     try:
         yield from look
@@ -24,7 +24,7 @@ def attempt(topic: str, level: Level, look: Iterable[Finding]) -> Iterator[Findi
         yield failure(topic, level, error)
 
 
-def failure(topic: str, level: Level, error: PorchError | OSError) -> Finding:
+def failure(topic: str, level: Level, error: PorchError | OSError) -> Diagnosis:
     if isinstance(error, PorchError):
-        return Finding(topic, level, error.message, error.hint)
-    return Finding(topic, level, str(error))
+        return Diagnosis(topic, level, error.message, error.hint)
+    return Diagnosis(topic, level, str(error))
