@@ -157,7 +157,7 @@ def test_the_engine_and_all_that_it_imports_can_do_no_io():
     [
         # One machine, one process runner, one launcher.
         (r"^(from|import) transitions|lazy\.transitions", "engine.machine"),
-        (r"status\.(phase|step)(, [\w., ]+)? = ", "engine.effects"),
+        (r"status\.(phase|step)(, [\w., ]+)? = ", "engine.record_change"),
         (r"subprocess\.(Popen|run|call|check_\w+)\(|os\.(system|exec|fork)", "process"),
         (r"harness\.launch\(", "harness.launcher"),
         # One way to run untrusted code: each of these starts from a `Guarded`.
