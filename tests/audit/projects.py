@@ -31,8 +31,7 @@ def finished_on_the_base(bench):
 @contextmanager
 def reading(top):
     """Give the project of a saved bench, uncopied, to tests that change no file."""
-    env = {"HOME": str(top / "home"), "PATH": str(top / "bin"), "GIT_CONFIG_NOSYSTEM": "1"}
-    with mock.patch.dict(os.environ, env, clear=True):
+    with mock.patch.dict(os.environ, HOME=str(top / "home"), GIT_CONFIG_NOSYSTEM="1"):
         yield find_project(Workspace(top / "repo"), "1")
 
 
