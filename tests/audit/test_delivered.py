@@ -3,6 +3,7 @@
 import pytest
 
 from porch.audit.delivered import find_delivered
+from porch.errors import PorchError
 from porch.repo.history import History
 from tests.audit.projects import finished_on_the_base, finished_pir, rewrite, setting
 
@@ -61,6 +62,13 @@ def test_a_base_without_settings_requires_no_particular_command(bench, on_branch
     bench.commit()
 
     assert required_tests(on_branch) is None
+
+
+def test_broken_settings_on_the_base_are_named_with_their_branch(bench, on_branch):
+    bench.commit({".codev/config.json": "{"})
+
+    with pytest.raises(PorchError, match=r"^main:\.codev/config\.json"):
+        delivered(on_branch)
 
 
 def test_merged_work_is_judged_as_it_arrived_whatever_came_later(bench, on_branch):

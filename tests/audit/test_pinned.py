@@ -37,7 +37,7 @@ def test_a_pin_passes_from_either_folder_of_protocols(bench, project):
     assert findings(project) == ([], [])
 
     bench.git("mv", ".codev/protocols", "codev/protocols")
-    bench.commit()
+    bench.commit({"codev/protocols/tiny/README.md": "A protocol may have other files.\n"})
 
     assert findings(project) == ([], [])
 
