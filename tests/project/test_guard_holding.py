@@ -18,6 +18,7 @@ from tests.project.guarded import at_first_gate, forge_approval, is_forged
 from tests.support.bench import alive
 
 STATUS = "codev/projects/1-answer-42/status.yaml"
+NOTE = "codev/projects/1-answer-42/1-plan-iter1-rebuttals.md"
 UNDONE = f"an edit to {STATUS} was undone"
 
 
@@ -127,6 +128,77 @@ def test_with_the_guard_down_a_persons_edit_is_not_undone(project):
 
     assert is_forged(project)
     assert not is_up(project)
+
+
+@pytest.mark.parametrize("is_shared", [False, True])
+@pytest.mark.parametrize("options", [{}, {"for_long": True}])
+def test_a_note_is_undone_after_a_check_but_not_after_a_dev_server(
+    bench, project, options, is_shared
+):
+    with ExitStack() as other:
+        if is_shared:
+            other.enter_context(guard.raised(project, project.state(), for_long=True))
+        with guard.raised(project, project.state(), **options):
+            note = bench.write(NOTE, "F1: fixed\n", project.location.root)
+            guard.undo_tampering(project)
+            guard.clear_up_after_kill(project)
+            assert note.exists()
+
+    assert note.exists() == bool(options)
+
+
+# A checkout that leaves its branch under the guard of a person's command
+
+
+def git(bench, project, command):
+    return bench.git(*command.split(), cwd=project.location.root)
+
+
+def test_nothing_runs_or_is_undone_until_the_guards_branch_is_back(bench, project):
+    with raised(project):
+        git(bench, project, "switch -c other")
+        forge_approval(project)
+
+    assert project.state().step == "gate"
+    with pytest.raises(Refused):
+        guard.hold_for_run(project, project.state())
+    with pytest.raises(Refused):
+        guard.undo_tampering(project)
+    assert is_forged(project)
+
+    git(bench, project, "switch builder/pir-1")
+    guard.release(project)
+    assert is_note_committed(bench)
+    assert not is_up(project)
+
+
+@pytest.mark.parametrize("away", ["switch --detach", "switch -c other"])
+def test_a_guard_from_elsewhere_ends_with_its_command_on_the_projects_branch(bench, project, away):
+    git(bench, project, away)
+
+    with raised(project):
+        git(bench, project, "switch builder/pir-1")
+        guard.clear_up_after_kill(project)
+        assert is_up(project)
+
+    assert not is_up(project)
+
+
+@pytest.mark.parametrize("switch", ["switch -c other", "switch -c other main"])
+def test_the_guard_does_not_wait_for_a_branch_that_is_deleted(bench, project, switch):
+    with raised(project):
+        git(bench, project, switch)
+        git(bench, project, "branch -D builder/pir-1")
+
+    assert not is_up(project)
+
+
+def test_renaming_the_branch_does_not_make_a_forgery_count(bench, project):
+    with raised(project):
+        git(bench, project, "branch -m other")
+        forge_approval(project)
+
+    assert project.state().step == "gate"
 
 
 # Hooks
@@ -239,13 +311,16 @@ def test_after_a_kill_the_next_command_ends_what_was_left_and_undoes_it(bench, p
     orphan = bench.spawn_program(["sh", "-c", "echo; sleep 60"], env={mark: "1"})
     orphan.stdout.readline()
     forge_approval(project)
+    note = bench.write(NOTE, "F1: fixed\n", project.location.root)
 
     guard.wait_until_idle(project)
 
     assert not alive(orphan.pid)
     assert not is_forged(project)
     assert not is_up(project)
-    assert noted(project) == [UNDONE]
+    assert UNDONE in noted(project)
+    # Since a person's command was killed, a planner may have written notes.
+    assert note.exists() is not is_run
 
 
 def test_a_killed_checks_guard_is_lowered_even_while_a_run_waits_at_the_gate(project):

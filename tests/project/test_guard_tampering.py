@@ -118,6 +118,14 @@ def test_commits_on_another_branch_are_brought_back(bench, project, root):
     assert bench.git("show", "builder/pir-1:answer.sh") == "echo 42"
 
 
+def test_outside_a_run_the_branch_is_a_persons_to_choose(bench, project, root):
+    project.record.store.end_run()
+    bench.git("checkout", "-qb", "mine", cwd=root)
+
+    assert undo(project) == []
+    assert bench.git("branch", "--show-current", cwd=root) == "mine"
+
+
 def test_the_branch_is_never_moved_to_where_it_would_lose_commits(bench, project, root):
     tip = bench.git("rev-parse", "builder/pir-1")
     bench.git("checkout", "-q", "--detach", "main", cwd=root)

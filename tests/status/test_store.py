@@ -14,6 +14,7 @@ from porch.status.store import GuardNote, Store
 
 FOLDER = "codev/projects/1-x"
 STATUS = f"{FOLDER}/status.yaml"
+PIN = f"{FOLDER}/protocol.yaml"
 TASK = f"{FOLDER}/task.md"
 REVIEW = f"{FOLDER}/1-plan-iter1-codex.txt"
 THREAD = "codev/state/pir-1_thread.md"
@@ -201,7 +202,54 @@ def test_other_processes_are_kept_out_during_a_change(store):
         assert is_held(store.private / "record.lock")
 
 
+# Under the guard of a person's command
+
+
+def test_only_the_record_and_the_pin_are_guarded_outside_a_run(store):
+    store.raise_guard("tree", "work", THREAD, None)
+    for path in (STATUS, PIN, REVIEW):
+        put(store, path, b"Edited")
+
+    assert [store.read(path) for path in (STATUS, PIN, REVIEW)] == [RECORD, None, b"Edited"]
+    assert store.differs_from_copy(STATUS)
+
+    store.restore(THREAD)
+    assert reports(store) == undone(PIN, STATUS)
+    assert not store.differs_from_copy(STATUS)
+
+    store.restore(THREAD, notes_too=True)
+    assert files_in(store.root) == {STATUS: RECORD, TASK: b"The task"}
+
+
+def test_a_note_that_porch_rewrites_outside_a_run_is_no_incident(store):
+    store.raise_guard("tree", "work", THREAD, None)
+    put(store, REVIEW, b"By a planner")
+
+    store.write(REVIEW, b"By porch")
+
+    assert reports(store) == []
+
+
+def test_a_run_that_joins_takes_the_notes_as_they_are_but_not_the_record(store):
+    store.raise_guard("tree", "work", THREAD, None)
+    put(store, STATUS, b"Forged")
+    put(store, REVIEW, b"By a planner")
+
+    store.raise_guard("tree", "work", THREAD, 7)
+    store.restore(THREAD)
+
+    assert files_in(store.root) == {STATUS: RECORD, TASK: b"The task", REVIEW: b"By a planner"}
+
+
 # Undoing
+
+
+def test_what_is_undone_is_kept_aside_since_it_may_be_a_persons(guarded):
+    put(guarded, TASK, b"By hand")
+
+    guarded.restore(THREAD)
+
+    assert files_in(guarded.private / "undone") == {"task.md": b"By hand"}
 
 
 def test_changed_added_and_deleted_records_are_put_back_and_reported(guarded):
@@ -245,6 +293,7 @@ def test_an_edit_that_porch_overwrites_is_still_reported(guarded):
 def test_a_write_that_a_kill_cut_short_is_finished_and_excuses_no_later_edit(guarded):
     write_until_killed(guarded, TASK, b"New")
 
+    guarded.raise_guard("tree", "work", THREAD, 8)
     guarded.restore(THREAD)
     assert (guarded.root / TASK).read_bytes() == b"New"
     assert reports(guarded) == []

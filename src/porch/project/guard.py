@@ -150,10 +150,14 @@ def _leave(project: Project, *, notes_too: bool = False) -> None:
 
 def _are_copies_obsolete(project: Project) -> bool:
     """Whether the guard went up away from the project's branch, or that branch is deleted."""
-    guard = project.record.store.guard
+    location, store = project.location, project.record.store
+    guard = store.guard
     if guard is None or guard.branch is None or guard.branch != project.record.status.branch:
         return True
-    return project.location.git.commit_of(f"refs/heads/{guard.branch}") is None
+    has_record = (location.root / store.status_path).exists()
+    if location.has_worktree and has_record and store.differs_from_copy(store.status_path):
+        return False  # Or else a check could rename the branch, and keep its edit of the record.
+    return location.git.commit_of(f"refs/heads/{guard.branch}") is None
 
 
 def _lower_if_unused(project: Project, *, for_run: bool = False, notes_too: bool = False) -> bool:
