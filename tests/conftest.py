@@ -63,7 +63,7 @@ def namespace():
 
 @pytest.fixture(scope="session")
 def checkpoints(tmp_path_factory):
-    return Checkpoints(lambda: Bench(tmp_path_factory.mktemp("checkpoint")))
+    return Checkpoints(lambda: tmp_path_factory.mktemp("checkpoint"))
 
 
 @pytest.fixture

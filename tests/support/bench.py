@@ -5,11 +5,18 @@ honest work by default. `bench.script("implement", first, second)` gives it othe
 scripts that run in the worktree; a review is scripted as `bench.script("reviewer", ...)`. The last
 script repeats.
 
-`bench.porch(...)` runs a command in this process, which is quick, and asserts its exit status.
-`bench.spawn(...)` starts a real process, for tests that kill it or run several at once.
+`bench.act(decide.reject, "1", None, "Again")` calls an action, and `bench.view(gate.gate_summary,
+"1")` a view. Both return its typed result, and let a refusal through as an exception. What porch
+said on the way is in `bench.notices`. The common ones have short names, such as `bench.merge()`.
 
-`bench.start(...)` and `bench.reach(...)` set a project up. On a bench that the test has not yet
-changed, they copy what porch made earlier in this test run: see `checkpoints.py`.
+For tests of the command line, `bench.porch(...)` runs a command in this process and asserts its
+exit status; `bench.start(...)` and `bench.approve(...)` are two such commands. `bench.spawn(...)`
+starts a real process, for tests that kill it or run several at once. A bench with a `prefix`, such
+as a forge's network namespace, can only run commands.
+
+`bench.start_project(...)`, `bench.start(...)` and `bench.reach(...)` set a project up. On a bench
+that the test has not yet changed, they copy what porch made earlier in this test run, and
+`bench.prepare(...)` does the same for a test's own steps: see `checkpoints.py`.
 """
 
 import contextlib
@@ -26,10 +33,22 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from porch.cli.main import run
+from porch.actions import approve, check, clean_up, decide, hand_in, init, merge, run, steer
+from porch.actions.caller import Caller
+from porch.actions.next_tasks import next_tasks
+from porch.cli.main import run as run_command
+from porch.config.layers import merge as merge_settings
+from porch.project.workspace import Workspace
+from porch.run.options import RunOptions
+from porch.views import audits, log, projects
+from porch.views.gate import gate_summary
+from porch.views.pull_request import pull_request_text
+from porch.views.status_json import status_json
 from tests.support.components import system
 
 FLAG = "--a-human-explicitly-approved-this"
+PERSON = Caller("person", "flag")
+TASK = "Answer 42"
 
 PLAN = """# Plan
 ## Problem Statement
@@ -138,6 +157,8 @@ class Bench:
         self.top = Path(top).resolve()
         self.root, self.home, self.agent = self.top / "repo", self.top / "home", self.top / "agent"
         self.prefix = []
+        self.notices = []
+        """What porch has said since the latest action began."""
         self._children = []
         for folder in (self.root, self.home, self.agent / "scripts"):
             folder.mkdir(parents=True)
@@ -233,9 +254,7 @@ class Bench:
 
     def configure(self, settings):
         """Merge into the committed configuration. None removes a key."""
-        from porch.config.layers import merge
-
-        self.config = merge(self.config, settings)
+        self.config = merge_settings(self.config, settings)
         self.commit({".codev/config.json": json.dumps(self.config)})
 
     def checks(self, **checks):
@@ -306,7 +325,106 @@ class Bench:
         path = self.top / "test-runs"
         return len(path.read_text().split()) if path.exists() else 0
 
-    # porch
+    # Actions and views
+
+    @contextlib.contextmanager
+    def inside(self, cwd=None, env=None):
+        """Give this process the bench's directory and environment, and no others."""
+        assert not self.prefix, "only a command can run behind a prefix"
+        saved = dict(os.environ)
+        os.environ.clear()
+        os.environ.update(self.env | (env or {}))
+        try:
+            with contextlib.chdir(cwd or self.root):
+                yield
+        finally:
+            os.environ.clear()
+            os.environ.update(saved)
+
+    def act(self, action, *arguments, caller=PERSON, cwd=None, env=None, **options):
+        self.notices = []
+        with self.inside(cwd, env):
+            return action(caller, self._workspace(), *arguments, **options)
+
+    def view(self, view, *arguments, cwd=None, env=None, **options):
+        with self.inside(cwd, env):
+            return view(self._workspace(), *arguments, **options)
+
+    def _workspace(self):
+        return Workspace(Path.cwd(), self.notices.append)
+
+    def told(self, tone):
+        """The notices of one tone, as one text."""
+        return "\n".join(notice.text for notice in self.notices if notice.tone == tone)
+
+    def run(self, target="1", *, ends=None, **options):
+        """Start or continue a project. It must not end blocked, unless `ends` says so."""
+        return _ended(self.act(find_and_run, target, RunOptions(**options)), ends)
+
+    def init(self, protocol, id="1", name="x"):
+        return self.act(init.init, protocol, id, name)
+
+    def done(self, id="1"):
+        return self.act(hand_in.done, id)
+
+    def check(self, id="1", **options):
+        return self.act(check.check, id, **options)
+
+    def approve_gate(self, gate=None, id="1", **options):
+        return self.act(approve.approve, id, gate, **options)
+
+    def reject(self, comment, id="1"):
+        return self.act(decide.reject, id, None, comment)
+
+    def roll_back(self, phase, id="1"):
+        return self.act(decide.roll_back, id, phase)
+
+    def send(self, text, id="1", **options):
+        return self.act(steer.send, id, text, **options)
+
+    def merge(self, id="1"):
+        return self.act(merge.merge, id, ci_seconds=0)
+
+    def clean_up(self, id="1", **options):
+        return self.act(clean_up.clean_up, id, **options)
+
+    def standing(self, id="1"):
+        """Its `landing`, `is_over` and `next_command` call git, so read those `inside()`."""
+        return self.view(projects.standing, id)
+
+    def next_command(self, id="1"):
+        return self.view(lambda workspace: projects.standing(workspace, id).next_command)
+
+    def states(self):
+        """Each project's state, by its id."""
+        overview = self.view(projects.overview)
+        assert overview.errors == []
+        return {standing.id: standing.state for standing in overview.standings}
+
+    def pending(self):
+        """The id and name of each gate that waits."""
+        pending = self.view(projects.pending)
+        assert pending.errors == []
+        return [(waiting.id, waiting.gate) for waiting in pending.gates]
+
+    def show(self, id="1"):
+        return self.view(gate_summary, id)
+
+    def warnings(self, id="1"):
+        """What the gate points out, as one text."""
+        return "\n".join(self.show(id).warnings)
+
+    def pull_request(self, id="1"):
+        return self.view(pull_request_text, id)
+
+    def audit(self, id="1", **options):
+        [report] = self.view(audits.audit_projects, id, **options)
+        return report
+
+    def log(self, id="1"):
+        return self.view(lambda workspace: "\n".join(log.log_lines(workspace, id)))
+
+    # The command line
 
     def porch(self, *arguments, status=0, cwd=None, env=None, stdin=""):
         arguments, cwd, env = [*map(str, arguments)], cwd or self.root, self.env | (env or {})
@@ -317,7 +435,8 @@ class Bench:
             )
             ran = Ran(done.returncode, done.stdout, done.stderr)
         else:
-            ran = _in_process(arguments, cwd, env, stdin)
+            with self.inside(cwd, env):
+                ran = _in_process(arguments, stdin)
         assert "Traceback (most recent call last):\n  File" not in ran.err, ran.text
         assert status in (None, ran.status), (
             f"porch {' '.join(arguments)} exited with {ran.status}:\n{ran.text}"
@@ -354,31 +473,59 @@ class Bench:
             checkpoint = self._copy_checkpoint(protocol, stop_at=lambda checkpoint: True)
             if checkpoint:
                 return checkpoint.started.moved(checkpoint.top, self.top)
-        return self.porch(
-            "run", id, "--protocol", protocol, "--task", "Answer 42", *more, status=status
-        )
+        return self.porch("run", id, "--protocol", protocol, "--task", TASK, *more, status=status)
 
     def approve(self, *more, id="1", status=0):
         return self.porch("approve", id, *more, FLAG, status=status)
+
+    # Setting a project up, and reading it. Behind a prefix, most of these run commands.
+
+    def start_project(self, protocol="pir", id="1", *, ends=None):
+        """Start a project, and run it until it first pauses."""
+        if id == "1" and self._copy_checkpoint(protocol, stop_at=lambda checkpoint: True):
+            return _ended(self.standing(), ends)
+        return self._start_afresh(protocol, id, ends)
 
     def reach(self, gate, protocol="pir", id="1"):
         """Start a project, and approve its gates until this one waits. Given None, approve all."""
         copied = None
         if id == "1":
             copied = self._copy_checkpoint(protocol, lambda checkpoint: checkpoint.gate == gate)
-        if not copied:
-            self.porch("run", id, "--protocol", protocol, "--task", "Answer 42")
+        if not copied and self.prefix:
+            self.start(protocol, id)
+        elif not copied:
+            self._start_afresh(protocol, str(id))
         self.go_on(gate, id)
+
+    def prepare(self, steps):
+        """Have `steps(bench)` done. Tests that begin with the same function share its work."""
+        if self._is_as_made() and not self._scripted():
+            self._checkpoints.after(steps).copy_to(self, with_scripts=True)
+        else:
+            steps(self)
+
+    def _start_afresh(self, protocol, id, ends=None):
+        if id == "1" and self._is_as_made():
+            self._checkpoints.before_any_turn(protocol).copy_to(self)
+        return self.run(id, ends=ends, protocol=protocol, task=TASK)
+
+    def _is_as_made(self):
+        """Whether it may take a copy: the test has not changed it, or started a process in it."""
+        if not self._checkpoints or self._children:
+            return False
+        return self._fingerprint() == self._as_made
+
+    def _scripted(self):
+        return {path.stem for path in self.agent.glob("scripts/*")}
 
     def _copy_checkpoint(self, protocol, stop_at):
         """Copy the furthest checkpoint that porch would have reached here too, and return it.
 
-        That is none if the test has changed the bench or started a process in it, and none that
-        is past a scripted turn.
+        That is none if the bench is not as it was made, and none that is past a scripted turn.
         """
-        if not self._checkpoints or self._children or self._fingerprint() != self._as_made:
+        if not self._is_as_made():
             return None
-        scripted = {path.stem for path in self.agent.glob("scripts/*")}
+        scripted = self._scripted()
         furthest = None
         for checkpoint in self._checkpoints.along(protocol):
             if scripted.intersection(checkpoint.turns):
@@ -398,15 +545,27 @@ class Bench:
             if now["state"] == "waiting":
                 if now["gate"] == gate:
                     return
-                self.approve(id=id)
-            self.porch("run", id)
+                if self.prefix:
+                    self.approve(id=id)
+                else:
+                    self.approve_gate(id=str(id))
+            if self.prefix:
+                self.porch("run", id)
+            else:
+                self.run(str(id))
         assert gate is None, f"{gate} was never asked"
 
     def status(self, id="1"):
-        return self.porch("status", id, "--json").json()
+        if self.prefix:
+            return self.porch("status", id, "--json").json()
+        return self.view(lambda workspace: status_json(projects.standing(workspace, str(id))))
 
     def next(self, id="1"):
-        return self.porch("next", id).json()
+        if self.prefix:
+            return self.porch("next", id).json()
+        answer = self.act(next_tasks, str(id))
+        assert answer.outcome != "error", answer.error
+        return answer.as_json()
 
     def where(self, id="1"):
         now = self.status(id)
@@ -422,13 +581,15 @@ class Bench:
         return YAML(typ="safe").load(self.record_path(id))
 
     def edit_record(self, change, id="1"):
-        record, path = self.record(id), self.record_path(id)
+        path = self.record_path(id)
+        record = YAML(typ="safe").load(path)
         change(record)
         YAML().dump(record, path.with_suffix(".new"))
         path.with_suffix(".new").replace(path)
 
     def document(self, folder, id="1"):
-        return self.worktree(id) / f"codev/{folder}/{self.record_path(id).parent.name}.md"
+        project = self.record_path(id).parent
+        return project.parents[1] / folder / f"{project.name}.md"
 
     def subjects(self, id="1"):
         return self.git(
@@ -436,27 +597,33 @@ class Bench:
         ).splitlines()
 
 
-def _in_process(arguments, cwd, env, stdin):
+def find_and_run(caller, workspace, target, options):
+    """The two actions that `porch run` takes, as one."""
+    standing = run.find_or_start(caller, workspace, target, options)
+    return run.run(caller, workspace, standing.id, options)
+
+
+def _ended(standing, state):
+    if state:
+        assert standing.state == state, standing.reason
+    else:
+        assert standing.state not in ("blocked", "abandoned"), standing.reason
+    return standing
+
+
+def _in_process(arguments, stdin):
     out, err = io.StringIO(), io.StringIO()
-    saved = dict(os.environ), sys.stdin
+    saved_stdin = sys.stdin
     handlers = {
         number: signal.getsignal(number)
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     }
-    os.environ.clear()
-    os.environ.update(env)
     sys.stdin = io.TextIOWrapper(io.BytesIO(stdin.encode()))
     try:
-        with (
-            contextlib.chdir(cwd),
-            contextlib.redirect_stdout(out),
-            contextlib.redirect_stderr(err),
-        ):
-            status = run(arguments)
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            status = run_command(arguments)
     finally:
-        os.environ.clear()
-        os.environ.update(saved[0])
-        sys.stdin = saved[1]
+        sys.stdin = saved_stdin
         for number, handler in handlers.items():
             signal.signal(number, handler)
     return Ran(status, out.getvalue(), err.getvalue())

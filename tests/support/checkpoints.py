@@ -5,44 +5,73 @@ has porch really do it, on a spare bench. Later tests get a copy of that bench's
 given only where porch would have made the same thing: see `Bench._copy_checkpoint`.
 """
 
+import copy
 import os
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
+
+from porch.actions.run import find_or_start
+from porch.run.options import RunOptions
+from tests.support.bench import TASK, Bench
 
 
 @dataclass(frozen=True)
 class Checkpoint:
     top: Path
     """The folder of the bench that made it. Nothing changes it afterwards."""
-    started: object
-    """The result of the project's first `porch run`."""
+    config: dict
     turns: list[str]
-    gate: str | None
-    """The gate that waits, or None once the work is approved."""
+    started: object = None
+    """The result of the project's first `porch run`."""
+    gate: str | None = None
+    """The gate that waits, if one does."""
 
-    def copy_to(self, bench):
-        """Replace the bench's repository, home and notes of calls. Its scripts stay its own."""
+    def copy_to(self, bench, with_scripts=False):
+        """Replace the bench's repository, home and notes of calls."""
         old_top, new_top = os.fsencode(self.top), os.fsencode(bench.top)
 
-        def copy(source, target):
+        def copy_file(source, target):
             Path(target).write_bytes(Path(source).read_bytes().replace(old_top, new_top))
             shutil.copystat(source, target)
 
-        for folder in ("repo", "home", "agent/calls"):
+        folders = ["repo", "home", "agent/calls"]
+        if with_scripts:
+            folders.append("agent/scripts")
+        for folder in folders:
             shutil.rmtree(bench.top / folder, ignore_errors=True)
-            shutil.copytree(self.top / folder, bench.top / folder, copy_function=copy)
+            if (self.top / folder).exists():
+                shutil.copytree(self.top / folder, bench.top / folder, copy_function=copy_file)
+        bench.config = copy.deepcopy(self.config)
         if (self.top / "test-runs").exists():
-            copy(self.top / "test-runs", bench.top / "test-runs")
+            copy_file(self.top / "test-runs", bench.top / "test-runs")
         # git's index knows files by inode and change time, which no copy keeps.
         for checkout in (bench.root, *bench.root.glob(".builders/*/")):
             bench.git("update-index", "-q", "--refresh", cwd=checkout)
 
 
 class Checkpoints:
-    def __init__(self, new_bench):
-        self._new_bench = new_bench
+    def __init__(self, new_folder):
+        self._new_folder = new_folder
         self._made = {}
+        self._unrun = {}
+        self._prepared = {}
+
+    def after(self, steps):
+        """Return what a function made of a new bench. It may change only what a copy holds."""
+        if steps not in self._prepared:
+            bench = Bench(self._new_folder(), self)
+            steps(bench)
+            self._prepared[steps] = Checkpoint(bench.top, bench.config, bench.turns())
+        return self._prepared[steps]
+
+    def before_any_turn(self, protocol):
+        """Return the protocol's project with its branch and worktree, and no work yet."""
+        if protocol not in self._unrun:
+            bench = Bench(self._new_folder())
+            bench.act(find_or_start, "1", RunOptions(protocol, TASK))
+            self._unrun[protocol] = Checkpoint(bench.top, bench.config, turns=[])
+        return self._unrun[protocol]
 
     def along(self, protocol):
         """Yield the protocol's project at each of its gates in turn, and then approved."""
@@ -56,15 +85,15 @@ class Checkpoints:
             yield made[-1]
 
     def _start(self, protocol):
-        bench = self._new_bench()
+        bench = Bench(self._new_folder())
         started = bench.start(protocol)
         return _checkpoint(bench, started)
 
     def _pass_gate(self, before):
-        bench = self._new_bench()
+        bench = Bench(self._new_folder())
         before.copy_to(bench)
-        bench.approve()
-        bench.porch("run", 1)
+        bench.approve_gate()
+        bench.run()
         return _checkpoint(bench, before.started)
 
 
@@ -74,4 +103,4 @@ def _checkpoint(bench, started):
     if status["state"] != "finished" and status["phase"] != "verify":
         assert status["state"] == "waiting", status
         gate = status["gate"]
-    return Checkpoint(bench.top, started, bench.turns(), gate)
+    return Checkpoint(bench.top, bench.config, bench.turns(), started, gate)

@@ -36,8 +36,9 @@ class SavedBenches:
 
     def copy(self, set_up, bench):
         """Give a bench the repository and the home that `set_up` leaves, and return it."""
-        Checkpoint(self.top(set_up), None, [], None).copy_to(bench)
-        bench.config = json.loads((bench.root / ".codev/config.json").read_text())
+        top = self.top(set_up)
+        config = json.loads((top / "repo/.codev/config.json").read_text())
+        Checkpoint(top, config, turns=[]).copy_to(bench)
         return bench
 
 
