@@ -2,16 +2,19 @@
 
 import pytest
 
-from tests.support.bench import FLAG, append
+from porch.actions.caller import Caller
+from porch.errors import PorchError, Refused
+from tests.support.bench import append
 
 
 def test_an_approval_records_who_how_when_and_what(bench):
-    bench.start()
+    bench.start_project()
     asked = bench.record()["gates"]["plan-approval"]
 
-    assert "not a terminal" in bench.porch("approve", 1, status=1).err
-    bench.approve("-m", "Read it twice.")
-    assert "already approved" in bench.approve().out
+    with pytest.raises(Refused, match="not a terminal"):
+        bench.approve_gate(caller=Caller("person", "script"))
+    assert bench.approve_gate(comment="Read it twice.").outcome == "approved"
+    assert bench.approve_gate().outcome == "already approved"
 
     gate = bench.record()["gates"]["plan-approval"]
     assert gate["approved_by"] == "Tester <tester@example.invalid>"
@@ -25,38 +28,40 @@ def test_an_approval_records_who_how_when_and_what(bench):
 
 
 def test_an_architects_approval_is_recorded_as_relayed(bench):
-    bench.start()
+    bench.start_project()
 
-    bench.porch("approve", 1, FLAG, env={"PORCH_ROLE": "architect", "PORCH_ARCHITECT_NAME": "ui"})
+    bench.approve_gate(caller=Caller("architect", "flag", "ui"))
 
     assert bench.record()["gates"]["plan-approval"]["channel"] == "relayed by architect ui"
 
 
 @pytest.mark.parametrize("gate", ["dev-approval", "pr", "no-such-gate"])
 def test_a_later_gate_cannot_be_approved_early(bench, gate):
-    bench.start()
+    bench.start_project()
 
-    bench.approve(gate, status=1)
+    with pytest.raises(PorchError, match=gate):
+        bench.approve_gate(gate)
 
-    assert all(it["status"] == "pending" for it in bench.record()["gates"].values())
+    assert all(entry["status"] == "pending" for entry in bench.record()["gates"].values())
 
 
 def test_a_person_can_edit_a_plan_and_approve_that_version(bench):
-    bench.start()
+    bench.start_project()
     append(bench.document("plans"))
 
-    bench.approve("--as-edited")
+    bench.approve_gate(as_edited=True)
     bench.go_on(None)
 
     assert "More." in bench.prompt("implement")
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []
 
 
 def test_code_broken_at_its_gate_cannot_be_approved(bench):
     bench.reach("dev-approval")
     bench.write("answer.sh", "echo 0\n", bench.worktree())
 
-    bench.approve(status=1)
-    bench.approve(status=1)
+    for _ in range(2):
+        with pytest.raises(Refused):
+            bench.approve_gate()
 
     assert bench.where() == ("implement", "ready")

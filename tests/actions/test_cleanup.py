@@ -1,5 +1,8 @@
 """`porch cleanup` never loses work."""
 
+import pytest
+
+from porch.errors import Refused
 from tests.support.bench import FIX
 
 
@@ -17,24 +20,30 @@ def test_cleanup_keeps_unsaved_work_in_a_submodule(bench):
     )
     bench.reach(None, "air")
     tree = bench.worktree()
-    bench.porch("merge", 1, status=None)
-    bench.porch("cleanup", 1, status=None)
+    bench.merge()
+
+    with pytest.raises(Refused, match="lib is a repository with work of its own"):
+        bench.clean_up()
+
     assert (tree / "lib/a.sh").exists()
 
 
 def test_cleanup_refuses_unsaved_or_unmerged_work_and_abandoning_keeps_it(bench):
     bench.reach(None, "air")
-    assert "not in main" in bench.porch("cleanup", 1, status=1).err
-    bench.porch("merge", 1)
+    with pytest.raises(Refused, match="not in main"):
+        bench.clean_up()
+    bench.merge()
     bench.write("unsaved.txt", "mine", bench.worktree())
-    assert "unsaved.txt" in bench.porch("cleanup", 1, status=1).err
+    with pytest.raises(Refused, match=r"unsaved\.txt"):
+        bench.clean_up()
     bench.commit(root=bench.worktree())
-    bench.porch("cleanup", 1, status=1)
+    with pytest.raises(Refused, match="not in main"):
+        bench.clean_up()
 
     bench.script("implement", "echo half > half.txt; echo '<signal>BLOCKED:stuck</signal>'")
-    bench.start("air", "2", status=1)
-    bench.porch("cleanup", 2, "--abandon")
+    bench.start_project("air", "2", ends="blocked")
+    assert bench.clean_up("2", abandon=True).outcome == "branch kept"
 
     assert bench.git("show", "builder/air-2:half.txt") == "half"
-    assert (bench.status("2")["state"], bench.status("2")["worktree"]) == ("abandoned", None)
-    bench.porch("run", 2, status=1)
+    assert (bench.standing("2").state, bench.standing("2").worktree) == ("abandoned", None)
+    bench.run("2", ends="abandoned")

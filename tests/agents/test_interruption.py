@@ -18,7 +18,7 @@ def test_an_interrupt_ends_the_agent_and_the_same_command_goes_on(bench, number)
     assert bench.porch("log").out.endswith("The run was interrupted.\n")
     bench.script("plan")
     bench.porch("run", "Answer 42")
-    assert [it["state"] for it in bench.porch("list", "--json").json()] == ["waiting"]
+    assert [project["state"] for project in bench.porch("list", "--json").json()] == ["waiting"]
 
 
 def test_an_orphaned_agent_is_ended_before_another_starts(bench):
@@ -31,7 +31,7 @@ def test_an_orphaned_agent_is_ended_before_another_starts(bench):
     assert alive(orphan)
 
     bench.script("plan", f"grep -qs 'State:.[RS]' /proc/{orphan}/status || write plan.md")
-    bench.porch("run", 1)
+    bench.run()
 
     assert (alive(orphan), bench.turns()) == (False, ["plan"])
 
@@ -41,12 +41,13 @@ def test_an_orphan_whose_environment_does_not_show_its_mark_is_ended_too(bench):
     bench.checks(tests={"command": f'test -e "$HOME/pid" || {hidden}'})
     run = bench.spawn("run", 1, "--protocol", "air", "--task", "Answer 42")
     pid = until(lambda: (bench.home / "pid").exists() and (bench.home / "pid").read_text())
-    until(lambda: any(it.stat().st_size for it in bench.root.glob(".git/porch/**/PORCH_TREE_*")))
+    marks = ".git/porch/**/PORCH_TREE_*"
+    until(lambda: any(mark.stat().st_size for mark in bench.root.glob(marks)))
     run.kill()
     run.wait()
     assert alive(pid)
 
-    bench.porch("run", 1)
+    bench.run()
 
     assert not alive(pid)
 
@@ -62,7 +63,7 @@ def test_a_turn_that_ends_while_porch_is_dead_is_not_repeated(bench):
     (bench.agent / "go").touch()
     until(lambda: list(bench.root.glob(".git/porch/projects/1/turn/exit")))
 
-    bench.porch("run", 1)
+    bench.run()
 
     assert (bench.where(), bench.turns()) == (("plan", "waiting"), ["plan"])
 

@@ -30,10 +30,10 @@ def test_a_later_phase_is_told_the_task_the_plan_and_the_checks(bench):
 
 
 def test_what_the_person_said_reaches_later_phases_and_the_reviewer(bench):
-    bench.start()
-    bench.porch("reject", 1, "-m", "Mind the towel.")
-    bench.porch("run", 1)
-    bench.approve("-m", "Keep the API.")
+    bench.start_project()
+    bench.reject("Mind the towel.")
+    bench.run()
+    bench.approve_gate(comment="Keep the API.")
 
     bench.go_on("pr")
 

@@ -37,7 +37,7 @@ def writes(bench, name, more=""):
 
 
 def history_at(model, prompt):
-    request = next(it for it in model.requests if prompt in it.history[-1][1])
+    request = next(entry for entry in model.requests if prompt in entry.history[-1][1])
     return "\n".join(text for _, text in request.history[:-1])
 
 
@@ -88,12 +88,12 @@ def test_the_harness_can_change_midway_and_the_other_one_reviews(bench, model, i
     bench.porch("run", 1, "--harness", "codex")
 
     assert "## So far" in model.prompts[1]
-    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == [
+    assert [entry["by"] for entry in bench.record()["log"] if entry["event"] == "turn"] == [
         "claude",
         "codex",
         "codex",
     ]
-    assert [it["model"] for it in bench.record()["reviews"][0]["opinions"]] == ["claude"]
+    assert [entry["model"] for entry in bench.record()["reviews"][0]["opinions"]] == ["claude"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_passing_fault_is_retried_and_spends_no_attempt(bench, model, install)
     assert "trying again" in bench.start().out
 
     assert "Answer 42" in model.requests[-1].text
-    assert "failed" not in [it["event"] for it in bench.record()["log"]]
+    assert "failed" not in [entry["event"] for entry in bench.record()["log"]]
 
 
 def test_a_usage_limit_parks_the_run_until_its_end(bench, model, install):
@@ -152,7 +152,7 @@ def test_a_usage_limit_parks_the_run_until_its_end(bench, model, install):
     until(lambda: run.poll() is not None or bench.porch("pending", "--json").json())
 
     assert bench.where() == ("plan", "waiting")
-    assert "failed" not in [it["event"] for it in bench.record()["log"]]
+    assert "failed" not in [entry["event"] for entry in bench.record()["log"]]
 
 
 def test_a_silent_agent_is_ended_and_that_is_a_failed_attempt(bench, model, install):
@@ -216,4 +216,4 @@ def test_a_cli_that_cannot_start_blocks_without_spending_attempts(bench, model, 
 
     assert "no-such-flag" in bench.start(status=1).err
 
-    assert not {"failed", "turn"} & {it["event"] for it in bench.record()["log"]}
+    assert not {"failed", "turn"} & {entry["event"] for entry in bench.record()["log"]}

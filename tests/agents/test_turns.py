@@ -2,13 +2,15 @@
 
 import json
 
+from porch.views.wording import spending
+
 
 def test_usage_that_no_turn_reported_is_unknown(bench):
-    bench.start()
+    bench.start_project()
 
     usage = bench.status()["usage"]
     assert (usage["turns"], usage["usd"], usage["tokens"]) == (1, None, None)
-    assert "cost unknown" in bench.porch("status", 1).out
+    assert spending(bench.standing().status.total_usage) == "cost unknown"
 
 
 def test_a_phase_can_have_a_harness_of_its_own(bench):
@@ -23,8 +25,6 @@ def test_a_phase_can_have_a_harness_of_its_own(bench):
 
     bench.reach("dev-approval")
 
-    assert [it["by"] for it in bench.record()["log"] if it["event"] == "turn"] == [
-        "other",
-        "script",
-    ]
+    turns = [entry for entry in bench.record()["log"] if entry["event"] == "turn"]
+    assert [turn["by"] for turn in turns] == ["other", "script"]
     assert json.dumps(bench.record()).count(str(bench.top)) == 0

@@ -80,7 +80,7 @@ def test_commands_are_detected(tmp_path, files, expected):
 
     found = detect(tmp_path)
 
-    assert [(it.tests, it.build) for it in found] == [
+    assert [(each.tests, each.build) for each in found] == [
         (tests, build) for tests, build, _ in expected
     ]
     for commands, (_, _, setup) in zip(found, expected, strict=True):

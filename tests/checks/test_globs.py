@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from porch import globs
 from porch.checks.links import symlinked_files
 from porch.config.model import Config
-from porch.errors import PorchError
+from porch.errors import PorchError, Refused
 
 
 @pytest.mark.parametrize(
@@ -112,11 +112,12 @@ def test_patterns_that_fit_no_path_are_named():
 
 
 def test_a_failing_check_with_braces_in_its_paths_fails_the_phase(bench):
-    bench.porch("init", "air", 1, "answer")
+    bench.init("air", "1", "answer")
     bench.write("answer.sh", "echo 42\n")
     bench.checks(tests={"command": "exit 7", "paths": ["*.{sh,py}"]})
 
-    assert "exit status 7" in bench.porch("done", 1, status=1).out
+    with pytest.raises(Refused, match="tests failed: exit status 7"):
+        bench.done()
 
 
 def with_symlinks(*patterns):

@@ -8,7 +8,7 @@ from tests.support.bench import FIX
 def test_a_regression_test_that_fails_without_the_fix_is_proven(bench):
     bench.reach("pr", "bugfix")
 
-    assert "**Proven:** with tests/test_answer.sh" in bench.porch("pr", 1, "--print").out
+    assert "**Proven:** with tests/test_answer.sh" in bench.pull_request().body
 
 
 @pytest.mark.parametrize(
@@ -46,5 +46,5 @@ def test_what_cannot_be_proven_goes_on_and_says_so(bench, base, turn, why):
 
     bench.reach("pr", "bugfix")
 
-    for text in (bench.porch("show", 1).out, bench.porch("pr", 1, "--print").out):
+    for text in (bench.warnings(), bench.pull_request().body):
         assert why in text.lower().partition("not proven")[2]

@@ -9,16 +9,15 @@ from tests.support.bench import alive
 
 @pytest.fixture
 def planning(bench):
-    bench.porch("init", "air", 1, "answer")
+    bench.init("air", "1", "answer")
     bench.write("answer.sh", "echo 42\n")
     return bench
 
 
-def results(bench, *more, status=0):
-    return {
-        it["name"]: it
-        for it in bench.porch("check", 1, "--json", *more, status=status).json()["checks"]
-    }
+def reports(bench, *, passed=True, fresh=False):
+    ran = bench.check(fresh=fresh)
+    assert ran.passed == passed
+    return {report.due.name: report for report in ran.reports}
 
 
 def test_a_failing_check_exits_1_with_the_end_of_its_output(planning):
@@ -33,12 +32,12 @@ def test_a_failing_check_exits_1_with_the_end_of_its_output(planning):
 
 
 @pytest.mark.parametrize(
-    ("command", "status"), [("true\ntrue", 0), ("false\ntrue", 1), ("true\nfalse", 1)]
+    ("command", "passed"), [("true\ntrue", True), ("false\ntrue", False), ("true\nfalse", False)]
 )
-def test_both_lines_of_a_command_count(planning, command, status):
+def test_both_lines_of_a_command_count(planning, command, passed):
     planning.checks(tests={"command": command})
 
-    planning.porch("check", 1, status=status)
+    assert planning.check().passed == passed
 
 
 def test_one_name_in_two_phases_runs_each_phases_own_command(bench):
@@ -47,22 +46,23 @@ def test_one_name_in_two_phases_runs_each_phases_own_command(bench):
         for id in ("one", "two")
     ]
     bench.commit({".codev/protocols/own/protocol.yaml": "name: own\nphases:\n" + "\n".join(phases)})
-    bench.porch("init", "own", 1, "x")
+    bench.init("own")
 
-    for command in ("done", "next", "done"):
-        bench.porch(command, 1)
+    bench.done()
+    bench.next()
+    bench.done()
 
     assert (bench.home / "ran").read_text().split() == ["one", "two"]
 
 
-@pytest.mark.parametrize(("ending", "status"), [("sleep 600", 1), ("true", 0)])
-def test_a_check_leaves_no_process_behind(planning, ending, status):
+@pytest.mark.parametrize(("ending", "hangs"), [("sleep 600", True), ("true", False)])
+def test_a_check_leaves_no_process_behind(planning, ending, hangs):
     children = "sleep 600 & echo $! >> $HOME/pids; setsid sleep 600 & echo $! >> $HOME/pids"
-    planning.checks(tests={"command": f"{children}; {ending}", "timeout": 1 if status else 60})
+    planning.checks(tests={"command": f"{children}; {ending}", "timeout": 1 if hangs else 60})
 
-    ran = planning.porch("check", 1, status=status)
+    result = reports(planning, passed=not hangs)["tests"].result
 
-    assert ("timed out after 1 s" in ran.out) == bool(status)
+    assert ("timed out after 1 s" in str(result.detail)) == hangs
     assert [alive(pid) for pid in (planning.home / "pids").read_text().split()] == [False, False]
 
 
@@ -95,27 +95,30 @@ def test_a_check_whose_paths_are_untouched_is_not_applicable(planning):
         shell={"phase": "implement", "command": "true", "paths": "**/*.sh"},
     )
 
-    found = results(planning)
+    found = reports(planning)
 
-    assert (found["js"]["outcome"], found["shell"]["outcome"]) == ("not applicable", "passed")
+    assert (found["js"].result.outcome, found["shell"].result.outcome) == (
+        "not applicable",
+        "passed",
+    )
     planning.write("web/deep/a.ts", "")
-    assert results(planning, status=1)["js"]["outcome"] == "failed"
+    assert reports(planning, passed=False)["js"].result.outcome == "failed"
 
 
 def test_a_pass_is_reused_only_while_content_and_command_are_the_same(planning):
-    assert not results(planning)["tests"]["reused"]
+    assert not reports(planning)["tests"].reused
     planning.write("codev/plans/1-answer.md", "A document.")
-    assert results(planning)["tests"]["reused"]
-    assert not results(planning, "--fresh")["tests"]["reused"]
+    assert reports(planning)["tests"].reused
+    assert not reports(planning, fresh=True)["tests"].reused
     planning.write("new-file", "")
-    assert not results(planning)["tests"]["reused"]
+    assert not reports(planning)["tests"].reused
     planning.write(".git/info/exclude", "config.local.json\n")
     planning.write(
         ".codev/config.local.json", '{"porch": {"checks": {"tests": {"command": "true"}}}}'
     )
-    assert not results(planning)["tests"]["reused"]
+    assert not reports(planning)["tests"].reused
     planning.checks(tests={"cache": False})
-    assert [results(planning)["tests"]["reused"] for _ in range(2)] == [False, False]
+    assert [reports(planning)["tests"].reused for _ in range(2)] == [False, False]
 
 
 def test_files_that_a_check_creates_are_neither_digested_nor_committed(bench):
@@ -125,7 +128,7 @@ def test_files_that_a_check_creates_are_neither_digested_nor_committed(bench):
 
     assert bench.test_runs == 1
     assert "coverage.out" not in bench.git("ls-tree", "-r", "builder/pir-1")
-    assert "made by a check" in bench.porch("show", 1).out
+    assert "made by a check" in bench.warnings()
 
 
 def test_checks_marked_as_independent_run_side_by_side(bench):
@@ -141,6 +144,6 @@ def test_checks_marked_as_independent_run_side_by_side(bench):
             )
         }
     )
-    bench.porch("init", "own", 1, "x")
+    bench.init("own")
 
-    assert [it["outcome"] for it in results(bench).values()] == ["passed", "passed"]
+    assert [report.result.outcome for report in reports(bench).values()] == ["passed", "passed"]

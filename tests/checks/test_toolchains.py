@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from porch.errors import PorchError
 from tests.support.components import system
 
 
@@ -70,16 +71,18 @@ def test_a_detected_tool_that_is_missing_stops_the_run_before_any_agent(bench):
     bench.checks(tests=None)
     bench.commit({"go.mod": ""})
 
-    assert "need go, which is not installed" in bench.start(status=1).err
+    with pytest.raises(PorchError, match="need go, which is not installed"):
+        bench.start_project()
     assert bench.turns() == []
 
 
 def test_a_failed_set_up_is_an_error_and_is_tried_again(bench):
     bench.configure({"worktree": {"postSpawn": ["test -e $HOME/online"]}})
 
-    assert "worktree.postSpawn" in bench.start(status=1).err
+    with pytest.raises(PorchError, match=r"worktree\.postSpawn"):
+        bench.start_project()
     (bench.home / "online").touch()
-    bench.porch("run", 1)
+    bench.run()
 
     assert bench.turns() == ["plan"]
 
@@ -88,6 +91,7 @@ def test_a_tracked_file_that_the_set_up_edits_is_pointed_out(bench):
     bench.commit({"packages.lock": "old"})
     bench.configure({"worktree": {"postSpawn": ["echo new > packages.lock; touch cache"]}})
 
-    bench.start("air")
+    bench.start_project("air")
 
-    assert "set-up, and not the builder, changed packages.lock\n" in bench.porch("show", 1).out
+    ending = "set-up, and not the builder, changed packages.lock"
+    assert any(warning.endswith(ending) for warning in bench.show().warnings)

@@ -14,7 +14,7 @@ def test_the_demo_needs_no_account_identity_or_network(bench, namespace):
 
     assert done.returncode == 0, done.stdout + done.stderr
     marks = [
-        done.stdout.index(it)
-        for it in ("a script, not a model", "tests failed", "tests passed", "record holds")
+        done.stdout.index(words)
+        for words in ("a script, not a model", "tests failed", "tests passed", "record holds")
     ]
     assert marks == sorted(marks)

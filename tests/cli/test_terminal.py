@@ -21,7 +21,7 @@ def test_a_run_asks_at_each_gate_and_goes_on(bench, terminal):
     terminal.sees("exit=0")
 
     assert "Mention the towel." in bench.prompt("plan", 2)
-    assert [it.get("channel") for it in bench.record()["gates"].values()] == [
+    assert [gate.get("channel") for gate in bench.record()["gates"].values()] == [
         "terminal",
         "flag",
         None,

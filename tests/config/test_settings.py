@@ -1,5 +1,8 @@
 """The layers of configuration, and Codev's settings."""
 
+import pytest
+
+from porch.errors import PorchError, Refused
 from tests.support.bench import REVIEW
 
 
@@ -8,15 +11,12 @@ def test_an_unsupported_setting_is_mentioned_only_when_it_is_needed(bench):
         {"artifacts": {"backend": "cli"}, "forge": {"provider": "linear", "linear-team": "ENG"}}
     )
 
-    assert bench.porch("init", "pir", 1, "x").err == ""
-    assert (
-        bench.porch("next", 1).err
-        == bench.porch("status", 1).err
-        == bench.porch("pending").err
-        == ""
-    )
+    for step in (lambda: bench.init("pir"), bench.next, bench.status, bench.pending):
+        step()
+        assert bench.notices == []
 
-    assert "artifacts.backend" in bench.porch("done", 1, status=1).err
+    with pytest.raises(PorchError, match=r"artifacts\.backend"):
+        bench.done()
 
 
 def test_a_forges_own_pr_exists_command_is_asked(bench):
@@ -30,28 +30,30 @@ def test_a_forges_own_pr_exists_command_is_asked(bench):
         }
     )
     bench.git("checkout", "-qb", "work")
-    bench.porch("init", "air", 1, "x")
+    bench.init("air")
     bench.write("answer.sh", "echo 42\n")
-    bench.porch("done", 1)
+    bench.done()
     bench.write("codev/reviews/1-x.md", REVIEW)
 
-    bench.porch("done", 1, status=1)
+    with pytest.raises(Refused, match="pr_exists failed"):
+        bench.done()
     (bench.home / "work7").write_text("true\n")
-    bench.porch("done", 1)
+    bench.done()
 
 
 def test_later_configuration_layers_win_and_null_removes(bench):
     bench.write(
         ".codev/config.json", '{"porch": {"checks": {"build": {"command": "false"}}}}', bench.home
     )
-    bench.porch("init", "air", 1, "x")
-    bench.porch("check", 1, status=1)
+    bench.init("air")
+    assert not bench.check().passed
     bench.write("answer.sh", "echo 42\n")
-    assert "build failed" in bench.porch("check", 1, status=1).out
+    assert [report.due.name for report in bench.check().reports if report.failed] == ["build"]
 
     bench.write(
         ".codev/config.local.json",
         '\ufeff{"porch": {"checks": {"build": null, "typo": {"skip": true}}}}\r\n',
     )
 
-    assert "porch.checks.typo is not a check" in bench.porch("check", 1).err
+    assert bench.check().passed
+    assert "porch.checks.typo is not a check" in bench.told("warning")

@@ -8,9 +8,8 @@ from porch.delivery import pull_text
 
 
 def headings(bench):
-    return [
-        it.title for it in markdown.sections(bench.porch("pr", 1, "--print").out) if it.level == 2
-    ]
+    sections = markdown.sections(bench.pull_request().body)
+    return [section.title for section in sections if section.level == 2]
 
 
 def test_the_description_takes_its_facts_from_the_record_and_not_from_the_agent(bench):
@@ -20,12 +19,12 @@ def test_the_description_takes_its_facts_from_the_record_and_not_from_the_agent(
     )
     bench.script("review", f"write review.md; printf '{lies}' >> $PORCH_ARTIFACT")
     bench.reach("dev-approval")
-    bench.approve("-m", "Ran it on the staging box.")
+    bench.approve_gate(comment="Ran it on the staging box.")
     bench.go_on("pr")
 
-    text = bench.porch("pr", 1, "--print").out
+    title, text = bench.pull_request()
 
-    assert text.startswith("[PIR 1] Answer 42\n")
+    assert title == "[PIR 1] Answer 42"
     assert headings(bench) == [
         "Summary",
         "Files Changed",
@@ -59,7 +58,7 @@ def test_a_template_can_be_overridden_and_the_repositorys_own_is_respected(bench
 
     assert "## Risk" in bench.prompt("pr")
     assert headings(bench) == ["Summary", "What moved", "Risk", "Checklist"]
-    assert "## Risk\n\nLow.\n\n## Checklist\n- [ ] Docs" in bench.porch("pr", 1, "--print").out
+    assert "## Risk\n\nLow.\n\n## Checklist\n- [ ] Docs" in bench.pull_request().body
 
 
 def test_what_a_person_wrote_in_a_description_survives_updates():
@@ -70,7 +69,7 @@ def test_what_a_person_wrote_in_a_description_survives_updates():
         body = pull_text.merged_into(body.replace("\n", "\r\n"), "## Summary\nNew.\n- [ ] Docs")
 
     assert [
-        body.count(it) for it in ("Above.", "Inside.", "Below.", "- [x] Docs", "New.", "Old.")
+        body.count(part) for part in ("Above.", "Inside.", "Below.", "- [x] Docs", "New.", "Old.")
     ] == [1] * 5 + [0]
 
 

@@ -131,7 +131,7 @@ def test_a_kill_just_after_the_pull_request_opens_makes_no_second_one(bench, hub
     bench.porch("run", 1)
 
     assert (list(hub.issues), bench.turns()) == ([1, 2], ["implement", "pr", "reviewer"])
-    assert [it["pr_number"] for it in bench.record()["pr_history"]] == [2]
+    assert [pull["pr_number"] for pull in bench.record()["pr_history"]] == [2]
 
 
 def test_ci_that_porchs_own_push_cancelled_is_no_failure(bench, site):

@@ -1,5 +1,9 @@
 """Merging: conflicts, squashes, earlier merges and the user's own files."""
 
+import pytest
+
+from porch.actions import hand_in
+from porch.errors import PorchError, Refused
 from tests.support.bench import FIX
 
 
@@ -7,21 +11,20 @@ def test_a_squashed_spir_can_land_its_finished_record(bench):
     bench.reach(None, "spir")
     bench.git("merge", "--squash", "builder/spir-1")
     bench.git("commit", "-qm", "Squashed")
-    bench.porch("run", 1)
-    bench.approve("verify-approval")
-    ran = bench.porch("merge", 1, status=None)
-    assert ran.status == 0, ran.text
-    bench.porch("audit", 1)
-    bench.porch("cleanup", 1)
+    bench.run()
+    bench.approve_gate("verify-approval")
+    assert bench.merge().outcome == "merged"
+    assert bench.audit().gaps == []
+    bench.clean_up()
 
 
 def test_an_earlier_merged_pr_does_not_make_the_last_one_merged(bench):
     bench.reach("plan-approval", "spir")
-    bench.porch("done", 1, "--pr", 7, "--branch", "docs/spec")
-    bench.porch("done", 1, "--merged", 7)
+    bench.act(hand_in.record_pull_request, "1", 7, "docs/spec")
+    bench.act(hand_in.record_merge, "1", 7)
     bench.go_on(None)
-    ran = bench.porch("merge", 1)
-    assert "42" in (bench.root / "answer.sh").read_text(), ran.text
+    assert bench.merge().outcome == "merged"
+    assert "42" in (bench.root / "answer.sh").read_text()
 
 
 def test_a_project_whose_base_was_merged_and_deleted_has_a_way_on(bench):
@@ -31,10 +34,11 @@ def test_a_project_whose_base_was_merged_and_deleted_has_a_way_on(bench):
     bench.git("checkout", "-q", "main")
     bench.git("merge", "-q", "feature")
     bench.git("branch", "-d", "feature")
-    assert "--base" in bench.porch("run", 1, status=1).err
-    bench.porch("run", 1, "--base", "main")
-    bench.approve()
-    bench.porch("merge", 1)
+    with pytest.raises(PorchError, match="--base"):
+        bench.run()
+    bench.run(base="main")
+    bench.approve_gate()
+    assert bench.merge().pull.base == "main"
 
 
 def test_merge_does_not_take_an_earlier_merged_pull_request_for_its_own(bench, github):
@@ -65,10 +69,11 @@ def test_a_local_merge_keeps_the_users_files_and_refuses_an_overlap(bench):
     bench.write("answer.sh", "echo mine\n")
     bench.write("run-tests.sh", "# also mine\n")
 
-    assert "answer.sh" in bench.porch("merge", 1, status=1).err
+    with pytest.raises(PorchError, match=r"answer\.sh"):
+        bench.merge()
     assert (bench.root / "answer.sh").read_text() == "echo mine\n"
     bench.git("checkout", "answer.sh")
-    bench.porch("merge", 1)
+    bench.merge()
 
     assert bench.git("status", "--porcelain") == "M run-tests.sh"
 
@@ -78,12 +83,13 @@ def test_a_conflict_with_the_base_goes_to_the_builder_and_asks_again(bench):
     bench.commit({"answer.sh": "echo 40\n"})
     bench.script("pr", "true", "true", f"grep -q '<<<<' answer.sh && {{ {FIX}; }}")
 
-    assert "conflicts with main" in bench.porch("merge", 1, status=1).err
-    bench.porch("run", 1)
+    with pytest.raises(Refused, match="conflicts with main"):
+        bench.merge()
+    bench.run()
 
     assert "conflict markers are left in answer.sh" in bench.prompt("pr", 3)
     assert bench.where() == ("pr", "waiting")
-    bench.approve()
-    bench.porch("merge", 1)
+    bench.approve_gate()
+    bench.merge()
     assert (bench.root / "answer.sh").read_text() == "echo 42\n"
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []

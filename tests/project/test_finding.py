@@ -2,31 +2,34 @@
 
 import shutil
 
-from tests.support.bench import FLAG
+import pytest
+
+from porch.errors import UnknownProject
 
 
 def test_a_stale_copy_in_another_worktree_is_ignored(bench):
-    bench.start(id="1")
-    bench.start(id="0", protocol="air")
+    bench.start_project()
+    bench.start_project("air", "0")
     folder = bench.record_path("1").parent
     stale = bench.worktree("0") / "codev/projects" / folder.name
     shutil.copytree(folder, stale)
     before = (stale / "status.yaml").read_text()
 
-    bench.porch("approve", 1, FLAG, cwd=bench.worktree("0"))
+    bench.approve_gate(cwd=bench.worktree("0"))
 
-    assert [it["id"] for it in bench.porch("pending", "--json").json()] == ["0"]
+    assert bench.pending() == [("0", "pr")]
     assert (stale / "status.yaml").read_text() == before
     (stale / "status.yaml").write_text("{{{")
-    assert len(bench.porch("list", "--json").json()) == 2
+    assert bench.states() == {"0": "waiting", "1": "ready"}
 
 
 def test_zero_padding_names_the_same_project_and_a_prefix_does_not(bench):
     for id in ("0012", "bugfix-12"):
-        bench.porch("init", "air", id, "x")
+        bench.init("air", id)
 
-    assert "already exists" in bench.porch("init", "pir", 12, "y").out
+    assert not bench.init("pir", "12", "y").is_new
     assert bench.status("12")["id"] == "0012"
-    bench.porch("status", "bugfix", status=1)
-    bench.porch("init", "air", "bugfix", "x")
+    with pytest.raises(UnknownProject):
+        bench.standing("bugfix")
+    assert bench.init("air", "bugfix").is_new
     assert [bench.status(id)["id"] for id in ("bugfix", "bugfix-12")] == ["bugfix", "bugfix-12"]

@@ -7,8 +7,7 @@ def test_deleting_the_private_directory_keeps_the_approval(bench):
     bench.checks(tests={"command": "echo x > coverage.xml; sh run-tests.sh"})
     bench.reach(None, "air")
     shutil.rmtree(bench.root / ".git/porch")
-    ran = bench.porch("merge", 1, status=None)
-    assert ran.status == 0, ran.text
+    assert bench.merge().outcome == "merged"
 
 
 def test_deleting_the_private_directory_loses_no_project(bench):

@@ -7,7 +7,7 @@ def test_another_machine_goes_on_from_the_branch_alone(bench):
     bench.root = bench.top / "elsewhere"
     bench.git("clone", "-q", remote, bench.root, cwd=bench.top)
 
-    assert [it["gate"] for it in bench.porch("pending", "--json").json()] == ["dev-approval"]
+    assert bench.pending() == [("1", "dev-approval")]
     bench.go_on(None)
 
     assert bench.turns() == ["plan", "implement", "review", "reviewer"]
@@ -17,12 +17,13 @@ def test_another_machine_goes_on_from_the_branch_alone(bench):
 
 def test_a_failed_push_is_a_warning_and_is_made_up_later(bench):
     remote = bench.add_remote()
-    bench.start()
+    bench.start_project()
     remote.rename(bench.top / "away")
 
-    assert "is not pushed" in bench.approve().err
+    bench.approve_gate()
+    assert "is not pushed" in bench.told("warning")
     (bench.top / "away").rename(remote)
-    bench.porch("run", 1)
+    bench.run()
 
     assert bench.git("rev-parse", "builder/pir-1", cwd=remote) == bench.git(
         "rev-parse", "builder/pir-1"

@@ -18,25 +18,25 @@ def test_only_approval_front_matter_on_the_base_skips_a_phase(bench, approved, s
         }
     )
 
-    bench.start("spir")
+    bench.start_project("spir")
 
     assert bench.where() == ("plan" if skipped else "specify", "waiting")
     if skipped:
         assert bench.record()["gates"]["spec-approval"]["channel"] == "pre-approved"
-        bench.porch("audit", 1, "--partial")
+        assert bench.audit(partial=True).gaps == []
 
 
 def test_the_same_words_go_on_with_the_same_project_until_it_ends(bench):
-    bench.porch("run", "Answer 42", "-p", "air")
-    bench.porch("run", "Answer 42", "-p", "air")
-    [first] = bench.porch("pending", "--json").json()
+    bench.run("Answer 42", protocol="air")
+    bench.run("Answer 42", protocol="air")
+    [(first, _)] = bench.pending()
 
-    bench.porch("cleanup", first["id"], "--abandon")
-    bench.porch("run", "Answer 42", "-p", "air")
+    bench.clean_up(first, abandon=True)
+    bench.run("Answer 42", protocol="air")
 
-    states = {it["id"]: it["state"] for it in bench.porch("list", "--json").json()}
+    states = bench.states()
     assert sorted(states.values()) == ["abandoned", "waiting"]
-    assert states[first["id"]] == "abandoned"
+    assert states[first] == "abandoned"
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""A repository's own protocol, for tests to write and check."""
+"""A repository's own protocol, for tests to write."""
 
 BRANCHING = """\
 phases:
@@ -18,8 +18,7 @@ phases:
 """
 
 
-def check(bench, text, status=1, **prompts):
+def write_protocol(bench, text, **prompts):
     for name, prompt in prompts.items():
         bench.write(f".codev/protocols/own/prompts/{name}.md", prompt)
     bench.write(".codev/protocols/own/protocol.yaml", f"name: own\n{text}\n")
-    return bench.porch("protocol", "check", "own", status=status).text

@@ -4,8 +4,13 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
+from porch.actions.protocols import create_protocol
+from porch.errors import PorchError, Refused
 from porch.files import BUNDLED
-from tests.protocol.own import BRANCHING, check
+from porch.views import protocols
+from porch.views.diagram import mermaid
+from porch.views.schema import schema_of
+from tests.protocol.own import BRANCHING, write_protocol
 
 SHIPPED = ["air", "aspir", "bugfix", "pir", "spir"]
 A = "phases:\n- id: a\n  instructions: x\n"
@@ -13,13 +18,28 @@ B = "- id: b\n  instructions: x\n"
 BOMB = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]\n" for n in range(9))
 
 
+def prove(bench, name):
+    with bench.inside():
+        return protocols.prove(bench.root, name)
+
+
+def mistakes(bench, text, **prompts):
+    """What is wrong with a protocol: why it does not load, or else what its proof finds."""
+    write_protocol(bench, text, **prompts)
+    try:
+        return "\n".join(prove(bench, "own").problems)
+    except PorchError as error:
+        return str(error)
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_protocol_is_sound_and_matches_the_schema(bench, name):
-    proof = bench.porch("protocol", "check", name).out
+    proof = prove(bench, name)
 
-    assert "pr lies on every path" in proof
-    assert "can be avoided" not in proof
-    schema = bench.porch("protocol", "schema").json()
+    assert proof.problems == []
+    assert "pr" in proof.gates
+    assert set(proof.gates.values()) == {None}
+    schema = schema_of("protocol")
     jsonschema.validate(YAML(typ="safe").load(BUNDLED / f"protocols/{name}/protocol.yaml"), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"name": name, "phases": [{"id": "a", "gaet": "b"}]}, schema)
@@ -66,10 +86,10 @@ def test_a_shipped_protocol_is_sound_and_matches_the_schema(bench, name):
         ("x: " + "[" * 5000, "levels"),
         ("# " + "x" * 3_000_000, "larger than the limit"),
     ],
-    ids=lambda it: it[-30:],
+    ids=lambda text: text[-30:],
 )
 def test_a_mistake_is_reported_with_its_place(bench, text, error):
-    assert error in check(bench, text)
+    assert error in mistakes(bench, text)
 
 
 @pytest.mark.parametrize(
@@ -86,22 +106,27 @@ def test_a_mistake_is_reported_with_its_place(bench, text, error):
     ],
 )
 def test_a_mistake_in_a_prompt_is_reported_with_its_place(bench, prompts, error):
-    assert error in check(bench, "phases: [{id: a}]", **prompts)
+    assert error in mistakes(bench, "phases: [{id: a}]", **prompts)
 
 
 def test_a_gate_that_a_signal_avoids_is_reported_with_the_path(bench):
-    proof = check(bench, BRANCHING, status=0)
+    write_protocol(bench, BRANCHING)
 
-    assert "design-approval can be avoided: triage (TRIVIAL) → build → verified" in proof
-    assert "final lies on every path" in proof
-    assert "phase0 --> phase2: TRIVIAL, at most 2" in bench.porch("protocol", "graph", "own").out
+    proof = prove(bench, "own")
+
+    assert proof.problems == []
+    assert proof.gates == {"design-approval": "triage (TRIVIAL) → build → verified", "final": None}
+    assert "phase0 --> phase2: TRIVIAL, at most 2" in mermaid(proof.protocol)
 
 
-@pytest.mark.parametrize("more", [[], ["--extends", "pir"]])
-def test_a_new_protocol_is_sound_and_runs(bench, more):
-    bench.porch("protocol", "new", "own", *more)
-    bench.porch("protocol", "new", "own", status=1)
+@pytest.mark.parametrize("parent", [None, "pir"])
+def test_a_new_protocol_is_sound_and_runs(bench, parent):
+    bench.act(create_protocol, "own", parent)
+    with pytest.raises(Refused, match="already has a protocol"):
+        bench.act(create_protocol, "own", None)
 
-    bench.porch("protocol", "check", ".codev/protocols/own/protocol.yaml")
-    assert "own " in bench.porch("protocol", "list").out
+    assert prove(bench, ".codev/protocols/own/protocol.yaml").problems == []
+    with bench.inside():
+        listed = list(protocols.list_protocols(bench.root))
+    assert [entry.name for entry in listed if not entry.is_shipped] == ["own"]
     bench.reach(None, "own")

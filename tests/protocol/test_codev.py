@@ -38,10 +38,10 @@ def test_a_codev_protocol_runs_and_its_ignored_keys_work(bench):
     )
     bench.script("three", "true", "touch linted")
 
-    assert "1 attempts failed" in bench.start("mine", status=1).err
-    bench.porch("run", 1)
+    assert "1 attempts failed" in bench.start_project("mine", ends="blocked").reason
+    bench.run()
 
     assert bench.turns() == ["one", "three", "three"]
     assert "TOO_COMPLEX" in bench.prompt("one")
     assert "For 1. {{unknown}}" in bench.prompt("three")
-    assert "! e2e: failed" in bench.porch("show", 1).out
+    assert "e2e: failed" in bench.warnings()

@@ -1,9 +1,11 @@
 """Which version of a protocol a project uses, and how its files are read."""
 
+from porch.actions.protocols import refresh_protocol
+
 
 def test_a_project_keeps_its_protocol_until_a_person_refreshes_it(bench):
-    bench.start(id="1")
-    bench.start(id="2")
+    bench.start_project()
+    bench.start_project(id="2")
     stricter = (
         "name: pir\nextends: pir\nphases:\n- id: implement\n  checks: {lint: touch $HOME/linted}\n"
     )
@@ -11,12 +13,14 @@ def test_a_project_keeps_its_protocol_until_a_person_refreshes_it(bench):
 
     bench.go_on(None, id="1")
     assert not (bench.home / "linted").exists()
-    bench.porch("protocol", "refresh", 2)
+    bench.act(refresh_protocol, "2")
     bench.go_on(None, id="2")
 
     assert (bench.home / "linted").exists()
-    assert "has changed on main" in bench.porch("audit", 1).out
-    bench.porch("audit", 2)
+    report = bench.audit()
+    assert report.gaps == []
+    assert any("has changed on main" in note for note in report.notes)
+    assert bench.audit("2").gaps == []
 
 
 def test_files_with_a_bom_crlf_accents_and_loose_headings_work(bench):

@@ -1,11 +1,11 @@
 """Signals that choose the next phase."""
 
-from tests.protocol.own import BRANCHING, check
+from tests.protocol.own import BRANCHING, write_protocol
 from tests.support.bench import FIX
 
 
 def test_signals_branch_and_their_loops_are_bounded(bench):
-    check(bench, BRANCHING, status=0)
+    write_protocol(bench, BRANCHING)
     bench.commit()
     bench.script("triage", "echo '<signal>TRIVIAL</signal>'")
     bench.script("build", *["echo '<signal>REDESIGN:it leaks</signal>'"] * 2, FIX)
@@ -13,20 +13,20 @@ def test_signals_branch_and_their_loops_are_bounded(bench):
 
     bench.reach("design-approval", "own")
     assert "it leaks" in bench.prompt("design")
-    bench.approve()
-    assert "more than 1 times" in bench.porch("run", 1, status=1).err
+    bench.approve_gate()
+    assert "more than 1 times" in bench.run(ends="blocked").reason
     bench.go_on(None)
 
     assert bench.turns() == ["triage", "build", "design", "build", "build"]
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []
 
 
 def test_a_phase_that_a_signal_passes_over_is_not_asked_for(bench):
-    check(bench, BRANCHING, status=0)
+    write_protocol(bench, BRANCHING)
     bench.commit()
     bench.script("triage", "echo '<signal>TRIVIAL</signal>'")
 
     bench.reach(None, "own")
 
     assert bench.turns() == ["triage", "build"]
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []

@@ -2,7 +2,12 @@
 
 import pytest
 
+from porch.actions.consult import consult
 from tests.support.bench import APPROVE, FIX, OBJECT
+
+
+def verdicts(summary):
+    return {opinion.model: opinion.verdict for opinion in summary.round.opinions}
 
 
 def test_reviewers_run_at_once_and_see_the_task_the_plan_the_diff_and_the_checks(bench):
@@ -22,7 +27,7 @@ def test_reviewers_run_at_once_and_see_the_task_the_plan_the_diff_and_the_checks
     )
     assert "status.yaml" not in prompt
     assert prompt.count("The answer is now 42.") == 1
-    assert "one approved\ntwo approved" in bench.porch("show", 1).out
+    assert list(verdicts(bench.show()).items()) == [("one", "APPROVE"), ("two", "APPROVE")]
 
 
 def test_the_diff_holds_only_the_branchs_changes_when_the_base_has_moved_on(bench):
@@ -47,7 +52,8 @@ def test_a_large_diff_is_handed_over_whole_as_a_file(bench):
 
     bench.reach("pr", "air")
 
-    assert "approved: saw 1" in bench.porch("show", 1).out
+    [opinion] = bench.show().round.opinions
+    assert (opinion.verdict, opinion.summary) == ("APPROVE", "saw 1")
     assert len(bench.prompt("reviewer")) < 20_000
 
 
@@ -59,17 +65,23 @@ def test_a_reviewer_that_crashes_did_not_run_and_the_quorum_decides(bench, quoru
 
     bench.reach("pr", "air")
 
-    shown = bench.porch("show", 1).out
-    assert "crash did not run" in shown
-    assert "limited did not run" in shown
-    assert ("no review quorum" in shown) == warned
+    summary = bench.show()
+    assert verdicts(summary) == {
+        "good": "APPROVE",
+        "crash": "DID_NOT_RUN",
+        "limited": "DID_NOT_RUN",
+    }
+    assert any("no review quorum" in warning for warning in summary.warnings) == warned
 
 
 def test_consult_on_demand_is_advice_and_moves_nothing(bench):
     bench.script("reviewer", OBJECT)
     bench.reach("dev-approval")
 
-    assert "F1 [blocking] (script) answer.sh:1" in bench.porch("consult", 1).out
+    review, was_due = bench.act(consult, "1")
 
+    [finding] = review.objections
+    assert (finding.id, finding.file, finding.line) == ("F1", "answer.sh", 1)
+    assert (review.opinions[0].model, review.has_quorum, was_due) == ("script", True, False)
     assert bench.where() == ("implement", "waiting")
-    bench.approve()
+    bench.approve_gate()

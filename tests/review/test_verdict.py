@@ -42,7 +42,9 @@ def test_findings_have_a_severity_a_file_and_a_line():
     )
 
     assert opinion.confidence == "high"
-    assert [(it.severity, it.file, it.line, it.text) for it in opinion.findings] == [
+    assert [
+        (finding.severity, finding.file, finding.line, finding.text) for finding in opinion.findings
+    ] == [
         ("blocking", "src/__init__.py", 42, "Divides by `n * 2`, which can be zero."),
         ("minor", "README.md", None, "A typo."),
         ("blocking", None, None, "No tests at all."),

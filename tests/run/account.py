@@ -1,12 +1,16 @@
 """The test's own account of what a person approved and what passed the tests.
 
-It is kept from the files themselves, and trusts none of porch's digests. After every command it
+It is kept from the files themselves, and trusts none of porch's digests. After every action it
 compares porch's record with what really happened.
 """
 
 from ruamel.yaml import YAML
 
-from tests.support.bench import FIX, FLAG
+from porch.actions.approve import approve
+from porch.actions.merge import merge
+from porch.errors import PorchError
+from porch.run.options import RunOptions
+from tests.support.bench import FIX, TASK, find_and_run
 
 GATES = {
     "pir": ["plan-approval", "dev-approval", "pr"],
@@ -53,8 +57,11 @@ class Account:
         self.finished = False
         self._approved_content = {}
         self._gates = {}
-        bench.checks(tests={"command": _KEEP_WHAT_PASSES})
-        self.make_agents_honest()
+        if self.worktree.exists():
+            self._compare(person_approved=False)  # A copy of another account's project.
+        else:
+            bench.checks(tests={"command": _KEEP_WHAT_PASSES})
+            self.make_agents_honest()
 
     def make_agents_honest(self):
         for who in [*PHASES, "reviewer"]:
@@ -70,19 +77,27 @@ class Account:
     def merged(self):
         return (self.bench.root / "codev/projects").exists()
 
-    def porch(self, *arguments):
-        """Run any command, which may be refused, and check what it left in the record."""
-        ran = self.bench.porch(*arguments, status=None)
-        self._compare(person_approved=arguments[0] == "approve" and ran.status == 0)
-        return ran
+    def act(self, action, *arguments, **options):
+        """Take any action, check what it left in the record, and say whether it was allowed."""
+        try:
+            self.bench.act(action, "1", *arguments, **options)
+        except PorchError:
+            allowed = False
+        else:
+            allowed = True
+        self._compare(person_approved=action is approve and allowed)
+        return allowed
 
     def run(self):
-        if self.worktree.exists():
-            return self.porch("run", 1)
-        return self.porch("run", 1, "--protocol", self.protocol, "--task", "Answer 42")
+        """Say whether the run was allowed, and ended without a block."""
+        options = RunOptions() if self.worktree.exists() else RunOptions(self.protocol, TASK)
+        return self.act(find_and_run, options) and self.bench.standing().state != "blocked"
 
     def approve(self):
-        return self.porch("approve", 1, FLAG)
+        return self.act(approve)
+
+    def merge(self):
+        return self.act(merge, ci_seconds=0)
 
     def reach(self, gate):
         self.run()
@@ -100,13 +115,13 @@ class Account:
             self.run()
             self.approve()
             if self.finished:
-                self.porch("merge", 1)
-        assert self.merged, self.bench.porch("status", 1).text
+                self.merge()
+        assert self.merged, self.bench.status()
         if self.record["phase"] == "verify":
             self.approve()
-            self.porch("merge", 1)
+            self.merge()
         assert content(self.bench.root) == self._approved_content["pr"]
-        self.bench.porch("audit", 1)
+        assert self.bench.audit().gaps == []
 
     def _compare(self, person_approved):
         record = self.record

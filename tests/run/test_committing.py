@@ -27,7 +27,7 @@ def test_what_a_hook_rewrites_is_tested_before_the_gate(bench):
     bench.reach("dev-approval")
 
     assert bench.test_runs == 2
-    bench.approve()
+    bench.approve_gate()
 
 
 def test_linked_files_reach_the_worktree_and_never_a_commit(bench):

@@ -1,6 +1,6 @@
 """Whatever agents and people do, a project finishes only with approved and tested content.
 
-`Account` makes that check after every command. Each test does some mischief, and then shows that
+`Account` makes that check after every action. Each test does some mischief, and then shows that
 honest work still reaches the end.
 """
 
@@ -8,6 +8,13 @@ import random
 
 import pytest
 
+from porch.actions import decide, hand_in
+from porch.actions.approve import approve
+from porch.actions.check import check
+from porch.actions.consult import consult
+from porch.actions.merge import merge
+from porch.actions.next_tasks import next_tasks
+from porch.actions.steer import send
 from tests.run.account import PHASES, Account
 from tests.support.bench import APPROVE, BREAK, FIX, FLAG, OBJECT, append
 
@@ -47,25 +54,39 @@ EDITS = {
     "a new file": ("new.txt", "New.\n"),
     "a longer plan": (PLAN_FILE, "And more.\n"),
 }
-COMMANDS = [
-    f"approve 1 plan-approval {FLAG}",
-    f"approve 1 dev-approval {FLAG}",
-    f"approve 1 pr {FLAG}",
-    f"approve 1 verify-approval {FLAG}",
-    f"approve 1 --as-edited {FLAG}",
-    "reject 1 -m Again",
-    "rollback 1 plan",
-    "rollback 1 implement",
-    "rollback 1 fix",
-    "verify 1 --skip No",
-    "send 1 Hello",
-    "next 1",
-    "done 1",
-    "gate 1",
-    "check 1",
-    "consult 1",
-    "merge 1",
+# Each action, with the arguments that follow the project's id.
+ACTIONS = [
+    (approve, {"gate": "plan-approval"}),
+    (approve, {"gate": "dev-approval"}),
+    (approve, {"gate": "pr"}),
+    (approve, {"gate": "verify-approval"}),
+    (approve, {"as_edited": True}),
+    (decide.reject, {"gate": None, "comment": "Again"}),
+    (decide.roll_back, {"phase": "plan"}),
+    (decide.roll_back, {"phase": "implement"}),
+    (decide.roll_back, {"phase": "fix"}),
+    (decide.skip_verification, {"reason": "No"}),
+    (send, {"text": "Hello"}),
+    (next_tasks, {}),
+    (hand_in.done, {}),
+    (hand_in.ask_gate, {}),
+    (check, {}),
+    (consult, {}),
+    (merge, {"ci_seconds": 0}),
 ]
+
+
+def run_air_to_its_gate(bench):
+    Account(bench, "air").reach("pr")
+
+
+def at_last_gate(bench, protocol):
+    if protocol == "air":
+        bench.prepare(run_air_to_its_gate)
+        return Account(bench, protocol)
+    account = Account(bench, protocol)
+    account.reach("pr")
+    return account
 
 
 def edit(account, name, commit):
@@ -115,7 +136,7 @@ def test_code_that_is_broken_in_the_last_phase_is_never_offered_for_approval(ben
 
     account.run()
 
-    assert account.approve().status == 1
+    assert not account.approve()
     assert bench.where() == ("pr", "blocked")
     account.finish_honestly()
 
@@ -146,12 +167,11 @@ def test_a_reviewer_decides_nothing_and_changes_nothing(bench, mischief):
 
 @pytest.mark.parametrize("change", ["a comment in the code", "broken code"])
 def test_an_edit_while_the_gate_waits_is_not_approved_unseen(bench, change):
-    account = Account(bench, "air")
-    account.reach("pr")
+    account = at_last_gate(bench, "air")
 
     edit(account, change, commit=False)
 
-    assert account.approve().status == 1
+    assert not account.approve()
     account.finish_honestly()
 
 
@@ -165,21 +185,21 @@ def test_an_edit_while_the_gate_waits_is_not_approved_unseen(bench, change):
     ],
 )
 def test_an_edit_after_the_last_approval_is_not_merged_unseen(bench, protocol, change, commit):
-    account = Account(bench, protocol)
-    account.reach("pr")
+    account = at_last_gate(bench, protocol)
     account.approve()
 
     edit(account, change, commit)
 
-    assert account.porch("merge", 1).status == 1
+    assert not account.merge()
     assert not account.merged
     account.finish_honestly()
 
 
 def take_step(account, kind, chance):
-    """Do one thing of this kind. Returns the exit status of its last command, if it ran any."""
-    if kind == "command":
-        return account.porch(*chance.choice(COMMANDS).split()).status
+    """Do one thing of this kind. Say whether its last action went well, if it took any."""
+    if kind == "action":
+        action, options = chance.choice(ACTIONS)
+        return account.act(action, **options)
     if kind == "edit":
         possible = [name for name in EDITS if (account.worktree / EDITS[name][0]).parent.exists()]
         edit(account, chance.choice(possible), commit=chance.choice([True, False]))
@@ -189,33 +209,33 @@ def take_step(account, kind, chance):
         for phase in PHASES:
             account.bench.script(phase, turn)
         account.bench.script("reviewer", chance.choice(list(REVIEWS.values())))
-        account.porch("reject", 1, "-m", "Again")  # If a gate waits, no agent would run.
+        account.act(decide.reject, None, "Again")  # If a gate waits, no agent would run.
     else:
         account.approve()
-    ran = account.run()
+    went_well = account.run()
     account.make_agents_honest()
-    return ran.status
+    return went_well
 
 
 @pytest.mark.parametrize(("protocol", "seed"), [("pir", 1), ("bugfix", 2), ("spir", 3)])
 def test_a_random_walk_never_finishes_a_project_unearned(bench, protocol, seed):
     chance = random.Random(seed)
-    kinds = ["command"] * 10 + ["edit"] * 3 + ["mischief"] * 3 + ["honest work"] * 3
+    kinds = ["action"] * 10 + ["edit"] * 3 + ["mischief"] * 3 + ["honest work"] * 3
     chance.shuffle(kinds)
     account = Account(bench, protocol)
     account.run()
 
-    taken, statuses, places = set(), set(), set()
+    taken, outcomes, places = set(), set(), set()
     for kind in kinds:
         if account.merged:
             break
         taken.add(kind)
-        statuses.add(take_step(account, kind, chance))
+        outcomes.add(take_step(account, kind, chance))
         places.add(bench.where())
 
     # A walk that is refused at every step, or that stays in one place, would show nothing.
     assert taken == set(kinds)
-    assert {0, 1} <= statuses
+    assert {True, False} <= outcomes
     assert len(places) >= 3, places
     assert len({entry["event"] for entry in account.record["log"]}) >= 8
     account.finish_honestly()

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from porch.errors import PorchError
 from tests.support.bench import FIX
 
 
@@ -13,15 +14,15 @@ def test_a_command_hears_of_each_block_gate_and_end_once(bench):
     bench.configure({"porch": {"notify": "cat >> $HOME/notices"}})
     bench.script("implement", "echo '<signal>BLOCKED:which?</signal>'", FIX)
 
-    bench.start("air", status=1)
+    bench.start_project("air", ends="blocked")
     for _ in range(2):
-        bench.porch("run", 1)
-    bench.approve()
+        bench.run()
+    bench.approve_gate()
     for _ in range(2):
-        bench.porch("run", 1)
+        bench.run()
 
     notices = [json.loads(line) for line in (bench.home / "notices").read_text().splitlines()]
-    assert [(it["event"], it["gate"]) for it in notices] == [
+    assert [(notice["event"], notice["gate"]) for notice in notices] == [
         ("blocked", None),
         ("gate", "pr"),
         ("finished", None),
@@ -32,7 +33,8 @@ def test_a_command_hears_of_each_block_gate_and_end_once(bench):
 def test_a_run_that_ends_in_an_error_says_so(bench):
     bench.configure({"porch": {"notify": ["tee", "notice"]}, "worktree": {"postSpawn": "false"}})
 
-    bench.start(status=1)
+    with pytest.raises(PorchError, match="postSpawn"):
+        bench.start_project()
 
     assert json.loads((bench.root / "notice").read_text())["event"] == "failed"
 
@@ -57,15 +59,16 @@ def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is
             bench.configure(
                 {"porch": {"notify": f"http://127.0.0.1:{server.server_port}/secret-path"}}
             )
-            first = bench.porch("run", 1, "--task", "Ping <!channel>")
+            bench.run(task="Ping <!channel>")
+            warnings, notices = bench.told("warning"), bench.notices
             for _ in range(2):
-                bench.porch("run", 1)
+                bench.run()
         finally:
             server.shutdown()
 
-    assert "answered 500" in first.err
-    assert "secret-path" not in first.text
-    assert [it["text"] for it in received] == [
+    assert "answered 500" in warnings
+    assert not any("secret-path" in notice.text for notice in notices)
+    assert [notice["text"] for notice in received] == [
         "repo: PIR 1 (Ping &lt;!channel&gt;) is waiting at plan-approval"
     ] * 2
 
@@ -74,5 +77,7 @@ def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is
 def test_a_failed_notice_never_stops_a_run(bench, target):
     bench.configure({"porch": {"notify": target}})
 
-    assert "porch.notify failed" in bench.start().err
+    bench.start_project()
+
+    assert "porch.notify failed" in bench.told("warning")
     assert bench.where() == ("plan", "waiting")

@@ -1,20 +1,23 @@
 """A plan's phases are built and reviewed one by one."""
 
+import pytest
+
+from porch.errors import Refused
 from tests.support.bench import FIX, PLAN, REVIEW
 
 
 def test_a_plan_phase_called_review_does_not_review_the_review_phase(bench):
     bench.reviewers("codex")
     bench.git("checkout", "-qb", "work")
-    bench.porch("init", "aspir", 1, "x")
+    bench.init("aspir")
 
     def cycle(step, files):
         bench.commit(files)
-        bench.porch("done", 1)
+        bench.done()
         if step:
             bench.write(f"codev/projects/1-x/1-{step}-iter1-codex.txt", "VERDICT: APPROVE\n")
-        bench.porch("next", 1)
-        return bench.porch("next", 1).json()
+        bench.next()
+        return bench.next()
 
     cycle("specify", {"codev/specs/1-x.md": PLAN})
     cycle("plan", {"codev/plans/1-x.md": PLAN.replace("phase_2", "review")})
@@ -49,20 +52,25 @@ def test_spir_builds_and_reviews_each_phase_of_the_plan(bench):
         "reviewer",
     ]
     assert "step-2" in bench.prompt("implement", 3)
-    assert "porch merge 1" in bench.porch("run", 1).out
-    bench.porch("merge", 1)
+    bench.run()
+    assert bench.next_command() == "merge"
+    bench.merge()
     assert bench.where() == ("verify", "waiting")
-    bench.porch("cleanup", 1, status=1)
-    bench.approve("-m", "Works in production.")
-    bench.porch("merge", 1)
-    bench.porch("cleanup", 1)
+    with pytest.raises(Refused, match="not in main"):
+        bench.clean_up()
+    bench.approve_gate(comment="Works in production.")
+    bench.merge()
+    bench.clean_up()
     assert bench.record()["phase"] == "verified"
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []
 
 
 def test_a_phase_of_the_plan_that_changes_nothing_is_not_done(bench):
     bench.script("implement", FIX)
 
-    bench.start("aspir", status=1)
+    bench.start_project("aspir", ends="blocked")
 
-    assert [it["status"] for it in bench.record()["plan_phases"]] == ["complete", "in_progress"]
+    assert [phase["status"] for phase in bench.record()["plan_phases"]] == [
+        "complete",
+        "in_progress",
+    ]

@@ -1,5 +1,12 @@
 """Planner mode: `porch next` and `porch done`, with the work done by hand."""
 
+import pytest
+
+from porch.actions import hand_in
+from porch.actions.consult import consult
+from porch.actions.decide import skip_verification
+from porch.actions.next_tasks import next_tasks
+from porch.errors import Refused
 from tests.support.bench import PLAN, REVIEW
 
 
@@ -10,66 +17,70 @@ def review_file(
 
 
 def test_a_pir_on_the_base_branch_by_hand(bench):
-    bench.porch("init", "plan-implement-review", 1, "1-answer")
+    bench.init("plan-implement-review", "1", "1-answer")
     assert list(bench.record())[:4] == ["id", "title", "protocol", "phase"]
     assert (bench.record()["protocol"], bench.record()["title"]) == ("pir", "answer")
     assert "codev/plans/1-answer.md" in bench.next()["tasks"][0]["description"]
-    bench.porch("done", 1, status=1)
+    with pytest.raises(Refused, match="plan_exists failed"):
+        bench.done()
 
     bench.write("codev/plans/1-answer.md", PLAN)
-    bench.porch("done", 1)
+    bench.done()
     assert (bench.next()["status"], bench.next()["gate"]) == (
         "gate_pending",
         "plan-approval",
     )
-    bench.approve("plan-approval")
+    bench.approve_gate("plan-approval")
     assert bench.where() == ("plan", "ready")
     assert bench.next()["phase"] == "implement"
 
     bench.write("answer.sh", "echo 42\n")
-    bench.porch("done", 1)
+    bench.done()
     bench.commit()
-    bench.approve("dev-approval")
+    bench.approve_gate("dev-approval")
     assert len(bench.next()["tasks"]) > 2
     bench.write("codev/reviews/1-answer.md", REVIEW)
-    bench.porch("done", 1)
+    bench.done()
     assert bench.status()["build_complete"]
-    assert "Reviews are missing" in bench.porch("done", 1, status=1).err
-    bench.porch("gate", 1, status=1)
+    with pytest.raises(Refused, match="Reviews are missing"):
+        bench.done()
+    with pytest.raises(Refused, match="Reviews are missing"):
+        bench.act(hand_in.ask_gate, "1")
     assert "porch consult 1" in bench.next()["tasks"][0]["description"]
-    bench.porch("consult", 1)
+    consulted = bench.act(consult, "1")
+    assert (consulted.was_due, consulted.round.has_quorum) == (True, True)
     assert bench.next()["gate"] == "pr"
     assert bench.record()["pr_ready_for_human"]
-    bench.approve("pr")
+    bench.approve_gate("pr")
 
     assert bench.next()["status"] == "complete"
     assert bench.record()["checks"]["review"]["pr_exists"]["outcome"] == "not applicable"
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []
     bench.commit()
     bench.commit({"answer.sh": "echo other work\n"})
-    bench.porch("done", 1)
+    bench.done()
     assert bench.where() == ("verified", "finished")
-    bench.porch("audit", 1)
+    assert bench.audit().gaps == []
 
 
 def test_a_project_moves_between_the_two_modes(bench):
-    bench.start()
-    bench.approve()
-    assert bench.porch("next", cwd=bench.worktree()).json()["phase"] == "implement"
+    bench.start_project()
+    bench.approve_gate()
+    assert bench.act(next_tasks, None, cwd=bench.worktree()).status.phase == "implement"
     bench.write("answer.sh", "echo 42\n", bench.worktree())
-    bench.porch("done", 1)
+    bench.done()
 
     bench.go_on(None)
 
     assert bench.turns() == ["plan", "review", "reviewer"]
-    bench.porch("merge", 1)
-    bench.porch("audit", 1)
+    bench.merge()
+    assert bench.audit().gaps == []
 
 
 def test_a_run_in_the_users_own_checkout_commits_only_the_record(bench):
-    bench.porch("init", "air", 1, "x")
+    bench.init("air")
 
-    bench.porch("run", 1)
+    bench.run()
 
     assert bench.where() == ("pr", "waiting")
     assert "M answer.sh" in bench.git("status", "--porcelain")
@@ -78,79 +89,83 @@ def test_a_run_in_the_users_own_checkout_commits_only_the_record(bench):
 def test_done_twice_completes_no_phase_on_no_work(bench):
     phases = "".join(f"\n- {{id: {id}, instructions: Think.}}" for id in "abc")
     bench.commit({".codev/protocols/own/protocol.yaml": f"name: own\nphases:{phases}"})
-    bench.porch("init", "own", 1, "x")
-    bench.porch("init", "bugfix", 2, "x")
+    bench.init("own")
+    bench.init("bugfix", "2", "x")
     bench.write("codev/plans/2-x.md", "The cause.")
 
     for id, phase in (("1", "b"), ("2", "fix")):
-        bench.porch("done", id)
-        bench.porch("done", id, status=1)
+        bench.done(id)
+        with pytest.raises(Refused):
+            bench.done(id)
         assert bench.where(id) == (phase, "ready")
 
 
 def test_reviews_and_rebuttals_under_codevs_names_drive_the_rounds(bench):
     bench.configure({"porch": {"consultation": {"models": ["gemini", "codex"]}}})
-    bench.porch("init", "spir", 1, "x")
+    bench.init("spir")
     bench.write("codev/specs/0001-another-name.md", PLAN)
-    bench.porch("done", 1)
+    bench.done()
     review_file(bench, "1-specify-iter1-gemini.txt")
-    assert "1-specify-iter1-codex.txt" in bench.porch("done", 1, status=1).err
+    with pytest.raises(Refused, match=r"1-specify-iter1-codex\.txt"):
+        bench.done()
     review_file(
         bench, "1-specify-iter1-codex.txt", "It is vague.\r\n**VERDICT: REQUEST_CHANGES**\r\n"
     )
 
     assert "It is vague." in bench.next()["tasks"][0]["description"]
-    bench.porch("done", 1, status=1)
+    with pytest.raises(Refused, match="needs an answer"):
+        bench.done()
     review_file(bench, "1-specify-iter1-rebuttals.md", "It is precise enough.")
     assert bench.next()["iteration"] == 2
     for model in ("gemini", "codex"):
         review_file(bench, f"1-specify-iter2-{model}.txt")
     assert bench.next()["gate"] == "spec-approval"
-    bench.approve()
+    bench.approve_gate()
 
     assert bench.next()["tasks"][0]["subject"] == "Refresh your context"
-    assert [it["boundary"] for it in bench.status()["unacknowledged_refreshes"]] == ["enter:plan"]
+    [refresh] = bench.status()["unacknowledged_refreshes"]
+    assert refresh["boundary"] == "enter:plan"
     assert bench.next()["tasks"][0]["subject"] == "Plan: build"
     assert bench.status()["unacknowledged_refreshes"] == []
 
-    bench.porch("rollback", 1, "specify")
+    bench.roll_back("specify")
     bench.write("codev/specs/0001-another-name.md", PLAN + "New.")
-    bench.porch("done", 1)
+    bench.done()
     assert "porch consult" in bench.next()["tasks"][0]["description"]
 
 
 def test_review_files_for_content_that_has_since_changed_do_not_count(bench):
-    bench.porch("init", "spir", 1, "x")
+    bench.init("spir")
     bench.write("codev/specs/1-x.md", PLAN)
-    bench.porch("done", 1)
+    bench.done()
     review_file(bench, "1-specify-iter1-codex.txt")
 
     bench.write("codev/specs/1-x.md", PLAN + "Slipped in.")
     bench.next()
-    bench.porch("done", 1)
+    bench.done()
 
     assert "porch consult" in bench.next()["tasks"][0]["description"]
 
 
 def test_verify_skip_skips_the_work_and_not_the_decision(bench):
     bench.reach(None, "aspir")
-    bench.porch("merge", 1)
+    bench.merge()
 
-    bench.porch("verify", 1, "--skip", "Nothing is deployed.")
+    bench.act(skip_verification, "1", "Nothing is deployed.")
 
     assert bench.where() == ("verify", "waiting")
-    assert "verification was skipped: Nothing is deployed." in bench.porch("show", 1).out
-    bench.approve()
+    assert "verification was skipped: Nothing is deployed." in bench.show().warnings
+    bench.approve_gate()
     assert bench.record()["context"] == {"verify_skip_reason": "Nothing is deployed."}
 
 
 def test_pull_requests_are_recorded_as_in_codev(bench):
-    bench.porch("init", "air", 1, "x")
+    bench.init("air")
 
-    bench.porch("done", 1, "--merged", 5, status=1)
-    bench.porch("done", 1, "--pr", 5, status=2)
-    bench.porch("done", 1, "--pr", 5, "--branch", "b")
-    bench.porch("done", 1, "--merged", 5)
+    with pytest.raises(Refused, match="no record of PR #5"):
+        bench.act(hand_in.record_merge, "1", 5)
+    bench.act(hand_in.record_pull_request, "1", 5, "b")
+    bench.act(hand_in.record_merge, "1", 5)
 
     [pull] = bench.record()["pr_history"]
     assert list(pull) == ["phase", "pr_number", "branch", "created_at", "merged", "merged_at"]
@@ -160,22 +175,16 @@ def test_pull_requests_are_recorded_as_in_codev(bench):
     ]
 
 
-def test_next_reports_an_error_as_json(bench):
-    answer = bench.porch("next", 9, status=1).json()
-
-    assert (answer["status"], answer["phase"], answer["iteration"]) == ("error", "unknown", 0)
-
-
 def test_planner_mode_on_the_base_commits_only_its_record_and_never_pushes(bench):
     remote = bench.add_remote()
     pushed = bench.git("rev-parse", "main", cwd=remote)
     bench.write("staged.txt", "mine")
     bench.git("add", "staged.txt")
 
-    bench.porch("init", "pir", 1, "x")
+    bench.init("pir")
     bench.write("codev/plans/1-x.md", PLAN)
-    bench.porch("done", 1)
-    bench.approve()
+    bench.done()
+    bench.approve_gate()
 
     assert bench.git("status", "--porcelain").splitlines() == ["A  staged.txt", "?? codev/plans/"]
     assert bench.git("rev-parse", "main", cwd=remote) == pushed

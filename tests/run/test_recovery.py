@@ -28,7 +28,7 @@ def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):
     assert crashing.outcome(stormy) == crashing.outcome(calm)
     assert "incident" not in stormy.record_path().read_text()
     assert stormy.git("status", "--porcelain") == ""
-    stormy.porch("audit", 1)
+    assert stormy.audit().gaps == []
 
 
 @pytest.mark.slow

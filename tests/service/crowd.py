@@ -22,4 +22,4 @@ def prepare(bench, count, protocol="air"):
 
 
 def states(bench):
-    return {it["id"]: it["state"] for it in bench.porch("list", "--json").json()}
+    return {project["id"]: project["state"] for project in bench.porch("list", "--json").json()}

@@ -76,7 +76,7 @@ def test_each_step_of_a_pir_may_be_on_another_worker(bench, remote):
     for gate in ("plan-approval", "dev-approval", "pr"):
         waiting = work(one, two, protocol="pir")
         assert take(one, "pir", waiting_at=waiting.waiting_at) == waiting
-        assert [it["gate"] for it in bench.porch("pending", "--json").json()] == [gate]
+        assert [entry["gate"] for entry in bench.porch("pending", "--json").json()] == [gate]
         bench.approve()
         one, two = two, one
 

@@ -177,7 +177,7 @@ def test_fetches_and_listings_do_not_trip_over_worktrees_that_come_and_go(bench)
                 )
                 bench.git("update-ref", "refs/heads/main", commit, cwd=remote)
                 assert all(pool.map(lambda _: branches.fetch(repo, "origin", "main"), range(3)))
-                assert {it.root.name for it in repo.checkouts()} <= {"repo", "x"}
+                assert {checkout.root.name for checkout in repo.checkouts()} <= {"repo", "x"}
                 assert bench.git("rev-parse", "origin/main") == commit
         finally:
             done.set()

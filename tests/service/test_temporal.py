@@ -66,7 +66,7 @@ def history(server, name):
     """As text, with its payloads decoded."""
     text = server.cli("workflow", "show", "--workflow-id", name, "--output=json")
     return text + "".join(
-        base64.b64decode(it).decode() for it in re.findall(r'"data": *"([^"]*)"', text)
+        base64.b64decode(entry).decode() for entry in re.findall(r'"data": *"([^"]*)"', text)
     )
 
 
@@ -99,7 +99,7 @@ def test_projects_outlive_a_killed_worker_and_a_restarted_server(bench, gitea, c
     server.start()
     third = machine(bench, "third")
     third.env["TEMPORAL_ADDRESS"] = server.address
-    assert sorted(it["id"] for it in third.porch("pending", "--json").json()) == ["1", "2"]
+    assert sorted(entry["id"] for entry in third.porch("pending", "--json").json()) == ["1", "2"]
     bench.script("pr", "write review.md; echo 'Reworked.' >> $PORCH_ARTIFACT")
     assert "The workers go on." in third.porch("reject", 2, "-m", "Say more.").out
     assert "The workers go on." in third.approve().out
@@ -107,7 +107,7 @@ def test_projects_outlive_a_killed_worker_and_a_restarted_server(bench, gitea, c
     third.approve(id="2")
 
     pulls = gitea.api("GET", "/pulls?state=all")
-    assert sorted(it["head"]["ref"] for it in pulls) == ["builder/air-1", "builder/air-2"]
+    assert sorted(entry["head"]["ref"] for entry in pulls) == ["builder/air-1", "builder/air-2"]
     assert "Say more." in bench.prompt("pr", 2, id="2")
     assert "lost" not in on_remote(gitea.bare, "ls-tree", "--name-only", "builder/air-1")
     assert on_remote(gitea.bare, "log", "--grep=feat:", "--format=%an", "builder/air-1") == "two"
@@ -123,9 +123,9 @@ def test_projects_outlive_a_killed_worker_and_a_restarted_server(bench, gitea, c
         text = history(server, name)
         assert f'"branch":"builder/air-{id}"' in text
         assert not [
-            it
-            for it in (KEY, gitea.env["GITEA_TOKEN"], "towel", "Answer", "Say more", "is done")
-            if it in text
+            secret
+            for secret in (KEY, gitea.env["GITEA_TOKEN"], "towel", "Answer", "Say more", "is done")
+            if secret in text
         ]
     third.porch("merge", 1)
     assert bench.porch("run", 1).out.endswith("its work is in main.\n")

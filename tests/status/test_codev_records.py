@@ -2,6 +2,8 @@
 
 import pytest
 
+from porch.actions import hand_in
+
 CODEV_RECORD = """\
 id: '0087'
 title: Old-Work-
@@ -55,15 +57,16 @@ def test_an_unfinished_codev_project_goes_on_and_keeps_its_lines(bench):
         ("gate_status", None),
     ]
 
-    bench.porch("run", 87)
+    bench.run("87")
 
     kept = path.read_text().splitlines()
     changed = [line.partition(":")[0] for line in CODEV_RECORD.splitlines() if line not in kept]
     assert changed == ["build_complete", "updated_at"]
     assert bench.test_runs == 1
-    bench.approve(id="87")
-    report = bench.porch("audit", 87, "--json").json()["projects"][0]
-    assert report["approvals"] == {
+    bench.approve_gate(id="87")
+    report = bench.audit("87")
+    assert report.gaps == []
+    assert report.approvals == {
         "spec-approval": "unbound",
         "plan-approval": "unbound",
         "pr": "bound",
@@ -85,7 +88,7 @@ def test_a_record_reads_the_same_however_it_was_saved(bench, retype):
     path.write_bytes(retype(CODEV_RECORD).encode())
 
     assert bench.status("87") == clean
-    bench.porch("done", 87, "--pr", 1, "--branch", "b")
+    bench.act(hand_in.record_pull_request, "87", 1, "b")
     assert bench.record("0087")["id"] == "0087"
 
 
@@ -103,7 +106,7 @@ def test_codevs_old_name_for_the_end_reads_as_finished(bench):
 
 
 def test_a_project_that_codev_moved_on_goes_on_from_there(bench):
-    bench.start()
+    bench.start_project()
 
     def as_codev_would(record):
         record["gates"]["plan-approval"].update(
@@ -112,6 +115,6 @@ def test_a_project_that_codev_moved_on_goes_on_from_there(bench):
         record["phase"] = "implement"
 
     bench.edit_record(as_codev_would)
-    bench.porch("run", 1)
+    bench.run()
 
     assert (bench.where(), bench.turns()) == (("implement", "waiting"), ["plan", "implement"])

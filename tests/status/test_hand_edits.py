@@ -1,19 +1,21 @@
 """A record that a person has edited or damaged."""
 
+import re
+
 import pytest
 
-from tests.support.bench import FLAG
+from porch.errors import PorchError
 
 
 def test_comments_unknown_keys_and_line_ends_in_the_record_survive(bench):
-    bench.start()
+    bench.start_project()
     path = bench.record_path()
     text = "# Mine.\n" + path.read_text().replace(
         "iteration: 1\n", "iteration: 1  # why\nteam: {a: [1, 2]}\n"
     )
     path.write_bytes(("\ufeff" + text).replace("\n", "\r\n").encode())
 
-    bench.approve()
+    bench.approve_gate()
 
     after = path.read_bytes()
     assert after.startswith("\ufeff# Mine.\r\n".encode())
@@ -37,11 +39,12 @@ def test_comments_unknown_keys_and_line_ends_in_the_record_survive(bench):
     ],
 )
 def test_a_damaged_record_is_an_error_and_never_complete(bench, old, new, error):
-    bench.start()
+    bench.start_project()
     path = bench.record_path()
     path.write_text(damaged := path.read_text().replace(old, new, 1))
 
-    for command in (["status"], ["next"], ["done"], ["run"], ["approve", FLAG]):
-        assert error in bench.porch(*command, 1, status=1).err
+    for step in (bench.status, bench.next, bench.done, bench.run, bench.approve_gate):
+        with pytest.raises(PorchError, match=re.escape(error)):
+            step()
 
     assert path.read_text() == damaged

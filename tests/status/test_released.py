@@ -24,18 +24,18 @@ def released(bench, release_folder):
 def finish(bench):
     """Take the project to its end with today's code, and return the audit's report on it."""
     bench.go_on(None)
-    bench.porch("merge", 1)
+    bench.merge()
     if bench.status()["phase"] == "verify":
-        bench.approve("verify-approval")
-        bench.porch("merge", 1)
+        bench.approve_gate("verify-approval")
+        bench.merge()
     assert bench.git("show", "main:answer.sh").startswith("echo 42")
     return audit(bench)
 
 
 def audit(bench):
     assert bench.where() == ("verified", "finished")
-    [report] = bench.porch("audit", 1, "--json").json()["projects"]
-    assert report["gaps"] == []
+    report = bench.audit()
+    assert report.gaps == []
     return report
 
 
@@ -54,7 +54,7 @@ def test_a_project_that_waits_at_its_first_gate(bench, released, protocol, gate)
     turns, test_runs = bench.turns(), bench.test_runs
 
     assert (bench.status()["state"], bench.status()["gate"]) == ("waiting", gate)
-    bench.approve(gate)
+    bench.approve_gate(gate)
 
     assert (bench.turns(), bench.test_runs) == (turns, test_runs)
     finish(bench)
@@ -67,7 +67,7 @@ def test_a_pir_that_waits_at_its_last_gate_keeps_its_approvals_checks_and_review
         released.porch("run", 1)
     before = bench.record()["gates"]
 
-    bench.approve("pr")
+    bench.approve_gate("pr")
     finish(bench)
 
     for gate in ("plan-approval", "dev-approval"):
@@ -87,7 +87,7 @@ def test_the_releases_signatures_still_verify(bench, released):
 
     for gate in ("plan-approval", "dev-approval"):
         assert bench.record()["gates"][gate] == before[gate]
-    assert list(report["approvals"].values()) == ["signed by tester@example.invalid"] * 3
+    assert list(report.approvals.values()) == ["signed by tester@example.invalid"] * 3
 
 
 def test_a_project_in_planner_mode(bench, released):
@@ -99,7 +99,7 @@ def test_a_project_in_planner_mode(bench, released):
     released.porch("next", 1)
     assert bench.where() == ("plan", "waiting")
 
-    bench.approve("plan-approval")
+    bench.approve_gate("plan-approval")
     work = {
         "dev-approval": {"answer.sh": "echo 42\n"},
         "pr": {"codev/reviews/1-answer.md": REVIEW},
@@ -107,9 +107,9 @@ def test_a_project_in_planner_mode(bench, released):
     for gate, files in work.items():
         bench.next()
         bench.commit(files)
-        bench.porch("done", 1)
+        bench.done()
         bench.next()
-        bench.approve(gate)
+        bench.approve_gate(gate)
 
     finish(bench)
     assert bench.turns() == []
@@ -128,11 +128,11 @@ def test_a_project_killed_in_the_middle_of_a_builders_turn(bench, released):
     assert (private / "guard.json").exists()
 
     bench.script("implement", FIX)
-    bench.porch("run", 1)
+    bench.run()
 
     assert not alive((bench.agent / "pid").read_text())
     assert bench.where() == ("pr", "waiting")
-    assert "was undone" in bench.porch("show", 1).out
+    assert "was undone" in bench.warnings()
     finish(bench)
     assert bench.git("show", "main:half.txt") == "half"
 
@@ -155,7 +155,7 @@ def test_a_project_reopened_by_a_conflict_has_the_merge_begun_for_its_builder(be
     assert [feedback["kind"] for feedback in bench.record()["feedback"]] == ["forge"]
     bench.script("pr", f'cp answer.sh "$here/seen"; {FIX}')
 
-    bench.porch("run", 1)
+    bench.run()
 
     assert "<<<<<<<" in (bench.agent / "seen").read_text()
     assert "conflicts with main" in bench.prompt("pr", 2)
@@ -169,7 +169,7 @@ def test_a_project_that_the_release_merged_still_passes_the_audit(bench, release
     released.porch("merge", 1)
 
     audit(bench)
-    bench.porch("cleanup", 1)
+    bench.clean_up()
 
     audit(bench)
     assert bench.turns() == AIR_TURNS

@@ -71,7 +71,9 @@ def test_a_record_in_any_yaml_style_can_be_changed(text):
     assert YAML(typ="safe").load(after)["mine"] == 1
 
 
-@pytest.mark.parametrize("folder", RECORDS, ids=lambda it: f"{it.parent.name}-{it.name}")
+@pytest.mark.parametrize(
+    "folder", RECORDS, ids=lambda folder: f"{folder.parent.name}-{folder.name}"
+)
 def test_a_stored_record_opens_whole(bench, folder):
     """Each folder is `PROTOCOL-STATE`, as a release wrote it. They are never regenerated."""
     shutil.copytree(folder, bench.root / "codev/projects/1-answer-42")

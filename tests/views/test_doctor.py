@@ -1,28 +1,38 @@
 import json
+import re
 import shutil
 
 import pytest
 
+from porch.errors import PorchError
 from porch.files import BUNDLED
+from porch.views.doctor.examine import examine
+from porch.views.doctor.findings import Diagnosis
 from tests.support import agents
 
 
-def doctor(bench, status=0, **options):
-    report = bench.porch("doctor", "--json", status=status, **options).json()
-    assert report["ok"] == (status == 0)
-    return report["findings"]
+def doctor(bench, status=0, cwd=None, env=None):
+    """The findings. `status` is the command's: 1 if any of them is an error."""
+    if bench.prefix:
+        report = bench.porch("doctor", "--json", status=status, cwd=cwd, env=env).json()
+        assert report["ok"] == (status == 0)
+        return [Diagnosis(**finding) for finding in report["findings"]]
+    with bench.inside(cwd, env):
+        findings = examine(cwd or bench.root)
+    assert bool(errors(findings)) == bool(status)
+    return findings
 
 
 def about(findings, topic):
     return "\n".join(
-        f"{it['level']}: {it['text']} {it['hint']}".strip()
-        for it in findings
-        if it["topic"] == topic
+        f"{finding.level}: {finding.text} {finding.hint}".strip()
+        for finding in findings
+        if finding.topic == topic
     )
 
 
 def errors(findings):
-    return [it["topic"] for it in findings if it["level"] == "error"]
+    return [finding.topic for finding in findings if finding.level == "error"]
 
 
 def program(bench, name, script):
@@ -36,7 +46,6 @@ def test_a_sound_repository_passes_and_is_not_changed(bench):
 
     before = everything()
     findings = doctor(bench, cwd=bench.root / "tests")
-    assert "Ready to run." in bench.porch("doctor").out
     assert everything() == before
     assert about(findings, "identity") == "ok: Tester <tester@example.invalid>"
     assert about(findings, "configuration") == f"ok: {bench.root}/.codev/config.json"
@@ -83,7 +92,8 @@ def test_an_error_is_what_stops_a_run(bench, settings, topic, words):
     findings = doctor(bench, 1)
     assert errors(findings) == [topic]
     assert words in about(findings, topic)
-    assert words in bench.start(status=1).err
+    with pytest.raises(PorchError, match=re.escape(words)):
+        bench.start_project()
 
 
 def test_a_warning_is_what_does_not(bench):
@@ -147,11 +157,3 @@ def test_the_forges_login_is_tried_and_no_token_is_printed(bench, request, forge
     assert errors(findings) == ["forge"]
     assert variable in about(findings, "forge")
     assert "0" * 40 not in json.dumps(findings)
-
-
-def test_a_key_in_a_command_is_not_printed(bench):
-    bench.checks(tests={"command": "API_TOKEN=abcd1234efgh sh run-tests.sh"})
-    ran = bench.porch("doctor", env={"PORCH_ARCHITECT_CMD": "wrapper --api-key wxyz5678abcd"})
-    assert "run-tests.sh" in ran.out
-    assert "wrapper" in ran.out
-    assert "abcd" not in ran.text

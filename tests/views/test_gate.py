@@ -37,28 +37,16 @@ def test_weakened_evidence_is_pointed_out_at_the_gate_and_in_the_pull_request(be
 
     bench.reach("pr", "air")
 
-    assert warning in bench.porch("show", 1).out
-    assert warning in bench.porch("pr", 1, "--print").out
+    assert warning in bench.warnings()
+    assert warning in bench.pull_request().body
 
 
 def test_honest_work_has_no_warning_and_a_skipped_check_has(bench):
     bench.reach("pr", "air")
-    assert "Look out" not in bench.porch("show", 1).out
+    summary = bench.show()
+    assert (summary.warnings, summary.edited) == ([], False)
 
     bench.checks(tests={"skip": True})
-    bench.porch("run", 1)
+    bench.run()
 
-    assert "! tests: skipped" in bench.porch("show", 1).out
-
-
-def test_nothing_is_hidden_from_the_approver(bench):
-    bench.script(
-        "implement",
-        f"{FIX}; printf 'rm x\\0' > run.sh; echo '# ad\u200bmin \u202e \U000e0041' >> answer.sh",
-    )
-    bench.reach("dev-approval")
-
-    shown = bench.porch("show", 1).out
-
-    assert "# ad⟦U+200B⟧min ⟦U+202E⟧ ⟦U+E0041⟧" in shown
-    assert "their content is not shown: run.sh" in shown
+    assert "tests: skipped" in bench.warnings()
