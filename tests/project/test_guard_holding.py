@@ -157,7 +157,8 @@ def git(bench, project, command):
 def test_nothing_runs_or_is_undone_until_the_guards_branch_is_back(bench, project):
     with raised(project):
         git(bench, project, "switch -c other")
-        forge_approval(project)
+    assert is_up(project)
+    forge_approval(project)
 
     assert project.state().step == "gate"
     with pytest.raises(Refused):

@@ -80,7 +80,7 @@ def test_a_persons_edit_counts_and_stays_while_the_guard_is_down(store):
     put(store, REVIEW, b"By hand")
     put(store, f"{FOLDER}/notes.md", b"Not a record")
 
-    store.restore(THREAD)
+    store.restore(THREAD, notes_too=True)
 
     assert store.read(TASK) == b"By hand"
     assert store.files() == [REVIEW, STATUS, TASK]
@@ -160,7 +160,7 @@ def test_what_a_person_did_between_two_guards_is_the_truth_under_the_second(guar
     put(guarded, THREAD, b"By hand")
     (guarded.root / REVIEW).unlink()
 
-    guarded.raise_guard("tree", "work", THREAD, None)
+    guarded.raise_guard("tree", "work", THREAD, 8)
     guarded.restore(THREAD)
 
     assert files_in(guarded.root) == {STATUS: RECORD, TASK: b"By hand", THREAD: b"By hand"}
