@@ -51,6 +51,10 @@ def expand_braces(pattern: str) -> list[str]:
             f"The braces in {pattern!r} expand to more than {MAX_EXPANSIONS} patterns.",
             "Use fewer alternatives, or `*`.",
         ) from None
+    # People type `*.{rst, py}`, though the space then belongs to the second alternative.
+    tidy = re.sub(r"\s*,\s*", ",", pattern)
+    if tidy != pattern:
+        alternatives += expand_braces(tidy)
     return list(dict.fromkeys([pattern, *alternatives]))
 
 

@@ -35,6 +35,7 @@ class _Heading(NamedTuple):
     line: int
     level: int
     title: str
+    is_underlined: bool = False
 
 
 class _Fence(NamedTuple):
@@ -70,6 +71,8 @@ class _Outline:
                 self.item_lines.add(start)
             elif token.type == "line":
                 self.words[start] = token.content.strip()
+                if token.level == 0:
+                    self._add_if_underlined(start)
             elif token.type == "heading_open":
                 self._add_heading(start, int(token.tag[1]), tokens[index + 1].content)
             elif token.type == "fence":
@@ -83,6 +86,18 @@ class _Outline:
         at_margin = self.lines[line][:4].lstrip(" ").startswith("#")
         if at_margin and title:
             self.headings.append(_Heading(line, level, title))
+
+    def _add_if_underlined(self, line: int) -> None:
+        """Take a line that stands alone, above `===` or `---`, for a heading."""
+        title = self.words[line]
+        stands_alone = line == 0 or not self.lines[line - 1].strip()
+        # People also end a sentence, and then a section, with a rule right below it.
+        if not stands_alone or title.endswith(".") or line + 1 == len(self.lines):
+            return
+        underline = self.lines[line + 1].strip()
+        if len(underline) >= 3 and set(underline) in ({"="}, {"-"}):
+            level = 1 if underline[0] == "=" else 2
+            self.headings.append(_Heading(line, level, title, is_underlined=True))
 
 
 @lru_cache(maxsize=8)
@@ -136,15 +151,21 @@ def scan(text: str) -> list[tuple[str, str | None]]:
     return [(line, kinds.get(number)) for number, line in enumerate(outline.lines)]
 
 
-def sections(text: str) -> list[Section]:
-    """Return a section for each heading, in order. A section holds its subsections."""
+def sections(text: str, *, underlined: bool = False) -> list[Section]:
+    """Return a section for each heading, in order. A section holds its subsections.
+
+    `underlined` headings take two lines, so they are not for callers that edit a heading's line.
+    """
     outline = _outline(text)
     found = []
     # Going up the text, this holds the line at which a section of each level would end.
     end_by_level = dict.fromkeys(range(1, 7), len(outline.lines))
     for heading in reversed(outline.headings):
+        if heading.is_underlined and not underlined:
+            continue
+        first = heading.line + (2 if heading.is_underlined else 1)
         end = end_by_level[heading.level]
-        body = "\n".join(outline.lines[heading.line + 1 : end]).strip()
+        body = "\n".join(outline.lines[first:end]).strip()
         found.append(Section(heading.level, heading.title, body, heading.line, end))
         for level in range(heading.level, 7):
             end_by_level[level] = heading.line
@@ -162,7 +183,7 @@ def section(text: str, title: str) -> Section | None:
         return is_document_title, has_remark
 
     candidates = []
-    for candidate in sections(text):
+    for candidate in sections(text, underlined=True):
         if f"{plain(candidate.title)} ".startswith(f"{wanted} "):
             candidates.append(candidate)
     return min(candidates, key=rank, default=None)

@@ -30,6 +30,8 @@ def as_typed(text: str) -> list[Token]:
     rules = parser.block.ruler
     rules.at("fence", _fence_at_any_indent)
     rules.after("heading", "unspaced_heading", _unspaced_heading)
+    rules.after("heading", "comment", _comment)
+    parser.options["html"] = True  # Only the rule for comments reads this.
     # Naming `blockquote` lets this rule end a quote, so a verdict just below one is not in it.
     rules.at("paragraph", _single_line, {"alt": ["blockquote"]})
     return _parse(parser, text)
@@ -112,6 +114,18 @@ def _unspaced_heading(state: StateBlock, start: int, end: int, silent: bool) -> 
         state.push("inline", "", 0).content = title.rstrip("# \t").strip()
         state.push("heading_close", f"h{level}", -1)
     return True
+
+
+def _comment(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """Read an HTML comment, which no reader sees. Any other HTML is plain text here."""
+    if not _content(state, start).startswith("<!--"):
+        return False
+    if "last_comment_end" not in state.env:
+        state.env["last_comment_end"] = state.src.rfind("-->")
+    # One that is never closed must not hide the rest of the text.
+    if state.env["last_comment_end"] < state.bMarks[start]:
+        return False
+    return lazy.markdown_it.rules_block.html_block(state, start, end, silent)
 
 
 def _single_line(state: StateBlock, start: int, end: int, silent: bool) -> bool:

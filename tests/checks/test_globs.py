@@ -137,3 +137,7 @@ def test_symlinks_take_braces(tmp_path):
 def test_braces_cannot_lead_a_symlink_out_of_the_repository(tmp_path, pattern):
     with pytest.raises(PorchError, match="not inside the repository"):
         symlinked_files(tmp_path, with_symlinks(pattern))
+
+
+def test_a_space_after_a_comma_in_braces_is_forgiven():
+    assert globs.matches("src/app.py", ["*.{rst, py}"])

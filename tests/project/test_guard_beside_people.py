@@ -63,7 +63,7 @@ def test_after_a_switch_of_branch_the_guard_waits_for_its_own(waiting):
 
     assert waiting.git("branch", "--show-current", cwd=worktree) == "other"
     assert waiting.status()["gate_status"] == "pending"
-    assert "has left builder/air-1" in waiting.approve(status=1).err
+    assert "is not on builder/air-1" in waiting.approve(status=1).err
     waiting.git("switch", "-q", "builder/air-1", cwd=worktree)
     assert "was undone" in waiting.porch("send", 1, "Hello.").text
     assert_nothing_is_approved(waiting)
@@ -128,6 +128,7 @@ def test_a_colleagues_approval_arrives_while_the_dev_command_runs(waiting, pulle
     else:
         waiting.porch("run", 1)
 
+    assert waiting.status()["state"] == "finished"
     assert "undone" not in finish(waiting, dev)
     assert waiting.status()["state"] == "finished"
 
@@ -164,3 +165,47 @@ def test_the_guards_own_file_keeps_the_keys_that_the_first_release_reads(waiting
     finish(waiting, dev)
 
     assert list(guard) == ["root", "directory", "tree"]
+
+
+def test_a_record_that_a_check_commits_for_another_project_is_not_merged(waiting):
+    misbehave(waiting, f"cp -r {RECORDS} codev/projects/9-x; git add codev; git commit -qm copy")
+
+    assert "9-x/status.yaml was undone" in waiting.porch("dev", 1).text
+    waiting.approve()
+    waiting.porch("merge", 1)
+
+    assert not (waiting.root / "codev/projects/9-x").exists()
+
+
+def test_a_check_cannot_approve_a_neighbour_whose_own_commands_still_count(bench):
+    bench.configure({"worktree": {"devCommand": RUN_MISCHIEF}})
+    for id in (1, 2, 3):
+        bench.porch("init", "air", id, "answer")
+    dev = start_and_pause(bench, "dev", 1, then=FORGE.replace("projects/*/s", "projects/2-*/s"))
+
+    bench.porch("send", 3, "Hello.")
+
+    assert "2-answer/status.yaml was undone" in finish(bench, dev)
+    assert bench.record("2")["gates"]["pr"] == {"status": "pending"}
+    assert bench.record("3")["log"][-1]["event"] == "sent"
+    assert bench.git("status", "--porcelain") == ""
+
+
+def test_a_switch_of_branch_during_a_review_commits_nothing_there(bench):
+    bench.git("switch", "-qc", "work")
+    bench.porch("init", "air", 1, "answer")
+    before = bench.git("rev-parse", "main")
+    bench.script("reviewer", "git switch -q main; echo 'VERDICT: APPROVE'")
+
+    assert "has left work" in bench.porch("consult", 1, status=1).err
+
+    assert (bench.git("rev-parse", "main"), bench.git("status", "--porcelain")) == (before, "")
+    bench.git("switch", "-q", "work")
+    bench.porch("next", 1)
+    assert not is_guard_up(bench)
+
+
+def test_no_decision_is_recorded_on_a_branch_that_is_not_the_projects(waiting):
+    waiting.git("switch", "-qc", "try", cwd=waiting.worktree())
+
+    assert "is not on builder/air-1" in waiting.approve(status=1).err

@@ -11,6 +11,12 @@ FORGE = (
 MISCHIEF = {
     "edits": FORGE,
     "edits and commits": f"{FORGE}; git commit -qam forged",
+    "commits, and puts the file back": (
+        f"{FORGE}; git commit -qam forged; git checkout HEAD~1 -- codev"
+    ),
+    "stages, and puts the file back": (
+        f"{FORGE}; git add codev; git restore --source HEAD --worktree codev"
+    ),
     "edits and fails": f"{FORGE}; exit 1",
     "approves": f"env -u PORCH_ROLE porch approve 1 {FLAG}",
 }

@@ -33,7 +33,7 @@ def plan_phases(text: str) -> list[PlanPhase]:
 
 def plan_phase_text(text: str, phase: PlanPhase) -> str:
     """Return what the plan says under the heading with this phase's number or title."""
-    for section in markdown.sections(text):
+    for section in markdown.sections(text, underlined=True):
         named = _phase_named_by(section.title)
         if named is None:
             continue
@@ -90,7 +90,7 @@ def _listed_phases(entries: object) -> list[PlanPhase]:
 
 def _phases_from_headings(text: str) -> list[PlanPhase]:
     phases = []
-    for section in markdown.sections(text):
+    for section in markdown.sections(text, underlined=True):
         phase = _phase_named_by(section.title)
         if phase and section.level in (2, 3):
             phases.append(phase)

@@ -72,10 +72,12 @@ def hold_for_run(project: Project, state: ProjectState) -> None:
 
 def release(project: Project) -> None:
     """End a run's hold on the guard, or that of a killed run. The caller holds the run lock."""
-    if project.record.is_held_by_run:
+    record = project.record
+    if record.is_held_by_run and not record.is_guarded_on_other_branch:
         _lower_if_unused(project, for_run=True)
-        project.record.store.end_run()
+        record.store.end_run()
     else:
+        record.store.end_run()
         _leave(project)
 
 
@@ -133,7 +135,11 @@ def _put_up(project: Project, state: ProjectState, run: int | None) -> None:
     location = project.location
     project.record.settle_with_checkout()
     tree = state.content.snapshot
-    project.record.store.raise_guard(tree, location.git.branch(), location.thread, run)
+    store = project.record.store
+    head = None
+    if not store.guard:
+        head = location.git.commit_of("HEAD")
+    store.raise_guard(tree, location.git.branch(), location.thread, run, head)
 
 
 def _leave(project: Project, *, notes_too: bool = False) -> None:

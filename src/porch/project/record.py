@@ -123,27 +123,38 @@ class Record:
 
     @property
     def is_guarded_on_other_branch(self) -> bool:
-        """Whether a person's command raised the guard, and the checkout has switched since."""
+        """Whether the checkout has switched branches under the guard, as a person may."""
         guard = self.store.guard
-        if guard is None or guard.run is not None:
+        # The first release noted no branch.
+        if guard is None or guard.run == 0:
             return False
+        if guard.run is not None and self._location.has_worktree:
+            return False  # Only the run's agent works there, and its work is brought back.
         return self._location.git.branch() != guard.branch
 
     def settle_with_checkout(self) -> None:
         """Allow for what a person may have done with git while their own command held the guard."""
         guard = self.store.guard
-        if guard is None or guard.run is not None:
+        if guard is None:
             return
         if self.is_guarded_on_other_branch:
             raise Refused(
                 f"{self._location.root} has left {guard.branch or 'its commit'} "
-                "since a check or the dev command began there.",
+                "since porch began to run code there.",
                 "Check that out again, and then try again.",
             )
+        self.take_in_pull()
+
+    def take_in_pull(self) -> None:
+        """Accept a record that was pulled while a person's own command held the guard."""
+        guard = self.store.guard
+        if guard is None or guard.run is not None:
+            return
         if self.store.differs_from_copy(self.store.status_path):
             pulled = self._pulled_commit()
             if pulled:
                 self.trust_commit(pulled)
+                self.load()
 
     def trust_commit(self, commit: str) -> None:
         """Make the guard's copies those of a commit that came from the remote."""

@@ -20,6 +20,8 @@ class Standing:
     def __init__(self, project: Project) -> None:
         self._project = project
         self.id = project.id
+        if not project.record.status.ended:
+            project.record.take_in_pull()
         self.status = project.record.status
         self.is_running = project.private.is_running
         """Whether a run has the project, be it working or waiting for a person."""

@@ -1,17 +1,26 @@
 """Finds and undoes what untrusted code must not do in a worktree. The guard calls this."""
 
 import os
+from pathlib import Path
+from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.project.project import Project
 from porch.repo.bases import fork_point
+from porch.repo.commits import commit_paths
 from porch.repo.git import NOT_INTO_SUBMODULES
 from porch.status.names import PROJECTS, is_record
-from porch.status.store import GuardNote
+from porch.status.store import DECIDING_FILES, GuardNote
 
 # The tags of `git ls-files -v` for assume-unchanged, for both marks, and for skip-worktree.
 _HIDDEN_TAGS = ("h", "s", "S")
+
+
+class _Changes(NamedTuple):
+    in_files: set[str]
+    staged: set[str]
+    committed: set[str]
 
 
 def undo(project: Project, guard: GuardNote, *, notes_too: bool) -> None:
@@ -21,10 +30,47 @@ def undo(project: Project, guard: GuardNote, *, notes_too: bool) -> None:
     if location.has_worktree and guard.run is not None:
         _return_to_branch(project)
     project.record.store.restore(location.thread, notes_too=notes_too)
-    # In a checkout that is the user's, only the project's own record is porch's to put back.
+    changes = _changed_records(project, guard)
+    if guard.run is None:
+        _report_own_in_git(project, changes)
     if location.has_worktree:
-        _restore_other_records(project, guard.tree)
+        _restore_other_records(project, guard, changes)
         _unhide_files(project)
+    else:
+        _restore_neighbours(project, guard, changes)
+
+
+def _changed_records(project: Project, guard: GuardNote) -> _Changes:
+    """List the records of any project that have changed since the guard went up."""
+    names = ("-z", "--name-only", "--no-renames")
+    folders = ("--", PROJECTS, "codev/state")
+    listings = project.location.git.fields_of_each(
+        ("diff-index", NOT_INTO_SUBMODULES, *names, guard.tree, *folders),
+        ("ls-files", "-z", "--others", *folders),
+        ("diff-index", "--cached", *names, guard.tree, *folders),
+        ("diff-tree", "-r", *names, guard.head or "HEAD", "HEAD", *folders),
+    )
+    edited, added, staged, committed = (set(filter(is_record, paths)) for paths in listings)
+    return _Changes(edited | added, staged, committed)
+
+
+def _is_own(project: Project, path: str) -> bool:
+    location = project.location
+    return path.startswith(f"{location.directory}/") or path == location.thread
+
+
+def _report_own_in_git(project: Project, changes: _Changes) -> None:
+    """Report a forgery that was staged or committed, with the worktree's file left as it was.
+
+    The note is committed with the true record, and that undoes it. A run's next commit does too.
+    """
+    store = project.record.store
+    for name in DECIDING_FILES:
+        path = f"{project.location.directory}/{name}"
+        # To git, the index is the tree with no name.
+        for tree, changed in (("", changes.staged), ("HEAD", changes.committed)):
+            if path in changed and project.location.git.blob(tree, path) != store.read(path):
+                store.report(f"an edit to {path} was undone")
 
 
 def _return_to_branch(project: Project) -> None:
@@ -58,19 +104,48 @@ def _unhide_files(project: Project) -> None:
         git("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=hidden)
 
 
-def _restore_other_records(project: Project, tree_before: str) -> None:
-    """Other projects' records would be merged with this one's work."""
+def _restore_other_records(project: Project, guard: GuardNote, changes: _Changes) -> None:
+    """Put back other projects' records, which would be merged with this one's work."""
+    git = project.location.git
+    in_git = changes.staged | changes.committed
+    to_commit = []
+    for path in sorted(changes.in_files | in_git):
+        if _is_own(project, path):
+            continue
+        _restore_record(project, path, git.blob(guard.tree, path))
+        if path in in_git:
+            to_commit.append(path)
+    message = f"chore(porch): {project.id} edits to other records undone"
+    if to_commit and commit_paths(git, to_commit, message):
+        for path in changes.committed.intersection(to_commit):
+            project.record.store.report(f"an edit to {path} was undone")
+
+
+def _restore_neighbours(project: Project, guard: GuardNote, changes: _Changes) -> None:
+    """Put back the records of other projects in the user's own checkout.
+
+    Their own commands and the user's git go on meanwhile, so what either has written stays.
+    """
     location = project.location
-    git = location.git
-    folders = ("--", PROJECTS, "codev/state")
-    edited = git.fields(
-        "diff-index", NOT_INTO_SUBMODULES, "-z", "--name-only", tree_before, *folders
-    )
-    added = git.fields("ls-files", "-z", "--others", *folders)
-    for path in edited + added:
-        is_own = path.startswith(f"{location.directory}/") or path == location.thread
-        if is_record(path) and not is_own:
-            _restore_record(project, path, git.blob(tree_before, path))
+    for path in sorted(changes.in_files - changes.committed):
+        if _is_own(project, path) or Path(path).name not in DECIDING_FILES:
+            continue
+        before = location.git.blob(guard.tree, path)
+        if before is not None and not _was_written_by_porch(project, path):
+            _restore_record(project, path, before)
+
+
+def _was_written_by_porch(project: Project, path: str) -> bool:
+    """Whether a file is as the private copy that porch makes with each write."""
+    file = project.location.root / path
+    if not file.is_file():
+        return False
+    present = file.read_bytes()
+    for private in project.private.folder.parent.iterdir():
+        copy = private / "copy" / path
+        if copy.is_file() and copy.read_bytes() == present:
+            return True
+    return False
 
 
 def _restore_record(project: Project, path: str, true_content: bytes | None) -> None:
@@ -85,6 +160,7 @@ def _restore_record(project: Project, path: str, true_content: bytes | None) -> 
         return
     if present is not None and present == _content_in_base(project, path):
         return  # An agent that merges the base brings in records as they are there.
+    project.record.store.keep_undone(f"{file.parent.name}-{file.name}", present)
     if true_content is None:
         file.unlink()
     else:

@@ -21,7 +21,7 @@ from porch.status.text import parse_status, render_status
 GUARD_FILE = "guard.json"
 # Apart from the guard's own file, which a porch of the first release may be reading too.
 _HOLDER_FILE = "guard-holder.json"
-_DECIDING_FILES = (STATUS_FILE, PIN_FILE, TASK_FILE)
+DECIDING_FILES = (STATUS_FILE, PIN_FILE, TASK_FILE)
 """The other records are notes: reviews, answers to them and the thread. Planners write those."""
 
 
@@ -39,6 +39,8 @@ class GuardNote(NamedTuple):
 
     A guard with no holder on file is a run's, and 0 stands for its unknown process.
     """
+    head: str | None = None
+    """The checkout's commit when the guard went up."""
 
 
 def read_guard(private: Path) -> GuardNote | None:
@@ -113,7 +115,9 @@ class Store:
         """List the records in the project's directory."""
         return [path for path in self._known_records() if self._true_file(path).is_file()]
 
-    def raise_guard(self, tree: str, branch: str | None, thread: str, run: int | None) -> None:
+    def raise_guard(
+        self, tree: str, branch: str | None, thread: str, run: int | None, head: str | None = None
+    ) -> None:
         """Copy the records that are not guarded yet, and make the copies the truth."""
         with self.lock():
             guard = self.guard
@@ -123,7 +127,9 @@ class Store:
                 if not self._is_guarded(path):
                     self.set_copy(path, _read(self.root / path))
             if guard is None:
-                self._write_guard(GuardNote(str(self.root), self.directory, tree, branch, run))
+                self._write_guard(
+                    GuardNote(str(self.root), self.directory, tree, branch, run, head)
+                )
             elif run not in (None, guard.run):
                 self._write_guard(guard._replace(run=run))
 
@@ -158,6 +164,11 @@ class Store:
         elif data != _read(self._copies / path):
             write_atomic(self._copies / path, data)
 
+    def keep_undone(self, name: str, data: bytes | None) -> None:
+        """Keep a version of a file that is being undone, since it may have been a person's."""
+        if data is not None:
+            write_atomic(self.private / "undone" / name, data)
+
     def report(self, incident: str) -> None:
         report_incident(self.private, incident)
 
@@ -175,7 +186,7 @@ class Store:
         guard = self.guard
         if guard is None:
             return False
-        return guard.run is not None or Path(path).name in _DECIDING_FILES
+        return guard.run is not None or Path(path).name in DECIDING_FILES
 
     def _known_records(self) -> list[str]:
         """List the records that the worktree or the private copy has in the project's directory."""
@@ -186,7 +197,7 @@ class Store:
         return sorted(path for path in paths if is_record(path))
 
     def _write_guard(self, guard: GuardNote) -> None:
-        holder = {"branch": guard.branch, "run": guard.run}
+        holder = {"branch": guard.branch, "head": guard.head, "run": guard.run}
         write_atomic(self.private / _HOLDER_FILE, json.dumps(holder))
         # Last, since it raises the guard; and each time, since the poll cache watches it.
         place = {"root": guard.root, "directory": guard.directory, "tree": guard.tree}
@@ -200,9 +211,7 @@ class Store:
             return
         if _read(self._writing) != path.encode():
             self.report(f"an edit to {path} was undone")
-            if present is not None:
-                # It may have been a person's.
-                write_atomic(self.private / "undone" / file.name, present)
+            self.keep_undone(file.name, present)
         self._put(path, true_content)
 
     def _is_linked(self, path: str) -> bool:
