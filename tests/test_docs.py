@@ -21,7 +21,7 @@ NAMES = [name for names in COMMANDS.values() for name in names]
 
 
 @pytest.mark.parametrize(
-    "page", [it for it in PAGES if EXAMPLE.search(it.read_text())], ids=lambda it: it.name
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
 )
 def test_the_examples_work(bench, page):
     for kind, name, text in EXAMPLE.findall(page.read_text()):
@@ -39,7 +39,7 @@ def test_the_examples_work(bench, page):
             assert done.returncode == 0, done.stdout + done.stderr
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda it: it.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_flags_and_links_exist(page):
     text = page.read_text()
     for name, rest in re.findall(
@@ -49,7 +49,9 @@ def test_commands_flags_and_links_exist(page):
         commands = (
             [command, *command.commands.values()] if isinstance(command, click.Group) else [command]
         )
-        flags = {flag for it in commands for parameter in it.params for flag in parameter.opts}
+        flags = {
+            flag for command in commands for parameter in command.params for flag in parameter.opts
+        }
         passed_on = name == "container" and rest.startswith(" run")
         assert (
             passed_on
@@ -60,7 +62,7 @@ def test_commands_flags_and_links_exist(page):
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [
-            re.sub(r"[^\w -]", "", it.lower()).replace(" ", "-") for it in headings
+            re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
         ]
 
 
@@ -71,7 +73,7 @@ def _code(text):
 def _settings():
     for name, field in Config.model_fields.items():
         inner = getattr(field.annotation, "model_fields", {}) if name != "sandbox" else {}
-        yield from (f"{name}.{it.alias}" for it in inner.values()) if inner else [name]
+        yield from (f"{name}.{key.alias}" for key in inner.values()) if inner else [name]
 
 
 @pytest.mark.parametrize(

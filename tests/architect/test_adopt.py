@@ -19,7 +19,11 @@ def adopted_earlier(bench, monkeypatch):
 
 def drift(bench):
     findings = bench.porch("doctor", "--json").json()["findings"]
-    return [it["text"] for it in findings if it["topic"] == "skills" and it["level"] == "warning"]
+    return [
+        finding["text"]
+        for finding in findings
+        if finding["topic"] == "skills" and finding["level"] == "warning"
+    ]
 
 
 def test_it_installs_where_each_cli_looks_and_can_be_repeated(bench):

@@ -17,7 +17,9 @@ def cli(bench):
         note = f"printf '%s\\0' \"$PWD\" \"$@\" >> {log}; printf '\\1' >> {log}"
         bench.write(f"bin/{name}", f"#!/bin/sh\n{note}\n{then}\n", bench.top).chmod(0o755)
         return lambda: (
-            [it.split("\0")[:-1] for it in log.read_text().split("\1")[:-1]] if log.exists() else []
+            [call.split("\0")[:-1] for call in log.read_text().split("\1")[:-1]]
+            if log.exists()
+            else []
         )
 
     return install
@@ -142,7 +144,7 @@ def test_ctrl_c_is_not_a_lost_conversation(bench, cli):
     launches = cli(then="exit 130")
     bench.porch("architect", status=130)
     bench.porch("architect", status=130)
-    assert ["--resume" in it for it in launches()] == [False, True]
+    assert ["--resume" in call for call in launches()] == [False, True]
 
 
 def test_a_huge_memory_still_fits_the_command_line(bench, cli):

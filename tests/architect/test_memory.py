@@ -48,7 +48,7 @@ def test_a_save_replaces_the_state_and_adds_one_entry(bench):
     save(bench, "First state.", "First entry.")
     save(bench, "Second state.", "Second\nentry.")
     head = "# Architect north\n\n## Current state\n\nSecond state.\n\n## Log\n\n"
-    first, second = (f"- {date.today()}: {it} entry.\n" for it in ("First", "Second"))
+    first, second = (f"- {date.today()}: {word} entry.\n" for word in ("First", "Second"))
     assert read(bench) == head + first + second
     assert show(bench) == head + second
     assert "First state." in read(bench, "north.archive.md")

@@ -54,12 +54,11 @@ def reaches(condition):
 
 
 def at_gate(bare, gate, branch="builder/air-1", id="1"):
-    return reaches(
-        lambda: (
-            (it := pushed(bare, branch, id)).get("step") == "gate"
-            and "requested_at" in it["gates"][gate]
-        )
-    )
+    def is_waiting():
+        record = pushed(bare, branch, id)
+        return record.get("step") == "gate" and "requested_at" in record["gates"][gate]
+
+    return reaches(is_waiting)
 
 
 def history(server, name):

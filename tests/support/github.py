@@ -218,12 +218,14 @@ class GitHub:
             return "dirty"
         head = self.head(pull)
         passed = {
-            name for name, it in self.statuses.get(head, {}).items() if it["state"] == "success"
+            name
+            for name, status in self.statuses.get(head, {}).items()
+            if status["state"] == "success"
         }
         passed |= {
-            it["name"]
-            for it in self.check_runs
-            if (it["head_sha"], it["conclusion"]) == (head, "success")
+            run["name"]
+            for run in self.check_runs
+            if (run["head_sha"], run["conclusion"]) == (head, "success")
         }
         approvals = sum(review["state"] == "APPROVED" for review in pull["reviews"])
         if set(self.protection.get("checks", [])) - passed or approvals < self.protection.get(

@@ -183,9 +183,9 @@ def issues(hub, request):
     labels = set(filter(None, request.query.get("labels", "").split(",")))
     state = request.query.get("state", "open")
     chosen = [
-        it
-        for it in hub.issues.values()
-        if state in ("all", it["state"]) and labels <= {*it["labels"]}
+        issue
+        for issue in hub.issues.values()
+        if state in ("all", issue["state"]) and labels <= {*issue["labels"]}
     ]
     return [_issue_or_pull(hub, issue) for issue in request.page(chosen[::-1])]
 

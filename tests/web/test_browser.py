@@ -100,7 +100,7 @@ def test_a_plan_is_rejected_on_a_line_reworked_and_approved_to_the_end(bench, si
     expect(page.locator("#next")).to_contain_text("porch merge 1")
     assert run.wait(60) == 0
     gates = bench.record()["gates"]
-    assert [it["channel"] for it in gates.values()] == ["web"] * 3
+    assert [gate["channel"] for gate in gates.values()] == ["web"] * 3
     assert gates["dev-approval"]["comment"] == "Ran it by hand."
     bench.porch("audit", 1)
 

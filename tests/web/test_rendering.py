@@ -157,10 +157,11 @@ def test_a_patch_from_git_is_read_by_file(bench):
     bench.git("config", "core.quotePath", "false")
     bench.git("diff-tree", "-r", "-M", "-p", f"--output={bench.top}/patch", "HEAD~", "HEAD")
 
-    files = {it.path: it for it in diff.parse((bench.top / "patch").read_bytes().decode())}
+    files = {file.path: file for file in diff.parse((bench.top / "patch").read_bytes().decode())}
 
     assert {
-        path: (it.notes, it.count("added"), it.count("removed")) for path, it in files.items()
+        path: (file.notes, file.count("added"), file.count("removed"))
+        for path, file in files.items()
     } == {
         "a b/n.py": ([], 1, 1),
         "answer.sh": (["now executable"], 0, 0),
@@ -172,13 +173,13 @@ def test_a_patch_from_git_is_read_by_file(bench):
         "é.txt": (["new file"], 5, 0),
     }
     changed = files["a b/n.py"].hunks[0].lines[2:6]
-    assert [(it.old, it.new, words(it.html)) for it in changed] == [
+    assert [(line.old, line.new, words(line.html)) for line in changed] == [
         (14, 14, "14"),
         (15, None, "15"),
         (None, 15, "'<b>'"),
         (16, 16, "16"),
     ]
-    assert [words(it.html) for it in files["é.txt"].hunks[0].lines[3:]] == [
+    assert [words(line.html) for line in files["é.txt"].hunks[0].lines[3:]] == [
         "one⟦U+000D⟧two⟦U+000C⟧",
         "end␍",
     ]

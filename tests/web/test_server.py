@@ -26,9 +26,9 @@ def test_only_the_right_secret_host_and_origin_get_in(bench, site):
     form, own = site.form() | {"action": "approve"}, {"Origin": site.origin}
 
     listening = [
-        it.laddr
-        for it in psutil.Process(site.server.pid).net_connections()
-        if it.status == "LISTEN"
+        connection.laddr
+        for connection in psutil.Process(site.server.pid).net_connections()
+        if connection.status == "LISTEN"
     ]
     assert listening == [("127.0.0.1", int(port))]
     assert Site(bench).secret != site.secret
@@ -162,7 +162,8 @@ def test_bad_input_decides_nothing_and_loses_nothing(bench, site):
 
 def test_an_answer_to_an_earlier_question_is_refused(bench, site):
     bench.script(
-        "plan", *(f"echo '<signal>BLOCKED:{it}</signal>'" for it in ("Keep it?", "Delete it?"))
+        "plan",
+        *(f"echo '<signal>BLOCKED:{question}</signal>'" for question in ("Keep it?", "Delete it?")),
     )
     bench.start(status=1)
     first = site.form()
@@ -195,7 +196,7 @@ def test_approvals_are_signed(bench, site):
         bench.porch("run", 1)
         assert site.press("approve").status_code == 303
 
-    assert all("SSH SIGNATURE" in it["signature"] for it in bench.record()["gates"].values())
+    assert all("SSH SIGNATURE" in gate["signature"] for gate in bench.record()["gates"].values())
     bench.porch("audit", 1)
 
 
