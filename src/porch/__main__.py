@@ -24,7 +24,7 @@ def main() -> None:
     from porch.cli.main import run
 
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    status = run(arguments, cache)
+    status = run(arguments, cache, after_imports=_resume_collecting)
     gc.freeze()  # Python would otherwise look through every object as it exits.
     sys.exit(status)
 
@@ -37,6 +37,12 @@ def _prepare_quick_imports() -> None:
     no_plug_ins = ModuleType("pydantic.plugin._loader")
     vars(no_plug_ins)["get_plugins"] = tuple
     sys.modules[no_plug_ins.__name__] = no_plug_ins
+
+
+def _resume_collecting() -> None:
+    # What was imported stays for good. Reading thousands of records does make garbage.
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 if __name__ == "__main__":

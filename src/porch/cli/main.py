@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from typing import NoReturn
 
 import click
@@ -29,6 +30,13 @@ def load_command(name: str) -> click.Command:
     """Import a command's module, so that a command pays only for what it uses."""
     command: click.Command = lazy.load(f"porch.cli.commands.{name}:command")
     return command
+
+
+def _preload(arguments: list[str]) -> None:
+    """Import the command that the arguments begin with, if they begin with one."""
+    for names in COMMANDS.values():
+        if arguments and arguments[0] in names:
+            load_command(arguments[0])
 
 
 class _Commands(click.Group):
@@ -62,13 +70,20 @@ def porch(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def run(arguments: list[str], cache: PollCache | None = None) -> int:
+def run(
+    arguments: list[str],
+    cache: PollCache | None = None,
+    after_imports: Callable[[], None] | None = None,
+) -> int:
     """Run one command, and return its exit status."""
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # It is ignored under nohup.
         signal.signal(signal.SIGHUP, _interrupt)
     try:
+        if after_imports:
+            _preload(arguments)
+            after_imports()
         return porch.main(arguments, "porch", standalone_mode=False, obj=cache) or 0
     except click.ClickException as error:
         error.show()
