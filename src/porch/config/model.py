@@ -158,6 +158,7 @@ class ForgeSetting(Section):
 
 
 class Worktree(Section):
+    root: str | None = Field(default=None, pattern=r"^[^\x00\n]+$")
     symlinks: Names = []
     post_spawn: Names | None = None
     dev_command: str | None = None
