@@ -15,6 +15,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
 from porch.run import committing, notify
+from porch.run.progress import ProgressLimit
 
 MAX_CHECK_RUNS = 3
 """In a row, with no work between them."""
@@ -43,6 +44,7 @@ class RunLoop:
         self.project = project
         self._agents = agents
         self._check_runs = 0
+        self._limit = ProgressLimit(project)
         # After a step that touched nothing but the record, the content is not measured again.
         self._known_state: ProjectState | None = None
 
@@ -100,6 +102,11 @@ class RunLoop:
         due: Need | events.Event = Need.NOTHING
         if not landing.is_over(project, state):
             due = next_step(state)
+        is_turn = due is Need.WORK and self._agents is not None
+        no_progress = self._limit.count_step(state, is_turn=is_turn)
+        if no_progress:
+            project.record.apply(events.Blocked(no_progress))
+            return None
         # If a person moves the project meanwhile, this step is dropped and the next starts there.
         with suppress(Superseded):
             if self._commit_comes_first(state, due):
@@ -117,6 +124,8 @@ class RunLoop:
                 self._open_pull_request(state)
             else:
                 self._stop(state, due)
+                if due is Need.HELP and state.status.parked_until is None:
+                    self._limit.start_again()
                 return due
         return None
 
