@@ -1,8 +1,10 @@
 """A project's content at one moment, read from git: what the engine knows as `Content`."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.evidence import documents, plan, signatures
@@ -10,7 +12,7 @@ from porch.evidence.documents import usual_paths
 from porch.protocol.model import Phase, Protocol
 from porch.repo import diffs, snapshot
 from porch.repo.bases import fork_point
-from porch.repo.diffs import Changed
+from porch.repo.diffs import Changed, Entry
 from porch.repo.git import Git, is_object_id, literal
 from porch.repo.repository import Repository
 from porch.status.model import Gate, PlanPhase, Status
@@ -142,16 +144,22 @@ class ContentDigests:
     @cached_property
     def files(self) -> list[Changed]:
         """The files that the change touches, less records."""
-        return [file for file in self._changed_files if not is_record(file.path)]
+        return [Changed(file.path, file.kind) for file in self.entries if not is_record(file.path)]
 
     @cached_property
     def change(self) -> str:
         """The digest of the change, less records, whatever its line numbers and line ends."""
         records = tuple(self._changed_records)
         if is_object_id(self.fork):
-            return _cached_patch_digest(self.git.root, self.fork, self.snapshot, records)
-        # A record that was edited by hand may give its start as a name, which can move.
-        return _patch_digest(self.git.root, self.fork, self.snapshot, records)
+            digests = _cached_patch_digests(self.git.root, self.fork, self.snapshot, records)
+        else:
+            # A record that was edited by hand may give its start as a name, which can move.
+            digests = _patch_digests(self.git.root, self.fork, self.snapshot, records)
+        recorded = {gate.digest for gate in self.status.gates.values()}
+        recorded.update(moment.digest for moment in self.status.log)
+        if digests.without_blanks in recorded:
+            return digests.without_blanks
+        return digests.usual
 
     def diff(
         self,
@@ -170,18 +178,16 @@ class ContentDigests:
         else:
             pathspecs = diffs.excluding([*self._changed_records, *less])
         git_options = list(options) or ["-p"]
-        # Attributes are part of the change, and could make git call any file binary.
-        if any(file.path.endswith(".gitattributes") for file in self.files):
-            git_options.append("--text")
         return diffs.readable(self.git, since or self.fork, self.snapshot, git_options, pathspecs)
 
     @cached_property
-    def _changed_files(self) -> list[Changed]:
-        return diffs.changes(self.git, self.fork, self.snapshot)
+    def entries(self) -> list[Entry]:
+        """All that the change touches, records included, with modes and ids."""
+        return diffs.entries(self.git, self.fork, self.snapshot)
 
     @property
     def _changed_records(self) -> list[str]:
-        return [file.path for file in self._changed_files if is_record(file.path)]
+        return [file.path for file in self.entries if is_record(file.path)]
 
     # The phase documents
 
@@ -281,9 +287,24 @@ class ContentDigests:
         return signatures.signer(self.signers, gate.signature, statement)
 
 
-def _patch_digest(root: Path, old: str, new: str, leaving: tuple[str, ...]) -> str:
-    return snapshot.digest(diffs.stable_patch(Git(root), old, new, leaving))
+class _PatchDigests(NamedTuple):
+    usual: str
+    without_blanks: str
+    """What the first release recorded for the same change under `diff.suppressBlankEmpty`."""
+
+
+def _patch_digests(root: Path, old: str, new: str, leaving: tuple[str, ...]) -> _PatchDigests:
+    usual = hashlib.sha256()
+    without_blanks = hashlib.sha256()
+    for line in diffs.stable_patch(Git(root), old, new, leaving):
+        normalized = line.removesuffix(b"\n").removesuffix(b"\r") + b"\n"
+        usual.update(normalized)
+        if line == b" \n":
+            without_blanks.update(b"\n")
+        else:
+            without_blanks.update(normalized)
+    return _PatchDigests(f"sha256:{usual.hexdigest()}", f"sha256:{without_blanks.hexdigest()}")
 
 
 # The same two ids always give the same patch.
-_cached_patch_digest = lru_cache(maxsize=64)(_patch_digest)
+_cached_patch_digests = lru_cache(maxsize=64)(_patch_digests)

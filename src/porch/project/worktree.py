@@ -53,7 +53,8 @@ def has_staged_changes(git: Git) -> bool:
     """Whether `git commit` would have anything to do. A merge always counts."""
     if git.merging():
         return True
-    return git.attempt("diff-index", "--cached", "--quiet", "HEAD") is None
+    options = ("--cached", "--quiet", "--ignore-submodules=none")
+    return git.attempt("diff-index", *options, "HEAD") is None
 
 
 def unstage_linked_files(project: Project) -> None:

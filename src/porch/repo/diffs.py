@@ -1,13 +1,19 @@
-"""What differs between two commits or trees."""
+"""What differs between two commits or trees. No setting or attribute changes any answer."""
 
 import tempfile
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from porch.repo.git import Git
+from porch.repo import plain_git
+from porch.repo.git import Git, is_object_id
 
-# Neither the user's diff programs nor git's guesses at renames may change what porch sees.
-_STABLE_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+ABSENT = "000000"
+EXECUTABLE = "100755"
+SYMLINK = "120000"
+SUBMODULE = "160000"
+
+# Neither git's guesses at renames nor `submodule.NAME.ignore` may change what porch sees.
+_STABLE_DIFF = ("-r", "--no-renames", "--ignore-submodules=none")
 
 # One line of context pins each hunk to its place. A clean rebase cannot alter that line, since
 # git treats changes to adjacent lines as a conflict.
@@ -27,9 +33,30 @@ class Changed(NamedTuple):
     """A (added), D (deleted), M (modified) or T (of another type)."""
 
 
-def changes(git: Git, old: str, new: str) -> list[Changed]:
+class Entry(NamedTuple):
+    """A file that differs, with its mode and its object's id on each side."""
+
+    path: str
+    kind: str
+    old_mode: str
+    new_mode: str
+    old_id: str
+    new_id: str
+
+
+def entries(git: Git, old: str, new: str) -> list[Entry]:
     """Return the files that differ. A rename is a deletion and an addition."""
-    return parse_name_status(git.fields(*_STABLE_DIFF, "-z", "--name-status", old, new))
+    fields = git.fields("diff-tree", *_STABLE_DIFF, "-z", "--raw", "--no-abbrev", old, new)
+    found = []
+    for description, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, kind = description.removeprefix(":").split(" ")
+        found.append(Entry(path, kind, old_mode, new_mode, old_id, new_id))
+    return found
+
+
+def changes(git: Git, old: str, new: str) -> list[Changed]:
+    """Return the path and kind of each of the `entries`."""
+    return [Changed(entry.path, entry.kind) for entry in entries(git, old, new)]
 
 
 def parse_name_status(fields: list[str]) -> list[Changed]:
@@ -45,22 +72,31 @@ def excluding(paths: Iterable[str]) -> list[str]:
 
 
 def stable_patch(git: Git, old: str, new: str, leaving: Iterable[str]) -> Iterator[bytes]:
-    """Yield the lines of a patch, less what a clean rebase or other line ends would change.
+    """Yield the lines of a patch, less those that a clean rebase would change.
 
     The paths in `leaving` are left out.
     """
     # Through a file, since a patch can be too large to hold in memory.
     with tempfile.NamedTemporaryFile(prefix="porch-") as patch:
-        output = f"--output={patch.name}"
-        git(*_STABLE_DIFF, *_STABLE_PATCH, output, old, new, "--", *excluding(leaving))
+        options = [*_STABLE_DIFF, *_STABLE_PATCH, f"--output={patch.name}"]
+        _diff_tree(git, options, old, new, excluding(leaving))
         for line in patch:
             # These lines hold line numbers and blob ids.
-            if line.startswith((b"@@", b"index ")):
-                continue
-            yield line.removesuffix(b"\n").removesuffix(b"\r") + b"\n"
+            if not line.startswith((b"@@", b"index ")):
+                yield line
 
 
 def readable(git: Git, old: str, new: str, options: list[str], pathspecs: list[str]) -> str:
     """Return a diff for people to read, in which a rename is shown as one."""
-    command = ["diff-tree", "-r", "-M", "--no-ext-diff", "--no-textconv", *options]
-    return git.raw(*command, old, new, "--", *pathspecs).decode(errors="replace")
+    output = _diff_tree(git, ["-r", "-M", *options], old, new, pathspecs)
+    return output.decode(errors="replace")
+
+
+def _diff_tree(git: Git, options: list[str], old: str, new: str, pathspecs: list[str]) -> bytes:
+    return plain_git.diff_tree(git, options, _object_id(git, old), _object_id(git, new), pathspecs)
+
+
+def _object_id(git: Git, revision: str) -> str:
+    if is_object_id(revision):
+        return revision
+    return git("rev-parse", "--verify", "--end-of-options", revision)

@@ -20,6 +20,32 @@ REFTABLE_HEAD = "ref: refs/heads/.invalid"
 forced_settings: dict[Path, Mapping[str, str]] = {}
 """Settings for every call in or under a checkout. They win over all others."""
 
+FIXED_SETTINGS = {
+    "core.quotePath": "false",
+    # History is what a clone would get.
+    "core.useReplaceRefs": "false",
+    # Each of these can be set so that git overlooks an edit or a new file.
+    "core.ignoreStat": "false",
+    "core.trustCtime": "true",
+    "core.checkStat": "default",
+    "status.showUntrackedFiles": "normal",
+}
+"""Settings for every call, so that what porch sees does not depend on the user's."""
+
+FIXED_VARIABLES = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    # In English, since some failures can be told apart only by git's words.
+    "LANGUAGE": "en",
+    # No file can have this name.
+    "GIT_GRAFT_FILE": f"{os.devnull}/none",
+    "GIT_LITERAL_PATHSPECS": "0",
+    "GIT_GLOB_PATHSPECS": "0",
+    "GIT_NOGLOB_PATHSPECS": "0",
+    "GIT_ICASE_PATHSPECS": "0",
+}
+"""Environment variables for every call."""
+
 # Either setting may name a file in the worktree, which an agent may have written.
 _HOOKS_OFF = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
 
@@ -123,7 +149,7 @@ class Git:
 
     def options(self) -> list[str]:
         """Return the `-c` options that stand between `git` and the command in every call."""
-        settings = {"core.quotePath": "false"}
+        settings = dict(FIXED_SETTINGS)
         if not self.runs_hooks:
             settings.update(_HOOKS_OFF)
         # A copy, since another thread may add a checkout meanwhile.
@@ -146,10 +172,7 @@ class Git:
         stdin: bytes = b"",
         timeout: float | None = None,
     ) -> bytes:
-        # In English, since some failures can be told apart only by git's words.
-        env = process.environment(
-            GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", LANGUAGE="en", **self.env
-        )
+        env = process.environment(**{**FIXED_VARIABLES, **self.env})
         argv = ["git", *options, *args]
         done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
         if done.returncode:
@@ -290,7 +313,7 @@ def _reads_only_objects(args: tuple[str, ...]) -> bool:
     """Say whether a command reads nothing but objects that it names by id, which never change."""
     if args[:2] == ("cat-file", "blob"):
         operands = args[2:]
-    elif args[0] == "ls-tree" or (args[0] == "diff-tree" and "--name-status" in args):
+    elif args[0] == "ls-tree" or (args[0] == "diff-tree" and "--raw" in args):
         operands = args[1:]
     else:
         return False

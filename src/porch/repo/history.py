@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
 from porch import lazy
-from porch.repo.git import Git, GitError, failure, literal
+from porch.repo.git import FIXED_VARIABLES, Git, GitError, failure, literal
 
 
 class Commit(NamedTuple):
@@ -34,7 +34,7 @@ class History:
         location = _location_variables(git)
         self._options = git.options()
         self._git = lazy.git.Git(root)
-        self._git.update_environment(GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", **location)
+        self._git.update_environment(**FIXED_VARIABLES, **location)
 
     def __enter__(self) -> Self:
         return self
@@ -96,7 +96,7 @@ class History:
 
     def changed_paths(self, old: str, new: str) -> list[str]:
         """Return the files that differ between two commits or trees. A rename gives both names."""
-        options = ["-r", "-z", "--name-only", "--no-renames"]
+        options = ["-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none"]
         return self._fields("diff-tree", *options, "--end-of-options", old, new, "--")
 
     def first_tree_containing(self, revision: str, path: str, text: str) -> str | None:

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -51,7 +52,8 @@ def stage(
     Untracked files in `exclude` are not added. Files in `including` are, even if they are ignored.
     Paths for which `skip` holds stay as the index has them.
     """
-    edited, others = git.fields_of_each(_LIST_EDITED, _LIST_UNTRACKED)
+    modes = _mode_options(git)
+    edited, others = git.fields_of_each((*modes, *_LIST_EDITED), _LIST_UNTRACKED)
     edits = parse_name_status(edited)
     deleted = {edit.path for edit in edits if edit.kind == "D"}
 
@@ -64,13 +66,35 @@ def stage(
         deleted = {path for path in deleted if not skip(path)}
         present = {path for path in present if not skip(path)}
     # git will not look at a path whose folder has become a link, so deletions are stated outright.
-    _update_index(git, deleted, "--force-remove")
-    _update_index(git, present, "--add", "--remove", "--replace")
+    _update_index(git, deleted, "update-index", "--force-remove")
+    _update_index(git, present, *modes, "update-index", "--add", "--remove", "--replace")
 
 
-def _update_index(git: Git, paths: set[str], *options: str) -> None:
+def _mode_options(git: Git) -> list[str]:
+    """Return the options with which git sees the executable bits that the checks see.
+
+    In the main checkout, `core.fileMode` holds: people turn it off where the bits are all wrong.
+    """
+    if git.directory == git.common_directory:
+        return []
+    if not _keeps_executable_bits(git.root):
+        return []
+    return ["-c", "core.fileMode=true"]
+
+
+def _keeps_executable_bits(folder: Path) -> bool:
+    try:
+        with tempfile.TemporaryFile(dir=folder, suffix=".porch-tmp") as file:
+            before = os.fstat(file.fileno()).st_mode
+            os.fchmod(file.fileno(), before | stat.S_IXUSR)
+            return os.fstat(file.fileno()).st_mode != before
+    except OSError:
+        return False
+
+
+def _update_index(git: Git, paths: set[str], *command: str) -> None:
     if paths:
-        git("update-index", *options, "-z", "--stdin", stdin=nul_separated(sorted(paths)))
+        git(*command, "-z", "--stdin", stdin=nul_separated(sorted(paths)))
 
 
 def snapshot(
