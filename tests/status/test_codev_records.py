@@ -118,3 +118,19 @@ def test_a_project_that_codev_moved_on_goes_on_from_there(bench):
     bench.run()
 
     assert (bench.where(), bench.turns()) == (("implement", "waiting"), ["plan", "implement"])
+
+
+@pytest.mark.parametrize("word", ["passed", "skipped", "Approved", "true", "1"])
+def test_an_unknown_status_opens_survives_and_approves_nothing(bench, word):
+    record = CODEV_RECORD.replace("status: complete", f"status: {word}")
+    record = record.replace("status: approved\n    approved_at", f"status: {word}\n    approved_at")
+    record = record.replace("  pr-ready:\n    status: pending", "  pr-ready:")
+    path = bench.write("codev/projects/0087-Old-Work-/status.yaml", record)
+    bench.commit()
+
+    shown = bench.porch("status", 87).out
+    bench.send("Go on.", id="87")
+
+    assert "spec-approval approved" not in shown
+    assert "plan-approval approved" in shown
+    assert path.read_text().count(f"status: {word}\n") == 2

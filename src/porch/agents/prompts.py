@@ -126,9 +126,14 @@ def _said_by_the_person(status: Status) -> list[str]:
     # What the builder has not heard yet comes last in the prompt, as news.
     unheard = [item.text for item in status.feedback]
     lines = []
-    for moment in status.log:
-        if moment.event in (LogEvent.REJECTED, LogEvent.SENT) and moment.text not in unheard:
+    for moment in reversed(status.log):
+        if moment.event not in (LogEvent.REJECTED, LogEvent.SENT):
+            continue
+        if moment.text in unheard:
+            unheard.remove(moment.text)
+        else:
             lines.append(f"- At {moment.phase}: {moment.text}")
+    lines.reverse()
     for name, gate in status.gates.items():
         if gate.comment:
             lines.append(f"- At {name}: {gate.comment}")

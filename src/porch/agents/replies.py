@@ -46,7 +46,7 @@ def event_for_reply(
     signal = _last_signal(reply)
     if signal:
         return event_for_signal(state, *signal)
-    if any(not item.is_among(told) for item in state.status.feedback):
+    if state.status.unheard(told):
         return None  # A message came meanwhile, and the builder hears it before it is judged.
     said = without_commit_line(reply)
     if state.unchanged:

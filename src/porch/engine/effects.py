@@ -203,7 +203,7 @@ class Move(RecordChange):
         self._log(LogEvent.REJECTED, gate=event.gate, digest=shown, by=event.by, text=event.comment)
         self._take_step()
         self._reset_counts()
-        status.feedback.append(Feedback(kind="rejection", text=event.comment))
+        self._pass_on("rejection", event.comment)
         status.blocked = None
         status.must_change = self.before.content.tree
 
@@ -213,8 +213,8 @@ class Move(RecordChange):
         self._enter()
 
     def on_sent(self, event: events.Sent) -> None:
-        self.status.feedback.append(Feedback(kind="message", text=event.text))
         self._log(LogEvent.SENT, by=event.by, text=event.text)
+        self._pass_on("message", event.text)
         if self.status.blocked:
             self._resume()
 

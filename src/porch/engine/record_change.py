@@ -1,7 +1,7 @@
 """The edits to a record that the effects of events are made of, such as entering a phase."""
 
 from collections.abc import Sequence
-from typing import cast
+from typing import Literal, cast
 
 from porch.engine import events
 from porch.engine.conditions import Conditions
@@ -199,7 +199,11 @@ class RecordChange(Conditions):
         self._log(LogEvent.RESUMED)
 
     def _drop_feedback(self, heard: Sequence[Feedback]) -> None:
-        self.status.feedback = [item for item in self.status.feedback if not item.is_among(heard)]
+        self.status.feedback = self.status.unheard(heard)
+
+    def _pass_on(self, kind: Literal["rejection", "message"], text: str) -> None:
+        """Keep a person's words, which have just been logged, for the builder."""
+        self.status.feedback.append(Feedback(kind=kind, text=text, number=len(self.status.log)))
 
     def _keep_only_messages(self) -> None:
         """Drop the feedback on earlier work. A message stays until the builder has heard it."""

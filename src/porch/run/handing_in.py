@@ -58,6 +58,10 @@ def _advance(project: Project, state: ProjectState, only_to_gate: bool) -> None:
     elif state.step == "build":
         _refuse_no_work(project, state, only_to_gate)
         steps.take(events.HandedIn(heard=state.status.feedback), _check(project, state))
+        # From here on they count as heard, though one may have come since the last `next`.
+        for item in state.status.feedback:
+            if item.kind == "message":
+                project.say("warning", f"The work must heed this message: {item.text}")
     elif state.unproven_checks:
         steps.take(_check(project, state))
     try:

@@ -2,9 +2,16 @@
 
 from collections.abc import Iterable
 from enum import StrEnum
-from typing import Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 
 from porch.protocol.model import FINISHED
 
@@ -69,8 +76,19 @@ class Entry(BaseModel):
         return {key: value for key, value in data.items() if value is not None}
 
 
+def _as_word(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value
+
+
+Word = Annotated[str, BeforeValidator(_as_word)]
+"""A status. Codev accepts any, so its records hold what people and agents have typed."""
+
+
 class Gate(Entry):
-    status: Literal["pending", "approved"] = "pending"
+    status: Word = "pending"
+    """Only `approved` is an approval. Any other word, such as `passed`, counts as `pending`."""
     requested_at: str | None = None
     approved_at: str | None = None
     digest: str | None = None
@@ -91,7 +109,8 @@ class Gate(Entry):
 class PlanPhase(Entry):
     id: str = Field(pattern=r"^[^/\x00-\x1f]{1,100}$")
     title: str = ""
-    status: Literal["pending", "in_progress", "complete"] = "pending"
+    status: Word = "pending"
+    """`pending`, `in_progress` or `complete`. Any other word counts as `pending`."""
 
 
 class PullRecord(Entry):
@@ -206,10 +225,16 @@ class Feedback(Entry):
     text: str
     topic: ForgeTopic | None = None
     """What feedback from the forge is about."""
+    number: int | None = None
+    """The length of the log when a person said it, which tells a repeat from the first time."""
 
-    def is_among(self, others: Iterable["Feedback"]) -> bool:
-        """Whether one of the others says the same. A stored copy may lack the topic."""
-        return any((other.kind, other.text) == (self.kind, self.text) for other in others)
+    def is_same(self, other: "Feedback") -> bool:
+        """Whether both stand for one item. A stored copy may lack the topic and the number."""
+        if (self.kind, self.text) != (other.kind, other.text):
+            return False
+        if self.number is None or other.number is None:
+            return True
+        return self.number == other.number
 
 
 class Moment(Entry):
@@ -275,6 +300,13 @@ class Status(Entry):
             return FINISHED
         return phase
 
+    @field_validator("gates", mode="before")
+    @classmethod
+    def _empty_gate_is_pending(cls, gates: Any) -> Any:
+        if not isinstance(gates, dict):
+            return gates
+        return {name: gate or {} for name, gate in gates.items()}
+
     @field_validator("format")
     @classmethod
     def _not_from_the_future(cls, format: int) -> int:
@@ -329,6 +361,16 @@ class Status(Entry):
     @property
     def total_usage(self) -> Usage:
         return sum(self.usage.values(), Usage())
+
+    def unheard(self, told: Iterable[Feedback]) -> list[Feedback]:
+        """Return the feedback that is left once the builder has heard each of `told`, once."""
+        left = list(self.feedback)
+        for heard in told:
+            for index, item in enumerate(left):
+                if item.is_same(heard):
+                    del left[index]
+                    break
+        return left
 
     def gate(self, name: str) -> Gate:
         """Return a gate's entry. One that the record does not list is pending."""

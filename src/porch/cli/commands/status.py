@@ -51,7 +51,7 @@ def _print_phase(standing: Standing, phase: Phase) -> None:
     say(f"  {mark} {phase.id:12} {notes}".rstrip(), bold=is_current)
     if phase.per_plan_phase:
         for item in status.plan_phases:
-            say(f"      {_PLAN_MARKS[item.status]} {item.id}: {item.title}")
+            say(f"      {_PLAN_MARKS.get(item.status, '?')} {item.id}: {item.title}")
 
 
 def _notes(standing: Standing, phase: Phase) -> list[str]:
