@@ -168,6 +168,10 @@ def test_the_engine_and_all_that_it_imports_can_do_no_io():
         (r"(?<!def )\bconverse\(", "agents.attach architect.launch"),
         (r"git\.with_hooks\(", "project.guard"),
         (r"\.raise_guard\(", "project.guard"),
+        # One way to remove or overwrite what may be someone's work.
+        (r"\.carry_out\(", "repo.discard"),
+        (r'"(clean|stash|prune|--hard|-D)"|"worktree", "remove"', ""),
+        (r'"checkout", "--quiet", "--force"', "repo.discard"),
         # One seam for Temporal.
         (r"status\.temporal\b(?! = )", "project.remote_sync"),
         (

@@ -3,6 +3,9 @@
 import pytest
 
 from porch.errors import Refused
+from porch.repo.check_artifacts import CheckArtifacts
+from porch.repo.git import Git
+from porch.views.salvage import list_saves
 from tests.support.bench import FIX
 
 
@@ -47,3 +50,43 @@ def test_cleanup_refuses_unsaved_or_unmerged_work_and_abandoning_keeps_it(bench)
     assert bench.git("show", "builder/air-2:half.txt") == "half"
     assert (bench.standing("2").state, bench.standing("2").worktree) == ("abandoned", None)
     bench.run("2", ends="abandoned")
+
+
+def test_a_detached_worktree_is_refused_and_abandoning_it_saves_its_work(bench):
+    bench.reach("pr", "air")
+    tree = bench.worktree()
+    bench.git("checkout", "-q", "--detach", cwd=tree)
+    bench.commit({"mine.txt": "mine"}, tree)
+    bench.write("answer.sh", "edited", tree)
+    with pytest.raises(Refused, match="is not on builder/air-1"):
+        bench.clean_up()
+
+    said = bench.porch("cleanup", 1, "--abandon").out
+
+    assert "The work is kept" not in said and "porch salvage 1" in said
+    assert not tree.exists() and bench.standing().state == "abandoned"
+    [kept] = bench.view(list_saves, "1")
+    assert bench.git("show", f"{kept.save.ref}:mine.txt") == "mine"
+    assert bench.git("show", f"{kept.save.ref}:answer.sh") == "edited"
+    listed = bench.porch("salvage").out
+    assert f"branch salvage-{kept.save.commits[0][:10]}" in listed and "90 days" in listed
+
+
+def test_a_file_that_is_blamed_on_a_check_is_saved(bench):
+    bench.reach(None, "air")
+    tree = bench.worktree()
+    with CheckArtifacts(Git(tree)).watching(across_kills=False):
+        bench.write("mine.py", "saved while the tests ran", tree)
+    bench.merge()
+
+    [save] = bench.clean_up().saves
+
+    assert bench.git("show", f"{save.ref}:mine.py") == "saved while the tests ran"
+
+
+def test_a_plain_cleanup_saves_nothing(bench):
+    bench.reach(None, "air")
+    bench.merge()
+
+    assert bench.clean_up().saves == []
+    assert "Nothing is saved" in bench.porch("salvage", 1).out

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from porch.views.salvage import list_saves
 from tests.project.test_guard_commands import (
     FORGE,
     RUN_MISCHIEF,
@@ -111,8 +112,8 @@ def test_a_note_that_a_check_writes_is_undone_and_kept_aside(waiting):
     assert "was undone" in waiting.porch("check", 1).out
 
     assert not (worktree / RECORDS / "1-pr-iter2-x.txt").exists()
-    kept = waiting.root / ".git/porch/projects/1/undone/1-pr-iter2-x.txt"
-    assert kept.read_text() == "APPROVE\n"
+    [kept] = waiting.view(list_saves, "1")
+    assert waiting.git("show", f"{kept.save.ref}:{RECORDS}/1-pr-iter2-x.txt") == "APPROVE"
 
 
 @pytest.mark.parametrize("pulled_by", ["git", "porch"])

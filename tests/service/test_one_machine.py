@@ -165,8 +165,8 @@ def test_fetches_and_listings_do_not_trip_over_worktrees_that_come_and_go(bench)
 
     def churn():
         while not done.is_set():
-            worktrees.add_worktree(repo, bench.root / ".builders/x", "--detach", "main")
-            worktrees.remove_worktree(repo, bench.root / ".builders/x")
+            worktrees.add_worktree(repo, bench.root / ".builders/x", "x", "--detach", "main")
+            worktrees.remove_worktree(repo, bench.root / ".builders/x", "x")
 
     with ThreadPoolExecutor() as pool:
         churning = pool.submit(churn)

@@ -151,7 +151,7 @@ def test_a_frozen_worker_is_replaced_and_a_lost_signal_only_delays(bench, namesp
     reaches(lambda: "This step is dropped" in first.output)
 
     assert on_remote(remote, "rev-parse", "builder/air-1") == newer
-    assert "late" in one.git("ls-tree", "--name-only", "refs/porch/1/unpushed")
+    assert "late" in one.git("log", "--name-only", "--format=", "--glob=refs/porch-salvage/1")
     second.process.terminate()
     assert second.process.wait(60) == 130
     assert "No Temporal server is named" in machine(bench, "third").approve().out

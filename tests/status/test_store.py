@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 from unittest import mock
 
 import pytest
@@ -10,6 +11,8 @@ import pytest
 from porch.errors import PorchError
 from porch.files import MAX_BYTES, write_atomic
 from porch.locks import is_held
+from porch.repo import salvage
+from porch.repo.git import Git
 from porch.status.store import GuardNote, Store
 
 FOLDER = "codev/projects/1-x"
@@ -24,6 +27,7 @@ RECORD = b"id: '1'\nprotocol: pir\nphase: plan # by hand\n"
 @pytest.fixture
 def store(tmp_path):
     made = Store(tmp_path / "worktree", FOLDER, tmp_path / "private")
+    subprocess.run(["git", "init", "-q", "--template=", made.root], check=True)
     put(made, STATUS, RECORD)
     put(made, TASK, b"The task")
     return made
@@ -44,7 +48,7 @@ def put(store, path, data):
 
 
 def files_in(folder):
-    files = [path for path in folder.rglob("*") if path.is_file()]
+    files = [path for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts]
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 
@@ -249,7 +253,9 @@ def test_what_is_undone_is_kept_aside_since_it_may_be_a_persons(guarded):
 
     guarded.restore(THREAD)
 
-    assert files_in(guarded.private / "undone") == {"task.md": b"By hand"}
+    git = Git(guarded.root)
+    [save] = salvage.saves(git, "private")
+    assert git.blob(save.ref, TASK) == b"By hand"
 
 
 def test_changed_added_and_deleted_records_are_put_back_and_reported(guarded):
@@ -271,8 +277,7 @@ def test_changed_added_and_deleted_records_are_put_back_and_reported(guarded):
 
 def test_porchs_own_changes_under_the_guard_stay_and_are_no_incident(guarded):
     guarded.write(REVIEW, b"A review")
-    guarded.remove(TASK)
-    guarded.remove(THREAD)
+    guarded.remove([TASK, THREAD], "outdated")
 
     guarded.restore(THREAD)
 

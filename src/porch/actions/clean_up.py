@@ -8,8 +8,10 @@ from porch.engine import events
 from porch.errors import PorchError, Refused, first_few
 from porch.project import content, guard, hosts, landing, pushing, remote_sync, run_lock, worktree
 from porch.project.content import ProjectState
-from porch.project.project import Project, find_project
+from porch.project.project import Project, find_again, find_project
 from porch.project.workspace import Workspace
+from porch.repo.discard import Branch
+from porch.repo.salvage import Save
 
 Outcome = Literal["branch deleted", "branch kept", "abandoned in place", "no worktree"]
 
@@ -19,6 +21,8 @@ class CleanUp(NamedTuple):
     outcome: Outcome
     root: Path
     branch: str | None
+    saves: list[Save]
+    """What the worktree held that no branch has."""
 
 
 @project_action("cleanup")
@@ -29,8 +33,9 @@ def clean_up(caller: Caller, workspace: Workspace, id: str, *, abandon: bool = F
         project = hosts.open_project(workspace, id)
     location = project.location
     branch = location.branch
+    saves: list[Save | None] = []
     if location.has_worktree:
-        outcome = _remove_worktree(project, abandon)
+        outcome = _remove_worktree(project, abandon, saves)
     elif abandon and _can_be_abandoned(project):
         guard.clear_up_after_kill(project)
         project.record.apply(events.Abandoned(workspace.repo.identity()))
@@ -38,7 +43,7 @@ def clean_up(caller: Caller, workspace: Workspace, id: str, *, abandon: bool = F
         outcome = "abandoned in place"
     else:
         outcome = "no worktree"
-    return CleanUp(project.id, outcome, location.root, branch)
+    return CleanUp(project.id, outcome, location.root, branch, [save for save in saves if save])
 
 
 def _can_be_abandoned(project: Project) -> bool:
@@ -47,31 +52,60 @@ def _can_be_abandoned(project: Project) -> bool:
     return not landing.is_over(project, project.record.position())
 
 
-def _remove_worktree(project: Project, abandon: bool) -> Outcome:
+def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) -> Outcome:
     location = project.location
-    repo = location.repo
-    branch = location.branch
-    if repo.here == location.root:
-        hint = f"Run this from {repo.main}."
+    if location.repo.here == location.root:
+        hint = f"Run this from {location.repo.main}."
         raise Refused("You are inside the worktree that would be removed.", hint)
     with run_lock.exclusively(project):
         _refuse_if_in_use(project)
+        if _has_left_its_branch(project):
+            project = _start_again_from_branch(project, abandon, saves)
         guard.release(project)
-        _refuse_nested_repositories(project)
+        if not abandon:
+            _refuse_nested_repositories(project)
         _fetch_base(project)
         state = project.state()
-        uncommitted = content.uncommitted(location, state)
+        uncommitted = content.uncommitted(project.location, state)
         if not uncommitted and landing.base_has_everything(project, state):
-            worktree.remove(project)
-            if branch:
-                with repo.git.locked() as git:
-                    git("branch", "--quiet", "-D", branch)
+            saves.append(worktree.remove(project, *_own_branch(project)))
             return "branch deleted"
         if not abandon and (uncommitted or not state.status.abandoned):
             raise _unmerged(project, uncommitted)
         _abandon(project, state)
-        worktree.remove(project)
+        saves.append(worktree.remove(project))
         return "branch kept"
+
+
+def _own_branch(project: Project) -> list[Branch]:
+    """Return the project's branch, if it exists and no other checkout is on it."""
+    location = project.location
+    branch = str(location.branch)
+    tip = location.git.commit_of(f"refs/heads/{branch}")
+    others = [other for other in location.repo.checkouts() if other.root != location.root]
+    if tip is None or any(other.branch == branch for other in others):
+        return []
+    return [Branch(branch, tip)]
+
+
+def _has_left_its_branch(project: Project) -> bool:
+    """Whether the worktree is detached, in a rebase, or on another branch than the project's."""
+    location = project.location
+    if location.git.branch() == location.branch:
+        return False
+    return location.git.commit_of(f"refs/heads/{location.branch}") is not None
+
+
+def _start_again_from_branch(project: Project, abandon: bool, saves: list[Save | None]) -> Project:
+    """Save and remove a worktree that says nothing about the branch, and give that a new one."""
+    location = project.location
+    if not abandon:
+        raise Refused(
+            f"{location.root} is not on {location.branch}.",
+            "Check that out there, or use --abandon, which saves all that the worktree has.",
+        )
+    saves.append(worktree.remove(project))
+    return worktree.check_out(find_again(project))
 
 
 def _refuse_if_in_use(project: Project) -> None:
@@ -86,7 +120,7 @@ def _refuse_nested_repositories(project: Project) -> None:
     sandboxed = project.workspace.sandbox is not None
     for path in content.nested_repositories(project.location, sandboxed=sandboxed):
         message = f"{project.location.root / path} is a repository with work of its own."
-        raise Refused(message, "Save or delete it first.")
+        raise Refused(message, "Move it, or use --abandon, which saves its commits and files.")
 
 
 def _fetch_base(project: Project) -> None:

@@ -50,7 +50,7 @@ def read_saved(project: Project, state: ProjectState) -> SavedReviews:
 def discard_outdated(project: Project, state: ProjectState) -> None:
     """Remove the files about earlier content, before they can pass for reviews of this.
 
-    They stay in git's history, and in the private directory.
+    They stay in git's history, or else in a save.
     """
     if not state.phase.review or not _may_have_been_reviewed(state):
         return
@@ -62,15 +62,15 @@ def discard_outdated(project: Project, state: ProjectState) -> None:
     store = project.record.store
     stem = f"{project.location.directory}/{status.id}-{status.step_name}-iter"
     with store.lock():
+        outdated = []
         for path in store.files():
             iteration = path.removeprefix(stem).partition("-")[0]
             if not path.startswith(stem) or not iteration.isdigit():
                 continue
             if int(iteration) >= first_outdated and not state.review_holds:
-                kept = project.private.folder / "discarded" / path.rpartition("/")[2]
-                kept.parent.mkdir(exist_ok=True)
-                kept.write_bytes(store.read(path) or b"")
-                store.remove(path)
+                outdated.append(path)
+        if outdated:
+            store.remove(outdated, "reviews of earlier content were removed")
 
 
 def _may_have_been_reviewed(state: ProjectState) -> bool:

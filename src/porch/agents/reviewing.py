@@ -17,7 +17,7 @@ from porch.project import content, guard
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
-from porch.repo.git import literal
+from porch.repo.discard import Restore, discard
 from porch.review import wording
 from porch.review.panel import Panel, make_round, review_file
 from porch.review.prompt import review_prompt
@@ -155,7 +155,7 @@ def _announce(project: Project, opinion: Opinion) -> None:
 
 
 def _undo_edits(project: Project, state: ProjectState) -> bool:
-    """Undo what changed during the review, keeping it under a ref. Say whether anything had.
+    """Undo what changed during the review, after saving it. Say whether anything had.
 
     Not every harness can be made read-only.
     """
@@ -167,13 +167,12 @@ def _undo_edits(project: Project, state: ProjectState) -> bool:
         return False
     names = first_few(edited)
     if location.has_worktree:
-        ref = f"refs/porch/{project.private.folder.name}/during-review"
-        location.git("update-ref", ref, after)
+        incident = "edits made during the review were undone"
         with location.git.locked() as git:
-            git("update-index", "--add", "--remove", "--", *edited)
-            pathspecs = [literal(path) for path in edited]
-            git("restore", "--staged", "--worktree", f"--source={before}", "--", *pathspecs)
-        incident = f"edits made during the review were undone, and kept in {ref}: {names}"
+            save = discard(git, project.private.folder.name, incident, Restore(edited, before))
+        if save:
+            incident += f", and kept in {save.ref} (see `porch salvage`)"
+        incident += f": {names}"
     else:
         # In the user's own checkout, the edits may be the user's.
         incident = f"files changed during the review: {names}"

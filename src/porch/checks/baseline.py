@@ -61,14 +61,16 @@ class Baseline:
         root = repo.main / BUILDERS / f".base-{private_name(self._content.status.id)}"
         with locked(self._private / "baseline.lock"):
             # A run that was killed may have left its worktree behind.
-            worktrees.remove_worktree(repo, root)
+            worktrees.remove_scratch_worktree(repo, root)
             try:
-                worktrees.add_worktree(repo, root, "--detach", self._content.fork)
+                worktrees.add_worktree(
+                    repo, root, self._private.name, "--detach", self._content.fork
+                )
                 shell = replace(self._shell, root=root)
                 prepare(repo, self._config, shell, lambda _: None)
                 yield shell
             finally:
-                worktrees.remove_worktree(repo, root)
+                worktrees.remove_scratch_worktree(repo, root)
 
 
 def run_until_failure(shell: Shell, checks: list[Check]) -> int | None:

@@ -18,7 +18,7 @@ COMMANDS = {
     "Look": ["status", "list", "pending", "show", "log", "check", "audit"],
     "Decide": ["approve", "reject", "serve", "rollback", "verify"],
     "Steer": ["send", "attach", "stop", "dev"],
-    "Finish": ["consult", "pr", "merge", "cleanup"],
+    "Finish": ["consult", "pr", "merge", "cleanup", "salvage"],
     "Planner mode": ["init", "next", "done", "gate"],
     "Architect": ["architect", "whoami", "memory"],
     "Set up": ["doctor", "adopt", "protocol", "container"],

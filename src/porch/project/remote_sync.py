@@ -9,16 +9,17 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, suppre
 
 from porch import process
 from porch.errors import PorchError, Refused
-from porch.files import write_atomic
 from porch.locks import locked
 from porch.project import guard
 from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.repo import branches, snapshot
 from porch.repo.check_artifacts import CheckArtifacts
+from porch.repo.discard import Files, Reset, discard
 from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
 from porch.status.model import Status
+from porch.status.names import is_record
 
 PATIENCE_SECONDS = 10
 _NOT_BY_PORCH = (
@@ -120,14 +121,11 @@ def undo_unpushed(project: Project, lease: Lease) -> None:
 
 
 def discard_work(project: Project, commit: str) -> None:
-    """Go back to a commit. What the worktree had stays in a reflog, in case it is wanted."""
+    """Go back to a commit. What the worktree had is saved, in case it is wanted."""
     with project.location.git.locked() as git:
         snapshot.stage(git, exclude=CheckArtifacts(git).paths(), including=project.record.paths())
-        tree = git("write-tree")
-        kept = git("commit-tree", "-p", "HEAD", "-m", "Work that was not pushed", tree)
-        ref = f"refs/porch/{project.private.folder.name}/unpushed"
-        git("update-ref", "--create-reflog", ref, kept)
-        git("checkout", "--quiet", "--force", "-B", str(project.location.branch), commit)
+        reset = Reset(str(project.location.branch), commit, files_too=True)
+        discard(git, project.private.folder.name, "work that was not pushed was undone", reset)
 
 
 @contextmanager
@@ -201,15 +199,18 @@ def _reset_records(project: Project, commit: str) -> None:
     location = project.location
     if location.git("rev-parse", "HEAD") == commit and not _has_edited_records(project):
         return
-    paths = set(project.record.paths())
+    in_commit = location.git.fields(
+        "ls-tree", "-z", "--name-only", commit, f"{location.directory}/"
+    )
+    paths = {*project.record.paths(), *filter(is_record, in_commit)}
+    records = Files({path: location.git.blob(commit, path) for path in sorted(paths)})
+    reset = Reset(str(location.branch), commit, files_too=False)
+    reason = "a change to its record that was not pushed was undone"
     with location.git.locked() as git:
-        git("reset", "--quiet", "--mixed", commit)
-    for path in paths.union(project.record.paths()):
-        data = location.git.blob(commit, path)
-        if data is None:
-            project.record.store.remove(path)
-        else:
-            write_atomic(location.root / path, data)
+        discard(git, project.private.folder.name, reason, reset, records)
+    for path, content in records.contents.items():
+        if content is None:
+            project.record.store.set_copy(path, None)
 
 
 def _has_edited_records(project: Project) -> bool:

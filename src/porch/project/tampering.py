@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch.errors import PorchError
-from porch.files import write_atomic
 from porch.project.project import Project
 from porch.repo.bases import fork_point
 from porch.repo.commits import commit_paths
@@ -160,11 +159,8 @@ def _restore_record(project: Project, path: str, true_content: bytes | None) -> 
         return
     if present is not None and present == _content_in_base(project, path):
         return  # An agent that merges the base brings in records as they are there.
-    project.record.store.keep_undone(f"{file.parent.name}-{file.name}", present)
-    if true_content is None:
-        file.unlink()
-    else:
-        write_atomic(file, true_content)
+    reason = "an edit to another project's record was undone"
+    project.record.store.replace_files({path: true_content}, reason)
     project.record.store.report(f"an edit to {path} was undone")
 
 

@@ -8,8 +8,10 @@ from porch.project.content import ProjectState
 from porch.project.project import Project, find_again
 from porch.repo import branches, snapshot, worktrees
 from porch.repo.check_artifacts import CheckArtifacts
+from porch.repo.discard import Target
 from porch.repo.git import Git, literal
 from porch.repo.repository import BUILDERS
+from porch.repo.salvage import Save
 
 _CACHES = ("turn", "copy", "reviews", "baseline", "shown")
 
@@ -27,10 +29,11 @@ def check_out(project: Project) -> Project:
     root = repo.main / BUILDERS / branch.rpartition("/")[2]
     # A guard that is up belongs to a worktree that has been deleted.
     project.record.store.lower_guard()
+    owner = project.private.folder.name
     if repo.git.commit_of(f"refs/heads/{branch}"):
-        worktrees.add_worktree(repo, root, branch)
+        worktrees.add_worktree(repo, root, owner, branch)
     else:
-        worktrees.add_worktree(repo, root, "-b", branch, str(location.ref))
+        worktrees.add_worktree(repo, root, owner, "-b", branch, str(location.ref))
     if location.ref != f"refs/heads/{branch}" and repo.push_remote:
         branches.catch_up(Git(root), repo.push_remote, branch)
     return find_again(project)
@@ -42,11 +45,14 @@ def stage_everything(project: Project, state: ProjectState, git: Git) -> None:
     snapshot.stage(git, exclude=CheckArtifacts(git).paths(), including=even_if_ignored)
 
 
-def remove(project: Project) -> None:
-    """Remove the worktree and its caches. The caller has seen that nothing in it is wanted."""
-    worktrees.remove_worktree(project.location.repo, project.location.root)
+def remove(project: Project, *also: Target) -> Save | None:
+    """Remove the worktree and its caches. Return the save of what was nowhere else, if any was."""
+    location = project.location
+    owner = project.private.folder.name
+    save = worktrees.remove_worktree(location.repo, location.root, owner, *also)
     for name in _CACHES:
         shutil.rmtree(project.private.folder / name, ignore_errors=True)
+    return save
 
 
 def has_staged_changes(git: Git) -> bool:

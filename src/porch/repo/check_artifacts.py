@@ -4,8 +4,10 @@ A file is an artifact only while it is as they left it. Once someone else writes
 """
 
 import json
+import os
+import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from porch.files import write_atomic
@@ -14,6 +16,10 @@ from porch.repo.git import Git
 
 Stamps = dict[str, list[int]]
 """Each file's size and modification time, by path."""
+
+_IN_DOUBT: list[int] = []
+"""For a file that appeared after a kill. It counts as work, unless a check writes it again."""
+_SIGN_OF_LIFE_SECONDS = 0.1
 
 
 class CheckArtifacts:
@@ -32,15 +38,17 @@ class CheckArtifacts:
     def watching(self, *, across_kills: bool) -> Iterator[None]:
         """Record the untracked files that appear during this block as artifacts.
 
-        With `across_kills`, `sweep` can finish the job after a kill. That is right only if nothing
-        but porch's children writes in the checkout until then.
+        With `across_kills`, `sweep` can finish the job after a kill.
         """
         before = self._stamps(snapshot.untracked(self.git))
+        ended = threading.Event()
         if across_kills:
             write_atomic(self._watch_file, json.dumps(before))
+            threading.Thread(target=self._show_life, args=(ended,), daemon=True).start()
         try:
             yield
         finally:
+            ended.set()
             self._record_new(before)
             if across_kills:
                 self._watch_file.unlink(missing_ok=True)
@@ -49,10 +57,16 @@ class CheckArtifacts:
         """Finish a `watching` that a kill cut short."""
         if self._watch_file.exists():
             before = json.loads(self._watch_file.read_bytes())
-            self._record_new(before)
+            self._record_new(before, killed_at=self._watch_file.stat().st_mtime_ns)
             self._watch_file.unlink()
 
-    def _record_new(self, before: Stamps) -> None:
+    def _show_life(self, ended: threading.Event) -> None:
+        """Keep the watch file's time current, so that it tells when a kill came."""
+        with suppress(OSError):
+            while not ended.wait(_SIGN_OF_LIFE_SECONDS):
+                os.utime(self._watch_file)
+
+    def _record_new(self, before: Stamps, killed_at: int | None = None) -> None:
         recorded = self._recorded()
         artifacts = {}
         for path, stamp in self._stamps(snapshot.untracked(self.git)).items():
@@ -61,8 +75,12 @@ class CheckArtifacts:
                 continue
             is_new = path not in before
             is_made_again = path in recorded and stamp != before.get(path)
-            if is_new or is_made_again:
-                artifacts[path] = stamp
+            if not is_new and not is_made_again:
+                continue
+            # A file that is moved or copied in may keep its modification time, but not this one.
+            if killed_at and (self.git.root / path).lstat().st_ctime_ns > killed_at:
+                stamp = _IN_DOUBT
+            artifacts[path] = stamp
         if artifacts:
             write_atomic(self._artifacts_file, json.dumps(recorded | artifacts))
 

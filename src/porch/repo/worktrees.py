@@ -1,39 +1,47 @@
 """Adds and removes worktrees, in steps that can be repeated after a kill."""
 
-import shutil
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
+from porch.repo.discard import Target, Worktree, discard
 from porch.repo.repository import BUILDERS, Repository
+from porch.repo.salvage import Save
 
 
-def add_worktree(repo: Repository, root: Path, *what: str) -> None:
-    """Make a worktree at `root`. `what` is the rest of `git worktree add`, such as a branch."""
+def add_worktree(repo: Repository, root: Path, project: str, *what: str) -> None:
+    """Make a worktree at `root`. `what` is the rest of `git worktree add`, such as a branch.
+
+    `project` is the name of the project's private folder.
+    """
     repo.exclude(f"/{BUILDERS}/", "*.porch-tmp")
     with repo.git.locked() as git, worktrees_lock(repo):
-        if is_half_made(repo, root):
-            _delete(repo, root)
-        elif not root.exists():
-            # git still knows a worktree whose folder was deleted by hand.
-            git.attempt("worktree", "remove", "--force", str(root))
-        elif any(root.iterdir()):
+        is_empty = not root.exists() or not any(root.iterdir())
+        if not is_empty and not is_half_made(repo, root):
             raise PorchError(
                 f"{root} exists and is not this project's worktree.", "Move it out of the way."
             )
+        remains = _as_target(repo, root)
+        # git still knows a worktree whose folder was deleted by hand.
+        if remains.git_directory or not is_empty:
+            discard(git, project, "the remains of its worktree were removed", remains)
         write_atomic(_marker(repo, root), "")
         git("worktree", "add", "--quiet", str(root), *what)
         _marker(repo, root).unlink()
 
 
-def remove_worktree(repo: Repository, root: Path) -> None:
-    """Delete a worktree and all that it holds. The caller has made sure that none is wanted."""
-    with repo.git.locked(), worktrees_lock(repo):
-        write_atomic(_marker(repo, root), "")
-        _delete(repo, root)
-        _marker(repo, root).unlink()
+def remove_worktree(repo: Repository, root: Path, project: str, *also: Target) -> Save | None:
+    """Remove a worktree, and `also` such as its branch. Return the save of what only they held."""
+    with repo.git.locked() as git, worktrees_lock(repo):
+        return discard(git, project, "its worktree was removed", _as_target(repo, root), *also)
+
+
+def remove_scratch_worktree(repo: Repository, root: Path) -> None:
+    """Remove a worktree that porch made for a moment's use, if it is there."""
+    with repo.git.locked() as git, worktrees_lock(repo):
+        discard(git, "", "", _as_target(repo, root)._replace(is_scratch=True))
 
 
 def is_half_made(repo: Repository, root: Path) -> bool:
@@ -54,12 +62,11 @@ def _marker(repo: Repository, root: Path) -> Path:
     return repo.private / "making" / root.name
 
 
-def _delete(repo: Repository, root: Path) -> None:
-    """Delete a worktree's files and its git directory, however little of either is there."""
-    shutil.rmtree(root, ignore_errors=True)
+def _as_target(repo: Repository, root: Path) -> Worktree:
     for git_directory in repo.common.glob("worktrees/*"):
         if _belongs_to(git_directory, root):
-            shutil.rmtree(git_directory)
+            return Worktree(root, git_directory, _marker(repo, root))
+    return Worktree(root, None, _marker(repo, root))
 
 
 def _belongs_to(git_directory: Path, root: Path) -> bool:

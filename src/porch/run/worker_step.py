@@ -132,10 +132,9 @@ def _discard_all_but_record(project: Project) -> None:
     store = project.record.store
     records = {path: store.read(path) for path in project.record.paths()}
     remote_sync.discard_work(project, "HEAD")
+    store.remove([path for path in records if records[path] is None], "a record was removed")
     for path, data in records.items():
-        if data is None:
-            store.remove(path)
-        else:
+        if data is not None:
             store.write(path, data)
     project.say(
         "warning", "The unfinished work cannot be committed, so the next turn starts without it."

@@ -6,7 +6,7 @@ private copies are the truth. At other times the worktree is. `project/guard.py`
 
 import hashlib
 import json
-import shutil
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from typing import NamedTuple
 from porch.errors import PorchError
 from porch.files import MAX_BYTES, write_atomic
 from porch.locks import locked
+from porch.repo.discard import Files, discard, is_obstructed
+from porch.repo.git import Git
 from porch.status.model import Status
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, is_record
 from porch.status.text import parse_status, render_status
@@ -101,15 +103,16 @@ class Store:
             raise PorchError(f"{path} would grow past {limit} MiB.", "Use a shorter text.")
         if self._is_guarded(path):
             # The write would hide an edit that has not been reported yet.
-            self._restore(path)
+            self._restore([path])
         write_atomic(self._writing, path)
         write_atomic(self._copies / path, data)
         self._put(path, data)
         self._writing.unlink()
 
-    def remove(self, path: str) -> None:
-        (self.root / path).unlink(missing_ok=True)
-        (self._copies / path).unlink(missing_ok=True)
+    def remove(self, paths: list[str], reason: str) -> None:
+        self.replace_files(dict.fromkeys(paths), reason)
+        for path in paths:
+            self.set_copy(path, None)
 
     def files(self) -> list[str]:
         """List the records in the project's directory."""
@@ -152,9 +155,8 @@ class Store:
         with self.lock():
             if not self.guard:
                 return
-            for path in [*self._known_records(), thread]:
-                if notes_too or self._is_guarded(path):
-                    self._restore(path)
+            paths = [*self._known_records(), thread]
+            self._restore([path for path in paths if notes_too or self._is_guarded(path)])
             self._writing.unlink(missing_ok=True)
 
     def set_copy(self, path: str, data: bytes | None) -> None:
@@ -164,10 +166,9 @@ class Store:
         elif data != _read(self._copies / path):
             write_atomic(self._copies / path, data)
 
-    def keep_undone(self, name: str, data: bytes | None) -> None:
-        """Keep a version of a file that is being undone, since it may have been a person's."""
-        if data is not None:
-            write_atomic(self.private / "undone" / name, data)
+    def replace_files(self, contents: Mapping[str, bytes | None], reason: str) -> None:
+        """Overwrite or remove files of the worktree, after saving them."""
+        discard(Git(self.root), self.private.name, reason, Files(contents))
 
     def report(self, incident: str) -> None:
         report_incident(self.private, incident)
@@ -203,16 +204,18 @@ class Store:
         place = {"root": guard.root, "directory": guard.directory, "tree": guard.tree}
         write_atomic(self.private / GUARD_FILE, json.dumps(place))
 
-    def _restore(self, path: str) -> None:
-        true_content = _read(self._copies / path)
-        file = self.root / path
-        present = _read(file)
-        if present == true_content and not self._is_linked(path):
-            return
-        if _read(self._writing) != path.encode():
-            self.report(f"an edit to {path} was undone")
-            self.keep_undone(file.name, present)
-        self._put(path, true_content)
+    def _restore(self, paths: list[str]) -> None:
+        """Make these files what the private copies are. An edit is saved: it may be a person's."""
+        edited = {}
+        for path in paths:
+            true_content = _read(self._copies / path)
+            if _read(self.root / path) == true_content and not self._is_linked(path):
+                continue
+            if _read(self._writing) != path.encode():
+                self.report(f"an edit to {path} was undone")
+            edited[path] = true_content
+        if edited:
+            self.replace_files(edited, "an edit to its record was undone")
 
     def _is_linked(self, path: str) -> bool:
         """Whether the worktree has this file only as a link, or by way of one."""
@@ -221,25 +224,13 @@ class Store:
             return True
         return file.exists() and file.resolve() != self.root.resolve() / path
 
-    def _put(self, path: str, data: bytes | None) -> None:
-        """Make the worktree's file hold `data`, or remove it."""
-        if self.guard:
-            self._clear_way_to(path)
-        target = self.root / path
-        if target.is_dir() and not target.is_symlink():
-            shutil.rmtree(target)
-        if data is None:
-            target.unlink(missing_ok=True)
+    def _put(self, path: str, data: bytes) -> None:
+        # With the guard down, a link on the way is the user's own, and is followed.
+        is_in_the_way = self.guard or (self.root / path).is_dir()
+        if is_in_the_way and is_obstructed(self.root, path):
+            self.replace_files({path: data}, "something in the place of its record was removed")
         else:
-            write_atomic(target, data)
-
-    def _clear_way_to(self, path: str) -> None:
-        # A link planted on the way must not carry porch's write out of the worktree.
-        folder = self.root
-        for name in Path(path).parent.parts:
-            folder /= name
-            if folder.is_symlink() or folder.is_file():
-                folder.unlink()
+            write_atomic(self.root / path, data)
 
 
 def _read(path: Path) -> bytes | None:
