@@ -21,7 +21,7 @@ from porch.repo.discard import Restore, discard
 from porch.review import wording
 from porch.review.panel import Panel, make_round, review_file
 from porch.review.prompt import review_prompt
-from porch.review.verdict import did_not_run, read_opinion
+from porch.review.verdict import did_not_run, read_cut_short, read_opinion
 from porch.status.model import LogEvent, Opinion, Round, Usage
 
 
@@ -43,7 +43,7 @@ def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Roun
     store = project.record.store
     with store.lock():
         for opinion in consultation.round.opinions:
-            if opinion.verdict != "DID_NOT_RUN":
+            if opinion.verdict != "DID_NOT_RUN" or opinion.findings:
                 opinion.file = f"{project.location.directory}/{review_file(state, opinion.model)}"
                 store.write(opinion.file, f"{consultation.replies[opinion.model]}\n".encode())
     usage = consultation.usage if consultation.usage.turns else None
@@ -143,7 +143,7 @@ def _ask(guarded: Guarded, builder: Agent | None, prompt: str, name: str) -> _Re
     reason = reply.fault.message[:200]
     if reply.fault.kind == "login":
         reason += f" {agent.harness.login_remedy}"
-    return _Review(did_not_run(name, reason), "", usage)
+    return _Review(read_cut_short(name, reason, reply.text), reply.text, usage)
 
 
 def _announce(project: Project, opinion: Opinion) -> None:

@@ -5,71 +5,67 @@ import textwrap
 from typing import cast
 
 from porch import markdown
-from porch.status.model import Disposition, Finding, Opinion, Verdict
+from porch.review import statements
+from porch.review.findings import MAX_TEXT, excerpt, read_findings
+from porch.status.model import Disposition, Finding, Opinion
 
-MAX_FINDINGS = 30
-MAX_TEXT = 1500
 # Patterns see only this much of a line, which bounds the time that each can take.
 MAX_LINE = 4000
+_MAX_REASON = 200
 
 _DASHES = r"\u2013\u2014\-"
-_VERDICT_WORD = r"approved?|comment|request(?:ed)?[ _-]?changes|changes[ _]requested"
-_VERDICT = (
-    rf"(?i)(?:final |overall |my )?verdict\s*[:={_DASHES}]?(?P<opening>\W{{0,6}}?)"
-    rf"(?P<word>{_VERDICT_WORD})\b(?P<rest>.*)"
-)
-_ANOTHER_CHOICE = rf"(?i)\s*(\||/|,|or)\s*({_VERDICT_WORD})\b"
-_FINDING = rf"""(?ix)
-    (?: \[ (?P<tag> blocking|blocker|critical|major|high|minor|medium|low|nit ) \]
-      | (?P<label> blocking|minor ) \s* :
-    ) \s* :? \s*
-    (?: `? (?P<file> [\w./@+-]+ \. \w+ | [\w./@+-]+ (?=:\d) )
-        (?: : (?P<line> \d{{1,9}} ) (?: -\d+ )? )? `?
-        # With no line number, only a colon or a dash shows that the word is a file's name.
-        (?(line) :? \s [\s{_DASHES}]* | \s* [:{_DASHES}] \s+ )
-    )?
-    (?P<text> .+ )
-"""
 _ANSWER = (
     rf"(?i)(?P<id>F\d+)\s*[:.){_DASHES}]?\s*"
     r"(?P<disposition>fixed|rebutted|deferred)\b\W*(?P<reason>.*)"
 )
+_BARE_CLOSING_LINE = r"(?i)confidence:.*|verdict\W*+(request[ _]changes\W*)?"
 # Markdown's own rules would take the underscores of `__init__.py` for emphasis.
 _EMPHASIS = r"""(?x)
     (?P<code> `[^`]*` )
-    | \*+ (?=\S) | (?<=\S) \*+
-    | (?<!\S) _+ (?! \w* _\.\w )
-    | _++ (?! [\w.] )
+    | (?<!\*) \*++ (?=\S) | (?<=\S) \*++
+    | (?<!\S) _++ (?! \w* _\.\w )
+    | (?<!_) _++ (?! [\w.] )
 """
-_MINOR_SEVERITIES = ("minor", "medium", "low", "nit")
 
 
 def read_opinion(model: str, reply: str) -> Opinion:
-    """Return the verdict and findings in a reply. One with no verdict did not review anything."""
-    lines = []
+    """Return the verdict and findings in a reply. The findings stand whatever the verdict is."""
+    text = textwrap.dedent(reply)
+    own_lines = []
     unindented_lines = []
-    for line in markdown.own_lines(textwrap.dedent(reply)):
-        words = _undecorated(line)
+    for line in markdown.own_lines(text):
+        words = _undecorated(line.words)
         if not words:
             continue
-        lines.append(words)
+        own_lines.append(words)
         # An indented verdict is an example of one.
         if not line.source.startswith("    "):
             unindented_lines.append(words)
-    if not lines:
-        return did_not_run(model, "it gave no verdict")
-    verdict = _last_verdict(unindented_lines)
-    if verdict is None:
-        return did_not_run(model, f"no verdict in its reply: {reply.strip()[:200]}")
-    return Opinion.model_validate(
-        {
-            "model": model,
-            "verdict": verdict,
-            "confidence": _confidence(lines),
-            "summary": _last_field("summary", lines),
-            "findings": _findings(lines, verdict),
-        }
-    )
+
+    statement = statements.verdict_of(unindented_lines)
+    if statement and statement.meaning in ("APPROVE", "COMMENT"):
+        findings = read_findings(own_lines, is_accepted=True)
+        return _opinion(model, statement.meaning, own_lines, findings)
+
+    # The prompt shows the form of a reply in a fence, and some reviewers copy the fence too.
+    lines = own_lines + _code_lines(text)
+    findings = read_findings(lines, is_accepted=False)
+    if statement is None or statement.meaning == "UNCLEAR":
+        statement = statements.refusal_anywhere(lines) or statement
+    if statement is None or statement.meaning == "UNCLEAR":
+        return _without_verdict(model, reply, statement, findings)
+
+    if all(finding.severity == "minor" for finding in findings):
+        findings.insert(0, _reasons_as_finding(lines))
+    return _opinion(model, "REQUEST_CHANGES", lines, findings)
+
+
+def read_cut_short(model: str, reason: str, reply: str) -> Opinion:
+    """Return the opinion of a reviewer that failed: no verdict, and any findings that it gave."""
+    opinion = did_not_run(model, reason)
+    lines = [_undecorated(line.words) for line in markdown.own_lines(reply)]
+    opinion.findings = read_findings(lines, is_accepted=False)
+    return opinion
 
 
 def did_not_run(model: str, reason: str) -> Opinion:
@@ -84,7 +80,7 @@ def read_answers(reply: str, objections: list[Finding]) -> dict[str, tuple[Dispo
     """
     answers: dict[str, tuple[Disposition, str]] = {}
     for line in markdown.own_lines(reply):
-        match = re.match(_ANSWER, _undecorated(line))
+        match = re.match(_ANSWER, _undecorated(line.words))
         if not match:
             continue
         disposition = cast(Disposition, match["disposition"].lower())
@@ -98,82 +94,62 @@ def read_answers(reply: str, objections: list[Finding]) -> dict[str, tuple[Dispo
     return {finding.id: ("replied", whole_reply) for finding in objections}
 
 
-def _undecorated(line: markdown.Line) -> str:
+def _undecorated(line: str) -> str:
     """Return a line's words without emphasis. Code spans stay as they are."""
     # These are not Markdown's own markers: `-[minor]`, or the number in `### 1. Verdict`.
-    words = line.words[:MAX_LINE].lstrip("#+- \t")
-    words = re.sub(r"^\d+[.)]\s+", "", words)
-    return re.sub(_EMPHASIS, r"\g<code>", words).strip()
+    words = line[:MAX_LINE].lstrip("#+- \t")
+    if words[:1].isdigit():
+        words = re.sub(r"^\d+[.)]\s+", "", words)
+    if "*" in words or "_" in words:
+        words = re.sub(_EMPHASIS, r"\g<code>", words)
+    return words.strip()
 
 
-def _last_verdict(lines: list[str]) -> Verdict | None:
-    lines = [line.replace("`", "") for line in lines]
-    for index in reversed(range(len(lines))):
-        statement = lines[index]
-        # Under a heading that says only "Verdict", the word is on the next line.
-        if markdown.plain(statement) == "verdict":
-            statement = " ".join(lines[index : index + 2])
-        verdict = _verdict(statement)
-        if verdict:
-            return verdict
-    return None
+def _code_lines(text: str) -> list[str]:
+    lines = []
+    for line, kind in markdown.scan(text):
+        if kind not in (None, "fence") and line.strip():
+            lines.append(_undecorated(line))
+    return lines
 
 
-def _verdict(statement: str) -> Verdict | None:
-    match = re.match(_VERDICT, statement)
-    if not match:
-        return None
-    # A line that offers a choice is the prompt's template, repeated.
-    if "[" in match["opening"] or re.match(_ANOTHER_CHOICE, match["rest"]):
-        return None
-    word = match["word"].lower()
-    if word in ("approve", "approved"):
-        return "APPROVE"
-    if word == "comment":
-        return "COMMENT"
-    return "REQUEST_CHANGES"
-
-
-def _findings(lines: list[str], verdict: Verdict) -> list[Finding]:
-    """Return the findings, of which some block if and only if changes are requested."""
-    findings = []
-    for line in lines:
-        finding = _finding(line)
-        if finding:
-            findings.append(finding)
-    del findings[MAX_FINDINGS:]
-    if verdict != "REQUEST_CHANGES":
-        for finding in findings:
-            finding.severity = "minor"
-    elif all(finding.severity == "minor" for finding in findings):
-        findings.insert(0, _whole_reply_as_finding(lines))
-    return findings
-
-
-def _finding(line: str) -> Finding | None:
-    match = re.match(_FINDING, line)
-    if not match:
-        return None
-    if markdown.plain(match["text"]) in ("none", "n a", ""):
-        return None
-    finding = Finding(
-        severity="blocking", file=match["file"], text=match["text"].strip()[:MAX_TEXT]
+def _opinion(model: str, verdict: str, lines: list[str], findings: list[Finding]) -> Opinion:
+    return Opinion.model_validate(
+        {
+            "model": model,
+            "verdict": verdict,
+            "confidence": _confidence(lines),
+            "summary": _last_field("summary", lines),
+            "findings": findings,
+        }
     )
-    severity = match["tag"] or match["label"]
-    if severity.lower() in _MINOR_SEVERITIES:
-        finding.severity = "minor"
-    if match["line"]:
-        finding.line = int(match["line"])
-    return finding
 
 
-def _whole_reply_as_finding(lines: list[str]) -> Finding:
+def _without_verdict(
+    model: str, reply: str, unclear: statements.Statement | None, findings: list[Finding]
+) -> Opinion:
+    said = " ".join(reply.split())
+    if unclear:
+        opinion = did_not_run(model, f'it said "{unclear.line[:_MAX_REASON]}"')
+    elif said:
+        opinion = did_not_run(model, f"no verdict in its reply: {said[:_MAX_REASON]}")
+    else:
+        opinion = did_not_run(model, "it gave no verdict")
+
+    opinion.findings = findings
+    # Prose may hold an objection that porch cannot recognise, so the person gets to read it.
+    is_all_shown = said in str(opinion.summary)
+    if not is_all_shown and all(finding.severity == "minor" for finding in findings):
+        opinion.findings.append(Finding(severity="minor", text=f"Its reply: {excerpt(said)}"))
+    return opinion
+
+
+def _reasons_as_finding(lines: list[str]) -> Finding:
     reasons = []
     for line in lines:
-        if re.match(_VERDICT, line) or line.lower().startswith("confidence:"):
-            continue
-        reasons.append(line)
-    text = " ".join(reasons)[-MAX_TEXT:]
+        if not re.fullmatch(_BARE_CLOSING_LINE, line):
+            reasons.append(line)
+    text = excerpt(" ".join(reasons))
     if not text:
         text = "Changes are requested, with no reason given."
     return Finding(severity="blocking", text=text)

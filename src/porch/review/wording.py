@@ -18,6 +18,8 @@ _DISPOSITIONS = {
 
 def verdict(opinion: Opinion) -> str:
     """Return what a reviewer did, as words to follow its name: `approved (high confidence)`."""
+    if opinion.verdict == "DID_NOT_RUN" and opinion.findings:
+        return "gave no clear verdict"
     words = _VERDICTS[opinion.verdict]
     if opinion.confidence:
         words += f" ({opinion.confidence} confidence)"
@@ -50,10 +52,12 @@ def concerns(review_round: Round, current_digest: str) -> list[str]:
     sentences = []
     verdicts = 0
     for opinion in review_round.opinions:
-        if opinion.verdict == "DID_NOT_RUN":
-            sentences.append(f"{opinion.model} did not review: {opinion.summary}")
-        else:
+        if opinion.verdict != "DID_NOT_RUN":
             verdicts += 1
+        elif opinion.findings:
+            sentences.append(opinion_line(opinion))
+        else:
+            sentences.append(f"{opinion.model} did not review: {opinion.summary}")
     if not review_round.has_quorum:
         needed = review_round.quorum
         sentences.append(f"no review quorum: {verdicts} of the {needed} verdicts needed")
