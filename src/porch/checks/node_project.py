@@ -15,6 +15,8 @@ _MANAGER_BY_LOCK_FILE = {
     "package-lock.json": "npm",
     "npm-shrinkwrap.json": "npm",
 }
+MANIFESTS = ("package.json", "pnpm-workspace.yaml", *_MANAGER_BY_LOCK_FILE)
+"""The files that decide what an install brings."""
 
 
 class Package:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from porch.checks import python_project, venv
+from porch.checks import node_project, python_project, set_up_note, venv
 from porch.checks.detect import detect
 from porch.checks.links import link_files
 from porch.checks.shell import Shell
@@ -15,24 +15,46 @@ from porch.repo.git import Git
 from porch.repo.repository import Repository
 
 SETUP_SECONDS = 1800
-# It lies in the worktree's own git directory, so it is removed with the worktree.
-_PREPARED_FILE = "porch-prepared"
 _CREATE_VENV = "python3 -m venv --system-site-packages --without-pip .venv"
 
 
+class ManifestRefused(PorchError):
+    """An install that worked has failed since its manifests were edited. A builder can mend it."""
+
+
 def is_prepared(git: Git) -> bool:
-    """Return whether `prepare` has run to its end in this worktree."""
-    return (git.directory / _PREPARED_FILE).exists()
+    """Return whether `prepare` has run to its end in this worktree, and what it made is there."""
+    note = set_up_note.read(git)
+    if note:
+        return note.holds(git)
+    # The first release did not note what it made.
+    return set_up_note.exists(git) and _has_usual_environment(git.root)
 
 
 def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
     """Set up the shell's worktree, unless it is set up already or is the main checkout."""
     git = Git(shell.root)
-    if is_prepared(git) or shell.root == repo.main:
+    if shell.root == repo.main or is_prepared(git):
         return
+    before = set_up_note.untracked(git)
+    earlier = set_up_note.read(git)
     link_files(repo, config, shell.root)
-    _fetch_submodules(repo, git, shell, say)
+    # A second update would move a submodule away from the commit that the builder chose.
+    if not set_up_note.exists(git):
+        _fetch_submodules(repo, git, shell, say)
+    try:
+        _install(repo, config, shell, say)
+    except PorchError as error:
+        if earlier and earlier.has_other_manifests(git):
+            raise ManifestRefused(error.message, error.hint) from None
+        raise
+    manifests = None
+    if config.worktree.post_spawn is None and (shell.root / "package.json").is_file():
+        manifests = set_up_note.manifests_digest(git)
+    set_up_note.write(git, before=before, manifests=manifests)
 
+
+def _install(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
     ecosystems = detect(shell.root)
     venv_commands = []
     install_commands = [commands.setup for commands in ecosystems if commands.setup]
@@ -57,7 +79,6 @@ def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str],
         install_commands = list(config.worktree.post_spawn)
     for command in venv_commands + install_commands:
         _run_setup_command(shell, command, say)
-    (git.directory / _PREPARED_FILE).touch()
 
 
 def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[str], None]) -> None:
@@ -77,6 +98,20 @@ def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[s
     with repo.git.locked():
         git("submodule", "--quiet", "init")
     git("submodule", "update", "--quiet", "--init", "--recursive", timeout=SETUP_SECONDS)
+
+
+def _has_usual_environment(root: Path) -> bool:
+    if _needs_venv(root) and not (root / ".venv").exists():
+        return False
+    return (root / "node_modules").exists() or not _needs_node_modules(root)
+
+
+def _needs_node_modules(root: Path) -> bool:
+    try:
+        package = node_project.read(root)
+    except PorchError:
+        return False  # The checks will say what is wrong with package.json.
+    return package is not None and package.install_command() is not None
 
 
 def _needs_venv(root: Path) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from porch import process
-from porch.checks import venv
+from porch.checks import crossing, venv
 from porch.files import write_atomic
 from porch.harness.environment import unprivileged
 
@@ -57,7 +57,8 @@ class Shell:
 
     def toolchain(self) -> dict[str, str]:
         """Return the variables that make tools use this checkout's code and packages."""
-        return venv.variables(self.root, self.main)
+        variables = venv.variables(self.root, self.main)
+        return variables | crossing.redirected(os.environ | variables, self.root, self.main)
 
     def interact(self, command: str) -> int:
         """Lend the terminal to a command, end what it leaves running, and return its status."""

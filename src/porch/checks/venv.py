@@ -18,6 +18,7 @@ from porch.files import write_atomic
 
 # Lists the folders that the worktree's code is imported from, relative to the worktree.
 _SOURCE_FOLDERS_FILE = ".venv/porch-paths"
+_REDIRECTION = Path(__file__).parent / "startup/sitecustomize.py"
 
 # Prints two lines: an interpreter's package folders, and all the folders that it imports from.
 _PROBE = r"""
@@ -52,12 +53,13 @@ def variables(root: Path, main: Path) -> dict[str, str]:
         env["VIRTUAL_ENV"] = str(root / ".venv")
         env["UV_PROJECT_ENVIRONMENT"] = str(root / ".venv")
     # PYTHONPATH also reaches programs that name another interpreter in their first line.
-    import_folders = _source_folders(root)
+    import_folders = [str(_REDIRECTION.parent), *_source_folders(root)]
     inherited = os.environ.get("PYTHONPATH")
     if inherited:
         import_folders.append(inherited)
-    if import_folders:
-        env["PYTHONPATH"] = os.pathsep.join(import_folders)
+    env["PYTHONPATH"] = os.pathsep.join(import_folders)
+    env["PORCH_MAIN_CHECKOUT"] = str(main)
+    env["PORCH_WORKTREE"] = str(root)
     return env
 
 
@@ -78,6 +80,10 @@ def make_environment(root: Path, main: Path) -> None:
     for folder in package_folders:
         path_lines.append(f"import site; site.addsitedir({folder!r})")
     site_packages = next(venv.glob("lib/*/site-packages"))
+    # With -I or -E, or when a person starts it, this Python is not given porch's PYTHONPATH.
+    write_atomic(site_packages / "porch_redirection.py", _REDIRECTION.read_bytes())
+    redirection = f"porch_redirection.Redirection({str(main)!r}, {str(root)!r})"
+    path_lines.append(f"import porch_redirection; {redirection}.install()")
     write_atomic(site_packages / "porch.pth", "\n".join(path_lines) + "\n")
 
     # The user's own scripts would start the user's interpreter, and install into its environment.

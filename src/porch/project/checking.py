@@ -9,7 +9,7 @@ from porch.engine import events
 from porch.engine.situation import DueCheck
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.project.shell import tool_shell
+from porch.project.shell import set_up_for_checks, tool_shell
 from porch.project.slots import CheckSlot
 from porch.status.model import Outcome
 
@@ -28,6 +28,8 @@ def run_checks(
     if any(due.kind.method != "command" and due.phase.document for due in checks):
         project.workspace.require_local_documents()
     process.end_orphans(project.private.processes)
+    if any(due.kind.method in ("command", "regression") for due in checks):
+        set_up_for_checks(project, state)
     slot = CheckSlot(project)
 
     def starting(due: DueCheck, command: str) -> None:

@@ -1,9 +1,10 @@
 """Runs commands in a project's checkout: checks, set-up, hooks and the dev server."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from porch.checks.prepare import is_prepared, prepare
+from porch.checks import crossing, set_up_note
+from porch.checks.prepare import ManifestRefused, is_prepared, prepare
 from porch.checks.shell import Shell
 from porch.errors import first_few
 from porch.project import content, guard
@@ -41,7 +42,29 @@ def tool_shell(project: Project, state: ProjectState) -> Iterator[Shell]:
 
 
 def set_up_worktree(project: Project, state: ProjectState) -> None:
-    """Link files and install packages, the first time that the worktree is used."""
+    """Link files and install packages, unless that is done and nothing of it has been lost."""
+    # The checks will fail for it, and meanwhile the builder needs the worktree to mend it.
+    with suppress(ManifestRefused):
+        _set_up(project, state)
+
+
+def set_up_for_checks(project: Project, state: ProjectState) -> None:
+    """Restore what the set-up made, and note anything of the main checkout's that is in reach."""
+    location = project.location
+    if not location.has_worktree:
+        return
+    # A person who has not run porch in their own worktree sets it up themselves.
+    if set_up_note.exists(location.git):
+        _set_up(project, state)
+    # A sandbox does not show the main checkout.
+    if project.workspace.sandbox and not (location.root / "node_modules").is_symlink():
+        return
+    warning = crossing.within_reach(location.root, location.repo.main)
+    if warning and not any(moment.text == warning for moment in state.status.log):
+        project.record.store.report(warning)
+
+
+def _set_up(project: Project, state: ProjectState) -> None:
     location = project.location
     if not location.has_worktree or is_prepared(location.git):
         return

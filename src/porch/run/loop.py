@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from porch.agents import review_files
+from porch.checks.prepare import ManifestRefused
 from porch.checks.runner import CheckReport
 from porch.delivery import base_branch, followup, publishing
 from porch.engine import events
@@ -172,7 +173,11 @@ class RunLoop:
             self._fail(state, f"conflict markers are left in {', '.join(unresolved)}", "")
             return
         checks = [check for check in state.due_checks if not check.kind.needs_pull_request]
-        reports = checking.run_checks(project, state, checks)
+        try:
+            reports = checking.run_checks(project, state, checks)
+        except ManifestRefused as error:
+            self._fail(state, "the packages cannot be installed as now listed", error.message)
+            return
         failure = checking.first_failure(reports)
         if failure is None:
             project.record.apply(checking.checked_event(reports), seen=state)

@@ -68,6 +68,8 @@ class SandboxSpec:
     """Must not be seen but through `mounts`, even where they lie inside the system's folders."""
     path: Sequence[str]
     """Goes before the PATH that the sandbox has anyway."""
+    dropped_path: Sequence[str]
+    """Entries of porch's own PATH that the command is not to have."""
     env: Mapping[str, str]
     """Variables that name paths inside. They mean nothing outside, and are no secret."""
     secrets: Mapping[str, str]

@@ -84,7 +84,9 @@ class Bubblewrap:
 
     def command(self, spec: SandboxSpec) -> Command:
         host_env = _host_variables()
-        path = os.pathsep.join([*spec.path, os.environ.get("PATH", os.defpath)])
+        usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
+        kept = [entry for entry in usual if entry not in spec.dropped_path]
+        path = os.pathsep.join([*spec.path, *kept])
         tools = _tool_paths(spec, path, host_env)
         masked = _paths_to_mask(spec, tools)
 

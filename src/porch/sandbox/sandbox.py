@@ -171,6 +171,7 @@ class Sandbox:
             mounts=self._mounts(request, footprint, scratch),
             hidden=hidden,
             path=variables.added_to_path(request, root_inside),
+            dropped_path=variables.dropped_from_path(request),
             env=env,
             secrets=secrets,
             setup=_setup_lines(footprint),

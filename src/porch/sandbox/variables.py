@@ -20,7 +20,7 @@ _CACHE_FOLDERS = {
     "GRADLE_USER_HOME": ".gradle",
 }
 # These name paths in the checkout, which a container shows elsewhere.
-_NAMING_THE_CHECKOUT = ("PYTHONPATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+_NAMING_THE_CHECKOUT = ("PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
 
 
 def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str, str]:
@@ -63,6 +63,15 @@ def added_to_path(request: SandboxRequest, root_inside: Path) -> list[str]:
     entries = _entries_inside(request.variables["PATH"], request.root, root_inside)
     usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
     return [entry for entry in entries if entry not in usual]
+
+
+def dropped_from_path(request: SandboxRequest) -> list[str]:
+    """The entries of porch's own PATH that the request's PATH lacks."""
+    if "PATH" not in request.variables:
+        return []
+    entries = request.variables["PATH"].split(os.pathsep)
+    usual = os.environ.get("PATH", os.defpath).split(os.pathsep)
+    return [entry for entry in usual if entry not in entries]
 
 
 def _entries_inside(path_list: str, root: Path, root_inside: Path) -> list[str]:
