@@ -55,6 +55,11 @@ def decode(data: bytes, source: object) -> str:
     return io.StringIO(text, newline=None).read()
 
 
+def well_formed(text: str) -> str:
+    """Return text that can be encoded. An escape such as `\\ud83d` gives half of a character."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def read_text(path: Path) -> str:
     """Return a file's text, as `decode` reads it."""
     with path.open("rb") as file:

@@ -19,7 +19,7 @@ UNKNOWN_RESET = timedelta(minutes=30)
 # A signal ends its line. Only the reply's last lines count, since earlier ones may discuss it.
 _SIGNAL = r"(?sm)<signal>\s*(\w+)\s*(?::((?:(?!<signal>).)*?))?</signal>[ \t`*.]*$"
 _SIGNAL_LINES = 12
-_COMMIT_LINE = r"(?i)[\s*`#-]*commit[*`]*:[\s*`]*(.+?)[\s*`]*"
+_COMMIT_LINE = r"(?i)[\s*`#-]*+commit[*`]*+:[\s*`]*+(.*[^\s*`])"
 
 
 def event_for_fault(agent: Agent, fault: Fault) -> events.Event | None:
@@ -66,6 +66,8 @@ def event_for_reply(
 
 def commit_subject(reply: str) -> str | None:
     """Return what follows the reply's last `COMMIT:`."""
+    if "commit" not in reply.lower():
+        return None
     for line in reversed(markdown.prose(reply)):
         found = _match_commit_line(line)
         if found:
@@ -79,16 +81,18 @@ def without_commit_line(reply: str) -> str:
 
 
 def _match_commit_line(line: str) -> re.Match[str] | None:
-    return re.fullmatch(_COMMIT_LINE, line[:500])
+    return re.match(_COMMIT_LINE, line[:500])
 
 
 def _last_signal(reply: str) -> tuple[str, str] | None:
     """Return the name and the reason of the signal that ends the reply."""
-    ending = "\n".join(markdown.prose(reply)[-_SIGNAL_LINES:])
-    signals = re.findall(_SIGNAL, ending)
-    if not signals:
+    if "</signal>" not in reply:
         return None
-    name, reason = signals[-1]
+    prose = "\n".join(markdown.prose(reply))
+    signals = list(re.finditer(_SIGNAL, prose))
+    if not signals or prose.count("\n", signals[-1].end()) >= _SIGNAL_LINES:
+        return None
+    name, reason = signals[-1].groups("")
     if name.upper() == "PHASE_COMPLETE":
         return None  # Codev's prompts ask for it. The checks decide that here.
     return name.upper(), " ".join(reason.split())[:1000]

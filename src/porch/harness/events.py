@@ -3,9 +3,11 @@
 import functools
 import json
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, TypeVar
 
-from porch.harness.base import Action, Event
+from porch.files import well_formed
+from porch.harness.base import Action, Event, Fault, Retrying, Said, Spent, Started
 
 Provider = TypeVar("Provider")
 
@@ -30,6 +32,16 @@ _TOKEN_KEYS = (
     "cache_read_input_tokens",
     "output_tokens",
 )
+_MAX_FIGURE = 1e15
+_ODD_LINE_ERRORS = (
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    RecursionError,
+    OverflowError,
+    OSError,
+)
 
 
 def json_lines(
@@ -39,10 +51,15 @@ def json_lines(
 
     @functools.wraps(read)
     def read_line(self: Provider, line: str) -> Iterable[Event]:
+        if "{" not in line:
+            return []
         try:
             # The reader is a generator, so only a list makes it raise in here.
-            return list(read(self, json.loads(line)))
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            events = list(read(self, json.loads(line)))
+            return [
+                _with_well_formed_message(event) for event in events if _has_usable_values(event)
+            ]
+        except _ODD_LINE_ERRORS:
             # CLIs print warnings among their events, and change the events between versions.
             return []
 
@@ -75,3 +92,29 @@ def _subject(arguments: object) -> object:
         if arguments.get(key):
             return arguments[key]
     return ""
+
+
+def _has_usable_values(event: Event) -> bool:
+    """Say whether what an event took from the JSON has the types that the event declares."""
+    match event:
+        case Said():
+            return isinstance(event.text, str)
+        case Started():
+            return isinstance(event.conversation, str) and event.conversation.isprintable()
+        case Spent():
+            tokens = event.tokens or 0
+            usd = event.usd or 0
+            if not isinstance(tokens, int) or not isinstance(usd, int | float):
+                return False
+            # NaN fails these comparisons too.
+            return abs(tokens) < _MAX_FIGURE and abs(usd) < _MAX_FIGURE
+    return True
+
+
+def _with_well_formed_message(event: Event) -> Event:
+    """Make a fault's message fit to be written in the record."""
+    if isinstance(event, Retrying):
+        return Retrying(replace(event.fault, message=well_formed(event.fault.message)))
+    if isinstance(event, Fault):
+        return replace(event, message=well_formed(event.message))
+    return event

@@ -124,15 +124,11 @@ def resumable(agent: Agent, job: AgentJob) -> Conversation | None:
 
 def finished_reply(agent: Agent, job: AgentJob) -> Reply | None:
     """The reply of a launch in `job.folder` that ran to its end, whether or not porch saw it."""
-    exit_file = job.folder / "exit"
-    if not exit_file.is_file():
-        return None
-    status = exit_file.read_text("utf-8").strip()
-    # The shell creates the file before it writes the status, and may be killed in between.
-    if not status:
+    status = _exit_status(job)
+    if status is None:
         return None
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
-    return transcript.reply(int(status))
+    return transcript.reply(status)
 
 
 def interrupted_reply(agent: Agent, job: AgentJob) -> Reply:
@@ -193,9 +189,11 @@ def run_turn(
     reason = reason_to_stop()
     if reason is None:
         reason = Fault("crash", f"{agent.name} was killed")
-    reply = finished_reply(agent, job)
-    if reply is None:
+    status = _exit_status(job)
+    if status is None:
         reply = transcript.reply(reason)
+    else:
+        reply = transcript.reply(status)
     if job.sandbox:
         return _explain_login_fault(reply, job.sandbox.home(agent))
     return reply
@@ -237,6 +235,18 @@ def run_interactive(
     if resumed and resumed.id == conversation_id:
         return Ended(status, resumed)
     return Ended(status, Conversation(id=conversation_id, harness=agent.name, cwd=job.cwd))
+
+
+def _exit_status(job: AgentJob) -> int | None:
+    """The status that the wrapper noted, if the launch in `job.folder` ran to its end."""
+    exit_file = job.folder / "exit"
+    if not exit_file.is_file():
+        return None
+    status = exit_file.read_text("utf-8").strip()
+    # The shell creates the file before it writes the status, and may be killed in between.
+    if not status:
+        return None
+    return int(status)
 
 
 def _request(agent: Agent, job: AgentJob, *, unattended: bool) -> Request:

@@ -30,7 +30,8 @@ from porch.harness.servers import Servers
 _CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 """Holds settings as JSON, for one launch."""
 # `small=false` leaves out calls of the small model, on which the turn does not depend.
-_FAILED_CALL = r'message="stream error".* small=false .*?error\.error\S*?=(.*)'
+# The atomic groups keep a long line from being searched again for each repeat of these words.
+_FAILED_CALL = r'(?>.*?message="stream error")(?>.*? small=false )(?>.*?error\.error)[^\s=]*=(.*)'
 _READING_PERMISSIONS = ("read", "grep", "glob", "list", "external_directory")
 _REVIEWER_AGENT = "porch-reviewer"
 _STALE_CONVERSATION = "Session not found"
@@ -133,7 +134,9 @@ class OpenCode:
                 yield _fault(event["error"])
 
     def read_stderr(self, line: str) -> Iterator[Event]:
-        failure = re.search(_FAILED_CALL, line)
+        if "stream error" not in line:
+            return
+        failure = re.match(_FAILED_CALL, line)
         if failure:
             yield Retrying(faults.classify(failure[1].strip('"'), retried=True))
 

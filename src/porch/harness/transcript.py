@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from porch.files import well_formed
 from porch.harness.base import (
     Action,
     Agent,
@@ -19,13 +20,18 @@ from porch.harness.base import (
     Spent,
     Started,
 )
+from porch.harness.custom import Custom
 
 MAX_REPLY = 200_000
 """Characters kept of a reply. They are its last, since a verdict or a signal comes at the end."""
 MAX_LINE = 16 * 1024 * 1024
-"""Bytes read at once, so that output with no line ends cannot fill the memory."""
+"""Bytes at which a line is cut, so that output with no line ends cannot fill the memory."""
 MAX_RETRIES = 3
 """Failed model calls in a row that a CLI may sit through. Longer waits are the caller's."""
+
+_BLOCK_BYTES = 1024 * 1024
+# Plain text is passed on line by line while a person might follow it, and then in blocks.
+_SINGLE_LINES = 1000
 
 # What the shell exits with when a command is not executable, or is not found.
 _CANNOT_RUN = (126, 127)
@@ -55,6 +61,52 @@ class Reply:
     fault: Fault | None
 
 
+class _Stream:
+    """A file of output that is still being written. Each byte of it is read once."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._bytes_read = 0
+        self._unfinished_line = bytearray()
+
+    def size(self) -> int:
+        if not self._path.exists():
+            return 0
+        return self._path.stat().st_size
+
+    def new_blocks(self, to_end: bool) -> Iterator[str]:
+        """Yield the new lines, many at a time, with newlines only between them."""
+        for data in self._new_data():
+            lines, newline, rest = data.rpartition(b"\n")
+            if newline:
+                self._unfinished_line += lines
+                yield self._take_text()
+            self._unfinished_line += rest
+            if len(self._unfinished_line) >= MAX_LINE:
+                yield self._take_text()
+        if to_end and self._unfinished_line:
+            yield self._take_text()
+
+    def _new_data(self) -> Iterator[bytes]:
+        # Reading stops at this size, so that an agent's flood of output cannot keep porch here.
+        size = self.size()
+        if self._bytes_read >= size:
+            return
+        with self._path.open("rb") as file:
+            file.seek(self._bytes_read)
+            while self._bytes_read < size:
+                data = file.read(_BLOCK_BYTES)
+                if not data:
+                    return
+                self._bytes_read += len(data)
+                yield data
+
+    def _take_text(self) -> str:
+        text = self._unfinished_line.decode(errors="replace")
+        self._unfinished_line.clear()
+        return text.replace("\r\n", "\n").rstrip("\r")
+
+
 class Transcript:
     """Follows the files `stdout` and `stderr` in a launch's folder."""
 
@@ -75,11 +127,15 @@ class Transcript:
         self._before_turn = resumed
         self._conversation_id = resumed.id
 
-        self._bytes_read = {"stdout": 0, "stderr": 0}
+        self._stdout = _Stream(folder / "stdout")
+        self._stderr = _Stream(folder / "stderr")
+        self._single_lines_left = _SINGLE_LINES
         self._bytes_written = 0
         self.last_output = time.monotonic()
 
-        self._text = ""
+        self._text_parts: list[str] = []
+        self._text_length = 0
+        self._has_progressed = False
         self._acted_since_text = False
         self.tokens: int | None = None
         self.usd: float | None = None
@@ -95,55 +151,43 @@ class Transcript:
 
     def follow(self, *, to_end: bool = False) -> None:
         """Take in the lines written since the last call; with `to_end`, an unfinished one too."""
-        stdout_size = self._size_of("stdout")
-        stderr_size = self._size_of("stderr")
+        size = self._stdout.size() + self._stderr.size()
         # Any output shows that the agent is not idle, even if it holds no event.
-        if stdout_size + stderr_size != self._bytes_written:
-            self._bytes_written = stdout_size + stderr_size
+        if size != self._bytes_written:
+            self._bytes_written = size
             self.last_output = time.monotonic()
 
         harness = self._agent.harness
-        self._read_stream("stdout", stdout_size, harness.read, to_end)
+        for block in self._stdout.new_blocks(to_end):
+            self._take_in(self._split(block), harness.read)
         if isinstance(harness, ReadsStderr):
-            self._read_stream("stderr", stderr_size, harness.read_stderr, to_end)
+            for block in self._stderr.new_blocks(to_end):
+                self._take_in(block.split("\n"), harness.read_stderr)
 
     def reply(self, ending: int | Fault) -> Reply:
         """The outcome, given the exit status or the reason why porch ended the agent."""
         self.follow(to_end=True)
         return Reply(
-            text=self._text.strip(),
+            text=self._text(),
             conversation=self._conversation(),
             tokens=self.tokens,
             usd=self.usd,
             fault=self._final_fault(ending),
         )
 
-    def _size_of(self, stream: str) -> int:
-        path = self._folder / stream
-        if not path.exists():
-            return 0
-        return path.stat().st_size
+    def _split(self, block: str) -> list[str]:
+        """Return the pieces of standard output that the harness is to read."""
+        if type(self._agent.harness) is not Custom:
+            return block.split("\n")
+        pieces = block.split("\n", self._single_lines_left)
+        self._single_lines_left = max(0, self._single_lines_left - len(pieces))
+        return pieces
 
-    def _read_stream(
-        self, stream: str, size: int, parse: Callable[[str], Iterable[Event]], to_end: bool
-    ) -> None:
-        # Reading stops at `size`, so that an agent that floods its output cannot keep porch here.
-        if self._bytes_read[stream] >= size:
-            return
-        with (self._folder / stream).open("rb") as file:
-            file.seek(self._bytes_read[stream])
-            while self._bytes_read[stream] < size:
-                line = file.readline(MAX_LINE)
-                if not line:
-                    break
-                # The agent may be in the middle of writing the line.
-                is_whole = line.endswith(b"\n") or len(line) == MAX_LINE
-                if not is_whole and not to_end:
-                    break
-                self._bytes_read[stream] += len(line)
-                for event in parse(line.decode(errors="replace").rstrip("\r\n")):
-                    self._apply(event)
-                    self._watch(event, self)
+    def _take_in(self, lines: list[str], parse: Callable[[str], Iterable[Event]]) -> None:
+        for line in lines:
+            for event in parse(line):
+                self._apply(event)
+                self._watch(event, self)
 
     def _apply(self, event: Event) -> None:
         match event:
@@ -166,8 +210,9 @@ class Transcript:
 
     def _note_progress(self) -> None:
         self._retries_in_a_row = 0
-        if self._conversation_id:
+        if self._conversation_id or self._has_progressed:
             return
+        self._has_progressed = True
         # Some CLIs name the conversation only at its end, but it can be resumed once it has begun.
         assigned = self._folder / "conversation"
         if assigned.exists():
@@ -176,9 +221,18 @@ class Transcript:
     def _add_text(self, said: Said) -> None:
         # The reply is what follows the last action. Earlier text only comments on the work.
         if self._acted_since_text or not said.partial:
-            self._text = ""
-        self._text = (self._text + said.text)[-MAX_REPLY:]
+            self._text_parts = []
+            self._text_length = 0
         self._acted_since_text = False
+        self._text_parts.append(said.text)
+        self._text_length += len(said.text)
+        # To cut the text after every part would copy all of it each time.
+        if self._text_length > 2 * MAX_REPLY:
+            self._text_parts = ["".join(self._text_parts)[-MAX_REPLY:]]
+            self._text_length = MAX_REPLY
+
+    def _text(self) -> str:
+        return well_formed("".join(self._text_parts)[-MAX_REPLY:]).strip()
 
     def _add_usage(self, spent: Spent) -> None:
         # What to add to the reported figures to get this turn's totals.
@@ -233,7 +287,7 @@ class Transcript:
             return diagnosis
 
         message = f"{self._agent.name} exited with status {status}"
-        last_words = stderr or self._text.strip()
+        last_words = stderr or self._text()
         if last_words:
             message += f": {last_words[-1000:]}"
         return Fault("crash", message)

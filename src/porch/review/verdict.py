@@ -79,6 +79,8 @@ def read_answers(reply: str, objections: list[Finding]) -> dict[str, tuple[Dispo
     A reply in plain prose answers all the objections, and settles none.
     """
     answers: dict[str, tuple[Disposition, str]] = {}
+    if not objections:
+        return answers
     for line in markdown.own_lines(reply):
         match = re.match(_ANSWER, _undecorated(line.words))
         if not match:
