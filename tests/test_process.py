@@ -1,13 +1,17 @@
 """A supervised command leaves nothing running, however the table of processes is read."""
 
 import os
+import signal
 import subprocess
 import sys
+import threading
 
 import psutil
 import pytest
 
 from porch import process, process_table
+from porch.errors import PorchError
+from tests.support.bench import until
 
 # Each of these starts a sleeper, and prints its pid only once it is out of the usual reach.
 START_SLEEPER = (
@@ -94,3 +98,70 @@ def test_a_noted_leader_is_ended_unless_its_pid_was_reused(
 
     assert process.end_orphans(tmp_path)
     assert is_alive(leader.pid) == survives
+
+
+# Like git, whose ssh and hooks stay in its group, and may ignore a signal or drop the mark.
+TOOL = """
+env -i PATH="$PATH" sleep 600 & echo $! >> pids
+( sleep 600 & echo $! >> pids )
+echo $$ >> pids; mv pids ready
+"""
+
+
+def run_tool(folder, ending, **options):
+    process.run(["/bin/sh", "-c", TOOL + ending], cwd=folder, **options)
+
+
+def survivors(folder):
+    pids = [int(pid) for pid in (folder / "ready").read_text().split()]
+    alive = [pid for pid in pids if is_alive(pid)]
+    for pid in alive:
+        os.kill(pid, signal.SIGKILL)
+    if sys.platform == "darwin":
+        # macOS hides the environment of its own sleep, and that one has no parent left.
+        return [pid for pid in alive if pid != pids[1]]
+    return alive
+
+
+def test_a_tool_that_times_out_leaves_no_child(tmp_path, sleeper, monkeypatch):
+    bystander = sleeper()
+
+    # Time is up as soon as the tool has started its children.
+    monkeypatch.setattr(process, "countdown", lambda _: lambda: not (tmp_path / "ready").exists())
+    with pytest.raises(PorchError, match="did not answer"):
+        run_tool(tmp_path, "wait", timeout=60)
+
+    assert survivors(tmp_path) == []
+    assert is_alive(bystander.pid)
+
+
+def test_a_tool_that_is_interrupted_leaves_no_child(tmp_path):
+    previous = signal.signal(signal.SIGUSR1, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            run_tool(tmp_path, "kill -USR1 $PPID; wait")
+    finally:
+        signal.signal(signal.SIGUSR1, previous)
+
+    assert survivors(tmp_path) == []
+
+
+def test_a_tool_on_another_thread_ends_when_porch_is_told_to_stop(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "stopping", threading.Event())
+
+    def stop():
+        until((tmp_path / "ready").exists)
+        process.stopping.set()
+
+    with pytest.raises(KeyboardInterrupt):
+        process.in_parallel(
+            lambda work: work(), [lambda: run_tool(tmp_path, "wait", timeout=20), stop]
+        )
+
+    assert survivors(tmp_path) == []
+
+
+def test_a_tool_stays_in_porchs_group_where_it_can_ask_at_the_terminal():
+    done = process.run([sys.executable, "-c", "import os; print(os.getpgrp())"])
+
+    assert int(done.stdout) == os.getpgrp()

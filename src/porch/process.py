@@ -21,9 +21,9 @@ from porch.process_tree import GRACE_SECONDS as GRACE_SECONDS
 from porch.process_tree import descends_from as descends_from
 from porch.process_tree import end_orphans as end_orphans
 from porch.process_tree import end_tree as end_tree
+from porch.process_tree import forget_mark, record_leader
 from porch.process_tree import marked as marked
 from porch.process_tree import new_mark as new_mark
-from porch.process_tree import record_leader
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -33,6 +33,8 @@ POLL_SECONDS = 0.05
 # Many commands end at once, so the first looks at one come sooner than the rest.
 _SUPERVISION_PAUSES = (0.001, 0.002, 0.004, 0.008, 0.016, 0.032, POLL_SECONDS)
 _CHUNK_BYTES = 64 * 1024
+# The system counts a wait in milliseconds, in 32 bits.
+_LONGEST_WAIT_SECONDS = 2_000_000
 
 # Set by git for its hooks. Inherited, they would aim every git call at the caller's repository.
 _REPOSITORY_VARIABLES = (
@@ -65,20 +67,30 @@ def run(
     stdin: bytes = b"",
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    """Run a trusted, short-lived tool and collect its output. The caller judges the exit status."""
+    """Run a trusted, short-lived tool and collect its output. The caller judges the exit status.
+
+    After a timeout or Ctrl-C, all that the tool has started is ended too. Otherwise that stays,
+    since it may be meant to: a shared ssh connection, or a cache of credentials.
+    """
+    if env is None:
+        env = environment()
     pipe = subprocess.PIPE
-    with _start(argv, cwd, env, stdin=pipe, stdout=pipe, stderr=pipe) as child:
+    mark = new_mark()
+    # The tool stays in porch's process group, since only there can ssh ask for a passphrase.
+    with _start(argv, cwd, {**env, mark: "1"}, stdin=pipe, stdout=pipe, stderr=pipe) as child:
         try:
-            stdout, stderr = child.communicate(stdin, timeout)
+            stdout, stderr = _communicate(child, stdin, timeout)
+            # Ctrl-C reaches the tool too, and no thread may take its death for an answer.
+            if child.returncode == -signal.SIGINT:
+                raise KeyboardInterrupt
         except subprocess.TimeoutExpired:
+            _end_tool(child, mark)
             message = f"{argv[0]} did not answer within {timeout:g} s."
             raise PorchError(message, "Try again.") from None
-        finally:
-            # Leaving the `with` waits for the child, which must not outlast a timeout or Ctrl-C.
-            child.terminate()
-    # Ctrl-C reaches the tool too, and no thread may take its death for an answer.
-    if child.returncode == -signal.SIGINT:
-        raise KeyboardInterrupt
+        except BaseException:
+            _end_tool(child, mark)
+            raise
+    forget_mark(mark)
     return subprocess.CompletedProcess(argv, child.returncode, stdout, stderr)
 
 
@@ -223,6 +235,35 @@ def _start(
             raise PorchError(f"The directory {cwd} does not exist.") from None
         hint = "Install it, or put it on the PATH."
         raise NotInstalled(f"{argv[0]} is not installed.", hint) from None
+    except ValueError as error:
+        message = f"Cannot start {argv[0]!r}: {error}."
+        raise PorchError(message, "Remove that from its arguments and variables.") from None
+
+
+def _communicate(
+    child: subprocess.Popen[bytes], stdin: bytes, timeout: float | None
+) -> tuple[bytes, bytes]:
+    """Wait for a tool's output. A tool that may be slow, and so has a timeout, heeds `stopping`."""
+    if timeout is None:
+        return child.communicate(stdin)
+    # Input cannot be sent in several tries, and what is begun while stopping is a clean-up.
+    if stdin or stopping.is_set():
+        return child.communicate(stdin, min(timeout, _LONGEST_WAIT_SECONDS))
+    in_time = countdown(timeout)
+    while in_time():
+        with suppress(subprocess.TimeoutExpired):
+            return child.communicate(None, POLL_SECONDS)
+        if stopping.is_set():
+            raise KeyboardInterrupt
+    raise subprocess.TimeoutExpired(child.args, timeout)
+
+
+def _end_tool(child: subprocess.Popen[bytes], mark: str) -> None:
+    if child.poll() is None:
+        end_tree(mark, ancestor=child.pid)
+    else:
+        # Its pid is free, and may be another process's by now.
+        end_tree(mark)
 
 
 def _watch(

@@ -19,6 +19,7 @@ class Entry(NamedTuple):
     """One process."""
 
     pid: int
+    parent: int
     group: int
     is_zombie: bool
     started: int
@@ -104,8 +105,9 @@ def _entry(pid: int) -> Entry | None:
     """Look up one process. None if it has ended, which any may do at any moment."""
     if not _HAS_PROC:
         try:
-            status = lazy.psutil.Process(pid).status()
-            return Entry(pid, os.getpgid(pid), status == lazy.psutil.STATUS_ZOMBIE, started=0)
+            process = lazy.psutil.Process(pid)
+            is_zombie = process.status() == lazy.psutil.STATUS_ZOMBIE
+            return Entry(pid, process.ppid(), os.getpgid(pid), is_zombie, started=0)
         except (lazy.psutil.Error, OSError):
             return None
 
@@ -114,11 +116,12 @@ def _entry(pid: int) -> Entry | None:
     except OSError:
         return None
     # The program's name stands in brackets and may hold any character, so fields are counted from
-    # the last bracket. proc_pid_stat(5) numbers these three 3, 5 and 22.
+    # the last bracket. proc_pid_stat(5) numbers these four 3, 4, 5 and 22.
     fields = stat.rpartition(b")")[2].split()
     if not fields:
         return None
-    return Entry(pid, group=int(fields[2]), is_zombie=fields[0] == b"Z", started=int(fields[19]))
+    state, parent, group = fields[:3]
+    return Entry(pid, int(parent), int(group), is_zombie=state == b"Z", started=int(fields[19]))
 
 
 def _boot_time() -> int:

@@ -33,6 +33,11 @@ def new_mark() -> str:
     return mark
 
 
+def forget_mark(mark: str) -> None:
+    """Give up a mark from `new_mark`, and leave its processes alone."""
+    _own_marks.discard(mark)
+
+
 @contextmanager
 def marked(registry: Path) -> Iterator[str]:
     """Yield a new mark, which is kept in `registry` meanwhile for `end_orphans` to find."""
@@ -68,8 +73,14 @@ def end_orphans(registry: Path) -> bool:
     return bool(orphans)
 
 
-def end_tree(mark: str, group: int | None = None) -> None:
-    """End every process that carries `mark` or is in the process group: gently, then by force."""
+def end_tree(mark: str, group: int | None = None, *, ancestor: int | None = None) -> None:
+    """End every process that carries `mark` or is in the process group: gently, then by force.
+
+    A command that has no group of its own is given as `ancestor`, and ends with its descendants.
+    """
+    family: set[int] = set()
+    if ancestor:
+        family.add(ancestor)
     groups: set[int] = set()
     if group:
         groups.add(group)
@@ -86,6 +97,8 @@ def end_tree(mark: str, group: int | None = None) -> None:
         # The search is repeated because a process may start another before it ends.
         while time.monotonic() < deadline:
             members = _find_members(mark, groups, earliest_start)
+            family = _with_descendants(family)
+            members |= family
             if not members:
                 return
             _signal_all(members - signalled, groups, signal_number)
@@ -126,6 +139,19 @@ def _find_members(mark: str, groups: set[int], earliest_start: int) -> set[int]:
         if entry.group == entry.pid:
             groups.add(entry.group)
     return members
+
+
+def _with_descendants(pids: set[int]) -> set[int]:
+    """Return those of the processes that still live, and all their descendants."""
+    if not pids:
+        return pids
+    parents = {entry.pid: entry.parent for entry in process_table.living()}
+    family = pids & parents.keys()
+    while True:
+        children = {pid for pid, parent in parents.items() if parent in family}
+        if children <= family:
+            return family
+        family |= children
 
 
 def _signal_all(pids: set[int], leaders: set[int], signal_number: int) -> None:

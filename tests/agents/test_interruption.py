@@ -2,6 +2,8 @@
 
 import pytest
 
+from porch.actions import steer
+from porch.actions.caller import Caller
 from tests.support.bench import HANG, alive, until
 
 
@@ -80,3 +82,12 @@ def test_a_detached_run_can_be_followed_and_stopped(bench):
 
     assert "tests passed" in follower.stdout.read()
     assert bench.where() == ("verified", "finished")
+
+
+def test_what_an_attached_agent_leaves_running_is_ended(bench):
+    bench.start_project()
+    bench.script("plan", 'sleep 600 > /dev/null 2>&1 & echo $! > "$here/pid"')
+
+    bench.act(steer.attach, "1", caller=Caller("person", "terminal"))
+
+    assert not alive((bench.agent / "pid").read_text())

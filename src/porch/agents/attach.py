@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from porch import process
 from porch.agents import conversations, launch, prompts, turn
 from porch.agents.interactive import as_argument, converse
 from porch.agents.launch import HarnessChoice
@@ -24,13 +25,20 @@ def attach_to_builder(project: Project) -> None:
         state = project.state()
         guard.hold_for_run(project, state)
         try:
-            with guard.raised(project, state) as guarded:
-                _converse(guarded)
+            with (
+                guard.raised(project, state) as guarded,
+                process.marked(project.private.processes) as mark,
+            ):
+                try:
+                    _converse(guarded, mark)
+                finally:
+                    # What the agent leaves running could edit the record once the guard is down.
+                    process.end_tree(mark)
         finally:
             guard.release(project)
 
 
-def _converse(guarded: Guarded) -> None:
+def _converse(guarded: Guarded, mark: str) -> None:
     project, state = guarded.project, guarded.state
     root = project.location.root
     visit = state.status.visit
@@ -38,6 +46,7 @@ def _converse(guarded: Guarded) -> None:
     registry.require(agent, root)
     folder = project.private.folder / "attached"
     job = launch.job_for(project, state, "builder", folder, conversations.current(project, visit))
+    job = replace(job, variables={**job.variables, mark: "1"})
 
     def recap() -> str:
         brief = prompts.opening(project, state)
