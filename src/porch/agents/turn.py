@@ -15,7 +15,7 @@ from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.harness.base import Agent
 from porch.harness.transcript import Conversation, Reply
-from porch.project import content, guard
+from porch.project import content, generated, guard
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.status.model import Feedback, Usage
@@ -35,6 +35,8 @@ class OpenTurn(BaseModel):
     harness: str
     told: list[Feedback]
     conversation: Conversation | None
+    tree: str | None = None
+    """The content at the launch."""
 
 
 def take_turn(project: Project, state: ProjectState, choice: HarnessChoice) -> None:
@@ -79,6 +81,7 @@ def recover_turn(project: Project, choice: HarnessChoice) -> None:
         reply = launcher.finished_reply(agent, job) or launcher.interrupted_reply(agent, job)
         if reply.fault is None:
             project.say("step", f"{agent.name} had finished its turn; taking it up.")
+        generated.take_out(project, project.state(), turn.tree)
         guard.undo_tampering(project)
         will_repeat = reply.fault is not None
         _record_turn(project, agent, turn, reply, launch.usage_of(reply), will_repeat=will_repeat)
@@ -117,6 +120,7 @@ def _launch(project: Project, state: ProjectState, agent: Agent) -> tuple[OpenTu
         harness=agent.name,
         told=status.feedback,
         conversation=resumed,
+        tree=state.content.snapshot,
     )
 
     def interrupted() -> bool:
@@ -130,6 +134,7 @@ def _launch(project: Project, state: ProjectState, agent: Agent) -> tuple[OpenTu
         verb = "goes on" if resumed else "starts"
         project.say("step", f"{agent.name} {verb}: {state.phase.title}")
         reply, usage = launch.run_agent(guarded, agent, job, prompt, interrupted)
+        generated.take_out(project, project.state(), turn.tree)
     return turn, reply, usage
 
 

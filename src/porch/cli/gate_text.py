@@ -45,6 +45,8 @@ def show_gate(summary: GateSummary) -> None:
 def _parts(summary: GateSummary) -> Iterator[_Part]:
     """What matters most comes last, beside the question."""
     yield _Part(f"{heading(summary.status)} ({summary.gate or 'no gate'} is waiting)")
+    for carried in summary.carried:
+        yield _Part(carried.title, carried.diff, "diff")
     if summary.document:
         yield _Part(str(summary.document_path), summary.document, "markdown")
     if summary.phase.after_merge:

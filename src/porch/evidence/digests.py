@@ -93,12 +93,17 @@ class ContentDigests:
 
     # The change from the base
 
+    @property
+    def base_tips(self) -> dict[str, str]:
+        """The commits of the base branch and its remote copies, by ref."""
+        if not self.base:
+            return {}
+        return self._base_branches.tips(self.base)
+
     @cached_property
     def fork(self) -> str:
         """The commit that the change is measured from."""
-        bases = []
-        if self.base:
-            bases = list(self._base_branches.tips(self.base))
+        bases = list(self.base_tips)
         start = self.status.start
         if start and self._is_shared_history(start, bases):
             return start

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from porch import globs
 from porch.checks.weakening import weakenings
 from porch.errors import first_few
-from porch.project import content
+from porch.project import content, submodule_moves, unpushed
 from porch.project.check_settings import unmatched_pattern
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.repo import snapshot
+from porch.repo import diffs, snapshot
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.review import wording
 from porch.status.model import LogEvent
+from porch.status.names import is_record
 
 
 def warnings(project: Project, state: ProjectState) -> list[str]:
@@ -20,6 +21,9 @@ def warnings(project: Project, state: ProjectState) -> list[str]:
     if state.review_round:
         found += wording.concerns(state.review_round, state.judged_digest())
     found += _about_files(project, state)
+    found += _about_kinds_of_file(state)
+    found += submodule_moves.warnings(project, state)
+    found += _about_what_else_is_carried(project, state)
     found += _about_record(state)
     return list(dict.fromkeys(found))
 
@@ -42,6 +46,20 @@ def local_warnings(project: Project, state: ProjectState) -> list[str]:
             names = first_few(uncommitted)
             found.append(f"not committed, so not in the pull request yet: {names}")
     return found
+
+
+def other_records(project: Project, state: ProjectState) -> list[str]:
+    """Return the records of other projects that the branch changes. No digest covers them."""
+    location = project.location
+    # On the base branch, the other projects' own commands write them.
+    if location.on_base:
+        return []
+    paths = []
+    for entry in state.content.entries:
+        is_own = entry.path.startswith(f"{location.directory}/") or entry.path == location.thread
+        if is_record(entry.path) and not is_own:
+            paths.append(entry.path)
+    return paths
 
 
 def _about_checks(state: ProjectState) -> Iterator[str]:
@@ -91,6 +109,44 @@ def _about_files(project: Project, state: ProjectState) -> Iterator[str]:
             "each of these is a repository of its own, whose edits are tested but not merged: "
             + first_few(nested)
         )
+
+
+def _about_kinds_of_file(state: ProjectState) -> Iterator[str]:
+    """Point out what is easy to miss in a diff, and what a list of files does not show."""
+    generated = set()
+    links = []
+    made_executable = []
+    no_longer_executable = []
+    for entry in state.content.entries:
+        if entry.kind == "D":
+            continue
+        generated_part = snapshot.generated_part(entry.path)
+        if generated_part:
+            generated.add(generated_part)
+        elif entry.new_mode == diffs.SYMLINK:
+            links.append(entry.path)
+        elif entry.kind == "M" and entry.old_mode != entry.new_mode:
+            if entry.new_mode == diffs.EXECUTABLE:
+                made_executable.append(entry.path)
+            else:
+                no_longer_executable.append(entry.path)
+    if generated:
+        yield f"generated files are part of the change: {first_few(sorted(generated))}"
+    if links:
+        yield f"symbolic links are added or changed: {first_few(links)}"
+    if made_executable:
+        yield f"files are made executable: {first_few(made_executable)}"
+    if no_longer_executable:
+        yield f"files are no longer executable: {first_few(no_longer_executable)}"
+
+
+def _about_what_else_is_carried(project: Project, state: ProjectState) -> Iterator[str]:
+    commits = unpushed.carried(project, state)
+    if commits:
+        yield unpushed.warning(project, state, commits)
+    records = other_records(project, state)
+    if records:
+        yield f"the branch also changes the records of other projects: {first_few(records)}"
 
 
 def _about_record(state: ProjectState) -> Iterator[str]:

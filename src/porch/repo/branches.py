@@ -33,7 +33,7 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
                 return False
             lost_a_race = any(words in error.message for words in _LOST_A_RACE)
             if not lost_a_race or not attempts_left:
-                raise _without_credentials(error) from None
+                raise without_credentials(error) from None
 
 
 def _fetch_once(repo: Repository, remote: str, branch: str) -> None:
@@ -52,7 +52,7 @@ def remote_tip(git: Git, remote: str, branch: str) -> str:
     try:
         listing = git("ls-remote", remote, f"refs/heads/{branch}", timeout=NETWORK_SECONDS)
     except GitError as error:
-        raise _without_credentials(error) from None
+        raise without_credentials(error) from None
     return listing.partition("\t")[0]
 
 
@@ -74,7 +74,7 @@ def push(git: Git, remote: str, branch: str) -> None:
     try:
         _run_push(git, *force, remote, f"{ours}:{ours}")
     except GitError as error:
-        raise _without_credentials(error) from None
+        raise without_credentials(error) from None
 
 
 def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
@@ -97,7 +97,7 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
         with suppress(PorchError):
             actual = remote_tip(git, remote, branch)
         if actual == expected:
-            raise _without_credentials(error) from None
+            raise without_credentials(error) from None
         # If the remote is at our commit, the push went through and only its answer was lost.
         if actual != head:
             raise RemoteMoved(f"{remote}/{branch} has moved on.") from None
@@ -146,6 +146,6 @@ def merged_tree(git: Git, one: str, other: str) -> str | None:
     return output.split("\n")[0]
 
 
-def _without_credentials(error: PorchError) -> GitError:
+def without_credentials(error: PorchError) -> GitError:
     """Return the error less the user names and passwords of any URL in it."""
     return GitError(re.sub(r"//[^/@\s]+@", "//", error.message))

@@ -1,7 +1,9 @@
 """A checkout's files as a git tree, uncommitted work included, and the digest of a tree."""
 
+import fnmatch
 import hashlib
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -25,6 +27,7 @@ _JUNK = (
     "*.porch-tmp",
 )
 _IGNORE_JUNK = [f"-x{pattern}" for pattern in _JUNK]
+_JUNK_NAME = "|".join(fnmatch.translate(pattern.rstrip("/")) for pattern in _JUNK)
 _LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *_IGNORE_JUNK)
 _LIST_EDITED = ("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status")
 _FOLDER_MODE = "040000"
@@ -33,6 +36,21 @@ _FOLDER_MODE = "040000"
 def untracked(git: Git) -> set[str]:
     """Return the files that are neither tracked nor ignored."""
     return _only_files(git.fields(*_LIST_UNTRACKED))
+
+
+def generated_part(path: str) -> str | None:
+    """Return the generated folder that a path is in, or the path if it is generated itself."""
+    names = path.split("/")
+    for count, name in enumerate(names, 1):
+        if re.match(_JUNK_NAME, name):
+            return "/".join(names[:count])
+    return None
+
+
+def tracked_generated(git: Git) -> dict[str, str]:
+    """Return the `generated_part` of each generated file in the index, by path."""
+    paths = git.fields("ls-files", "-z", "--cached", "--ignored", *_IGNORE_JUNK)
+    return {path: generated_part(path) or path for path in paths}
 
 
 def _only_files(paths: list[str]) -> set[str]:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from porch.checks.runner import log_path
 from porch.engine import machine
-from porch.project import concerns, content, hosts
+from porch.project import concerns, content, hosts, unpushed
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
 from porch.protocol.model import Phase
+from porch.repo import diffs
 from porch.repo.history import History
 from porch.status.model import LogEvent, Result, Round, Status
 
@@ -26,6 +27,13 @@ class CheckEvidence(NamedTuple):
 class Difference(NamedTuple):
     since: str
     """Such as "pr was rejected"."""
+    diff: str
+
+
+class Carried(NamedTuple):
+    """Something that the pull request holds beside the project's own change."""
+
+    title: str
     diff: str
 
 
@@ -46,6 +54,7 @@ class GateSummary(NamedTuple):
     stat: str
     diff: str
     """Empty at a document's gate."""
+    carried: list[Carried]
     differences: list[Difference]
     checks: list[CheckEvidence]
     round: Round | None
@@ -73,9 +82,11 @@ def summarize(project: Project, state: ProjectState) -> GateSummary:
     files = state.content
     digest = state.judged_digest()
     stat = diff = ""
+    carried = []
     if not state.protocol.judges_document(state.phase):
         stat = files.diff("--stat=100")
         diff = files.diff()
+        carried = list(_carried(project, state))
     return GateSummary(
         status=state.status,
         phase=state.phase,
@@ -89,11 +100,24 @@ def summarize(project: Project, state: ProjectState) -> GateSummary:
         document=files.text(state.phase),
         stat=stat,
         diff=diff,
+        carried=carried,
         differences=list(_differences(project, state)),
         checks=list(_checks(project, state)),
         round=state.review_round,
         warnings=concerns.warnings(project, state) + concerns.local_warnings(project, state),
     )
+
+
+def _carried(project: Project, state: ProjectState) -> Iterator[Carried]:
+    files = state.content
+    commits = unpushed.carried(project, state)
+    if commits and commits.since:
+        diff = diffs.readable(files.git, commits.since, files.fork, ["-p"], [])
+        if diff:
+            yield Carried(f"Also carried: the unpushed commits of {project.location.base}", diff)
+    records = concerns.other_records(project, state)
+    if records:
+        yield Carried("Also carried: changes to other projects' records", files.diff(only=records))
 
 
 def _checks(project: Project, state: ProjectState) -> Iterator[CheckEvidence]:

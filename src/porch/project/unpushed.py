@@ -1,0 +1,131 @@
+"""Commits that the base branch has here and not on the remote.
+
+A branch that grows from them takes them along: a push publishes them, and the pull request holds
+them. They are no part of the project's change, which is measured from the base as it is here.
+"""
+
+from typing import NamedTuple
+
+from porch.errors import first_few
+from porch.project.content import ProjectState
+from porch.project.project import Project
+from porch.project.workspace import Workspace
+from porch.repo import diffs
+from porch.repo.git import Git
+
+
+class Unpushed(NamedTuple):
+    remote: str
+    commits: list[str]
+    """The short id and the subject of each, newest first."""
+    since: str | None
+    """The newest commit before them that the remote has, or None if it has none."""
+
+
+def start_commit(workspace: Workspace, base: str) -> str:
+    """Return the commit that a new project starts from, and say what becomes of unpushed ones."""
+    repo = workspace.repo
+    bases = repo.base_branches()
+    tips = bases.tips(base)
+    newest = tips[bases.newest_base_ref(base)]
+    remote = workspace.base_remote
+    if remote is None:
+        return newest
+    remote_tip = tips.get(f"refs/remotes/{remote}/{base}")
+    unpushed = _missing(repo.git, remote, remote_tip, newest)
+    if unpushed is None:
+        return newest
+    fact = f"{base} has {_count(unpushed)} not pushed to {remote}: {first_few(unpushed.commits)}."
+    # A pull request there goes into the remote's base. A local merge goes into this one.
+    if remote_tip and workspace.has_hosted_forge:
+        workspace.warn(f"{fact} The project starts from {remote}/{base}, and leaves that out.")
+        return remote_tip
+    workspace.warn(
+        f"{fact} The project starts from there, so that is published when porch pushes the "
+        "project's branch, at its first stop."
+    )
+    return newest
+
+
+def warn_before_push(project: Project) -> None:
+    """Say which of the base's commits the next push of the project's branch will publish."""
+    location = project.location
+    repo = location.repo
+    tips = repo.base_tips(str(location.base))
+    local = tips.pop(f"refs/heads/{location.base}", None)
+    if local is None or local in tips.values():
+        return
+    shared = repo.git.attempt("merge-base", local, f"refs/heads/{location.branch}")
+    if shared is None:
+        return
+    remote = str(repo.push_remote)
+    unpushed = _not_in(repo.git, remote, shared, [*tips.values(), f"--remotes={remote}"])
+    if unpushed:
+        project.workspace.warn(
+            f"Pushing {location.branch} also publishes {_count(unpushed)} of {location.base}, "
+            f"not pushed before: {first_few(unpushed.commits)}."
+        )
+
+
+def carried(project: Project, state: ProjectState) -> Unpushed | None:
+    """Return the base's commits that the project's branch holds, and the remote's base does not."""
+    location = project.location
+    remote = project.workspace.base_remote
+    if remote is None or location.base is None or location.on_base:
+        return None
+    content = state.content
+    remote_tip = content.base_tips.get(f"refs/remotes/{remote}/{location.base}")
+    return _missing(location.git, remote, remote_tip, content.fork, location.branch)
+
+
+def warning(project: Project, state: ProjectState, unpushed: Unpushed) -> str:
+    text = (
+        f"the branch also carries {_count(unpushed)} of {project.location.base}, "
+        f"not pushed to that branch on {unpushed.remote}: {first_few(unpushed.commits)}"
+    )
+    if unpushed.since is None:
+        return text
+    changes = diffs.changes(project.location.git, unpushed.since, state.content.fork)
+    if not changes:
+        return text
+    return f"{text} (files: {first_few([change.path for change in changes])})"
+
+
+def _missing(
+    git: Git, remote: str, remote_tip: str | None, commit: str, branch: str | None = None
+) -> Unpushed | None:
+    """Return what a commit's history has, and the remote's base at `remote_tip` has not."""
+    if remote_tip == commit:
+        return None
+    if remote_tip:
+        return _not_in(git, remote, commit, [remote_tip])
+    # A base that was never pushed may have grown from a branch that was, and is no project's.
+    pushed = [f"--exclude={remote}/builder/*", f"--remotes={remote}"]
+    if branch:
+        pushed.insert(0, f"--exclude={remote}/{branch}")
+    return _not_in(git, remote, commit, pushed)
+
+
+def _not_in(git: Git, remote: str, commit: str, pushed: list[str]) -> Unpushed | None:
+    options = ["--boundary", "--no-commit-header", "--encoding=UTF-8", "--format=%m %H %s"]
+    listing = git.raw("rev-list", *options, commit, "--not", *pushed, "--")
+    commits = []
+    boundary = []
+    for line in listing.decode(errors="replace").split("\n")[:-1]:
+        mark, id, subject = line.split(" ", 2)
+        if mark == "-":
+            boundary.append(id)
+        else:
+            commits.append(f'{id[:10]} "{subject[:80]}"')
+    if not commits:
+        return None
+    since = None
+    if boundary:
+        since = git("merge-base", commit, *boundary)
+    return Unpushed(remote, commits, since)
+
+
+def _count(unpushed: Unpushed) -> str:
+    if len(unpushed.commits) == 1:
+        return "1 commit"
+    return f"{len(unpushed.commits)} commits"
