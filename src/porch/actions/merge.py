@@ -8,7 +8,7 @@ from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import Refused, first_few
 from porch.forge.base import PullRequest
-from porch.project import content, guard, hosts, landing, pushing, run_lock
+from porch.project import content, guard, hosts, landing, pushing, run_lock, submodule_moves
 from porch.project.content import ProjectState
 from porch.project.landing import Landing
 from porch.project.project import Project, find_project
@@ -93,6 +93,7 @@ def _tested_and_approved(project: Project, state: ProjectState) -> ProjectState:
             f"Part of the approved work is not committed: {first_few(uncommitted)}.",
             "Commit it, and merge again.",
         )
+    submodule_moves.require_fetchable(project, state)
     return state
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from porch.errors import PorchError
-from porch.project import guard, remote_sync
+from porch.project import guard, remote_sync, unpushed
 from porch.project.project import Project
 from porch.repo import branches
 from porch.repo.lease import read_lease
@@ -42,6 +42,7 @@ def push(project: Project) -> None:
     location = project.location
     remote = str(location.repo.push_remote)
     branch = str(location.branch)
+    unpushed.warn_before_push(project)
     if not location.git.has_hook("pre-push"):
         branches.push(location.git, remote, branch)
         return

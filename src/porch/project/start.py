@@ -10,7 +10,7 @@ from porch.errors import PorchError, Refused
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.project import catalog, hosts, landing, pushing
+from porch.project import catalog, hosts, landing, pushing, unpushed
 from porch.project.project import Project, find_project
 from porch.project.task import Task, task_from_issue
 from porch.project.workspace import Workspace
@@ -60,7 +60,7 @@ def start_in_worktree(
             return hosts.open_project(workspace, id)
         branch = _free_branch(workspace, protocol, id)
         _fetch_base(workspace, base)
-        parent = repo.git("rev-parse", repo.newest_base_ref(base))
+        parent = unpushed.start_commit(workspace, base)
         status = _new_status(protocol, id, _title(repo.git, parent, id, task), task, branch, base)
         files = _first_files(workspace, repo.git, protocol, status, task, parent)
         commit = commit_onto(repo.git, parent, files, f"chore(porch): {id} init {protocol.name}")

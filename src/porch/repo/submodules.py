@@ -1,6 +1,5 @@
 """Where a change points its submodules, and whether others can fetch those commits."""
 
-import os
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -98,7 +97,7 @@ def local_folder(url: str) -> str | None:
         return url.removeprefix("file://")
     if ":" in url.split("/")[0]:
         return None
-    return os.path.expanduser(url)
+    return url
 
 
 def is_published(url: str, commit: str) -> bool:
