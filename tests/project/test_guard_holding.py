@@ -15,7 +15,7 @@ from porch.errors import Refused
 from porch.locks import locked
 from porch.project import guard, run_lock
 from tests.project.guarded import at_first_gate, forge_approval, is_forged
-from tests.support.bench import alive
+from tests.support.bench import PLAN, alive, append
 
 STATUS = "codev/projects/1-answer-42/status.yaml"
 NOTE = "codev/projects/1-answer-42/1-plan-iter1-rebuttals.md"
@@ -200,6 +200,54 @@ def test_renaming_the_branch_does_not_make_a_forgery_count(bench, project):
         forge_approval(project)
 
     assert project.state().step == "gate"
+
+
+@pytest.fixture
+def in_place(bench, open_project):
+    """A project in the person's own checkout, whose plan waits."""
+    bench.git("switch", "-qc", "work")
+    bench.init("pir")
+    bench.commit({"codev/plans/1-x.md": PLAN})
+    bench.done()
+    return open_project()
+
+
+@pytest.mark.parametrize("then", ["status", "commit -qam Forged"])
+def test_nor_does_it_in_a_persons_own_checkout(bench, in_place, then):
+    with raised(in_place):
+        bench.git("branch", "-m", "other")
+        forge_approval(in_place)
+        bench.git(*then.split())
+
+    assert in_place.state().step == "gate"
+
+
+def test_nor_does_switching_back_to_the_projects_branch(bench, project):
+    git(bench, project, "switch --detach")
+    with raised(project):
+        git(bench, project, "switch builder/pir-1")
+        forge_approval(project)
+
+    assert project.state().step == "gate"
+
+
+def test_a_branch_that_was_merged_and_deleted_meanwhile_ends_the_guard(bench, in_place):
+    with raised(in_place):
+        bench.git("switch", "main")
+        bench.git("merge", "work")
+        bench.git("branch", "-d", "work")
+        append(bench.root / in_place.record.store.status_path, "# A note\n")
+        bench.commit()
+
+    assert not is_up(in_place)
+
+
+def test_a_record_that_is_another_branchs_own_ends_a_guard_from_elsewhere(bench, project):
+    git(bench, project, "switch --detach HEAD^")
+    with raised(project):
+        git(bench, project, "switch builder/pir-1")
+
+    assert not is_up(project)
 
 
 # Hooks

@@ -2,11 +2,13 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 
 from porch.errors import PorchError
 from porch.project import tampering
+from porch.repo import salvage
 from tests.project.guarded import OTHER, OTHER_RECORD, at_first_gate, forge_approval, is_forged
 
 OTHER_THREAD = "codev/state/air-7_thread.md"
@@ -23,12 +25,13 @@ def root(project):
     return project.location.root
 
 
-def raise_guard(project):
+def raise_guard(project, *, for_run=True):
+    git = project.location.git
     project.record.store.lower_guard()
     tree = project.state().content.snapshot
-    project.record.store.raise_guard(
-        tree, project.location.git.branch(), project.location.thread, os.getpid()
-    )
+    run = os.getpid() if for_run else None
+    head = git.commit_of("HEAD")
+    project.record.store.raise_guard(tree, git.branch(), project.location.thread, run, head)
     return project
 
 
@@ -166,3 +169,127 @@ def test_in_a_persons_own_checkout_only_the_projects_record_is_put_back(bench, o
     assert bench.git("branch", "--show-current") == "other-work"
     assert bench.git("ls-files", "-v", "answer.sh") == "h answer.sh"
     assert (bench.root / OTHER).exists()
+
+
+# Forgeries that are only in git
+
+
+def hide_in_git(bench, root, path, *, commit):
+    """Stage or commit a forgery, and leave the file as it was."""
+    true_content = (root / path).read_bytes()
+    bench.write(path, "forged\n", root)
+    bench.git("add", path, cwd=root)
+    if commit:
+        bench.git("commit", "-qm", "Forged", cwd=root)
+    bench.write(path, true_content, root)
+
+
+@pytest.mark.parametrize("commit", [False, True])
+def test_another_record_is_put_right_in_the_index_and_the_branch(bench, project, root, commit):
+    hide_in_git(bench, root, OTHER, commit=commit)
+
+    reports = undo(project)
+
+    assert reports == [f"an edit to {OTHER} was undone"] * commit
+    for tree in ("", "HEAD"):
+        assert bench.git("show", f"{tree}:{OTHER}", cwd=root) == OTHER_RECORD.strip()
+    subject = bench.git("log", "-1", "--format=%s", cwd=root)
+    assert (subject == "chore(porch): 1 edits to other records undone") == commit
+
+
+@pytest.mark.parametrize("commit", [False, True])
+@pytest.mark.parametrize("for_run", [False, True])
+def test_outside_a_run_a_forgery_of_its_own_record_in_git_is_reported(
+    bench, project, root, commit, for_run
+):
+    raise_guard(project, for_run=for_run)
+    path = project.record.store.status_path
+    hide_in_git(bench, root, path, commit=commit)
+    bench.git("add", *[path] * commit, cwd=root)
+
+    # A run's next commit has the true record anyway.
+    assert undo(project) == [f"an edit to {path} was undone"] * (not for_run)
+
+
+def test_porchs_own_change_is_no_forgery_whether_or_not_it_is_committed(bench, project, root):
+    raise_guard(project, for_run=False)
+    project.record.store.write(f"{project.location.directory}/task.md", b"Another task")
+    assert undo(project) == []
+
+    bench.commit(root=root)
+    assert undo(project) == []
+
+
+def test_a_record_that_git_ignores_or_has_in_conflict_is_found(bench, project, root):
+    bench.write(".git/info/exclude", "codev/state\n")
+    bench.write(OTHER_THREAD, "forged\n", root)
+    blob = bench.git("rev-parse", f"HEAD:{OTHER}")
+    stages = f"0 {'0' * 40}\t{OTHER}\n100644 {blob} 2\t{OTHER}\n100644 {blob} 3\t{OTHER}\n"
+    project.location.git("update-index", "--index-info", stdin=stages.encode())
+    bench.write(OTHER, "forged\n", root)
+
+    assert undo(project) == [f"an edit to {path} was undone" for path in (OTHER, OTHER_THREAD)]
+    assert bench.git("ls-files", "--unmerged", cwd=root) == ""
+
+
+def test_a_forgery_that_git_was_told_to_overlook_is_found(bench, project, root):
+    bench.git("update-index", "--assume-unchanged", OTHER, cwd=root)
+    bench.write(OTHER, "forged\n", root)
+
+    assert undo(project) == [f"an edit to {OTHER} was undone"]
+
+
+def test_what_is_undone_of_another_record_is_saved(bench, project, root):
+    bench.write(OTHER, "by hand\n", root)
+
+    undo(project)
+
+    [save] = salvage.saves(project.location.git, "1")
+    assert "another project's record" in save.reason
+    assert bench.git("show", f"{save.ref}:{OTHER}") == "by hand"
+
+
+# Other projects in a person's own checkout
+
+
+def with_a_neighbour(bench):
+    bench.commit({OTHER: OTHER_RECORD, OTHER_THREAD: "A turn\n"})
+    bench.git("checkout", "-qb", "work")
+    bench.init("pir")
+
+
+@pytest.fixture
+def in_place(bench, saved, open_project):
+    saved.copy(with_a_neighbour, bench)
+    return raise_guard(open_project(), for_run=False)
+
+
+@pytest.mark.parametrize("forge", [lambda file: file.write_text("forged\n"), Path.unlink])
+def test_a_neighbours_record_is_put_back(bench, in_place, forge):
+    bench.write(f".git/porch/projects/7/copy/{OTHER}", OTHER_RECORD)
+    forge(bench.root / OTHER)
+    bench.write(OTHER_THREAD, "A planner's note\n")
+
+    assert undo(in_place) == [f"an edit to {OTHER} was undone"]
+    assert (bench.root / OTHER).read_text() == OTHER_RECORD
+    assert (bench.root / OTHER_THREAD).read_text() == "A planner's note\n"
+
+
+@pytest.mark.parametrize("by", ["porch", "git"])
+def test_what_a_neighbours_own_command_or_the_persons_git_wrote_stays(bench, in_place, by):
+    bench.write(OTHER, "moved on\n")
+    if by == "porch":
+        bench.write(f".git/porch/projects/7/copy/{OTHER}", "moved on\n")
+    else:
+        bench.commit()
+
+    assert undo(in_place) == []
+    assert (bench.root / OTHER).read_text() == "moved on\n"
+
+
+def test_the_projects_own_record_is_not_taken_for_a_neighbours(bench, in_place):
+    pin = f"{in_place.location.directory}/protocol.yaml"
+    in_place.record.store.remove([pin], "outdated")
+
+    assert undo(in_place) == []
+    assert not (bench.root / pin).exists()

@@ -155,15 +155,27 @@ def _leave(project: Project, *, notes_too: bool = False) -> None:
 
 
 def _are_copies_obsolete(project: Project) -> bool:
-    """Whether the guard went up away from the project's branch, or that branch is deleted."""
+    """Whether the guard went up away from the project's branch, or that branch is deleted.
+
+    A check can switch or rename the branch too, and must not keep an edit of the record that way.
+    """
     location, store = project.location, project.record.store
     guard = store.guard
-    if guard is None or guard.branch is None or guard.branch != project.record.status.branch:
+    if guard is None:
         return True
-    has_record = (location.root / store.status_path).exists()
-    if location.has_worktree and has_record and store.differs_from_copy(store.status_path):
-        return False  # Or else a check could rename the branch, and keep its edit of the record.
-    return location.git.commit_of(f"refs/heads/{guard.branch}") is None
+    if guard.branch is None or guard.branch != project.record.status.branch:
+        return _record_is_unedited_or_as_on(project, ["HEAD"])
+    if location.git.commit_of(f"refs/heads/{guard.branch}"):
+        return False
+    return _record_is_unedited_or_as_on(project, location.repo.base_refs(str(location.base)))
+
+
+def _record_is_unedited_or_as_on(project: Project, refs: list[str]) -> bool:
+    location, store = project.location, project.record.store
+    file = location.root / store.status_path
+    if not file.is_file() or not store.differs_from_copy(store.status_path):
+        return True
+    return any(location.git.blob(ref, store.status_path) == file.read_bytes() for ref in refs)
 
 
 def _lower_if_unused(project: Project, *, for_run: bool = False, notes_too: bool = False) -> bool:

@@ -6,14 +6,23 @@ from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.project.project import Project
+from porch.repo import diffs
 from porch.repo.bases import fork_point
 from porch.repo.commits import commit_paths
-from porch.repo.git import NOT_INTO_SUBMODULES
+from porch.repo.git import Git
 from porch.status.names import PROJECTS, is_record
 from porch.status.store import DECIDING_FILES, GuardNote
 
 # The tags of `git ls-files -v` for assume-unchanged, for both marks, and for skip-worktree.
 _HIDDEN_TAGS = ("h", "s", "S")
+
+_STATUS_OF_RECORDS = (
+    *("status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"),
+    *("--untracked-files=all", "--ignored", "--ignore-submodules=all"),
+    *("--", PROJECTS, "codev/state"),
+)
+# In that output, for a file that is changed, in conflict, untracked or ignored.
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10, "?": 1, "!": 1}
 
 
 class _Changes(NamedTuple):
@@ -29,28 +38,42 @@ def undo(project: Project, guard: GuardNote, *, notes_too: bool) -> None:
     if location.has_worktree and guard.run is not None:
         _return_to_branch(project)
     project.record.store.restore(location.thread, notes_too=notes_too)
-    changes = _changed_records(project, guard)
+    if location.has_worktree:
+        _unhide_files(project)
+    changes = _changed_records(location.git, guard)
     if guard.run is None:
         _report_own_in_git(project, changes)
     if location.has_worktree:
         _restore_other_records(project, guard, changes)
-        _unhide_files(project)
     else:
         _restore_neighbours(project, guard, changes)
 
 
-def _changed_records(project: Project, guard: GuardNote) -> _Changes:
-    """List the records of any project that have changed since the guard went up."""
-    names = ("-z", "--name-only", "--no-renames")
-    folders = ("--", PROJECTS, "codev/state")
-    listings = project.location.git.fields_of_each(
-        ("diff-index", NOT_INTO_SUBMODULES, *names, guard.tree, *folders),
-        ("ls-files", "-z", "--others", *folders),
-        ("diff-index", "--cached", *names, guard.tree, *folders),
-        ("diff-tree", "-r", *names, guard.head or "HEAD", "HEAD", *folders),
+def _changed_records(git: Git, guard: GuardNote) -> _Changes:
+    """List the records of any project that may have changed since the guard went up."""
+    status = git.fields(*_STATUS_OF_RECORDS)
+    uncommitted, staged = set(), set()
+    head = status[0].removeprefix("# branch.oid ")
+    for entry in status:
+        kind = entry[0]
+        if kind in _FIELDS_BEFORE_PATH:
+            path = entry.split(" ", _FIELDS_BEFORE_PATH[kind])[-1]
+            uncommitted.add(path)
+            if kind in "1u" and entry[2] != ".":
+                staged.add(path)
+    # A file that is as HEAD has it may still differ from what it was.
+    since_snapshot = _records_between(git, guard.tree, head)
+    return _Changes(
+        in_files=since_snapshot.union(filter(is_record, uncommitted)),
+        staged=since_snapshot.union(filter(is_record, staged)),
+        committed=_records_between(git, guard.head or head, head),
     )
-    edited, added, staged, committed = (set(filter(is_record, paths)) for paths in listings)
-    return _Changes(edited | added, staged, committed)
+
+
+def _records_between(git: Git, old: str, new: str) -> set[str]:
+    if old == new:
+        return set()
+    return {change.path for change in diffs.changes(git, old, new) if is_record(change.path)}
 
 
 def _is_own(project: Project, path: str) -> bool:

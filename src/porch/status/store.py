@@ -6,6 +6,7 @@ private copies are the truth. At other times the worktree is. `project/guard.py`
 
 import hashlib
 import json
+import os
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -82,7 +83,7 @@ class Store:
 
     def read(self, path: str) -> bytes | None:
         """Return the true content of a record file, or None if there is no such file."""
-        return _read(self._true_file(path))
+        return _read(self._true_file(self.guard, path))
 
     def differs_from_copy(self, path: str) -> bool:
         return _read(self.root / path) != _read(self._copies / path)
@@ -101,7 +102,7 @@ class Store:
         if len(data) > MAX_BYTES:
             limit = MAX_BYTES >> 20
             raise PorchError(f"{path} would grow past {limit} MiB.", "Use a shorter text.")
-        if self._is_guarded(path):
+        if _is_guarded(self.guard, path):
             # The write would hide an edit that has not been reported yet.
             self._restore([path])
         write_atomic(self._writing, path)
@@ -116,7 +117,8 @@ class Store:
 
     def files(self) -> list[str]:
         """List the records in the project's directory."""
-        return [path for path in self._known_records() if self._true_file(path).is_file()]
+        guard = self.guard
+        return [path for path in self._known_records() if self._true_file(guard, path).is_file()]
 
     def raise_guard(
         self, tree: str, branch: str | None, thread: str, run: int | None, head: str | None = None
@@ -127,7 +129,7 @@ class Store:
             if guard is None:
                 self._writing.unlink(missing_ok=True)
             for path in [*self._known_records(), thread]:
-                if not self._is_guarded(path):
+                if not _is_guarded(guard, path):
                     self.set_copy(path, _read(self.root / path))
             if guard is None:
                 self._write_guard(
@@ -153,10 +155,11 @@ class Store:
         Only a run guards the notes. With `notes_too` they go back to their copies all the same.
         """
         with self.lock():
-            if not self.guard:
+            guard = self.guard
+            if not guard:
                 return
             paths = [*self._known_records(), thread]
-            self._restore([path for path in paths if notes_too or self._is_guarded(path)])
+            self._restore([path for path in paths if notes_too or _is_guarded(guard, path)])
             self._writing.unlink(missing_ok=True)
 
     def set_copy(self, path: str, data: bytes | None) -> None:
@@ -178,16 +181,10 @@ class Store:
         paths = sorted(self.private.glob("incidents/[0-9a-f]*"))
         return {path: path.read_text("utf-8") for path in paths}
 
-    def _true_file(self, path: str) -> Path:
-        if self._is_guarded(path):
+    def _true_file(self, guard: GuardNote | None, path: str) -> Path:
+        if _is_guarded(guard, path):
             return self._copies / path
         return self.root / path
-
-    def _is_guarded(self, path: str) -> bool:
-        guard = self.guard
-        if guard is None:
-            return False
-        return guard.run is not None or Path(path).name in DECIDING_FILES
 
     def _known_records(self) -> list[str]:
         """List the records that the worktree or the private copy has in the project's directory."""
@@ -233,11 +230,18 @@ class Store:
             write_atomic(self.root / path, data)
 
 
+def _is_guarded(guard: GuardNote | None, path: str) -> bool:
+    if guard is None:
+        return False
+    return guard.run is not None or Path(path).name in DECIDING_FILES
+
+
 def _read(path: Path) -> bytes | None:
     if not path.is_file():
         return None
     try:
         with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
+            # To ask for the limit itself would set that much memory aside, at each of many reads.
+            return file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES + 1))
     except FileNotFoundError:
         return None  # Another command has just lowered the guard.
