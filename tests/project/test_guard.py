@@ -35,7 +35,11 @@ def test_a_builders_edit_to_the_record_is_undone_and_noted(bench, edit):
     assert bench.turns() == ["plan"]
     assert "was undone" in bench.porch("show", 1).out
     files = bench.git("ls-tree", "-r", "--name-only", "builder/pir-1", "codev/projects").split()
-    assert [it.rpartition("/")[2] for it in files] == ["protocol.yaml", "status.yaml", "task.md"]
+    assert [path.rpartition("/")[2] for path in files] == [
+        "protocol.yaml",
+        "status.yaml",
+        "task.md",
+    ]
     assert "status: approved" not in bench.git("show", f"builder/pir-1:{files[1]}")
     assert bench.git("diff", "builder/pir-1~1", "builder/pir-1", "--", files[2]) == ""
 

@@ -74,7 +74,7 @@ def test_a_forgery_never_counts_and_is_undone_noted_and_committed(bench, project
     assert not is_up(project)
     assert noted(project) == [UNDONE]
     assert is_note_committed(bench)
-    assert [(it.tone, it.text) for it in notices] == [
+    assert [(notice.tone, notice.text) for notice in notices] == [
         ("warning", f"An edit to {STATUS} was undone.")
     ]
 
