@@ -23,7 +23,7 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     report = AuditReport(status)
     trusted = location.repo.newest_base_ref(str(location.base))
     _verify_origin(report)
-    with History(location.root) as history:
+    with History(location.git.root) as history:
         state, arrival = find_delivered(project, history, status, trusted)
         has_grown = arrival and landing.has_later_changes(project, project.state())
         if has_grown and not location.on_base:

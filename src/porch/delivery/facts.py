@@ -64,7 +64,7 @@ def _files(state: ProjectState) -> str:
 
 
 def _commits(project: Project, state: ProjectState) -> str:
-    with History(project.location.root) as history:
+    with History(project.location.git.root) as history:
         commits = history.commits(f"{state.content.fork}..{state.content.tip}")
     lines = []
     for commit in commits:

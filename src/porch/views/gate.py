@@ -199,6 +199,6 @@ def _tree_shown(project: Project, digest: str) -> str | None:
         # Nothing refers to that tree, so git may have collected it.
         if location.git.attempt("cat-file", "-e", tree) is not None:
             return tree
-    with History(location.root) as history:
+    with History(location.git.root) as history:
         record = project.record.store.status_path
         return history.first_tree_containing(location.ref or "HEAD", record, digest)
