@@ -274,6 +274,7 @@ class Status(Entry):
     branch: str | None = None
     base: str | None = None
     start: str | None = None
+    thread: str | None = None
     harness: str | None = None
     budget_usd: float | None = None
     temporal: bool = False
