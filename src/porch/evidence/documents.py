@@ -51,9 +51,23 @@ def actual_path(usual: str, project_id: str, directory: str, existing: Collectio
         if "/" in name or not may_belong_to(name, project_id):
             continue
         # `fix-login.md` is not the project `fix`'s if there is a project `fix-login`.
-        if f"{PROJECTS}/{name}/{STATUS_FILE}" not in existing:
+        if not _may_be_anothers(name, project_id, directory, existing):
             return path
     return usual
+
+
+def _may_be_anothers(name: str, project_id: str, directory: str, existing: Collection[str]) -> bool:
+    """Say whether a document's name agrees with another project's folder beyond this id."""
+    word_count = project_id.count("-") + 2
+    beginning = name.split("-")[1:word_count]
+    for path in existing:
+        folder, _, file = path.rpartition("/")
+        if file != STATUS_FILE or folder == directory or not folder.startswith(f"{PROJECTS}/"):
+            continue
+        other = folder.removeprefix(f"{PROJECTS}/")
+        if may_belong_to(other, project_id) and other.split("-")[1:word_count] == beginning:
+            return True
+    return False
 
 
 def is_in_document_folder(path: str) -> bool:

@@ -9,15 +9,26 @@ from typing import NamedTuple
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
+from porch.repo import marks
 from porch.repo.bases import BaseBranches
-from porch.repo.git import REFTABLE_HEAD, Git, GitError
+from porch.repo.git import REFTABLE_HEAD, Git, GitError, forced_settings
 from porch.repo.identity import read_identity
 
 BUILDERS = ".builders"
-"""The folder of the main checkout in which porch makes worktrees."""
+"""The folder of the main checkout that holds each project's worktree, or a link to it."""
+SCRATCH_PREFIX = "porch-base-"
+"""Begins the name of a scratch worktree that is not in that folder."""
 
 
 class Checkout(NamedTuple):
+    root: Path
+    branch: str | None
+
+
+class Registration(NamedTuple):
+    """What git has on file about a linked worktree, which need not be there any longer."""
+
+    git_directory: Path
     root: Path
     branch: str | None
 
@@ -47,13 +58,42 @@ class Repository:
     def checkouts(self) -> list[Checkout]:
         """Return the main checkout, and then the linked worktrees."""
         checkouts = [Checkout(self.main, self.git.branch())]
+        for git_directory, root, branch in self.registrations():
+            if root != self.main and not _is_scratch(root) and leads_to(root, git_directory):
+                checkouts.append(Checkout(root, branch))
+        return checkouts
+
+    def registrations(self) -> list[Registration]:
+        found = []
         # `git worktree list` fails while another worktree is being added or removed.
         for git_directory in sorted(self.common.glob("worktrees/*")):
             with suppress(FileNotFoundError, NotADirectoryError):
                 root = _worktree_root(git_directory)
-                if root and root != self.main and not _is_scratch(root):
-                    checkouts.append(Checkout(root, _worktree_branch(git_directory)))
-        return checkouts
+                if root:
+                    found.append(Registration(git_directory, root, _worktree_branch(git_directory)))
+        return found
+
+    def has_checkout(self, root: Path) -> bool:
+        """Say whether git, run in this folder, would work on it as a checkout of this repository.
+
+        A copy of a repository still names the original's worktrees, and those are not its own.
+        """
+        if root == self.main:
+            return True
+        git_directory = git_directory_of(root)
+        if git_directory is None:
+            return False
+        return git_directory == self.common or git_directory.parent == self.common / "worktrees"
+
+    @cached_property
+    def builders(self) -> Path:
+        """The real path of `.builders`, which a person may have made a link."""
+        return Path(os.path.realpath(self.main / BUILDERS))
+
+    def extend_restrictions_to(self, root: Path) -> None:
+        """Give git calls in a worktree the settings that are forced in the main checkout."""
+        if self.main in forced_settings:
+            forced_settings[root] = forced_settings[self.main]
 
     def exclude(self, *patterns: str) -> None:
         """Hide paths from git in every checkout, without touching a tracked file."""
@@ -152,16 +192,40 @@ def _main_checkout(here: Path, common: Path) -> Path:
     configured = Git(common).attempt("config", "--file", "config", "core.worktree")
     if configured:
         return (common / configured).resolve()
+    mark = marks.read(Git(here).directory)
+    if mark and (Path(mark.main) / ".git").exists():
+        return Path(mark.main)
     if here.parent.name == BUILDERS:
         return here.parent.parent
     return here
 
 
+def git_directory_of(root: Path) -> Path | None:
+    """Return the git directory that a folder's own `.git` is or names, if that exists."""
+    git_directory = root / ".git"
+    if git_directory.is_file():
+        try:
+            text = os.fsdecode(git_directory.read_bytes())
+        except FileNotFoundError:
+            return None  # The worktree is just being removed.
+        if not text.startswith("gitdir: ") or "\0" in text:
+            return None
+        git_directory = root / text.removeprefix("gitdir: ").rstrip("\r\n")
+    if not os.path.isdir(git_directory):  # noqa: PTH112 - Path.is_dir raises for a long name
+        return None
+    return Path(os.path.realpath(git_directory))
+
+
+def leads_to(root: Path, git_directory: Path) -> bool:
+    """Say whether a worktree is there, and names this git directory as its own."""
+    return git_directory_of(root) == git_directory
+
+
 def _worktree_root(git_directory: Path) -> Path | None:
-    """Return the root of the worktree that has this git directory, or None if it is gone."""
+    """Return where git has it that this git directory's worktree is."""
     pointer = os.fsdecode((git_directory / "gitdir").read_bytes()).rstrip("\n")
     dot_git = Path(os.path.normpath(git_directory / pointer))
-    if dot_git.name == ".git" and dot_git.exists():
+    if dot_git.name == ".git":
         return dot_git.parent
     return None
 
@@ -178,4 +242,6 @@ def _worktree_branch(git_directory: Path) -> str | None:
 
 def _is_scratch(root: Path) -> bool:
     """Say whether porch made this worktree for a moment's use, such as to test the base."""
+    if root.name.startswith(SCRATCH_PREFIX):
+        return True
     return root.parent.name == BUILDERS and root.name.startswith(".")

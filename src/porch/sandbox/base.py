@@ -66,6 +66,8 @@ class SandboxSpec:
     mounts: Sequence[Mount]
     hidden: Sequence[Path]
     """Must not be seen but through `mounts`, even where they lie inside the system's folders."""
+    worktrees: Sequence[Path]
+    """The projects' worktrees, which agents write."""
     path: Sequence[str]
     """Goes before the PATH that the sandbox has anyway."""
     dropped_path: Sequence[str]

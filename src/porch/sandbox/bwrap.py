@@ -181,7 +181,7 @@ def _programs_of(agent: Agent, executable: str) -> list[Path]:
 
 
 def _folders_that_agents_write(spec: SandboxSpec) -> list[Path]:
-    folders = []
+    folders = list(spec.worktrees)
     for mount in spec.mounts:
         if mount.source is None:
             continue

@@ -49,7 +49,8 @@ class Container:
         main_inside = Path(_WORKSPACE, _plain_name(main.name))
         if root.is_relative_to(main):
             return main_inside / root.relative_to(main)
-        return main_inside / ".worktrees" / _plain_name(root.name)
+        # A submodule and its git directory name each other by relative paths, which must hold.
+        return Path(_WORKSPACE) / root.relative_to(os.path.commonpath([main, root]))
 
     def removal_command(self, name: str) -> list[str]:
         # By its full path, since the porch that runs it may have another PATH.

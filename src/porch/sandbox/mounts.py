@@ -68,13 +68,12 @@ def for_skills(footprint: Footprint, staged: Path) -> list[Mount]:
     return mounts
 
 
-def protecting_main(main: Path, main_inside: Path) -> list[Mount]:
+def protecting_main(main: Path, main_inside: Path, worktrees: list[Path]) -> list[Mount]:
     """Keep a command in the main checkout from changing porch's settings or the worktrees."""
     mounts = []
-    for name in (".codev", BUILDERS):
-        folder = main / name
-        if folder.is_dir() and not folder.is_symlink():
-            mounts.append(Mount(main_inside / folder.name, folder))
+    for folder in outermost({main / ".codev", main / BUILDERS, *worktrees}):
+        if folder.is_relative_to(main) and folder.is_dir() and not folder.is_symlink():
+            mounts.append(Mount(main_inside / folder.relative_to(main), folder))
     return mounts
 
 

@@ -7,11 +7,13 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from porch.config.model import SandboxSetting
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
+from porch.repo import marks
 from porch.repo.repository import Repository
 from porch.sandbox import home, host_git, mounts, running, skills, variables
 from porch.sandbox.base import (
@@ -48,6 +50,8 @@ class Sandbox:
     """The git common directory, if the project has one."""
     linked: Callable[[], list[str]] = list
     """Gives the main checkout's files that worktrees link to."""
+    worktrees: Callable[[], list[Path]] = list
+    """Gives the projects' worktrees."""
 
     @property
     def provider(self) -> Provider:
@@ -162,6 +166,8 @@ class Sandbox:
         hidden = [Path.home(), state_directory(), self.main]
         if self.common:
             hidden.append(self.common)
+        worktrees = self.worktrees()
+        hidden += [root for root in worktrees if not root.is_relative_to(self.main)]
 
         return SandboxSpec(
             scratch=scratch,
@@ -170,6 +176,7 @@ class Sandbox:
             agent=request.agent,
             mounts=self._mounts(request, footprint, scratch),
             hidden=hidden,
+            worktrees=worktrees,
             path=variables.added_to_path(request, root_inside),
             dropped_path=variables.dropped_from_path(request),
             env=env,
@@ -198,7 +205,7 @@ class Sandbox:
             skills.stage(footprint, self._layers(), scratch / "portable")
             found += mounts.for_skills(footprint, scratch / "portable")
         if request.root == self.main:
-            found += mounts.protecting_main(self.main, root_inside)
+            found += mounts.protecting_main(self.main, root_inside, self.worktrees())
 
         extras = self._extra_mounts(request)
         found += extras
@@ -207,7 +214,8 @@ class Sandbox:
             # by a relative one. So the copy must appear in both places.
             targets = {self.common}
             if self.main in self.common.parents:
-                targets.add(self.inside(self.common))
+                way_there = os.path.relpath(self.common, request.root)
+                targets.add(Path(os.path.normpath(root_inside / way_there)))
             found += mounts.for_git(request, self.common, targets, scratch / "git", extras)
             # The next command would follow a pointer that this one had changed.
             pointer = request.root / ".git"
@@ -240,7 +248,12 @@ def open_sandbox(
     """
     host_git.restrict_git(repo)
     running.sweep()
-    return Sandbox(setting, repo.main, repo.common, linked)
+    return Sandbox(setting, repo.main, repo.common, linked, partial(_worktrees_of_projects, repo))
+
+
+def _worktrees_of_projects(repo: Repository) -> list[Path]:
+    found = repo.registrations()
+    return [worktree.root for worktree in found if marks.read(worktree.git_directory)]
 
 
 def _setup_lines(footprint: Footprint | None) -> list[str]:
