@@ -10,16 +10,22 @@ from porch.project import content, guard, hosts, landing, pushing, remote_sync, 
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_again, find_project
 from porch.project.workspace import Workspace
+from porch.repo import marks
 from porch.repo.discard import Branch
+from porch.repo.git import Git
+from porch.repo.marks import Mark
+from porch.repo.repository import Registration
 from porch.repo.salvage import Save
 
-Outcome = Literal["branch deleted", "branch kept", "abandoned in place", "no worktree"]
+Outcome = Literal[
+    "branch deleted", "branch kept", "abandoned in place", "worktree left", "no worktree"
+]
 
 
 class CleanUp(NamedTuple):
     id: str
     outcome: Outcome
-    root: Path
+    root: Path | None
     branch: str | None
     saves: list[Save]
     """What the worktree held that no branch has."""
@@ -29,13 +35,20 @@ class CleanUp(NamedTuple):
 def clean_up(caller: Caller, workspace: Workspace, id: str, *, abandon: bool = False) -> CleanUp:
     """With `abandon`, end a project that is not merged."""
     project = find_project(workspace, id)
+    taken = worktree.taken_for_other_work(project)
+    if taken:
+        _leave_to_other_work(project, *taken, abandon)
+        project = find_again(project)
     if abandon and project.location.owned and not project.record.status.abandoned:
         project = hosts.open_project(workspace, id)
     location = project.location
     branch = location.branch
+    root = location.root if location.is_checked_out else None
     saves: list[Save | None] = []
-    if location.has_worktree:
+    if worktree.made_for(project):
         outcome = _remove_worktree(project, abandon, saves)
+    elif location.has_worktree:
+        outcome = _leave_own_worktree(project, abandon)
     elif abandon and _can_be_abandoned(project):
         guard.clear_up_after_kill(project)
         project.record.apply(events.Abandoned(workspace.repo.identity()))
@@ -43,7 +56,7 @@ def clean_up(caller: Caller, workspace: Workspace, id: str, *, abandon: bool = F
         outcome = "abandoned in place"
     else:
         outcome = "no worktree"
-    return CleanUp(project.id, outcome, location.root, branch, [save for save in saves if save])
+    return CleanUp(project.id, outcome, root, branch, [save for save in saves if save])
 
 
 def _can_be_abandoned(project: Project) -> bool:
@@ -52,11 +65,42 @@ def _can_be_abandoned(project: Project) -> bool:
     return not landing.is_over(project, project.record.position())
 
 
+def _leave_to_other_work(project: Project, taken: Registration, mark: Mark, abandon: bool) -> None:
+    """Give up a worktree that is on another branch, so that the project ends on its own."""
+    message = f"{taken.root} is on {taken.branch}, and not on {mark.branch}."
+    if not project.workspace.repo.git.commit_of(f"refs/heads/{mark.branch}"):
+        hint = "Give the branch that name back, or remove the folder with `git worktree remove`."
+        raise Refused(message, hint)
+    if not abandon:
+        raise Refused(message, "Check that out there, or use --abandon, which leaves the folder.")
+    with run_lock.exclusively(project):
+        _refuse_if_in_use(project)
+        worktree.give_up(project, taken, mark)
+    project.workspace.warn(f"{taken.root} is on {taken.branch}, so it stays as it is.")
+
+
+def _leave_own_worktree(project: Project, abandon: bool) -> Outcome:
+    """End a project in a worktree that a person made. Only its record is committed."""
+    with run_lock.exclusively(project):
+        guard.release(project)
+        _fetch_base(project)
+        if landing.is_over(project, project.record.position()):
+            return "worktree left"
+        if not abandon:
+            raise _unmerged(project, [])
+        project.record.apply(events.Abandoned(project.workspace.repo.identity()))
+        pushing.commit_and_push(project, "abandoned")
+    return "abandoned in place"
+
+
 def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) -> Outcome:
     location = project.location
     if location.repo.here == location.root:
         hint = f"Run this from {location.repo.main}."
         raise Refused("You are inside the worktree that would be removed.", hint)
+    if (location.git.directory / "locked").exists():
+        hint = "Unlock it with `git worktree unlock`, if it may go."
+        raise Refused(f"The worktree {location.root} is locked.", hint)
     with run_lock.exclusively(project):
         _refuse_if_in_use(project)
         if _has_left_its_branch(project):
@@ -68,8 +112,9 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
         state = project.state()
         uncommitted = content.uncommitted(project.location, state)
         if not uncommitted and landing.base_has_everything(project, state):
-            saves.append(worktree.remove(project, *_own_branch(project)))
-            return "branch deleted"
+            branches = _own_branch(project)
+            saves.append(worktree.remove(project, *branches))
+            return "branch deleted" if branches else "branch kept"
         if not abandon and (uncommitted or not state.status.abandoned):
             raise _unmerged(project, uncommitted)
         _abandon(project, state)
@@ -78,18 +123,20 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
 
 
 def _own_branch(project: Project) -> list[Branch]:
-    """Return the project's branch, if it exists and no other checkout is on it."""
+    """Return the project's branch, if it exists, is not a person's, and is not in use."""
     location = project.location
     branch = str(location.branch)
     tip = location.git.commit_of(f"refs/heads/{branch}")
     others = [other for other in location.repo.checkouts() if other.root != location.root]
     if tip is None or any(other.branch == branch for other in others):
         return []
+    if any(marks.was_begun(Git(other.root).directory, location.directory) for other in others):
+        return []
     return [Branch(branch, tip)]
 
 
 def _has_left_its_branch(project: Project) -> bool:
-    """Whether the worktree is detached, in a rebase, or on another branch than the project's."""
+    """Whether the worktree is detached, as in a rebase, while its branch exists."""
     location = project.location
     if location.git.branch() == location.branch:
         return False
@@ -111,7 +158,7 @@ def _start_again_from_branch(project: Project, abandon: bool, saves: list[Save |
 def _refuse_if_in_use(project: Project) -> None:
     if guard.is_in_use(project):
         raise Refused(
-            f"A check or a dev command is running in {project.location.root}.",
+            f"A check or a dev command is running in project {project.id}'s worktree.",
             "End it, and try again.",
         )
 

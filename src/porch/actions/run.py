@@ -1,12 +1,14 @@
 """Running a project on this machine, with agents that porch launches."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from porch.actions.caller import Caller, project_action
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import PorchError, Refused, Stopped
 from porch.project import guard, hosts, landing, remote_sync, run_lock
+from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again, find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
@@ -80,7 +82,8 @@ def run(
         except PorchError as error:
             # As after a stop, an open turn keeps the guard up until the next run records it.
             if not project.private.open_turn.exists():
-                guard.release(project)
+                with suppress(NoWorktree):
+                    guard.release(project)
             notify.announce_failure(project, error)
             project.log(error.message)
             raise

@@ -13,9 +13,7 @@ from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.protocol.model import Check
-from porch.repo import worktrees
-from porch.repo.repository import BUILDERS
-from porch.status.names import private_name
+from porch.repo import places, worktrees
 
 # What a shell returns for a program that it cannot run, or cannot find.
 MISSING_PROGRAM_STATUSES = (126, 127)
@@ -58,7 +56,7 @@ class Baseline:
     def checkout(self) -> Iterator[Shell]:
         """Give a shell in a runnable worktree of the base, which is removed afterwards."""
         repo = self._content.repo
-        root = repo.main / BUILDERS / f".base-{private_name(self._content.status.id)}"
+        root = places.scratch_root(repo, self._config.worktree.root, self._private.name)
         with locked(self._private / "baseline.lock"):
             # A run that was killed may have left its worktree behind.
             worktrees.remove_scratch_worktree(repo, root)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from porch.errors import PorchError, UnknownProject
 from porch.project.copies import CopySearch, RecordCopy, guarded_copy
 from porch.project.workspace import Workspace
+from porch.repo.git import Git
 from porch.status.index import Index
 from porch.status.names import PROJECTS, builder_name, canonical, may_belong_to
 
@@ -22,7 +23,7 @@ def find(workspace: Workspace, id: str | None) -> RecordCopy:
     """Return the true copy of a project's record. With no id, the project is implied."""
     if id is None:
         return _implied(workspace)
-    guarded = guarded_copy(workspace.private(id).folder)
+    guarded = guarded_copy(workspace.repo, workspace.private(id).folder)
     if guarded:
         return guarded
 
@@ -80,7 +81,7 @@ def find_all(workspace: Workspace) -> Listing:
     for copy in search.on_branches(wants_folder, wants_builder):
         copies[copy.directory].append(copy)
     for private in workspace.repo.private.glob("projects/*"):
-        guarded = guarded_copy(private)
+        guarded = guarded_copy(workspace.repo, private)
         if guarded:
             copies[guarded.directory] = [guarded]
             search.broken.pop(guarded.directory, None)
@@ -128,11 +129,16 @@ def _with_id(copies: Iterable[RecordCopy], id: str) -> list[RecordCopy]:
 
 
 def _true_copy(workspace: Workspace, copies: list[RecordCopy]) -> RecordCopy:
+    # A person may have taken the branch from the project's worktree, to check it out elsewhere.
+    has_rivals = sum(copy.owned and copy.root is not None for copy in copies) > 1
+
     def rank(copy: RecordCopy) -> tuple[object, ...]:
         checked_out = copy.root is not None
         in_linked_worktree = checked_out and copy.root != workspace.repo.main
         return (
             checked_out and copy.owned,  # The project's own checkout is where it is worked on.
+            has_rivals and _is_on_its_branch(copy),
+            has_rivals and copy.owned and in_linked_worktree,
             not in_linked_worktree,  # Other projects' worktrees hold it as of their start.
             copy.status.updated_at or "",
             checked_out,  # Of equal copies, one that can be changed as it is;
@@ -140,3 +146,7 @@ def _true_copy(workspace: Workspace, copies: list[RecordCopy]) -> RecordCopy:
         )
 
     return max(copies, key=rank)
+
+
+def _is_on_its_branch(copy: RecordCopy) -> bool:
+    return copy.root is not None and Git(copy.root).branch() == copy.status.branch

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.files import MAX_BYTES
-from porch.repo.repository import BUILDERS, Checkout, Repository
+from porch.project import ownership
+from porch.repo.marks import Mark
+from porch.repo.repository import Checkout, Repository
 from porch.repo.worktrees import is_half_made
 from porch.status.model import Status
-from porch.status.names import PROJECTS, STATUS_FILE, is_named_after
+from porch.status.names import BRANCH_PREFIX, PROJECTS, STATUS_FILE, is_named_after
 from porch.status.store import Store, read_guard
 from porch.status.text import parse_status
 
@@ -30,13 +34,13 @@ class RecordCopy(NamedTuple):
     """Whether this is the copy on the project's own branch, or in its own worktree."""
 
 
-def guarded_copy(private: Path) -> RecordCopy | None:
+def guarded_copy(repo: Repository, private: Path) -> RecordCopy | None:
     """Return porch's private copy of a record, if the guard is up. It beats all others."""
     guard = read_guard(private)
     if guard is None:
         return None
     root = Path(guard.root)
-    if not (root / ".git").exists():
+    if not repo.has_checkout(root):
         return None
     status = Store(root, guard.directory, private).load()
     return RecordCopy(guard.directory, status, root, owned=True)
@@ -54,9 +58,14 @@ class CopySearch:
             folder = checkout.root / PROJECTS
             if is_half_made(self._repo, checkout.root) or not folder.is_dir():
                 continue
-            for name in os.listdir(folder):  # noqa: PTH208 - thousands of entries
-                if wants_folder(name):
-                    yield from self._in_checkout(checkout, name)
+            rivals = partial(self._named_in_checkout, checkout.root)
+            try:
+                names = list(filter(wants_folder, os.listdir(folder)))  # noqa: PTH208 - thousands
+                owner = ownership.CheckoutOwner(self._repo, checkout, rivals)
+            except FileNotFoundError:
+                continue  # The worktree is just being removed.
+            for name in names:
+                yield from self._in_checkout(checkout, owner, name)
 
     def on_branches(
         self, wants_folder: NameFilter, wants_builder: NameFilter
@@ -64,49 +73,81 @@ class CopySearch:
         """Yield the copies that no checkout has: on a project's branch, or on a newer base."""
         repo = self._repo
         for ref in repo.refs("refs/heads/builder", "refs/remotes/*/builder/*"):
-            builder = ref.rpartition("/")[2]
-            if not wants_builder(builder):
-                continue
-            for name in self._changed_on(ref):
-                if wants_folder(name) and _may_be_named_after(builder, name):
-                    yield from self._on_ref(ref, name, owned=True)
+            builder = ref.rpartition(f"/{BRANCH_PREFIX}")[2]
+            if wants_builder(builder):
+                yield from self._on_builder_branch(ref, builder, wants_folder)
         for base in {repo.default_base(), repo.git.branch()}:
             if base is None:
                 continue
             for ref in repo.base_refs(base):
                 for name in self._changed_on(ref):
                     if wants_folder(name):
-                        yield from self._on_ref(ref, name, owned=False)
+                        yield from self._on_base(ref, name)
 
-    def _in_checkout(self, checkout: Checkout, name: str) -> Iterator[RecordCopy]:
+    def _in_checkout(
+        self, checkout: Checkout, owner: ownership.CheckoutOwner, name: str
+    ) -> Iterator[RecordCopy]:
         directory = f"{PROJECTS}/{name}"
-        path = f"{checkout.root}/{directory}/{STATUS_FILE}"
         try:
-            with open(path, "rb") as file:  # noqa: PTH123 - thousands of files
-                size = os.fstat(file.fileno()).st_size
-                data = file.read(min(size, MAX_BYTES + 1))
-            status = self._parse(data, path)
+            status = self._read(checkout.root, name)
+            owned = owner.is_project(directory, status)
         except (FileNotFoundError, NotADirectoryError):
             return
         except PorchError as error:
             # A damaged copy in another project's worktree does no harm.
-            in_main = checkout.root == self._repo.main
-            if in_main or _may_be_named_after(checkout.root.name, name):
+            if self._may_be_for(checkout, owner.mark, name):
                 self.broken[directory] = error
             return
-        owned = self._owns(checkout, status)
         if owned:
             self.broken.pop(directory, None)
         yield RecordCopy(directory, status, checkout.root, owned=owned)
 
-    def _owns(self, checkout: Checkout, status: Status) -> bool:
-        if status.branch and checkout.branch == status.branch:
+    def _may_be_for(self, checkout: Checkout, mark: Mark | None, name: str) -> bool:
+        """Say whether a checkout may be that of the project in this folder, unread."""
+        if checkout.root == self._repo.main:
             return True
-        if checkout.root == self._repo.main or status.start:
-            return False
-        if checkout.root.parent.name != BUILDERS:
-            return False
-        return is_named_after(checkout.root.name, status.id)
+        if mark:
+            return mark.directory == f"{PROJECTS}/{name}"
+        return _may_be_named_after(checkout.root.name, name)
+
+    def _named_in_checkout(self, root: Path, builder: str) -> Iterator[Status]:
+        for name in os.listdir(root / PROJECTS):  # noqa: PTH208 - thousands of entries
+            if _may_be_named_after(builder, name):
+                with suppress(PorchError, OSError):
+                    yield self._read(root, name)
+
+    def _read(self, root: Path, name: str) -> Status:
+        path = f"{root}/{PROJECTS}/{name}/{STATUS_FILE}"
+        with open(path, "rb") as file:  # noqa: PTH123 - thousands of files
+            size = os.fstat(file.fileno()).st_size
+            data = file.read(min(size, MAX_BYTES + 1))
+        return self._parse(data, path)
+
+    def _on_builder_branch(
+        self, ref: str, builder: str, wants_folder: NameFilter
+    ) -> Iterator[RecordCopy]:
+        """Yield the record of the project whose branch this is. Others' may be on it too."""
+        copies = {}
+        for name in self._changed_on(ref):
+            is_named = _may_be_named_after(builder, name)
+            if not is_named and not wants_folder(name):
+                continue
+            try:
+                copies[name] = self._read_on(ref, name)
+            except PorchError as error:
+                if is_named and wants_folder(name):
+                    self.broken.setdefault(f"{PROJECTS}/{name}", error)
+        owner = ownership.owner_of(builder, [copy.status for copy in copies.values()])
+        for name, copy in copies.items():
+            if not wants_folder(name):
+                continue
+            if copy.status.id == owner:
+                yield copy._replace(owned=True)
+            elif owner is None and _may_be_named_after(builder, name):
+                # The branch may have been renamed. If so, this is all that is left of the project.
+                branch = copy.status.branch
+                if not self._repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
+                    yield copy
 
     def _changed_on(self, ref: str) -> Iterator[str]:
         """Yield the folders whose record on `ref` differs from the main checkout's commit."""
@@ -120,15 +161,17 @@ class CopySearch:
             if file == STATUS_FILE:
                 yield directory.removeprefix(f"{PROJECTS}/")
 
-    def _on_ref(self, ref: str, name: str, *, owned: bool) -> Iterator[RecordCopy]:
+    def _on_base(self, ref: str, name: str) -> Iterator[RecordCopy]:
+        try:
+            yield self._read_on(ref, name)
+        except PorchError as error:
+            self.broken.setdefault(f"{PROJECTS}/{name}", error)
+
+    def _read_on(self, ref: str, name: str) -> RecordCopy:
         directory = f"{PROJECTS}/{name}"
         path = f"{directory}/{STATUS_FILE}"
-        try:
-            status = parse_status(self._repo.git.blob(ref, path) or b"", f"{ref}:{path}")
-        except PorchError as error:
-            self.broken.setdefault(directory, error)
-            return
-        yield RecordCopy(directory, status, None, ref, owned)
+        status = parse_status(self._repo.git.blob(ref, path) or b"", f"{ref}:{path}")
+        return RecordCopy(directory, status, None, ref)
 
 
 def _may_be_named_after(builder: str, folder: str) -> bool:
@@ -137,5 +180,7 @@ def _may_be_named_after(builder: str, folder: str) -> bool:
     The folder is `ID-SLUG`, and an id may have hyphens too, so each prefix is tried.
     """
     words = folder.split("-")
+    if words[0].lstrip("0") not in builder:
+        return False
     prefixes = ["-".join(words[:count]) for count in range(1, len(words) + 1)]
     return any(is_named_after(builder, prefix) for prefix in prefixes)

@@ -1,11 +1,42 @@
 """Where a project is: its checkout, its branch and its base."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
+from pathlib import Path
 
+from porch.errors import PorchError, Refused
 from porch.project.copies import RecordCopy
+from porch.repo import marks
 from porch.repo.git import Git
 from porch.repo.repository import Repository
-from porch.status.names import builder_name
+from porch.status.model import Status
+from porch.status.names import BRANCH_PREFIX, builder_name
+
+
+class NoWorktree(PorchError):
+    """The project has no checkout in which it can be changed. No other stands in for it."""
+
+    def __init__(self, id: str, root: Path | None = None) -> None:
+        message = f"Project {id} is not checked out."
+        if root:
+            message = f"{root} is gone, or is no longer a worktree of this repository."
+        super().__init__(message, f"`porch run {id}` makes a new worktree, or says what to mend.")
+
+
+class _ReadingGit(Git):
+    """For a project that no checkout has: reads commits, and refuses to change any files."""
+
+    def __init__(self, main: Path, id: str) -> None:
+        super().__init__(main)
+        self._id = id
+
+    @contextmanager
+    def locked(self) -> Iterator[Git]:
+        raise NoWorktree(self._id)
+
+    def with_hooks(self) -> Git:
+        raise NoWorktree(self._id)
 
 
 class Location:
@@ -19,15 +50,38 @@ class Location:
         self.ref = copy.ref
         """Where the record was found, if no checkout has it."""
         self.is_checked_out = copy.root is not None
-        self.root = copy.root or repo.main
-        self.git = Git(self.root)
+        self._root = copy.root
+        if copy.root:
+            repo.extend_restrictions_to(copy.root)
+
+    @property
+    def root(self) -> Path:
+        """The checkout that holds the record. Raises NoWorktree if none does."""
+        if self._root is None:
+            raise NoWorktree(self._status.id)
+        return self._root
+
+    @property
+    def git(self) -> Git:
+        """Raises NoWorktree once the checkout is lost, since git would then find the one above."""
+        if self._root is None:
+            return _ReadingGit(self.repo.main, self._status.id)
+        if not self.repo.has_checkout(self._root):
+            raise NoWorktree(self._status.id, self._root)
+        return Git(self._root)
+
+    def source_of(self, path: str) -> str:
+        """Return where a file of the record is read from, for a message."""
+        if self._root is None:
+            return f"{self.ref}:{path}"
+        return str(self._root / path)
 
     @cached_property
     def base(self) -> str | None:
         """The branch that the work goes into. Codev's records name none."""
         if self._status.base:
             return self._status.base
-        if self.root != self.repo.main:
+        if self._root not in (None, self.repo.main):
             main_branch = self.repo.git.branch()
             if main_branch:
                 return main_branch
@@ -42,7 +96,7 @@ class Location:
         if status.branch:
             return status.branch
         if self.ref:
-            return f"builder/{self.ref.rpartition('/')[2]}"
+            return BRANCH_PREFIX + self.ref.rpartition(f"/{BRANCH_PREFIX}")[2]
         return None
 
     @property
@@ -58,13 +112,54 @@ class Location:
     @property
     def has_worktree(self) -> bool:
         """Whether all that is in the checkout is the project's, so that porch may commit it."""
-        return self.owned and self.root != self.repo.main and not self.on_base
+        return self.owned and self._root not in (None, self.repo.main) and not self.on_base
+
+    @property
+    def was_begun_here(self) -> bool:
+        """Whether a person began the project in this checkout, with `porch init`."""
+        return marks.was_begun(self.git.directory, self.directory)
+
+    @property
+    def is_in_anothers_worktree(self) -> bool:
+        """Whether all that was found is the copy of the record that another project's work has."""
+        if self.owned or self._root in (None, self.repo.main) or self.was_begun_here:
+            return False
+        if marks.read(self.git.directory):
+            return True
+        return self.root.parent == self.repo.builders and self._status.branch is not None
+
+    def require_own_checkout(self) -> None:
+        """Refuse a checkout in which a run would work on something other than this project."""
+        status = self._status
+        branch = self.git.branch()
+        if self.was_begun_here or status.start:
+            return
+        if self.root == self.repo.main and branch and branch.startswith(BRANCH_PREFIX):
+            raise Refused(
+                f"{branch} is checked out in the main checkout, where porch starts no agent.",
+                f"Switch {self.root} to another branch, then `porch run {status.id}`.",
+            )
+        if status.branch in (None, branch):
+            return
+        if self.owned and self.root != self.repo.main:
+            hint = f"Check it out there, then `porch run {status.id}`."
+            raise Refused(f"{self.root} is not on {status.branch}.", hint)
+        raise Refused(
+            f"Project {status.id} belongs on {status.branch}, and {self.root} has only a copy of "
+            "its record.",
+            f"Check that branch out, or make it again here with `git branch {status.branch}`.",
+        )
 
     @property
     def thread(self) -> str:
         """The path of the file that holds a summary of each of the builder's turns."""
-        status = self._status
-        name = builder_name(status.protocol, status.id)
-        if status.branch and status.branch.startswith("builder/"):
-            name = status.branch.removeprefix("builder/")
-        return f"codev/state/{name.replace('/', '-')}_thread.md"
+        return f"codev/state/{thread_name(self._status)}_thread.md"
+
+
+def thread_name(status: Status) -> str:
+    name = builder_name(status.protocol, status.id)
+    if status.thread:
+        name = status.thread
+    elif status.branch and status.branch.startswith(BRANCH_PREFIX):
+        name = status.branch.removeprefix(BRANCH_PREFIX)
+    return name.replace("/", "-")

@@ -1,7 +1,9 @@
 """A project's record: reading it, changing it through the machine, and committing it."""
 
+import os
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 
 from porch.engine import events, machine
 from porch.engine.situation import Position
@@ -9,7 +11,7 @@ from porch.errors import PorchError, Refused, Superseded, suggestion
 from porch.files import decode, place_of, write_atomic
 from porch.project import content
 from porch.project.content import ProjectState
-from porch.project.location import Location
+from porch.project.location import Location, NoWorktree
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
 from porch.protocol.pin import parse_pin
@@ -31,7 +33,9 @@ class Record:
         self._workspace = workspace
         self._location = location
         self._private = workspace.private(status.id)
-        self.store = Store(location.root, location.directory, self._private.folder)
+        # With no checkout, the store finds no file and can write none.
+        root = location.root if location.is_checked_out else Path(os.devnull)
+        self.store = Store(root, location.directory, self._private.folder)
         self.status = status
         """As it was last read or written here. `load` reads it again."""
 
@@ -50,7 +54,7 @@ class Record:
             data = self.store.read(path)
         if data is None:
             return None
-        return decode(data, location.root / path)
+        return decode(data, location.source_of(path))
 
     def task(self) -> str:
         status = self.status
@@ -60,7 +64,9 @@ class Record:
         """Return the protocol as the project pinned it, or the current one if it has no pin."""
         text = self.read_file(PIN_FILE)
         if text:
-            pin = _parse_pin(text, str(self._location.root / self._location.directory / PIN_FILE))
+            pin = _parse_pin(
+                text, self._location.source_of(f"{self._location.directory}/{PIN_FILE}")
+            )
             if status.protocol in (pin.name, *pin.aliases):
                 return pin
         return self._workspace.library.load(status.protocol)
@@ -70,7 +76,7 @@ class Record:
         status = status or self.load()
         protocol = configured(self.pinned_protocol(status), self._workspace.config)
         if not status.finished and status.phase not in protocol.ids:
-            path = self._location.root / self.store.status_path
+            path = self._location.source_of(self.store.status_path)
             place = place_of(path, self.read_file(STATUS_FILE) or "", ["phase"])
             message = f"{place}: protocol {protocol.name} has no phase {status.phase!r}."
             raise PorchError(message, suggestion(status.phase, protocol.ids))
@@ -82,6 +88,8 @@ class Record:
         With `seen`, the events are about that moment and its content. They are dropped, by raising
         Superseded, if another command has moved the project since.
         """
+        if not self._location.is_checked_out:
+            raise NoWorktree(self.status.id)
         self.settle_with_checkout()
         with self.store.lock():
             position = self.position()

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 
@@ -11,13 +12,15 @@ from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.project import catalog, hosts, landing, pushing, unpushed
+from porch.project.copies import RecordCopy
+from porch.project.location import thread_name
 from porch.project.project import Project, find_project
 from porch.project.task import Task, task_from_issue
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
 from porch.protocol.pin import dump_protocol
 from porch.protocol.settings import configured
-from porch.repo import branches
+from porch.repo import branches, marks, places
 from porch.repo.commits import commit_onto
 from porch.repo.git import Git
 from porch.repo.repository import BUILDERS
@@ -58,10 +61,13 @@ def start_in_worktree(
     with _start_lock(workspace, id):
         if catalog.find_if_any(workspace, id):
             return hosts.open_project(workspace, id)
-        branch = _free_branch(workspace, protocol, id)
+        places.folder_for_worktrees(repo, workspace.config.worktree.root)  # Raises if it is bad.
         _fetch_base(workspace, base)
+        others = catalog.find_all(workspace).copies
+        branch = _free_branch(workspace, protocol, id, others)
         parent = unpushed.start_commit(workspace, base)
-        status = _new_status(protocol, id, _title(repo.git, parent, id, task), task, branch, base)
+        title = _free_title(id, _title(repo.git, parent, id, task, others), others)
+        status = _new_status(protocol, id, title, task, branch, base)
         files = _first_files(workspace, repo.git, protocol, status, task, parent)
         commit = commit_onto(repo.git, parent, files, f"chore(porch): {id} init {protocol.name}")
         _forget_earlier_project(workspace, id)
@@ -91,7 +97,11 @@ def start_in_place(
             with suppress(PorchError):  # The number need not be an issue's.
                 task = task_from_issue(workspace, id)
         status = _status_in_place(git, protocol, id, name, task, base)
+        others = catalog.find_all(workspace).copies
+        status.thread = _free_thread(status, others)
+        status.title = _free_title(id, status.title, others)
         _forget_earlier_project(workspace, id)
+        marks.note_begun(git.directory, _directory(id, status.title))
         for path, data in _first_files(workspace, git, protocol, status, task, "HEAD").items():
             write_atomic(repo.here / path, data)
         repo.exclude("*.porch-tmp")
@@ -106,19 +116,50 @@ def _start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]
     return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
 
 
-def _free_branch(workspace: Workspace, protocol: Protocol, id: str) -> str:
-    """Return the new project's branch, unless something else has its name or its folder."""
+def _free_branch(
+    workspace: Workspace, protocol: Protocol, id: str, others: list[RecordCopy]
+) -> str:
+    """Return the new project's branch, unless a person has used its name or its folder."""
     repo = workspace.repo
-    name = names.builder_name(protocol.name, id)
-    branch = f"builder/{name}"
+    # The ids `42` and `air-42` both ask for `air-42`.
+    taken = {thread_name(other.status) for other in others}
+    usual = names.builder_name(protocol.name, id)
+    name = next(name for name in _numbered(usual) if name not in taken)
+    branch = f"{names.BRANCH_PREFIX}{name}"
     if repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
         message = f"The branch {branch} exists, and is not project {id}'s."
         raise Refused(message, "Rename or delete it.")
     root = repo.main / BUILDERS / name
-    if root.exists() and any(root.iterdir()):
+    if root.is_dir() and not root.is_symlink() and any(root.iterdir()):
         message = f"{root} exists, and is not project {id}'s worktree."
         raise Refused(message, "Move it out of the way.")
     return branch
+
+
+def _free_title(id: str, title: str, others: list[RecordCopy]) -> str:
+    """Project `42`, called `b-c`, must not take the folder of project `42-b`, called `c`."""
+    taken = {other.directory for other in others}
+    return next(free for free in _numbered(title) if _directory(id, free) not in taken)
+
+
+def _numbered(name: str) -> Iterator[str]:
+    yield name
+    for number in count(2):
+        yield f"{name}-{number}"
+
+
+def _directory(id: str, title: str) -> str:
+    return f"{names.PROJECTS}/{id}-{title}"
+
+
+def _free_thread(status: Status, others: list[RecordCopy]) -> str | None:
+    """Return a name for the project's thread, if another project has the usual one."""
+    taken = {thread_name(other.status) for other in others}
+    usual = thread_name(status)
+    if usual not in taken:
+        return None
+    own = names.slug(names.builder_name(status.protocol, status.id))
+    return next(name for name in _numbered(own) if name not in taken)
 
 
 def _fetch_base(workspace: Workspace, base: str) -> None:
@@ -182,20 +223,23 @@ def _new_status(
     return status
 
 
-def _title(git: Git, commit: str, id: str, task: Task) -> str:
+def _title(git: Git, commit: str, id: str, task: Task, others: list[RecordCopy]) -> str:
     """A spec that is already there gives its name to the project."""
     if id.isdigit():
         for path in git.fields("ls-tree", "-z", "--name-only", commit, "codev/specs/"):
-            number, _, rest = path.rpartition("/")[2].partition("-")
-            if names.canonical(number) == names.canonical(id):
-                return names.slug(rest.removesuffix(".md") or task.subject)
+            name = path.rpartition("/")[2].removesuffix(".md")
+            number, _, rest = name.partition("-")
+            if names.canonical(number) != names.canonical(id):
+                continue
+            if not any(names.may_belong_to(name, other.status.id) for other in others):
+                return names.slug(rest or task.subject)
     return names.slug(task.subject)
 
 
 def _first_files(
     workspace: Workspace, git: Git, protocol: Protocol, status: Status, task: Task | None, tip: str
 ) -> dict[str, bytes]:
-    directory = f"{names.PROJECTS}/{status.id}-{status.title}"
+    directory = _directory(status.id, status.title)
     rules = configured(protocol, workspace.config)
     content = ContentDigests(workspace.repo, git, rules, status, directory, status.base, tip)
     files = {f"{directory}/{names.PIN_FILE}": dump_protocol(protocol).encode()}

@@ -4,39 +4,155 @@ import shutil
 
 from porch.checks.links import symlinked_files
 from porch.errors import Refused
+from porch.locks import locked
+from porch.project import landing, lost_worktree
 from porch.project.content import ProjectState
+from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again
-from porch.repo import branches, snapshot, worktrees
+from porch.repo import branches, marks, places, snapshot, worktrees
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.repo.discard import Target
 from porch.repo.git import Git, literal
-from porch.repo.repository import BUILDERS
+from porch.repo.marks import Mark
+from porch.repo.repository import Registration, leads_to
 from porch.repo.salvage import Save
+from porch.status.names import BRANCH_PREFIX
 
 _CACHES = ("turn", "copy", "reviews", "baseline", "shown")
 
 
 def check_out(project: Project) -> Project:
-    """Give a project that is only on its branch a worktree."""
+    """Return the project in a checkout where it may be changed, which is made if need be."""
+    if _has_usable_checkout(project):
+        _keep_mark_and_link(project)
+        return project
+    with locked(project.private.folder / "checkout.lock"):
+        project = find_again(project)  # Another command may have just made it.
+        if not _has_usable_checkout(project):
+            _add(project)
+            project = find_again(project)
+    if not project.location.has_worktree:
+        raise NoWorktree(project.id)
+    return project
+
+
+def made_for(project: Project) -> Mark | None:
+    """Return the mark of the project's worktree, or None if that is a person's own."""
+    location = project.location
+    if not location.has_worktree:
+        return None
+    mark = marks.read(location.git.directory)
+    if mark is None:
+        return _mark_for_unmarked(project)
+    if mark.id != project.id or mark.given_up:
+        return None
+    return mark
+
+
+def taken_for_other_work(project: Project) -> tuple[Registration, Mark] | None:
+    """Return a worktree that was made for the project and is on another branch, with its mark."""
+    location = project.location
+    repo = location.repo
+    branch = project.record.status.branch
+    for worktree in repo.registrations():
+        mark = marks.read(worktree.git_directory)
+        if mark is None and branch and worktree.root == repo.builders / _folder_name(branch):
+            mark = Mark(project.id, location.directory, branch, str(repo.main))
+        if mark is None or mark.given_up or mark.id != project.id:
+            continue
+        if worktree.branch in (None, mark.branch) or not location.owned:
+            continue
+        if leads_to(worktree.root, worktree.git_directory):
+            return worktree, mark
+    return None
+
+
+def give_up(project: Project, worktree: Registration, mark: Mark) -> None:
+    """Leave the project's worktree to the person who has taken it for other work."""
+    project.record.store.lower_guard()
+    marks.write(worktree.git_directory, mark._replace(given_up=True))
+    places.unlink(project.location.repo, worktree.root)
+
+
+def _has_usable_checkout(project: Project) -> bool:
+    location = project.location
+    status = project.record.status
+    if not location.is_checked_out:
+        return False
+    if location.is_in_anothers_worktree:
+        raise Refused(
+            f"Project {project.id} has no checkout. {location.root} is another project's "
+            "worktree, with a copy of its record.",
+            f"Check out {status.branch or 'the branch that it was begun on'}, and try again.",
+        )
+    if location.owned or status.ended or status.start or location.was_begun_here:
+        return True
+    if status.branch is None or not status.branch.startswith(BRANCH_PREFIX):
+        return True
+    # The record got here with a merge. Unless it has moved on since, the work is on its branch.
+    store = project.record.store
+    on_branch = location.git.blob(f"refs/heads/{status.branch}", store.status_path)
+    if on_branch != store.read(store.status_path):
+        return True
+    return landing.is_over(project, project.record.position())
+
+
+def _add(project: Project) -> None:
     location = project.location
     repo = location.repo
     branch = location.branch
-    if location.is_checked_out:
-        return project
-    if not location.owned or branch is None:
+    if branch is None or (location.ref and not location.owned):
         message = f"Project {project.id} is on {location.ref}, which is not checked out."
+        if str(location.ref).startswith(f"refs/heads/{BRANCH_PREFIX}"):
+            raise Refused(message, f"Give that branch its name back: {branch}.")
         raise Refused(message, "Pull it first.")
-    root = repo.main / BUILDERS / branch.rpartition("/")[2]
-    # A guard that is up belongs to a worktree that has been deleted.
-    project.record.store.lower_guard()
+    name = _folder_name(branch)
     owner = project.private.folder.name
+    obsolete = lost_worktree.obsolete_registrations(project, branch, name)
+    root = lost_worktree.free_root(project, name)
+    for old in obsolete:
+        if not worktrees.is_half_made(repo, old.root):
+            warning = f"{old.root} is no longer its worktree, so it gets a new one from {branch}."
+            project.say("warning", warning)
+        worktrees.forget_worktree(repo, old, owner)
+
+    # A guard that is up belongs to a worktree that is gone.
+    project.record.store.lower_guard()
+    mark = Mark(project.id, location.directory, branch, str(repo.main))
     if repo.git.commit_of(f"refs/heads/{branch}"):
-        worktrees.add_worktree(repo, root, owner, branch)
+        worktrees.add_worktree(repo, root, owner, branch, mark=mark)
     else:
-        worktrees.add_worktree(repo, root, owner, "-b", branch, str(location.ref))
+        worktrees.add_worktree(repo, root, owner, "-b", branch, str(location.ref), mark=mark)
+    places.link(repo, name, root)
     if location.ref != f"refs/heads/{branch}" and repo.push_remote:
         branches.catch_up(Git(root), repo.push_remote, branch)
-    return find_again(project)
+
+
+def _keep_mark_and_link(project: Project) -> None:
+    """Mark a worktree from before there were marks, and restore a link that is lost or stale."""
+    location = project.location
+    mark = made_for(project)
+    if mark is None:
+        return
+    if marks.read(location.git.directory) is None:
+        marks.write(location.git.directory, mark)
+    if location.root.parent != location.repo.builders:
+        places.link(location.repo, _folder_name(mark.branch), location.root)
+
+
+def _mark_for_unmarked(project: Project) -> Mark | None:
+    """Adopt what the first release or Codev made: in `.builders`, for a builder's branch."""
+    location = project.location
+    branch = location.branch
+    if location.root.parent != location.repo.builders or location.was_begun_here:
+        return None
+    if branch is None or not branch.startswith(BRANCH_PREFIX):
+        return None
+    return Mark(project.id, location.directory, branch, str(location.repo.main))
+
+
+def _folder_name(branch: str) -> str:
+    return branch.rpartition("/")[2]
 
 
 def stage_everything(project: Project, state: ProjectState, git: Git) -> None:

@@ -1,23 +1,33 @@
 """Adds and removes worktrees, in steps that can be repeated after a kill."""
 
+import re
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
+from porch.repo import marks, places
 from porch.repo.discard import Target, Worktree, discard
-from porch.repo.repository import BUILDERS, Repository
+from porch.repo.git import Git, GitError
+from porch.repo.marks import Mark
+from porch.repo.repository import BUILDERS, Registration, Repository
 from porch.repo.salvage import Save
 
 
-def add_worktree(repo: Repository, root: Path, project: str, *what: str) -> None:
+def add_worktree(
+    repo: Repository, root: Path, project: str, *what: str, mark: Mark | None = None
+) -> None:
     """Make a worktree at `root`. `what` is the rest of `git worktree add`, such as a branch.
 
     `project` is the name of the project's private folder.
     """
     repo.exclude(f"/{BUILDERS}/", "*.porch-tmp")
+    if root.is_relative_to(repo.main) and not root.is_relative_to(repo.builders):
+        repo.exclude("/" + re.sub(r"([][*?\\ ])", r"\\\1", str(root.relative_to(repo.main))))
     with repo.git.locked() as git, worktrees_lock(repo):
+        if root.is_symlink():
+            root.unlink()
         is_empty = not root.exists() or not any(root.iterdir())
         if not is_empty and not is_half_made(repo, root):
             raise PorchError(
@@ -28,14 +38,35 @@ def add_worktree(repo: Repository, root: Path, project: str, *what: str) -> None
         if remains.git_directory or not is_empty:
             discard(git, project, "the remains of its worktree were removed", remains)
         write_atomic(_marker(repo, root), "")
-        git("worktree", "add", "--quiet", str(root), *what)
+        try:
+            # A worktree would take over the main checkout's sparse patterns. The record lies
+            # outside them, and a check has to see all that will be merged.
+            git("-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", str(root), *what)
+        except GitError:
+            if not root.exists():
+                _marker(repo, root).unlink()
+            raise
+        if mark:
+            marks.write(Git(root).directory, mark)
         _marker(repo, root).unlink()
+
+
+def forget_worktree(repo: Repository, worktree: Registration, project: str) -> None:
+    """Remove what git has on file of a worktree that is gone. Only a half made one's files go."""
+    with repo.git.locked() as git, worktrees_lock(repo):
+        root = worktree.root
+        if not is_half_made(repo, root):
+            root = repo.private / "nowhere"  # What is at its place now is someone else's.
+        remains = Worktree(root, worktree.git_directory, _marker(repo, root))
+        discard(git, project, "the remains of its worktree were removed", remains)
 
 
 def remove_worktree(repo: Repository, root: Path, project: str, *also: Target) -> Save | None:
     """Remove a worktree, and `also` such as its branch. Return the save of what only they held."""
     with repo.git.locked() as git, worktrees_lock(repo):
-        return discard(git, project, "its worktree was removed", _as_target(repo, root), *also)
+        save = discard(git, project, "its worktree was removed", _as_target(repo, root), *also)
+        places.unlink(repo, root)
+    return save
 
 
 def remove_scratch_worktree(repo: Repository, root: Path) -> None:
@@ -46,7 +77,7 @@ def remove_scratch_worktree(repo: Repository, root: Path) -> None:
 
 def is_half_made(repo: Repository, root: Path) -> bool:
     """Say whether porch has begun to add or remove this worktree, and has not finished."""
-    return root.parent == repo.main / BUILDERS and _marker(repo, root).exists()
+    return _marker(repo, root).exists()
 
 
 def worktrees_lock(repo: Repository, *, shared: bool = False) -> AbstractContextManager[object]:
@@ -59,10 +90,14 @@ def worktrees_lock(repo: Repository, *, shared: bool = False) -> AbstractContext
 
 def _marker(repo: Repository, root: Path) -> Path:
     """Return the file that exists while this worktree is being added or removed."""
-    return repo.private / "making" / root.name
+    name = root.name
+    if root.parent != repo.builders:
+        name += f"-{places.short_digest(root)}"
+    return repo.private / "making" / name
 
 
 def _as_target(repo: Repository, root: Path) -> Worktree:
+    repo.extend_restrictions_to(root)
     for git_directory in repo.common.glob("worktrees/*"):
         if _belongs_to(git_directory, root):
             return Worktree(root, git_directory, _marker(repo, root))

@@ -22,6 +22,7 @@ MAX_CHECK_RUNS = 3
 """In a row, with no work between them."""
 
 _NEED_A_COMMIT = (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION)
+_NEED_OWN_CHECKOUT = (Need.WORK, Need.CHECKS, Need.REVIEW)
 
 
 class Agents(Protocol):
@@ -104,6 +105,8 @@ class RunLoop:
         if not landing.is_over(project, state):
             due = next_step(state)
         is_turn = due is Need.WORK and self._agents is not None
+        if due in _NEED_OWN_CHECKOUT and self._agents:
+            self._require_own_checkout(state)
         no_progress = self._limit.count_step(state, is_turn=is_turn)
         if no_progress:
             project.record.apply(events.Blocked(no_progress))
@@ -129,6 +132,14 @@ class RunLoop:
                     self._limit.start_again()
                 return due
         return None
+
+    def _require_own_checkout(self, state: ProjectState) -> None:
+        project = self.project
+        if state.phase.after_merge and state.past_merge:
+            return  # The branch may be gone by now, and no agent works in such a phase.
+        if project.record.is_held_by_run and project.location.has_worktree:
+            return  # If the branch was left, it was by the agent, and the guard returns to it.
+        project.location.require_own_checkout()
 
     def _listens_to_forge(self, state: ProjectState) -> bool:
         project = self.project

@@ -10,6 +10,7 @@ PROJECTS = "codev/projects"
 STATUS_FILE = "status.yaml"
 PIN_FILE = "protocol.yaml"
 TASK_FILE = "task.md"
+BRANCH_PREFIX = "builder/"
 
 _MAX_ID_LENGTH = 64
 _ID = r"[A-Za-z0-9]+([_.-][A-Za-z0-9]+)*"

@@ -27,6 +27,8 @@ def command(id: str, abandon: bool) -> None:
             say(f"Removed {result.root}. The work is kept on {result.branch}.")
         case "abandoned in place":
             say(f"Project {result.id} is abandoned. Its files stay where they are.")
+        case "worktree left":
+            say(f"Project {result.id} is over. {result.root} is yours, so it stays.")
         case "no worktree":
             say(f"Project {result.id} has no worktree.")
     for save in result.saves:
