@@ -1,0 +1,1 @@
+"""What the user, the agent and the second clone do."""

@@ -1,0 +1,1 @@
+"""Judges a world from git and the file system alone."""
