@@ -7,6 +7,7 @@ can be read in several ways matches a path if any of the readings does.
 import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
+from itertools import pairwise
 
 from porch import lazy
 from porch.errors import PorchError
@@ -35,9 +36,16 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
 
 
 def unmatched(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
-    """Return the patterns that fit none of the paths, with exclusions that exclude none."""
+    """Return the patterns that fit none of the paths, with exclusions that exclude none.
+
+    Of a pattern that does fit, each alternative in braces that does not is returned by itself:
+    `*.pyy` for `*.{txt,pyy}`.
+    """
     paths = list(paths)
-    return [pattern for pattern in patterns if not _fits_any(pattern, paths)]
+    found = []
+    for pattern in patterns:
+        found += _unmatched_forms("", pattern, "", paths)
+    return found
 
 
 def expand_braces(pattern: str) -> list[str]:
@@ -56,6 +64,39 @@ def expand_braces(pattern: str) -> list[str]:
     if tidy != pattern:
         alternatives += expand_braces(tidy)
     return list(dict.fromkeys([pattern, *alternatives]))
+
+
+def _unmatched_forms(before: str, part: str, after: str, paths: list[str]) -> list[str]:
+    """Return the whole pattern if it fits nothing, else the dead alternatives within `part`."""
+    pattern = before + part + after
+    if not _fits_any(pattern, paths):
+        return [pattern]
+    found: list[str] = []
+    # The braces may be part of a file's name.
+    if "{" not in part or any(_includes(path, [pattern]) for path in paths if "{" in path):
+        return found
+    for marks in _brace_groups(part):
+        prefix = before + part[: marks[0]]
+        suffix = part[marks[-1] + 1 :] + after
+        for start, end in pairwise(marks):
+            found += _unmatched_forms(prefix, part[start + 1 : end].strip(), suffix, paths)
+    return found
+
+
+def _brace_groups(pattern: str) -> list[list[int]]:
+    """Return where each outermost `{a,b}` has its opening brace, its commas and its closing one."""
+    groups = []
+    open_groups: list[list[int]] = []
+    for mark in re.finditer(r"\\.|[{,}]", pattern):
+        if mark[0] == "{":
+            open_groups.append([mark.start()])
+        elif mark[0] == "," and open_groups:
+            open_groups[-1].append(mark.start())
+        elif mark[0] == "}" and open_groups:
+            marks = [*open_groups.pop(), mark.start()]
+            if not open_groups and len(marks) > 2:
+                groups.append(marks)
+    return groups
 
 
 def _fits_any(pattern: str, paths: list[str]) -> bool:

@@ -108,7 +108,7 @@ def test_patterns_that_fit_no_path_are_named():
     patterns = ["*.{ts,py}", "scr/**", "!docs", "!dcos", "app/[id]"]
     paths = iter(["src/a.py", "docs/a.md", "app/[id]/page.js"])
 
-    assert globs.unmatched(patterns, paths) == ["scr/**", "!dcos"]
+    assert globs.unmatched(patterns, paths) == ["*.ts", "scr/**", "!dcos"]
 
 
 def test_a_failing_check_with_braces_in_its_paths_fails_the_phase(bench):
@@ -141,3 +141,19 @@ def test_braces_cannot_lead_a_symlink_out_of_the_repository(tmp_path, pattern):
 
 def test_a_space_after_a_comma_in_braces_is_forgiven():
     assert globs.matches("src/app.py", ["*.{rst, py}"])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "dead"),
+    [
+        ("*.{txt,pyy}", ["*.pyy"]),
+        ("*.{txt, py}", []),
+        ("{src,docs}/*.{py,txt}", []),
+        ("{srcc,docs}/*.{py,txt}", ["srcc/*.{py,txt}", "{srcc,docs}/*.py"]),
+        ("*.{txt,p{y,l}}", ["*.pl"]),
+        ("!*.{txt,mdd}", ["!*.mdd"]),
+        ("{a,b}.md", []),
+    ],
+)
+def test_a_dead_alternative_is_reported_by_itself(pattern, dead):
+    assert globs.unmatched([pattern], ["src/a.py", "docs/a.txt", "{a,b}.md"]) == dead
