@@ -6,14 +6,15 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML, events, nodes
-from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.constructor import ConstructorError, SafeConstructor
 from ruamel.yaml.error import YAMLError
 
+from porch import syntax_errors
 from porch.errors import PorchError, suggestion
 
 MAX_BYTES = 2 * 1024 * 1024
@@ -25,6 +26,11 @@ Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
 """The keys and indexes that lead from the top of a document to one of its values."""
 
+YAML_ERRORS = (YAMLError, ValueError, LookupError, TypeError, AssertionError, OverflowError)
+"""What ruamel raises for bad text. It lets Python's own errors through, as for a bad escape."""
+
+_YAML_TAG = "tag:yaml.org,2002:"
+_MAX_JSON_DEPTH = 200
 _CONFLICT_MARKER = r"(?m)^(<{7}|>{7})( |$)"
 # An alias, or a way to nest without brackets: a complex key, a list in a list, deep indentation.
 _ALIAS_OR_NESTING = r"\*|\?\s|-\s+-\s| {12}"
@@ -90,26 +96,80 @@ def write_atomic(path: Path, content: str | bytes, mode: int | None = None) -> N
         temporary.unlink(missing_ok=True)
 
 
-def parse_json(text: str, source: object) -> Any:
-    """Parse JSON. An error names `source` and the line."""
+def parse_json(text: str, source: object, repeated_keys: list[str] | None = None) -> Any:
+    """Parse JSON. An error names `source` and the line.
+
+    Of a key that an object has twice, the last counts. Such keys are added to `repeated_keys`.
+    """
+
+    def make_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        values = {}
+        for key, value in pairs:
+            if key in values and repeated_keys is not None:
+                repeated_keys.append(key)
+            values[key] = value
+        return values
+
     _refuse_conflict(text, source)
     try:
-        return json.loads(text)
+        data = json.loads(text, object_pairs_hook=make_object)
     except json.JSONDecodeError as error:
+        cause = syntax_errors.json_cause(text, error.pos) or error.msg
         raise PorchError(
-            f"{source}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}.",
+            f"{source}:{error.lineno}:{error.colno}: not valid JSON: {cause}.",
             "Correct it. JSON allows no comments and no trailing commas.",
         ) from None
+    except ValueError:
+        # Python refuses to convert a number of thousands of digits.
+        longest = max(re.finditer(r"\d+", text), key=lambda digits: len(digits[0]))
+        line = text.count("\n", 0, longest.start()) + 1
+        message = f"{source}:{line}: a number of {len(longest[0]):,} digits is too long."
+        raise PorchError(message, "Shorten it, or put it in quotes.") from None
     except RecursionError:
-        raise PorchError(f"{source} is nested too deeply.", "Flatten it.") from None
+        raise _nested_too_deeply(source) from None
+    _refuse_deep_json(data, source)
+    return data
 
 
 class _ScalarsAsText(SafeConstructor):
     """Leaves numbers and times as text, so that `id: 0087` keeps its zeros. Models convert them."""
 
+    def construct_text(self, node: nodes.Node) -> str:
+        text: str = self.construct_scalar(node)
+        if text.isascii():
+            return text
+        # Some writers escape a character as two halves, as JSON does.
+        return well_formed(text)
 
-for _tag in ("int", "float", "timestamp"):
-    _ScalarsAsText.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+    def construct_truth(self, node: nodes.Node) -> bool:
+        word = self.construct_scalar(node)
+        if word.lower() not in self.bool_values:
+            problem = f"the tag !!bool is on {word!r}, which is neither true nor false"
+            raise ConstructorError(problem=problem, problem_mark=node.start_mark)
+        return bool(self.bool_values[word.lower()])
+
+    def refuse_tag(self, node: nodes.Node) -> NoReturn:
+        tag = str(node.tag).replace(_YAML_TAG, "!!")
+        problem = f"porch does not read the tag {tag}. If it is part of a value, use quotes"
+        raise ConstructorError(problem=problem, problem_mark=node.start_mark)
+
+    def flatten_mapping(self, node: Any) -> Any:
+        for key, _ in node.value:
+            parts = [key]
+            # A flat list can be a key, as a tuple.
+            if isinstance(key, nodes.SequenceNode):
+                parts = key.value
+            if not all(isinstance(part, nodes.ScalarNode) for part in parts):
+                problem = "a list or a mapping is used as a key. If it is text, use quotes"
+                raise ConstructorError(problem=problem, problem_mark=key.start_mark)
+        return super().flatten_mapping(node)
+
+
+# A bare `=` or `<<` has a tag of its own, though its author means the text.
+for _tag in ("str", "int", "float", "timestamp", "value", "merge"):
+    _ScalarsAsText.add_constructor(_YAML_TAG + _tag, _ScalarsAsText.construct_text)
+_ScalarsAsText.add_constructor(_YAML_TAG + "bool", _ScalarsAsText.construct_truth)
+_ScalarsAsText.add_constructor(None, _ScalarsAsText.refuse_tag)
 
 
 def parse_yaml(text: str, source: object) -> Any:
@@ -122,8 +182,9 @@ def parse_yaml(text: str, source: object) -> Any:
         if not _is_plainly_small(text):
             _refuse_oversized(text, source)
         return yaml.load(text)
-    except YAMLError as error:
-        raise PorchError(_describe_yaml_error(error, source), "Correct it and try again.") from None
+    except YAML_ERRORS as error:
+        message = _describe_yaml_error(error, source, text)
+        raise PorchError(message, "Correct it and try again.") from None
 
 
 def validate(model: type[Model], data: object, source: object, text: str = "") -> Model:
@@ -149,7 +210,7 @@ def place_of(source: object, text: str, location: Location) -> str:
     """Return `file:line` for the deepest part of `location` that the YAML or JSON text has."""
     try:
         node = YAML(typ="safe").compose(text)
-    except YAMLError:
+    except (*YAML_ERRORS, RecursionError):
         node = None
     if node is None:
         return str(source)
@@ -175,15 +236,21 @@ def _children(node: nodes.Node) -> dict[str, tuple[int, nodes.Node]]:
     return children
 
 
-def _describe_yaml_error(error: YAMLError, source: object) -> str:
+def _describe_yaml_error(error: Exception, source: object, text: str) -> str:
     # Only some kinds of YAMLError have a mark and a problem.
     place = str(source)
+    problem = getattr(error, "problem", None)
+    if not problem:
+        problem = str(error).partition("\n")[0]
+    if getattr(error, "context", None) == "expected a single document in the stream":
+        problem = "a `---` line starts a second document"
     mark = getattr(error, "problem_mark", None)
     if mark:
         place = f"{source}:{mark.line + 1}:{mark.column + 1}"
-    problem = getattr(error, "problem", None)
-    if not problem:
-        problem = str(error).splitlines()[0]
+    if mark and not isinstance(error, ConstructorError):
+        cause = syntax_errors.yaml_cause(text, mark.line)
+        if cause:
+            problem = f"{cause} ({problem})"
     return f"{place}: not valid YAML: {problem}."
 
 
@@ -191,6 +258,8 @@ def _describe_problem(problem: ErrorDetails, model: type[BaseModel]) -> str:
     # pydantic's words for these name Python classes, which mean nothing to the file's author.
     if problem["type"] in ("model_type", "dict_type"):
         return "expected keys and values."
+    if problem["type"] == "string_unicode":
+        return "an escape such as \\ud800 stands for only half of a character."
     if problem["type"] == "extra_forbidden":
         *parent, key = problem["loc"]
         return f"unknown key. {suggestion(str(key), _allowed_keys(model, parent))}"
@@ -236,6 +305,26 @@ def _refuse_conflict(text: str, source: object) -> None:
         line = text.count("\n", 0, marker.start()) + 1
         message = f"{source}:{line}: a merge conflict marker."
         raise PorchError(message, "Resolve the conflict and try again.")
+
+
+def _nested_too_deeply(source: object) -> PorchError:
+    return PorchError(f"{source} is nested too deeply.", "Flatten it.")
+
+
+def _refuse_deep_json(data: object, source: object) -> None:
+    """Refuse what would exhaust the stack of any function that walks through it."""
+    values = [data]
+    for _ in range(_MAX_JSON_DEPTH):
+        inner_values: list[object] = []
+        for value in values:
+            if isinstance(value, dict):
+                inner_values += value.values()
+            elif isinstance(value, list):
+                inner_values += value
+        if not inner_values:
+            return
+        values = inner_values
+    raise _nested_too_deeply(source)
 
 
 def _is_plainly_small(text: str) -> bool:

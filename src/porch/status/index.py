@@ -45,7 +45,9 @@ class Index:
             return
         entries = {}
         for key, status in self._parsed.items():
-            entries[key] = self._stored.get(key) or status.model_dump_json(exclude_unset=True)
+            # A value that JSON cannot hold, such as binary data, only keeps its record out.
+            with suppress(ValueError):
+                entries[key] = self._stored.get(key) or status.model_dump_json(exclude_unset=True)
         # A repository that cannot be written can still be listed.
         with suppress(OSError, PorchError):
             write_atomic(self._file, json.dumps(entries))

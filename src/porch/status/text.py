@@ -4,10 +4,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from ruamel.yaml.error import YAMLError
-
 from porch.errors import PorchError
-from porch.files import decode, parse_yaml, validate
+from porch.files import YAML_ERRORS, decode, parse_yaml, validate
 from porch.status import yaml_edit
 from porch.status.model import Status
 
@@ -52,11 +50,19 @@ def render_status(
 
     # Key by key is quick, and right unless keys depend on each other, as with an alias.
     # Reading the result back shows whether it is.
-    with suppress(PorchError, YAMLError):
+    with suppress(PorchError, *YAML_ERRORS):
         data = _encode_like(previous, yaml_edit.edit_by_key(text, old, new))
         if _values(parse_status(data, source)) == new:
             return data
-    return _encode_like(previous, yaml_edit.edit(text, old, new))
+    try:
+        data = _encode_like(previous, yaml_edit.edit(text, old, new))
+        parse_status(data, source)
+    except (PorchError, *YAML_ERRORS):
+        raise PorchError(
+            f"{source} uses YAML that porch can read but cannot write back, so it is unchanged.",
+            "Remove its tags (`!!`), anchors (`&`) and complex keys (`?`), and try again.",
+        ) from None
+    return data
 
 
 def _values(status: Status) -> dict[str, Any]:

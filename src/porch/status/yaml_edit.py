@@ -9,6 +9,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedBase, CommentedMap, CommentedSeq
+from ruamel.yaml.constructor import RoundTripConstructor
 from ruamel.yaml.representer import RoundTripRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
@@ -150,18 +151,44 @@ def _node(value: Any, key: str = "") -> Any:
     return value
 
 
+class _AsTyped(str):
+    """A number or a time in the text that it was typed as, which need not be a valid one."""
+
+    tag: str
+    style: str | None
+
+
+class _Constructor(RoundTripConstructor):
+    """Converts no number and no time. `2026-13-45` opens as text, so it must be written back."""
+
+    def construct_as_typed(self, node: Any) -> _AsTyped:
+        value = _AsTyped(self.construct_scalar(node))
+        value.tag = node.tag
+        value.style = node.style
+        return value
+
+
+for _tag in ("int", "float", "timestamp", "value", "merge"):
+    _Constructor.add_constructor(f"tag:yaml.org,2002:{_tag}", _Constructor.construct_as_typed)
+
+
 class _Representer(RoundTripRepresenter):
     """Writes None as `null`, as Codev does. ruamel would write nothing."""
 
     def represent_null(self, _value: None) -> Any:
         return self.represent_scalar("tag:yaml.org,2002:null", "null")
 
+    def represent_as_typed(self, value: _AsTyped) -> Any:
+        return self.represent_scalar(value.tag, str(value), style=value.style)
 
+
+_Representer.add_representer(_AsTyped, _Representer.represent_as_typed)
 _Representer.add_representer(type(None), _Representer.represent_null)
 
 
 def _yaml() -> YAML:
     yaml = YAML()
+    yaml.Constructor = _Constructor
     yaml.Representer = _Representer
     yaml.preserve_quotes = True
     # No line is ever folded.
