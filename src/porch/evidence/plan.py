@@ -1,16 +1,29 @@
 """Reads a plan or a spec: the phases that it lists, and whether it is marked as approved."""
 
 import re
+from bisect import bisect
 
 from porch import markdown
 from porch.errors import PorchError
-from porch.files import parse_json, parse_yaml
+from porch.files import parse_json, parse_yaml, well_formed
 from porch.status.model import PlanPhase
 from porch.status.names import is_id, slug
 
 MAX_PLAN_PHASES = 50
 
-_PHASE_TITLE = r"(?i)[*_\s]*phase\s*(\d{1,9})[*_\s]*[:.\u2013\u2014-][*_\s]*(.+)"
+# The usual heading, and the only one that Codev reads: `Phase 2: Title`.
+_USUAL_HEADING = r"(?i)[*_\s]*+phase\s*+(\d{1,9})[*_\s]*+[:.\u2013\u2014-][*_\s]*(.+)"
+_HEADING = r"""(?ix)
+    (?: \[x\] | :\w+: | [\W_\d] ){0,12}    # an emoji, a box to tick, or a section's number
+    phase \s*+
+    (?: (?P<number> \d{1,9} (?: \.\d{1,3} ){0,3} [a-z]? ) (?! [^\W_] | \.\d )
+      | (?<=\s) (?P<name> [a-z] | [ivx]{2,4} | one|two|three|four|five|six|seven|eight|nine|ten )
+        (?= [*_\s]*+ (?: [:(\u2013\u2014] | [.-]\s | $ ) )
+    )
+    [*_\s]*+ (?P<remark> \( [^()]*+ \) | \[ [^][]*+ \] )?
+    [*_\s]*+ (?P<separator> [:.\u2013\u2014-] )?
+    (?P<title> .* )
+"""
 # A refusal, no word at all, or a template's `<placeholder>`.
 _NOT_APPROVED = (
     r"(?i)(no|not|false|none|off|never|pending|draft|tbd|todo|rejected|n/?a|n|0)\b|\W*$|<"
@@ -21,7 +34,7 @@ def plan_phases(text: str) -> list[PlanPhase]:
     """Return the phases of the first JSON block that lists any, else of `Phase N:` headings."""
     phases = _phases_from_json(text)
     if not phases:
-        phases = _phases_from_headings(text)
+        phases = [phase for phase, _ in _phase_sections(text)]
     ids = [phase.id for phase in phases]
     if len(ids) > MAX_PLAN_PHASES:
         raise PorchError(f"the plan has {len(ids)} phases, and the limit is {MAX_PLAN_PHASES}")
@@ -33,12 +46,17 @@ def plan_phases(text: str) -> list[PlanPhase]:
 
 def plan_phase_text(text: str, phase: PlanPhase) -> str:
     """Return what the plan says under the heading with this phase's number or title."""
-    for section in markdown.sections(text, underlined=True):
-        named = _phase_named_by(section.title)
-        if named is None:
-            continue
-        if named.id == phase.id or markdown.plain(named.title) == markdown.plain(phase.title):
+    for named, section in _phase_sections(text):
+        if named.id == phase.id and named.title == phase.title:
             return section.body
+    for section in markdown.sections(text, underlined=True):
+        # A record may hold `Phase 2.5: Title` as `phase_2`, which is how Codev reads it.
+        for reading in (_phase_named_by(section.title), _as_codev_reads(section.title)):
+            if reading is None:
+                continue
+            has_same_title = markdown.plain(reading.title) == markdown.plain(phase.title)
+            if reading.id == phase.id or has_same_title:
+                return section.body
     return ""
 
 
@@ -79,8 +97,8 @@ def _listed_phases(entries: object) -> list[PlanPhase]:
     for entry in entries:
         if not isinstance(entry, dict) or "id" not in entry:
             raise malformed
-        phase_id = str(entry["id"])
-        title = str(entry.get("title", phase_id))
+        phase_id = well_formed(str(entry["id"]))
+        title = well_formed(str(entry.get("title", phase_id)))
         # The id becomes part of file names and gate names.
         if not is_id(phase_id):
             phase_id = slug(phase_id)
@@ -88,17 +106,66 @@ def _listed_phases(entries: object) -> list[PlanPhase]:
     return phases
 
 
-def _phases_from_headings(text: str) -> list[PlanPhase]:
-    phases = []
+def _phase_sections(text: str) -> list[tuple[PlanPhase, markdown.Section]]:
+    """Return each phase that a heading names, with its section."""
+    named = []
     for section in markdown.sections(text, underlined=True):
         phase = _phase_named_by(section.title)
         if phase and section.level in (2, 3):
-            phases.append(phase)
-    return phases
+            named.append((phase, section))
+
+    titles = {phase.id: phase.title for phase, section in named if _is_usual(phase, section)}
+    usual_lines = [section.start for phase, section in named if _is_usual(phase, section)]
+    found: list[tuple[PlanPhase, markdown.Section]] = []
+    for phase, section in named:
+        if not _is_usual(phase, section):
+            # A heading above usual ones only groups them.
+            next_usual = bisect(usual_lines, section.start)
+            if next_usual < len(usual_lines) and usual_lines[next_usual] < section.end:
+                continue
+            is_inside_last_phase = bool(found) and section.start < found[-1][1].end
+            if is_inside_last_phase or _is_about_another_phase(phase, section, titles):
+                continue
+            if phase.id in titles:
+                phase.id = f"{phase.id}-{len(found) + 1}"
+            titles[phase.id] = phase.title
+        found.append((phase, section))
+    return found
+
+
+def _is_usual(phase: PlanPhase, section: markdown.Section) -> bool:
+    return phase == _as_codev_reads(section.title)
+
+
+def _is_about_another_phase(
+    phase: PlanPhase, section: markdown.Section, titles: dict[str, str]
+) -> bool:
+    """Say whether a heading repeats a phase, or is a note on one, such as `Phase 1 risks`."""
+    if phase.id not in titles:
+        return False
+    if markdown.plain(phase.title).startswith(markdown.plain(titles[phase.id])):
+        return True
+    match = re.match(_HEADING, section.title)
+    return not (match and match["separator"])
 
 
 def _phase_named_by(heading: str) -> PlanPhase | None:
-    match = re.match(_PHASE_TITLE, heading)
+    match = re.match(_HEADING, heading)
+    if not match:
+        return None
+    label = match["number"] or match["name"]
+    usual = _as_codev_reads(heading)
+    if usual and label.isdigit():
+        return usual
+    title = match["title"].strip("*_ ") or f"Phase {label}"
+    if match["remark"]:
+        title += f" {match['remark']}"
+    label = re.sub(r"^0+(?=\d)", "", label.lower())
+    return PlanPhase(id=f"phase_{label.replace('.', '_')}", title=title)
+
+
+def _as_codev_reads(heading: str) -> PlanPhase | None:
+    match = re.match(_USUAL_HEADING, heading)
     if not match:
         return None
     number, title = match.groups()
