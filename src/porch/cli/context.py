@@ -46,7 +46,21 @@ class Printer:
 
 def open_workspace(*, running: bool = False, json: bool = False) -> Workspace:
     """With `json`, notices go to standard error, so that standard output holds nothing else."""
-    return Workspace(Path.cwd(), Printer(running=running, err=json))
+    workspace = Workspace(Path.cwd(), Printer(running=running, err=json))
+    warn_of_settings(workspace.ignored_settings())
+    return workspace
+
+
+def warn_of_settings(warnings: list[str]) -> None:
+    """Print each warning on standard error, once in a command."""
+    context = click.get_current_context()
+    printed = context.meta.setdefault("porch.warnings", set())
+    for warning in warnings:
+        if warning not in printed:
+            Printer()(Notice("warning", warning))
+            printed.add(warning)
+        # This is the poll cache, which would repeat the answer without the warning.
+        context.obj = None
 
 
 def this_caller(workspace: Workspace | None) -> Caller:

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from porch.config.ignored_keys import KnownNames, ignored_keys
 from porch.config.model import Config
 from porch.errors import PorchError
 from porch.files import parse_json, read_text, validate
@@ -22,8 +23,22 @@ def load_config(main: Path) -> Config:
     if old_file.exists():
         raise PorchError(f"{old_file} is not read.", f"Move its settings to {CONFIG_FILE}.")
 
-    layers = {str(path): read_text(path) for path in config_paths(main) if path.is_file()}
-    return parse_config(layers)
+    return parse_config(_read_layers(main))
+
+
+def ignored_settings(main: Path, names: KnownNames) -> list[str]:
+    """Return a warning for each setting that has no effect, though it seems meant to have one."""
+    warnings = []
+    for source, text in _read_layers(main).items():
+        if not text.strip():
+            continue
+        repeated_keys: list[str] = []
+        data = parse_json(text, source, repeated_keys)
+        # JSON has no comments, so people write them under keys such as "//".
+        for key in dict.fromkeys(filter(_is_word, repeated_keys)):
+            warnings.append(f"{source}: {key!r} is given twice, and only the last has any effect.")
+        warnings += [f"{source}: {sentence}" for sentence in ignored_keys(data, names)]
+    return warnings
 
 
 def parse_config(layers: dict[str, str]) -> Config:
@@ -53,3 +68,11 @@ def merge(weaker: Any, stronger: Any) -> Any:
         else:
             merged[key] = merge(merged.get(key), value)
     return merged
+
+
+def _read_layers(main: Path) -> dict[str, str]:
+    return {str(path): read_text(path) for path in config_paths(main) if path.is_file()}
+
+
+def _is_word(key: str) -> bool:
+    return key[:1].isalpha()

@@ -12,6 +12,7 @@ from porch.files import read_text
 from porch.forge.base import Forge
 from porch.forge.detect import base_remote, hosted_forge
 from porch.forge.local import LocalForge
+from porch.project import ignored_settings
 from porch.project.notices import Listener, Notice, ignore
 from porch.project.private import PrivateFiles
 from porch.protocol.loader import Library
@@ -60,6 +61,10 @@ class Workspace:
 
     def warn(self, text: str) -> None:
         self.tell(Notice("warning", text))
+
+    def ignored_settings(self) -> list[str]:
+        """Return a warning for each setting that is misspelt, misplaced or given twice."""
+        return ignored_settings.warnings(self.repo.main, self.config)
 
     def pull_template(self) -> str:
         """Return the repository's own template for pull requests, or an empty text."""

@@ -6,9 +6,10 @@ from pathlib import Path
 import click
 
 from porch.actions import containers
-from porch.cli.context import this_caller
+from porch.cli.context import this_caller, warn_of_settings
 from porch.cli.output import say
 from porch.views import containers as planned
+from porch.views import settings
 
 harness_argument = click.argument("harness")
 dry_run_flag = click.option(
@@ -50,6 +51,7 @@ def update(harness: str, dry_run: bool) -> None:
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def run(harness: str, dry_run: bool, directory: Path, arguments: tuple[str, ...]) -> int:
     """Start HARNESS's own interface on a project. ARGUMENTS, and all after --, go to it."""
+    warn_of_settings(settings.ignored_in(directory))
     if dry_run:
         say(shlex.join(planned.run_command(directory, harness, list(arguments))))
         return 0
@@ -71,6 +73,7 @@ def stop(harness: str, dry_run: bool) -> None:
 
 
 def _build(harness: str, *, dry_run: bool, update: bool) -> None:
+    warn_of_settings(settings.ignored_in(Path.cwd()))
     if dry_run:
         say(planned.build_commands(Path.cwd(), harness, update=update))
         return

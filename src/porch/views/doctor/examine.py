@@ -99,6 +99,8 @@ def _identity(repo: Repository) -> Iterator[Diagnosis]:
 def _configuration(workspace: Workspace) -> Iterator[Diagnosis]:
     files = [str(path) for path in config_paths(workspace.repo.main) if path.is_file()]
     yield Diagnosis("configuration", "ok", ", ".join(files) or "no files, so the defaults")
+    for warning in workspace.ignored_settings():
+        yield Diagnosis("configuration", "warning", warning)
     workspace.require_local_documents()
 
 
