@@ -16,6 +16,8 @@ from typing import Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 from porch import process
 from porch.errors import Refused
 from porch.project.workspace import Workspace
+from porch.repo.identity import has_trusted_identity
+from porch.repo.trusted_identity import TrustedIdentity
 from porch.status.store import read_guard, report_incident
 
 Role = Literal["person", "architect", "agent"]
@@ -75,7 +77,14 @@ def authorize(caller: Caller, workspace: Workspace, command: str) -> None:
     """Raise unless this caller may change projects here, and porch can commit for them."""
     refuse_agents(caller, command)
     workspace.repo.require_commits()
-    workspace.repo.identity()
+    identity = workspace.repo.identity()
+    if not has_trusted_identity(workspace.repo.git):
+        notes = TrustedIdentity(workspace.repo.common).file
+        workspace.warn(
+            "git's user name or address was changed while an agent or a check ran, so porch "
+            f"goes on recording you as {identity}. Put git's settings right; or, if the change "
+            f"is yours, delete {notes}."
+        )
 
 
 def action(

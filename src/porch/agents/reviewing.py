@@ -75,7 +75,7 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
     project.say("step", f"Review by {', '.join(names)}")
     context = prompts.context(project, state)
     prompt = review_prompt(state, state.content, context, launch.large_diff_file(project))
-    with guard.raised(project, state) as guarded:
+    with guard.raised(project, state, turn_of="reviewer") as guarded:
         reviews = process.in_parallel(partial(_ask, guarded, builder, prompt), names)
     opinions = [one.opinion for one in reviews]
     if _undo_edits(project, state):

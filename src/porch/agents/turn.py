@@ -126,7 +126,7 @@ def _launch(project: Project, state: ProjectState, agent: Agent) -> tuple[OpenTu
     def interrupted() -> bool:
         return project.private.is_asked_to("interrupt")
 
-    with guard.raised(project, state) as guarded:
+    with guard.raised(project, state, turn_of="builder") as guarded:
         launcher.clear(job)
         if not content.uncommitted(project.location, state):
             project.private.commit_subject.unlink(missing_ok=True)  # Its commit is made.

@@ -10,13 +10,13 @@ Several commands can need the guard at once, such as a dev server and a check. E
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from porch import process
 from porch.engine import events
 from porch.errors import Refused
 from porch.locks import locked
-from porch.project import run_lock, tampering
+from porch.project import outside, run_lock, tampering
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo.git import Git
@@ -45,15 +45,22 @@ class Guarded:
 
 
 @contextmanager
-def raised(project: Project, state: ProjectState, *, for_long: bool = False) -> Iterator[Guarded]:
+def raised(
+    project: Project, state: ProjectState, *, for_long: bool = False, turn_of: str | None = None
+) -> Iterator[Guarded]:
     """Keep the record true while the block runs untrusted code, which ends with the block.
 
     Beside code that runs `for_long`, a planner goes on working, and may write reviews and notes.
+    `turn_of` is `builder` or `reviewer`, if the code is an agent's turn.
     """
+    watching: AbstractContextManager[None] = outside.watching(project, turn_of)
+    if for_long:
+        watching = nullcontext()  # In that time, a person changes much.
     try:
         with _lock(project, shared=True):
             _put_up(project, state, run=None)
-            yield Guarded(project, state)
+            with watching:
+                yield Guarded(project, state)
             guard = project.record.store.guard
             if guard and guard.run == os.getpid():
                 undo_tampering(project)
@@ -196,6 +203,7 @@ def _lower_if_unused(project: Project, *, for_run: bool = False, notes_too: bool
             return undo_tampering(project, notes_too=notes_too)
         # A command that shared the guard may have been killed, and left its children running.
         process.end_orphans(project.private.processes)
+        outside.report_after_kill(project)
         tampered = undo_tampering(project, notes_too=notes_too)
         project.record.store.lower_guard()
         return tampered

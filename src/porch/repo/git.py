@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from porch import process
 from porch.errors import PorchError
 from porch.locks import locked
+from porch.repo.settings import Setting, read_settings
+from porch.repo.trusted_identity import TrustedIdentity
 
 NETWORK_SECONDS = 120
 
@@ -16,6 +18,9 @@ NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
 
 REFTABLE_HEAD = "ref: refs/heads/.invalid"
 """What the file HEAD says in a reftable repository, which keeps the real HEAD elsewhere."""
+
+REFLOG_MARK = "porch"
+"""Begins the reflog's entry for each move of a branch by porch, which tells it from an agent's."""
 
 forced_settings: dict[Path, Mapping[str, str]] = {}
 """Settings for every call in or under a checkout. They win over all others."""
@@ -66,6 +71,9 @@ _HOOK_EVENTS = (
     "pre-auto-gc",
     "reference-transaction",
 )
+
+_COMMITTING = ("commit", "commit-tree", "merge")
+_MOVING_REFS = ("commit", "merge", "update-ref", "fetch")
 
 _CACHE_ENTRIES = 100
 _CACHE_ENTRY_BYTES = 256 * 1024
@@ -165,6 +173,12 @@ class Git:
             options += ["-c", f"{key}={value}"]
         return options
 
+    def identity_options(self) -> list[str]:
+        """Return the options with which a commit is the person's, whatever an agent has set."""
+        if not (self.root / ".git").exists():
+            return []
+        return TrustedIdentity(self.common_directory).options()
+
     def _run(
         self,
         options: list[str],
@@ -172,11 +186,20 @@ class Git:
         stdin: bytes = b"",
         timeout: float | None = None,
     ) -> bytes:
-        env = process.environment(**{**FIXED_VARIABLES, **self.env})
+        words = [arg for arg in args if not arg.startswith("-") and "=" not in arg]
+        command = next(iter(words), args[0])
+        variables = dict(FIXED_VARIABLES)
+        if command in _COMMITTING:
+            variables["GIT_REFLOG_ACTION"] = REFLOG_MARK
+            options = [*options, *self.identity_options()]
+        if command in _MOVING_REFS:
+            options = [*options, "-c", "core.logAllRefUpdates=true"]
+        if command == "update-ref":
+            args = _with_reflog_mark(args)
+        env = process.environment(**{**variables, **self.env})
         argv = ["git", *options, *args]
         done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
         if done.returncode:
-            command = next(arg for arg in args if arg != "-c" and "=" not in arg)
             raise failure(command, done.stderr or done.stdout)
         return done.stdout
 
@@ -184,12 +207,11 @@ class Git:
 
     def settings(self) -> dict[str, str]:
         """Return the configuration as the user has it, without what porch sets for its calls."""
-        listing = os.fsdecode(self._run([], ("config", "--list", "-z")))
-        settings = {}
-        for entry in listing.split("\0")[:-1]:
-            key, _, value = entry.partition("\n")
-            settings[key] = value
-        return settings
+        return {setting.key: setting.value for setting in self.scoped_settings()}
+
+    def scoped_settings(self) -> list[Setting]:
+        """Return the same with each value's scope, and with the values that later ones replace."""
+        return read_settings(self.root, self.directory, self.common_directory.resolve())
 
     def has_hook(self, name: str) -> bool:
         """Say whether the user's own git would run a hook of this name in this checkout."""
@@ -284,6 +306,10 @@ class Git:
             with process.marked(registry) as mark:
                 yield self.with_env(**{mark: "1"})
 
+    def between_changes(self) -> AbstractContextManager[object]:
+        """Return a lock under which no porch is in the middle of changing this checkout."""
+        return locked(self.directory / "porch-git/lock", shared=True)
+
     def _remove_stale_locks(self, since: float) -> None:
         # The locks may then be those of the user's own git.
         if process.is_running("git", self.root):
@@ -307,6 +333,16 @@ class Git:
 def is_object_id(text: str) -> bool:
     """Say whether this is a full SHA-1 or SHA-256 id."""
     return len(text) in (40, 64) and not text.strip("0123456789abcdef")
+
+
+def _with_reflog_mark(args: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the arguments of `update-ref` with a reason that begins with porch's mark."""
+    if "-m" not in args:
+        after_command = args.index("update-ref") + 1
+        return (*args[:after_command], "-m", REFLOG_MARK, *args[after_command:])
+    position = args.index("-m") + 1
+    reason = args[position].removeprefix(f"{REFLOG_MARK}: ")
+    return (*args[:position], f"{REFLOG_MARK}: {reason}", *args[position + 1 :])
 
 
 def _reads_only_objects(args: tuple[str, ...]) -> bool:

@@ -95,6 +95,11 @@ class Repository:
         if self.main in forced_settings:
             forced_settings[root] = forced_settings[self.main]
 
+    @property
+    def excluded_by_porch(self) -> Path:
+        """The file that lists the lines which `exclude` has added."""
+        return self.private / "excluded"
+
     def exclude(self, *patterns: str) -> None:
         """Hide paths from git in every checkout, without touching a tracked file."""
         file = self.common / "info/exclude"
@@ -104,6 +109,8 @@ class Repository:
                 lines = file.read_bytes().splitlines()
             missing = [line for line in map(os.fsencode, patterns) if line not in lines]
             if missing:
+                with self.excluded_by_porch.open("ab") as noted:
+                    noted.write(b"\n".join(missing) + b"\n")
                 write_atomic(file, b"\n".join(lines + missing) + b"\n")
 
     # Settings, which are read once
@@ -134,11 +141,7 @@ class Repository:
 
     def identity(self) -> str:
         """Return the user as `Name <email>`. Raises PorchError if git does not know them."""
-        return self._identity
-
-    @cached_property
-    def _identity(self) -> str:
-        return read_identity(self.git, self.settings)
+        return read_identity(self.git)
 
     # Refs, which are read afresh at each call
 

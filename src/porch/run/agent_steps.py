@@ -5,7 +5,7 @@ from porch.agents.budget import why_over_budget
 from porch.agents.launch import HarnessChoice
 from porch.delivery import base_branch, followup
 from porch.engine import events
-from porch.project import guard, worktree
+from porch.project import guard, outside, worktree
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
@@ -17,6 +17,7 @@ class AgentSteps:
         self._choice = choice
 
     def recover(self) -> None:
+        outside.report_after_kill(self._project)
         turn.recover_turn(self._project, self._choice)
 
     def work(self, state: ProjectState) -> None:

@@ -11,6 +11,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import tool_shell
 from porch.repo.git import Git, GitError
+from porch.repo.identity import has_trusted_identity
 from porch.sandbox import hooks
 from porch.status.model import LogEvent
 
@@ -49,7 +50,12 @@ def _commit_in_shell(project: Project, git: Git, shell: Shell, message: str) -> 
     write_atomic(file, message)
     # With git's mark, so that the locks of a commit that is killed are cleared.
     marked = replace(shell, variables={**shell.variables, **git.env})
-    return marked.run(["git", *_COMMIT, str(file)], timeout=HOOK_SECONDS)
+    # Under `core.ignoreStat`, git would overlook later edits to the files that it commits.
+    options = ["-c", "core.ignoreStat=false"]
+    # Hooks inherit these options, so they are given only where they are needed.
+    if not has_trusted_identity(git):
+        options += git.identity_options()
+    return marked.run(["git", *options, *_COMMIT, str(file)], timeout=HOOK_SECONDS)
 
 
 def _commit_beside_sandbox(project: Project, git: Git, shell: Shell, message: str) -> CommandResult:
