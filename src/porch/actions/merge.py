@@ -14,7 +14,12 @@ from porch.project.landing import Landing
 from porch.project.project import Project, find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
+from porch.repo.base_move import Overtaken
 from porch.run.loop import RunLoop
+from porch.status.model import LogEvent
+
+MAX_ROUNDS = 8
+"""Of several merges at once, one lands in each round."""
 
 Outcome = Literal["merged", "already merged", "already in base", "verifying"]
 
@@ -41,13 +46,26 @@ def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: floa
         return Merge("already in base", Standing(project))
     with run_lock.exclusively(project):
         guard.release(project)
-        outcome, pull = _merge(project, ci_seconds)
+        outcome, pull = _merge_in_rounds(project, ci_seconds)
     return Merge(outcome, Standing(project), pull)
 
 
+def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
+    """Begin again whenever the base or the project has moved during the tests."""
+    merging.fetch_if_possible(project)
+    for _ in range(MAX_ROUNDS):
+        try:
+            return _merge(project, ci_seconds)
+        except Overtaken as overtaken:
+            why = overtaken.message
+    raise Refused(
+        f"Project {project.id} is not merged: after {MAX_ROUNDS} rounds of tests, {why} again.",
+        "Merge again when it is quieter.",
+    )
+
+
 def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
-    if project.workspace.has_hosted_forge:
-        base_branch.fetch_and_catch_up(project)
+    base_branch.catch_up(project)
     landing.record_outside_merge(project)
     state = project.state()
     landed = landing.landing_of(project, state)
@@ -55,36 +73,48 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
         return "verifying", None
     if landed is Landing.LANDED:
         return "already merged", None
+    _require_mergeable(project, state)
+    base_branch.require_movable(project)
+    base = project.location.git("rev-parse", base_branch.merge_target(project))
     if state.past_merge:
-        merging.reduce_to_record(project, state)
+        merging.reduce_to_record(project, state, base)
         state = project.state()
     else:
-        state = _tested_and_approved(project, state)
-    pull = merging.merge_pull_request(project, state, ci_seconds)
+        state = _tested_and_approved(project, state, base)
+    pull = merging.merge_pull_request(project, state, base, ci_seconds)
     if not state.status.finished:
         _begin_verification(project, pull)
     return "merged", pull
 
 
-def _tested_and_approved(project: Project, state: ProjectState) -> ProjectState:
-    """Return the project's state, if its committed content is what was checked and approved."""
-    if not landing.awaits_merge(state):
+def _require_mergeable(project: Project, state: ProjectState) -> None:
+    if state.status.abandoned:
+        why = "it was abandoned"
+    elif state.past_merge or landing.awaits_merge(state):
+        return
+    elif state.step == "gate":
+        why = f"{state.gate_name} is not approved"
+    else:
         why = f"it is in its {state.phase.id} phase"
-        if state.step == "gate":
-            why = f"{state.gate_name} is not approved"
-        hint = f"See `porch status {project.id}`."
-        raise Refused(f"Project {project.id} cannot be merged: {why}.", hint)
-    stale = state.stale_evidence
-    if stale is None and not project.workspace.has_hosted_forge:
-        # With no CI to try the merge, the checks must: changes can pass alone and fail together.
-        merging.merge_base_into_branch(project, state)
+    hint = f"See `porch status {project.id}`."
+    raise Refused(f"Project {project.id} cannot be merged: {why}.", hint)
+
+
+def _tested_and_approved(project: Project, state: ProjectState, base: str) -> ProjectState:
+    """Return the project's state, if its committed content is what was checked and approved."""
+    logged_before = len(state.status.log)
+    if state.stale_evidence is None:
+        # Changes can pass alone and fail together.
+        merging.merge_base_into_branch(project, state, base)
 
     need = RunLoop(project).drive()
     state = project.state()
-    if need not in (Need.NOTHING, Need.MERGE) or not state.evidence_holds:
+    is_ready = need in (Need.NOTHING, Need.MERGE) and landing.awaits_merge(state)
+    if not is_ready or not state.evidence_holds:
         why = state.status.blocked or "its checks no longer pass"
-        if stale:
-            why = stale.reason
+        changed = state.status.latest(LogEvent.CHANGED)
+        if changed and changed in state.status.log[logged_before:]:
+            why = str(changed.text)
         hint = f"Go on with `porch run {project.id}`."
         raise Refused(f"Project {project.id} is not merged: {why}.", hint)
     uncommitted = content.uncommitted(project.location, state)

@@ -1,10 +1,11 @@
 """A project's branch and its base: fetching them, and the conflicts between them."""
 
 from porch.engine.events import ForgeNews
+from porch.errors import Refused
 from porch.project import remote_sync
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.repo import branches
+from porch.repo import branches, operations
 from porch.repo.git import NOT_INTO_SUBMODULES, literal
 from porch.repo.lease import read_lease
 
@@ -15,16 +16,32 @@ def merge_target(project: Project) -> str:
     """Return the ref of the base that the pull request would be merged into."""
     repo = project.workspace.repo
     base = str(project.location.base)
-    refs = repo.base_refs(base) or [repo.newest_base_ref(base)]
     if project.workspace.has_hosted_forge:
-        for ref in refs:
+        for ref in repo.base_refs(base):
             if ref.startswith("refs/remotes/"):
                 return ref
-    return refs[0]
+    return repo.newest_base_ref(base)
 
 
-def fetch_and_catch_up(project: Project) -> None:
-    """Fetch the base, and take in what others have pushed to the project's branch."""
+def require_movable(project: Project) -> None:
+    """Refuse to merge into a base in this repository that a person must see to first."""
+    workspace = project.workspace
+    if workspace.has_hosted_forge:
+        return
+    repo = workspace.repo
+    base = str(project.location.base)
+    operations.require_none_on(repo, base)
+    theirs = repo.git.commit_of(f"refs/remotes/{workspace.base_remote}/{base}")
+    if theirs and not repo.git.contains(merge_target(project), theirs):
+        raise Refused(
+            f"Nothing is merged: {base} and {workspace.base_remote}/{base} have diverged, "
+            "so the work cannot be tested with both.",
+            f"Pull into {base}, and merge again.",
+        )
+
+
+def fetch(project: Project) -> None:
+    """Fetch the base and the project's branch."""
     location = project.location
     remote = location.repo.push_remote
     branch = location.branch
@@ -32,13 +49,25 @@ def fetch_and_catch_up(project: Project) -> None:
         return
     if location.base:
         remote_sync.fetch_base(project)
+    if not branches.fetch(location.repo, remote, branch):
+        location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
+
+
+def catch_up(project: Project) -> None:
+    """Take in what others have pushed to the project's branch, as last fetched."""
+    location = project.location
+    remote = location.repo.push_remote
+    if location.on_base or location.branch is None or remote is None:
+        return
     if read_lease(location.git):
         return  # A shared project was synced when it was opened.
-    if branches.fetch(location.repo, remote, branch):
-        branches.catch_up(location.git, remote, branch)
-        project.record.settle_with_checkout()
-    else:
-        location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
+    branches.catch_up(location.git, remote, location.branch)
+    project.record.settle_with_checkout()
+
+
+def fetch_and_catch_up(project: Project) -> None:
+    fetch(project)
+    catch_up(project)
 
 
 def conflict_news(project: Project, state: ProjectState) -> list[ForgeNews]:

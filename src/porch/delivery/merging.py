@@ -6,32 +6,30 @@ from typing import NoReturn
 from porch.delivery import base_branch, ci, publishing
 from porch.engine import events
 from porch.engine.events import ForgeNews
-from porch.errors import Refused
+from porch.errors import PorchError, Refused
 from porch.forge.base import PullRequest
 from porch.project import content, landing, pushing
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches
+from porch.repo.base_move import Overtaken, landing_lock
 from porch.repo.commits import commit_onto, commit_tree
 from porch.repo.forward import fast_forward
 
 
-def merge_base_into_branch(project: Project, state: ProjectState) -> None:
-    """Take in a base that has moved, if that is clean, so that the checks see the two together."""
+def merge_base_into_branch(project: Project, state: ProjectState, base: str) -> None:
+    """Take in a commit of the base, if that is clean, so that the checks see the two together."""
     location = project.location
-    target = base_branch.merge_target(project)
-    if not location.has_worktree or location.git.contains("HEAD", target):
-        return
-    if content.uncommitted(location, state):
+    if location.git.contains("HEAD", base) or content.uncommitted(location, state):
         return
     project.record.commit()
-    tree = branches.merged_tree(location.git, "HEAD", target)
+    tree = branches.merged_tree(location.git, "HEAD", base)
     if tree:
         project.say("step", f"{location.base} has moved on; checking the two together.")
-        _commit_merge(project, tree, target)
+        _commit_merge(project, tree, base)
 
 
-def reduce_to_record(project: Project, state: ProjectState) -> None:
+def reduce_to_record(project: Project, state: ProjectState, base: str) -> None:
     """After a verification: make the branch differ from the base only in the project's record."""
     location = project.location
     if landing.has_later_changes(project, state) or content.uncommitted(location, state):
@@ -41,8 +39,7 @@ def reduce_to_record(project: Project, state: ProjectState) -> None:
             "Move them to another project; only the finished record is merged now.",
         )
     project.record.commit()
-    base = location.git("rev-parse", base_branch.merge_target(project))
-    if location.git.contains("HEAD", base):
+    if location.git.contains("HEAD", base) and not content.changed_between(location, base, "HEAD"):
         return
     records = {}
     for path in project.record.paths():
@@ -53,25 +50,76 @@ def reduce_to_record(project: Project, state: ProjectState) -> None:
     _commit_merge(project, f"{base_with_records}^{{tree}}", base)
 
 
-def merge_pull_request(project: Project, state: ProjectState, ci_seconds: float) -> PullRequest:
-    """Wait for CI, then merge exactly the commit whose change is that of `state`."""
+def merge_pull_request(
+    project: Project, state: ProjectState, base: str, ci_seconds: float
+) -> PullRequest:
+    """Wait for CI, then merge exactly the content of `state` onto `base`, the commit that it has.
+
+    Raises Overtaken, with nothing merged, if the base or the project has moved since.
+    """
     location = project.location
     workspace = project.workspace
-    conflict = base_branch.conflict_news(project, state)
-    if conflict:
-        _reopen(project, state, conflict, f"it conflicts with {location.base}")
     project.record.commit()
     head = location.git("rev-parse", "HEAD")
-    committed = content.state_at(location, state, head)
-    if not state.past_merge and committed.content.change != state.content.change:
+    if not location.git.contains(head, base):
+        _refuse_conflict(project, state)
+    if content.changed_between(location, head, state.content.snapshot):
         raise Refused("The branch changed during the merge.", "Try again.")
-    pull = replace(publishing.publish(project, state), head=head)
+    pull = publishing.publish(project, state)
+    pull = replace(pull, head=head, base=str(location.base), tested_with=base)
     if pull.state != "merged":
         _require_green_ci(project, state, pull, ci_seconds)
-        workspace.forge.merge(pull)
+        with landing_lock(workspace.repo):
+            _require_as_tested(project, state, pull)
+            workspace.forge.merge(pull)
     if pull.number and workspace.base_remote:
         branches.fetch(workspace.repo, workspace.base_remote, pull.base)
     return pull
+
+
+def fetch_if_possible(project: Project) -> None:
+    """Fetch the base and the branch. A merge that stays in this repository can do without."""
+    try:
+        base_branch.fetch(project)
+    except PorchError as error:
+        if project.workspace.has_hosted_forge:
+            raise
+        what = f"Cannot see whether another clone has moved project {project.id} or its base."
+        project.workspace.warn(f"{what} {error.message}")
+
+
+def _require_as_tested(project: Project, state: ProjectState, pull: PullRequest) -> None:
+    """Take a last look at the remote and the record, since tests and CI can take long."""
+    location = project.location
+    fetch_if_possible(project)
+    remote = location.repo.push_remote
+    if remote and branches.has_news(location.git, remote, pull.branch):
+        raise Overtaken(f"{remote}/{pull.branch} moved")
+    if project.record.position().version != state.version:
+        raise Overtaken("its record changed")
+    base_branch.require_movable(project)
+    base_now = location.git("rev-parse", base_branch.merge_target(project))
+    if base_now == pull.tested_with:
+        return
+    # A forge makes the merge itself, so other projects' records need not cost a round of CI.
+    if project.workspace.has_hosted_forge and location.git.contains(base_now, pull.tested_with):
+        changed = content.changed_between(location, pull.tested_with, base_now)
+        if not changed:
+            return
+    raise Overtaken(f"{pull.base} moved")
+
+
+def _refuse_conflict(project: Project, state: ProjectState) -> NoReturn:
+    """The branch could not take in the base, and so was not tested with it."""
+    base = project.location.base
+    why = f"it conflicts with {base}"
+    news = base_branch.conflict_news(project, state)
+    if news:
+        _reopen(project, state, news, why)
+    if not project.location.has_worktree:
+        hint = f"Merge {base} into {project.location.branch}, then `porch next {project.id}`."
+        raise Refused(f"Project {project.id} is not merged: {why}.", hint)
+    raise Overtaken(f"{base} moved")
 
 
 def _commit_merge(project: Project, tree: str, base: str) -> None:

@@ -25,6 +25,8 @@ class PullRequest:
     head: str
     """The commit at the tip, as the forge sees it."""
     state: Literal["open", "merged", "closed"]
+    tested_with: str = ""
+    """For a merge: the commit of the base that `head` was tested with."""
 
 
 class CiJob(NamedTuple):
@@ -77,6 +79,9 @@ class Forge(Protocol):
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
         """Replace a pull request's title and description."""
+
+    def retarget(self, pull: PullRequest, base: str) -> PullRequest:
+        """Give a pull request another base."""
 
     def jobs(self, pull: PullRequest) -> list[CiJob]:
         """Return the latest result of each job on `pull.head`.

@@ -122,6 +122,10 @@ class HostedForge(ABC):
         data = self._api.call("PATCH", self._pull_path(pull), request)
         return self._to_pull_request(data, pull.branch)
 
+    def retarget(self, pull: PullRequest, base: str) -> PullRequest:
+        data = self._api.call("PATCH", self._pull_path(pull), {"base": base})
+        return self._to_pull_request(data, pull.branch)
+
     def comments(self, pull: PullRequest) -> list[Comment]:
         raw_comments = [raw for raw in self._raw_comments(pull) if raw.has_text]
         raw_comments.sort(key=lambda raw: datetime.fromisoformat(raw.time))

@@ -4,13 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote
 
-from porch.errors import PorchError, Refused
+from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.forge.base import CiJob, Comment, Issue, PullRequest
-from porch.repo.branches import merged_tree
-from porch.repo.commits import commit_tree
-from porch.repo.forward import fast_forward
-from porch.repo.git import Git
+from porch.repo.base_move import BASE_TRAILER, move_base
 from porch.repo.repository import Repository
 
 
@@ -47,6 +44,9 @@ class LocalForge:
         write_atomic(self._description_path(pull.branch), f"{title}\n\n{body}")
         return replace(pull, title=title, body=body)
 
+    def retarget(self, pull: PullRequest, base: str) -> PullRequest:
+        return replace(pull, base=base)
+
     def jobs(self, pull: PullRequest) -> list[CiJob]:
         return []
 
@@ -57,35 +57,8 @@ class LocalForge:
         raise PorchError("The local forge has no comments.")
 
     def merge(self, pull: PullRequest) -> None:
-        checkout = self._checkout_of(pull.base)
-        base_ref = f"refs/heads/{pull.base}"
-        with Git(checkout or self.repo.main).locked() as git:
-            local_tip = git.commit_of(base_ref)
-            base_commit = local_tip
-            # A clone may have the base only as a remote's branch.
-            if not base_commit:
-                base_commit = git("rev-parse", self.repo.newest_base_ref(pull.base))
-
-            # The merge is made aside, so the base's checkout sees either all of it or none.
-            tree = merged_tree(git, base_commit, pull.head)
-            if not tree:
-                message = f"{pull.branch} conflicts with {pull.base}."
-                raise Refused(message, "Run `porch merge` again.")
-            subject = f"Merge {pull.branch}: {pull.title}\n"
-            merge_commit = commit_tree(git, tree, [base_commit, pull.head], subject)
-
-            if checkout:
-                fast_forward(git, merge_commit)
-            else:
-                # Given the old value, git refuses if the base has moved. Empty means "absent".
-                git("update-ref", base_ref, merge_commit, local_tip or "")
-
-    def _checkout_of(self, branch: str) -> Path | None:
-        """Return the worktree that has this branch checked out, if any has."""
-        for checkout in self.repo.checkouts():
-            if checkout.branch == branch:
-                return checkout.root
-        return None
+        message = f"Merge {pull.branch}: {pull.title}\n\n{BASE_TRAILER}: {pull.base}\n"
+        move_base(self.repo, pull.base, pull.tested_with, pull.head, message)
 
     def _pull_request(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         return PullRequest(

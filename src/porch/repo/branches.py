@@ -4,8 +4,11 @@ import re
 from contextlib import suppress
 from urllib.parse import quote
 
-from porch.errors import PorchError
+from porch.errors import PorchError, Refused
 from porch.locks import locked
+from porch.repo.commits import commit_tree
+from porch.repo.discard import Reset, discard
+from porch.repo.forward import NO_PROJECT, fast_forward, refuse_overlap
 from porch.repo.git import NETWORK_SECONDS, Git, GitError
 from porch.repo.lease import Lease, RemoteMoved, read_lease
 from porch.repo.repository import Repository
@@ -109,29 +112,49 @@ def _run_push(git: Git, *args: str) -> None:
         changing("push", "--quiet", *args, timeout=NETWORK_SECONDS)
 
 
-def catch_up(git: Git, remote: str, branch: str) -> None:
-    """Merge into the checkout what others have pushed to its branch, as last fetched."""
+class _ResetKeepingEdits(Reset):
+    """The files follow the branch, apart from those that are edited."""
+
+    def carry_out(self, git: Git) -> None:
+        git("reset", "--quiet", "--keep", self.commit)
+
+
+def has_news(git: Git, remote: str, branch: str) -> bool:
+    """Say whether others have pushed commits that the checkout's branch lacks, as last fetched."""
     theirs = git.commit_of(f"refs/remotes/{remote}/{branch}")
-    if not theirs or git.merging() or git.contains("HEAD", theirs):
-        return
+    if not theirs or git.contains("HEAD", theirs):
+        return False
     # A commit that the branch was once at is nothing new: the branch has been rebased since.
     earlier_tips = git.attempt("rev-list", "--walk-reflogs", f"refs/heads/{branch}") or ""
-    if theirs in earlier_tips.split():
+    return theirs not in earlier_tips.split()
+
+
+def catch_up(git: Git, remote: str, branch: str) -> None:
+    """Merge into the checkout what others have pushed to its branch, as last fetched.
+
+    The merge is made aside, so one that fails has touched no file.
+    """
+    if git.merging() or not has_news(git, remote, branch):
         return
+    name = f"{remote}/{branch}"
+    theirs = git("rev-parse", f"refs/remotes/{name}")
     with git.locked() as git:
-        only_ours = git.attempt("rev-list", "--cherry-pick", "--left-only", f"HEAD...{theirs}")
-        try:
-            if only_ours:
-                git("merge", "--quiet", "--no-edit", "--ff", theirs)
-            else:
-                # They have all of our changes, though perhaps as rebased commits.
-                git("reset", "--quiet", "--keep", theirs)
-        except GitError as error:
-            git.attempt("merge", "--abort")
-            raise PorchError(
-                f"{remote}/{branch} has commits that do not merge into {git.root}: {error.message}",
-                "Merge them there by hand, then try again.",
-            ) from None
+        if git.contains(theirs, "HEAD"):
+            fast_forward(git, theirs)
+            return
+        if not git("rev-list", "--cherry-pick", "--left-only", f"HEAD...{theirs}"):
+            # They have all of our changes, as rebased commits.
+            refuse_overlap(git, theirs)
+            reset = _ResetKeepingEdits(branch, theirs, files_too=False)
+            discard(git, NO_PROJECT, f"{name} was rebased", reset)
+            return
+        tree = merged_tree(git, "HEAD", theirs)
+        if tree is None:
+            raise Refused(
+                f"{name} has commits that do not merge into {git.root}.",
+                f"Read them with `git log HEAD..{name}` there, merge them by hand, and try again.",
+            )
+        fast_forward(git, commit_tree(git, tree, ["HEAD", theirs], f"Merge {name}"))
 
 
 def merged_tree(git: Git, one: str, other: str) -> str | None:

@@ -10,8 +10,12 @@ from pathlib import Path
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
 from porch.repo import diffs
-from porch.repo.git import Git, literal
+from porch.repo.discard import Restore, discard
+from porch.repo.git import Git
 from porch.repo.history import History
+
+NO_PROJECT = "merge"
+"""The name under which `porch salvage` lists what was saved from a checkout's merge."""
 
 
 def fast_forward(git: Git, commit: str) -> None:
@@ -20,7 +24,7 @@ def fast_forward(git: Git, commit: str) -> None:
     Refuses if uncommitted files are in the way.
     """
     _undo_unfinished(git)
-    _refuse_overlap(git, commit)
+    refuse_overlap(git, commit)
     head = git("rev-parse", "HEAD")
     write_atomic(_journal(git), f"{head} {commit}")
     try:
@@ -42,7 +46,8 @@ def _journal(git: Git) -> Path:
     return git.directory / "porch-forward"
 
 
-def _refuse_overlap(git: Git, commit: str) -> None:
+def refuse_overlap(git: Git, commit: str) -> None:
+    """Refuse if moving the checkout to `commit` would touch an uncommitted or ignored file."""
     with History(git.root) as history:
         incoming = set(history.changed_paths("HEAD", commit))
     every_file = ["--no-renames", "--untracked-files=all", "--ignored=matching"]
@@ -65,9 +70,10 @@ def _undo_unfinished(git: Git) -> None:
     old, new = journal.read_text("utf-8").split()
     # If HEAD has moved, the attempt finished or the person has gone on from it.
     if git("rev-parse", "HEAD") == old:
-        for change in diffs.changes(git, old, new):
-            if not _was_edited(git, change, new):
-                _restore(git, change)
+        changes = diffs.changes(git, old, new)
+        written = [change.path for change in changes if not _was_edited(git, change, new)]
+        if written:
+            discard(git, NO_PROJECT, "a merge that was cut short", Restore(written, old))
     journal.unlink()
 
 
@@ -80,12 +86,3 @@ def _was_edited(git: Git, change: diffs.Changed, commit: str) -> bool:
     if file.is_file():
         return not intended.startswith(file.read_bytes())
     return file.is_dir()
-
-
-def _restore(git: Git, change: diffs.Changed) -> None:
-    """Put a file back as HEAD has it."""
-    git("reset", "--quiet", "--", literal(change.path))
-    if change.kind == "A":
-        (git.root / change.path).unlink(missing_ok=True)
-    else:
-        git("checkout-index", "-f", "-u", "--", change.path)
