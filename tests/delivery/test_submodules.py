@@ -59,6 +59,14 @@ def test_a_commit_in_a_submodule_lands_only_once_it_is_pushed(bench, library):
     assert bench.git("rev-parse", "main:lib") == commit
 
 
+def test_edits_in_the_main_checkouts_submodule_are_told(bench, library):
+    bench.script("implement", f'{FIX}; cd "$HOME/../repo"; echo 2 > lib/lib.txt; {NEW_REPOSITORY}')
+
+    bench.reach("pr", "air")
+
+    assert "no part of this work: inner/, lib/lib.txt" in bench.warnings()
+
+
 def test_a_repository_that_is_added_with_no_url_does_not_land(bench):
     bench.script("implement", f"{FIX}; {NEW_REPOSITORY}; git add -A 2>/dev/null")
     bench.reach("pr", "air")

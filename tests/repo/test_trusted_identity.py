@@ -131,5 +131,7 @@ def test_a_whole_project_is_recorded_and_committed_as_the_person(bench):
     assert bench.record()["gates"]["pr"]["approved_by"] == PERSON
     assert set(bench.git("log", "--format=%an <%ae>%n%cn <%ce>", "main").splitlines()) == {PERSON}
 
+    assert bench.audit().gaps == []
+
     (bench.root / ".git/porch/identity.json").unlink()
     assert bench.view(lambda workspace: workspace.repo.identity()).startswith("Agent ")

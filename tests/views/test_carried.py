@@ -1,5 +1,7 @@
 """The gate and the description show all that the pull request carries."""
 
+import os
+
 import pytest
 
 from porch.project import unpushed
@@ -17,18 +19,17 @@ def files_on_branch(bench):
     return bench.git("ls-tree", "-r", "--name-only", "builder/air-1", "--", ".")
 
 
-@pytest.mark.parametrize(
-    ("then", "note"),
-    [("true", "taken out: "), ("git commit -qm mine", "its own commits still hold them: ")],
-)
-def test_generated_files_that_the_builder_adds_are_taken_out(bench, then, note):
+@pytest.mark.parametrize("then", ["true", "git commit -qm mine"])
+def test_generated_files_that_the_builder_adds_are_taken_out(bench, then):
     bench.script("implement", f"{FIX}; {JUNK}; {then}")
 
     bench.reach("pr", "air")
 
     for name in TAKEN_OUT.split(", "):
         assert name not in files_on_branch(bench)
-    assert note + TAKEN_OUT in bench.warnings()
+    warnings = bench.warnings()
+    assert f"taken out: {TAKEN_OUT}" in warnings
+    assert (f"the change no longer has: {TAKEN_OUT}" in warnings) == ("commit" in then)
     assert (bench.worktree() / "node_modules/x/i.js").exists()
 
 
@@ -72,17 +73,33 @@ def test_modes_links_and_other_records_are_shown(bench):
     worktree = bench.worktree()
     (worktree / "answer.sh").chmod(0o755)
     (worktree / "link").symlink_to("../../secret")
-    bench.commit({other: "Rewritten.\n"}, root=worktree)
+    (worktree / os.fsdecode(b"not-utf-8-\xff")).symlink_to("link")
+    bench.commit({other: "Rewritten.\n", "token.txt": "secret\n"}, root=worktree)
+    (worktree / "token.txt").unlink()
+    bench.git("config", "diff.orderFile", "no-such-file")
+    bench.git("config", "core.fileMode", "false")
+    bench.run()
 
     description = bench.pull_request().body
     for warning in (
         "files are made executable: answer.sh",
         "symbolic links are added or changed: link",
+        "commits hold files that the change no longer has: token.txt",
         f"the branch also changes the records of other projects: {other}",
     ):
         assert warning in bench.warnings()
         assert warning in description
     assert "+Rewritten." in bench.porch("show", 1).out
+
+
+def test_a_planners_edit_is_shown_where_git_is_told_not_to_look_at_files(bench):
+    bench.git("config", "core.ignoreStat", "true")
+    bench.init("air")
+    bench.commit({"new.txt": "committed\n"})
+
+    bench.write("new.txt", "edited\n")
+
+    assert "+edited" in bench.show().diff
 
 
 def test_unpushed_commits_of_the_base_are_told_before_the_push_and_shown_at_the_gate(bench):

@@ -56,6 +56,17 @@ def test_only_the_right_secret_host_and_origin_get_in(bench, site):
     assert site.request("POST", site.project(), data=form, headers=own).status_code == 303
 
 
+def test_the_page_shows_what_the_branch_carries_beside_its_change(bench, site):
+    bench.reach("pr", "air")
+    bench.commit({"codev/projects/9-old/task.md": "<b>Rewritten</b>\n"}, root=bench.worktree())
+
+    page = site.request("GET", site.project()).text
+
+    assert "Also carried: changes to other projects" in page
+    assert "Rewritten" in page
+    assert "<b>Rewritten" not in page
+
+
 def test_no_get_changes_anything(bench, site):
     def state():
         # Measuring content leaves unreferenced objects in git's store, as `porch show` does.

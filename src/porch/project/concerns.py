@@ -147,6 +147,21 @@ def _about_what_else_is_carried(project: Project, state: ProjectState) -> Iterat
     records = other_records(project, state)
     if records:
         yield f"the branch also changes the records of other projects: {first_few(records)}"
+    dropped = _only_in_commits(project, state)
+    if dropped:
+        yield f"the branch's commits hold files that the change no longer has: {first_few(dropped)}"
+
+
+def _only_in_commits(project: Project, state: ProjectState) -> list[str]:
+    """Return the files that were committed and then removed. A merge keeps them in history."""
+    if project.location.on_base:
+        return []
+    digests = state.content
+    added = diffs.ever_added(digests.git, digests.fork, digests.tip)
+    dropped = added - {entry.path for entry in digests.entries}
+    return sorted(
+        {snapshot.generated_part(path) or path for path in dropped if not is_record(path)}
+    )
 
 
 def _about_record(state: ProjectState) -> Iterator[str]:

@@ -63,8 +63,14 @@ def take_snapshot(location: Location, position: Position) -> str:
         return path.startswith(f"{location.directory}/") and is_record(path)
 
     artifacts = CheckArtifacts(location.git).paths()
+    # With this setting, git marks each file that the user adds as one that never changes.
+    ignores_edits = location.repo.settings.get("core.ignorestat", "false") != "false"
     return snapshot.snapshot(
-        location.git, exclude=artifacts, including=documents, skip=is_own_record
+        location.git,
+        exclude=artifacts,
+        including=documents,
+        skip=is_own_record,
+        recheck_all=ignores_edits,
     )
 
 

@@ -29,8 +29,6 @@ def take_out(project: Project, state: ProjectState, tree_before: str | None) -> 
         return
 
     incident = "generated files that the builder added to git were taken out"
-    if _present(project, "HEAD", unwanted):
-        incident += ", though its own commits still hold them"
     project.record.store.report(f"{incident}: {first_few(sorted(unwanted))}")
     paths = [path for path, folder in tracked.items() if folder in unwanted]
     with git.locked() as git:

@@ -104,7 +104,9 @@ def _refs_and_edits(project: Project) -> tuple[Refs, Edits | None]:
     with git.between_changes():
         if project.location.root == git.root:
             return note_refs(git), None
-        return note_refs(git), note_edits(git)
+        # With a sandbox, porch runs git in no submodule.
+        with_submodules = project.workspace.sandbox is None
+        return note_refs(git), note_edits(git, with_submodules=with_submodules)
 
 
 def _report(project: Project, file: Path, *, after_kill: bool) -> None:

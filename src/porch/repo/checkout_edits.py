@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TypedDict
 
 from porch.repo import snapshot
-from porch.repo.git import NOT_INTO_SUBMODULES, Git, GitError
+from porch.repo.diffs import SUBMODULE
+from porch.repo.git import Git, GitError
 
 _STATUS = (
     "status",
@@ -18,8 +19,10 @@ _STATUS = (
     "--untracked-files=all",
     # An ignored folder is one entry, and git does not look inside.
     "--ignored=matching",
-    NOT_INTO_SUBMODULES,
+    # A merge that moves a submodule leaves its files behind, which is no edit.
+    "--ignore-submodules=all",
 )
+_UNTRACKED = "??"
 _IGNORED = "!!"
 # A person's editor and servers write these all day.
 _NOISE = (".log", ".swp", ".swo", "~")
@@ -34,27 +37,42 @@ class Edits(TypedDict):
     """For each file that differs from HEAD or is not in git. Empty if it is deleted."""
 
 
-def note_edits(git: Git) -> Edits | None:
+def note_edits(git: Git, *, with_submodules: bool) -> Edits | None:
     """Return None if git cannot say, as with a filter that may not run."""
     at = time.time_ns()
     try:
-        entries = git.fields(*_STATUS)
+        paths = _uncommitted(git, with_submodules)
     except GitError:
         return None
-    stamps = {}
-    for entry in entries:
-        state, path = entry[:2], entry[3:]
-        # A path that ends in a slash is an ignored folder, a worktree or another repository.
-        if path.endswith("/"):
-            continue
-        is_untracked = state in ("??", _IGNORED)
-        if is_untracked and snapshot.generated_part(path):
-            continue
-        # A link to a worktree, such as `.builders/pir-1`, is porch's.
-        if state == _IGNORED and (path.endswith(_NOISE) or (git.root / path).is_dir()):
-            continue
-        stamps[path] = _stamp(git.root / path)
+    stamps = {path: _stamp(git.root / path) for path in paths}
     return Edits(at=at, head=git.branch() or git.commit_of("HEAD") or "", stamps=stamps)
+
+
+def _uncommitted(git: Git, with_submodules: bool) -> list[str]:
+    paths = []
+    for entry in git.fields(*_STATUS):
+        state, path = entry[:2], entry[3:]
+        if not _is_noise(git.root, state, path):
+            paths.append(path)
+    if not with_submodules or not (git.root / ".gitmodules").exists():
+        return paths
+    for entry in git.fields("ls-files", "-z", "--stage"):
+        folder = entry.partition("\t")[2]
+        if entry.startswith(SUBMODULE) and (git.root / folder / ".git").exists():
+            inside = _uncommitted(Git(git.root / folder), with_submodules)
+            paths += [f"{folder}/{path}" for path in inside]
+    return paths
+
+
+def _is_noise(root: Path, state: str, path: str) -> bool:
+    if state not in (_UNTRACKED, _IGNORED):
+        return False
+    if snapshot.generated_part(path):
+        return True
+    if state == _IGNORED:
+        return path.endswith(_NOISE) or (root / path).is_dir()
+    # A worktree that lies in the checkout has a file of this name.
+    return (root / path / ".git").is_file()
 
 
 def edited_since(root: Path, before: Edits, after: Edits) -> list[str]:

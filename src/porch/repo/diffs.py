@@ -59,6 +59,14 @@ def changes(git: Git, old: str, new: str) -> list[Changed]:
     return [Changed(entry.path, entry.kind) for entry in entries(git, old, new)]
 
 
+def ever_added(git: Git, old: str, new: str) -> set[str]:
+    """Return the files that any commit after `old`, up to `new`, adds."""
+    # Unlike `diff-tree`, `log` reads the settings that these options overrule.
+    unconfigured = ("--no-show-signature", "--no-notes", "--no-color")
+    only_names = ("--format=", "-z", "--name-only", "--diff-filter=A", "--no-merges")
+    return set(git.fields("log", *_STABLE_DIFF, *unconfigured, *only_names, f"{old}..{new}", "--"))
+
+
 def parse_name_status(fields: list[str]) -> list[Changed]:
     """Read the output of a diff that was given `-z --name-status`."""
     kinds = fields[::2]

@@ -34,6 +34,7 @@ FIXED_SETTINGS = {
     "core.trustCtime": "true",
     "core.checkStat": "default",
     "status.showUntrackedFiles": "normal",
+    "diff.orderFile": os.devnull,
 }
 """Settings for every call, so that what porch sees does not depend on the user's."""
 

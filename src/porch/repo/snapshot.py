@@ -121,8 +121,12 @@ def snapshot(
     exclude: Collection[str] = (),
     including: Iterable[str] = (),
     skip: Callable[[str], bool] | None = None,
+    recheck_all: bool = False,
 ) -> str:
-    """Return the id of the tree that `stage` would give. The real index is not touched."""
+    """Return the id of the tree that `stage` would give. The real index is not touched.
+
+    With `recheck_all`, files that git assumes to be unchanged are looked at too.
+    """
     real_index = git.directory / "index"
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
         index = Path(folder, "index")
@@ -130,6 +134,9 @@ def snapshot(
             # The copy keeps the index's time, by which git spots a file edited in the same instant.
             shutil.copy2(real_index, index)
         scratch = git.with_env(GIT_INDEX_FILE=str(index))
+        if recheck_all:
+            # It fails if it finds an edit.
+            scratch.attempt("update-index", "--ignore-submodules", "--unmerged", "--really-refresh")
         stage(scratch, exclude=exclude, including=including, skip=skip)
         return scratch("write-tree")
 

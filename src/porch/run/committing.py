@@ -1,5 +1,6 @@
 """Commits the builder's work, through the user's hooks."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -50,8 +51,9 @@ def _commit_in_shell(project: Project, git: Git, shell: Shell, message: str) -> 
     write_atomic(file, message)
     # With git's mark, so that the locks of a commit that is killed are cleared.
     marked = replace(shell, variables={**shell.variables, **git.env})
-    # Under `core.ignoreStat`, git would overlook later edits to the files that it commits.
-    options = ["-c", "core.ignoreStat=false"]
+    # With the first, git would overlook later edits. The second can name a file that only the
+    # main checkout has, and git would then refuse to commit.
+    options = ["-c", "core.ignoreStat=false", "-c", f"diff.orderFile={os.devnull}"]
     # Hooks inherit these options, so they are given only where they are needed.
     if not has_trusted_identity(git):
         options += git.identity_options()
