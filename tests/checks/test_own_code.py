@@ -76,6 +76,18 @@ def test_no_python_imports_the_main_checkout(tmp_path, monkeypatch, how):
         assert checkouts.run(python, code).stdout == expected
 
 
+def test_a_script_of_the_users_environment_runs_on_the_worktrees_python(tmp_path, monkeypatch):
+    checkouts = Checkouts(tmp_path.resolve())
+    checkouts.install("pth", monkeypatch)
+    script = checkouts.main / ".venv/bin/tool"
+    script.write_text(f"#!{script.parent}/python\nimport app; print(app.__file__)\n")
+    script.chmod(0o755)
+
+    worktree_venv.make_environment(checkouts.root, checkouts.main)
+
+    assert checkouts.run("PYTHONPATH= tool", "").stdout == f"{checkouts.root}/lib/app/__init__.py\n"
+
+
 def test_the_users_own_sitecustomize_still_runs(tmp_path, monkeypatch):
     checkouts = Checkouts(tmp_path.resolve())
     (tmp_path / "sitecustomize.py").write_text("print('mine')")
@@ -131,6 +143,7 @@ def test_a_worktree_inside_the_main_checkout_says_what_is_in_reach(bench):
     bench.run()
 
     assert "(conftest.py, node_modules/left-pad), so a pass may be false" in bench.warnings()
+    assert "air-1 is inside the main checkout" in bench.porch("doctor", status=None).out
 
 
 def use_npm_workspace(bench):

@@ -88,9 +88,10 @@ def make_environment(root: Path, main: Path) -> None:
 
     # The user's own scripts would start the user's interpreter, and install into its environment.
     for name, module in (("pip", "pip"), ("pip3", "pip"), ("pytest", "pytest")):
-        script = venv / "bin" / name
-        write_atomic(script, f'#!/bin/sh\nexec "$(dirname "$0")/python" -m {module} "$@"\n')
-        script.chmod(0o755)
+        _write_script(venv / "bin" / name, f"-m {module}")
+    for script in _users_scripts(main):
+        if not os.path.lexists(venv / "bin" / script.name):
+            _write_script(venv / "bin" / script.name, shlex.quote(str(script)))
 
 
 def write_source_folders(root: Path, folders: list[str]) -> list[str]:
@@ -115,6 +116,30 @@ def install_command(root: Path, main: Path, *, borrows: bool = True) -> str | No
     if not steps:
         return None
     return "\n".join(steps)
+
+
+def _write_script(path: Path, arguments: str) -> None:
+    write_atomic(path, f'#!/bin/sh\nexec "$(dirname "$0")/python" {arguments} "$@"\n')
+    path.chmod(0o755)
+
+
+def _users_scripts(main: Path) -> list[Path]:
+    """Return the programs of the user's environment that name its Python as their interpreter."""
+    users_bin = _users_bin(main)
+    if users_bin is None:
+        return []
+    interpreter = os.fsencode(users_bin / "python")
+    scripts = []
+    for path in users_bin.iterdir():
+        if not path.is_file() or not os.access(path, os.R_OK | os.X_OK):
+            continue
+        with path.open("rb") as file:
+            first, second = file.readline(4096), file.readline(4096)
+        # For a path that is too long for a first line, pip has sh start Python from the second.
+        is_started_by_sh = second.startswith(b"'''exec'") and interpreter in second
+        if first.startswith(b"#!" + interpreter) or is_started_by_sh:
+            scripts.append(path)
+    return scripts
 
 
 def _search_path(root: Path, main: Path) -> str:

@@ -25,7 +25,7 @@ def folder_for_worktrees(repo: Repository, configured: str | None) -> Path:
     """Return where new worktrees go. `configured` is the setting `worktree.root`."""
     if configured is not None:
         return _checked(repo, configured)
-    if not _uses_searching_tools(repo):
+    if not uses_searching_tools(repo):
         return repo.builders
     for folder in _folders_outside(repo.main):
         if not folder.is_relative_to(repo.main) and _is_writable(folder):
@@ -85,7 +85,8 @@ def _checked(repo: Repository, configured: str) -> Path:
     raise PorchError(f"worktree.root: {folder} {problem}.", "Correct it.")
 
 
-def _uses_searching_tools(repo: Repository) -> bool:
+def uses_searching_tools(repo: Repository) -> bool:
+    """Say whether the repository has the files of a tool that searches up or down the tree."""
     for pattern in (*_TOOL_FILES, *_TOOL_FOLDERS):
         if any(repo.main.glob(pattern)):
             return True

@@ -17,7 +17,7 @@ from porch.protocol.settings import configured
 from porch.repo.repository import Repository
 from porch.run import preflight
 from porch.run.options import DEFAULT_PROTOCOL
-from porch.views.doctor import agents
+from porch.views.doctor import agents, worktrees
 from porch.views.doctor.findings import Diagnosis, Level, attempt, failure
 
 OLDEST_GIT = (2, 38)
@@ -48,6 +48,7 @@ def examine(directory: Path) -> list[Diagnosis]:
         findings += agents.harnesses(Config(), directory)
     else:
         findings += attempt("configuration", "error", _configuration(workspace))
+        findings += attempt("worktrees", "error", worktrees.places_of_worktrees(workspace))
         findings += attempt("forge", "error", _forge(workspace))
         findings += agents.harnesses(workspace.config, workspace.repo.main)
         findings += _work(workspace)
