@@ -30,6 +30,7 @@ YAML_ERRORS = (YAMLError, ValueError, LookupError, TypeError, AssertionError, Ov
 """What ruamel raises for bad text. It lets Python's own errors through, as for a bad escape."""
 
 _YAML_TAG = "tag:yaml.org,2002:"
+_HALF_A_CHARACTER = "an escape such as \\ud800 stands for only half of a character."
 _MAX_JSON_DEPTH = 200
 _CONFLICT_MARKER = r"(?m)^(<{7}|>{7})( |$)"
 # An alias, or a way to nest without brackets: a complex key, a list in a list, deep indentation.
@@ -138,7 +139,7 @@ class _ScalarsAsText(SafeConstructor):
         text: str = self.construct_scalar(node)
         if text.isascii():
             return text
-        # Some writers escape a character as two halves, as JSON does.
+        # Without libyaml, which refuses them, an escape can give half of a character.
         return well_formed(text)
 
     def construct_truth(self, node: nodes.Node) -> bool:
@@ -183,7 +184,7 @@ def parse_yaml(text: str, source: object) -> Any:
             _refuse_oversized(text, source)
         return yaml.load(text)
     except YAML_ERRORS as error:
-        message = _describe_yaml_error(error, source, text)
+        message = describe_yaml_error(error, source, text)
         raise PorchError(message, "Correct it and try again.") from None
 
 
@@ -204,6 +205,22 @@ def validate(model: type[Model], data: object, source: object, text: str = "") -
         key = ".".join(str(part) for part in location)
         lines.append(f"{place}: {key or 'the top level'}: {_describe_problem(problem, model)}")
     raise PorchError("\n".join(lines), "Correct the file and try again.")
+
+
+def refuse_odd_characters(data: object, source: object, path: str = "") -> None:
+    """Refuse text that no path, command or file can hold, which an escape in JSON can give."""
+    if isinstance(data, dict):
+        for key, value in data.items():
+            refuse_odd_characters(key, source, path)
+            refuse_odd_characters(value, source, f"{path}.{key}".removeprefix("."))
+    elif isinstance(data, list):
+        for item in data:
+            refuse_odd_characters(item, source, path)
+    elif isinstance(data, str) and "\0" in data:
+        message = f"{source}: {path}: the escape \\u0000 stands for a NUL character."
+        raise PorchError(message, "Remove it.")
+    elif isinstance(data, str) and well_formed(data) != data:
+        raise PorchError(f"{source}: {path}: {_HALF_A_CHARACTER}", "Remove it.")
 
 
 def place_of(source: object, text: str, location: Location) -> str:
@@ -236,7 +253,8 @@ def _children(node: nodes.Node) -> dict[str, tuple[int, nodes.Node]]:
     return children
 
 
-def _describe_yaml_error(error: Exception, source: object, text: str) -> str:
+def describe_yaml_error(error: Exception, source: object, text: str) -> str:
+    """Return the place and the cause of one of `YAML_ERRORS`."""
     # Only some kinds of YAMLError have a mark and a problem.
     place = str(source)
     problem = getattr(error, "problem", None)
@@ -256,10 +274,16 @@ def _describe_yaml_error(error: Exception, source: object, text: str) -> str:
 
 def _describe_problem(problem: ErrorDetails, model: type[BaseModel]) -> str:
     # pydantic's words for these name Python classes, which mean nothing to the file's author.
+    if problem["type"] == "model_type" and problem["input"] is None:
+        return "expected keys and values, but it is empty."
     if problem["type"] in ("model_type", "dict_type"):
         return "expected keys and values."
+    if problem["type"] == "string_pattern_mismatch" and not problem["input"].strip():
+        return "it cannot be blank."
+    if problem["type"] == "string_pattern_mismatch" and "\0" in problem["input"]:
+        return "it cannot hold a NUL character."
     if problem["type"] == "string_unicode":
-        return "an escape such as \\ud800 stands for only half of a character."
+        return _HALF_A_CHARACTER
     if problem["type"] == "extra_forbidden":
         *parent, key = problem["loc"]
         return f"unknown key. {suggestion(str(key), _allowed_keys(model, parent))}"

@@ -35,12 +35,14 @@ def json_cause(text: str, position: int) -> str | None:
 
 def yaml_cause(text: str, line_number: int) -> str | None:
     """Return the likely cause of a YAML error on this line, which is counted from 0."""
-    line = "".join(text.split("\n")[line_number : line_number + 1])
+    lines = ["", *text.split("\n"), ""][line_number : line_number + 2]
+    line = "".join(lines[1:])
     if line.lstrip().startswith(("```", "~~~")):
         return _FENCE
     if re.match(r" *\t|[^'\"#]*[:-] *\t", line):
         return "a tab, where YAML needs spaces"
-    if re.match(r" *\u00a0|[^'\"#]*:\u00a0", line):
+    # After a key, it makes the line plain text, and the parser stumbles only at the next one.
+    if any(re.match(r" *\u00a0|[^'\"#]*:\u00a0", near) for near in lines):
         return "a no-break space, where YAML needs a plain one"
     if re.search(r"[:-] +[`@%*]", line):
         return "a value that starts with a special character, and so needs quotes"

@@ -4,7 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from porch.files import parse_json, parse_yaml, read_text
+from porch.errors import PorchError
+from porch.files import parse_json, parse_yaml, read_text, refuse_odd_characters
 
 # Where there are several lock files, the first one here decides.
 _MANAGER_BY_LOCK_FILE = {
@@ -62,8 +63,7 @@ class Package:
         # `bun test` is bun's own test runner, and not the script.
         if name == "test" and self.manager != "bun":
             action = "test"
-        scripts = self._manifest.get("scripts") or {}
-        script = scripts.get(name)
+        script = self._script(name)
         # `npm init` writes a test script that only says so and fails.
         if script and "no test specified" not in script:
             return f"{self.manager} {action}"
@@ -72,6 +72,13 @@ class Package:
         if self.manager == "npm":
             return f"npm {action} --workspaces --if-present"
         return f"pnpm --recursive {action}"
+
+    def _script(self, name: str) -> str | None:
+        scripts = self._manifest.get("scripts") or {}
+        if isinstance(scripts, dict) and isinstance(scripts.get(name) or "", str):
+            return scripts.get(name)
+        message = f"{self._root / 'package.json'}: scripts: expected names, each with a command."
+        raise PorchError(message, "Correct the file and try again.")
 
     def _a_member_has_script(self, name: str) -> bool:
         for pattern in self._member_patterns():
@@ -86,11 +93,26 @@ class Package:
     def _member_patterns(self) -> list[str]:
         """Return the globs of the workspace's members, if npm or pnpm manages one."""
         if self.manager == "npm":
-            return self._manifest.get("workspaces") or []
+            return _patterns(self._manifest.get("workspaces"), self._root / "package.json")
         if self.manager == "pnpm" and self._pnpm_workspace.is_file():
-            workspace = parse_yaml(read_text(self._pnpm_workspace), self._pnpm_workspace) or {}
-            return workspace.get("packages") or []
+            workspace = parse_yaml(read_text(self._pnpm_workspace), self._pnpm_workspace)
+            return _patterns(workspace, self._pnpm_workspace)
         return []
+
+
+def _patterns(listed: object, source: Path) -> list[str]:
+    """Return the globs in a list, or under the key `packages`, in the form that pathlib takes."""
+    if isinstance(listed, dict):
+        listed = listed.get("packages")
+    if not listed:
+        return []
+    if not isinstance(listed, list) or not all(isinstance(item, str) for item in listed):
+        message = f"{source}: expected the workspace's packages as a list of globs."
+        raise PorchError(message, "Correct the file and try again.")
+    refuse_odd_characters(listed, source, "packages")
+    # To a package manager, `**` within a name is the same as `*`.
+    patterns = [re.sub(r"(?<=[^/])\*\*+|\*\*+(?=[^/])", "*", item) for item in listed]
+    return [pattern.strip("/") or "." for pattern in patterns]
 
 
 def read(root: Path) -> Package | None:

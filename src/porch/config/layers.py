@@ -6,7 +6,7 @@ from typing import Any
 from porch.config.ignored_keys import KnownNames, ignored_keys
 from porch.config.model import Config
 from porch.errors import PorchError
-from porch.files import parse_json, read_text, validate
+from porch.files import parse_json, read_text, refuse_odd_characters, validate
 
 CONFIG_FILE = ".codev/config.json"
 
@@ -51,6 +51,8 @@ def parse_config(layers: dict[str, str]) -> Config:
         merged = merge(merged, parse_json(text, source))
         # Validated after each layer, so that an error names the file that brought it.
         config = validate(Config, merged, source, text)
+        if "\\u" in text:
+            refuse_odd_characters(config.model_dump(by_alias=True), source)
     return config
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from porch import lazy
 from porch.errors import PorchError
-from porch.files import parse_json, parse_yaml, place_of, read_text
+from porch.files import parse_json, parse_yaml, place_of, read_text, refuse_odd_characters
 
 # Other tools' formats, by suffix. A converter is slow to import and seldom needed.
 _CONVERTERS = {".json": "porch.protocol.codev:convert"}
@@ -31,7 +31,9 @@ def read_protocol_file(path: Path) -> ProtocolFile:
     text = read_text(path)
     if path.suffix in _CONVERTERS:
         convert = lazy.load(_CONVERTERS[path.suffix])
-        return ProtocolFile(path, text, convert(parse_json(text, path), str(path), text))
+        data = convert(parse_json(text, path), str(path), text)
+        refuse_odd_characters(data, path)
+        return ProtocolFile(path, text, data)
 
     data = parse_yaml(text, path)
     if not isinstance(data, dict):

@@ -243,4 +243,6 @@ def _aliases(path: Path) -> list[Any]:
     except PorchError:
         # One broken protocol must not stop the search for another.
         return []
-    return list(aliases or [])
+    if not isinstance(aliases, list):
+        return []
+    return aliases

@@ -25,6 +25,8 @@ MAX_PHASES = 50
 
 
 def _inside(path: str) -> str:
+    if "\0" in path:
+        raise ValueError("a path cannot hold a NUL character")
     parts = PurePosixPath(path).parts
     if path.startswith("/") or ".." in parts or ".git" in parts:
         raise ValueError("must be a relative path inside the repository")

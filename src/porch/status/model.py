@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    FiniteFloat,
     field_validator,
     model_validator,
 )
@@ -17,6 +18,7 @@ from porch.protocol.model import FINISHED
 
 FORMAT = 1
 PRE_APPROVED_CHANNEL = "pre-approved"
+_MAX_TOKENS = 2**63
 
 Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"]
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
@@ -207,9 +209,9 @@ class Usage(Entry):
     """A sum over turns. Those that reported no figure are counted, so that none is read as 0."""
 
     turns: int = 0
-    tokens: int = 0
-    usd: float = 0
-    seconds: float = 0
+    tokens: int = Field(default=0, gt=-_MAX_TOKENS, lt=_MAX_TOKENS)
+    usd: FiniteFloat = 0
+    seconds: FiniteFloat = 0
     turns_without_tokens: int = 0
     turns_without_cost: int = 0
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from porch.errors import PorchError
-from porch.files import YAML_ERRORS, decode, parse_yaml, validate
+from porch.files import YAML_ERRORS, decode, describe_yaml_error, parse_yaml, validate
 from porch.status import yaml_edit
 from porch.status.model import Status
 
@@ -56,12 +56,11 @@ def render_status(
             return data
     try:
         data = _encode_like(previous, yaml_edit.edit(text, old, new))
-        parse_status(data, source)
-    except (PorchError, *YAML_ERRORS):
-        raise PorchError(
-            f"{source} uses YAML that porch can read but cannot write back, so it is unchanged.",
-            "Remove its tags (`!!`), anchors (`&`) and complex keys (`?`), and try again.",
-        ) from None
+    except YAML_ERRORS as error:
+        # The parser that keeps comments is stricter than the one that only reads.
+        message = describe_yaml_error(error, source, text)
+        raise PorchError(message, "Correct it, so that porch can write the record.") from None
+    parse_status(data, source)  # Nothing is written that would not open again.
     return data
 
 
