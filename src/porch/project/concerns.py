@@ -25,7 +25,8 @@ def warnings(project: Project, state: ProjectState) -> list[str]:
     found += submodule_moves.warnings(project, state)
     found += _about_what_else_is_carried(project, state)
     found += _about_record(state)
-    return list(dict.fromkeys(found))
+    # A file's name need not be UTF-8, and a description must be.
+    return [warning.encode(errors="replace").decode() for warning in dict.fromkeys(found)]
 
 
 def local_warnings(project: Project, state: ProjectState) -> list[str]:
