@@ -136,11 +136,7 @@ class _ScalarsAsText(SafeConstructor):
     """Leaves numbers and times as text, so that `id: 0087` keeps its zeros. Models convert them."""
 
     def construct_text(self, node: nodes.Node) -> str:
-        text: str = self.construct_scalar(node)
-        if text.isascii():
-            return text
-        # Without libyaml, which refuses them, an escape can give half of a character.
-        return well_formed(text)
+        return str(self.construct_scalar(node))
 
     def construct_truth(self, node: nodes.Node) -> bool:
         word = self.construct_scalar(node)

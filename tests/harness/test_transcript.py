@@ -78,3 +78,13 @@ def test_an_event_with_an_odd_value_spoils_nothing(tmp_path, odd):
 
     assert Said("Done.") in heard
     assert (reply.tokens, reply.usd, reply.conversation, reply.fault) == (0, None, None, None)
+
+
+def test_a_failed_call_is_found_in_opencodes_log_after_any_number_of_near_misses():
+    read = registry.named("opencode", CONFIG).harness.read_stderr
+    start = 'level=ERROR message="stream error" modelID=m small=false agent=build '
+
+    [event] = read(start + 'error.error.message="Too many requests"')
+
+    assert event.fault.message == "Too many requests"
+    assert list(read(start * 50_000)) == []

@@ -1,6 +1,10 @@
 """git's messages and lock files."""
 
-from tests.support.bench import until
+import pytest
+
+from porch import process
+from porch.errors import PorchError
+from tests.support.bench import alive, until
 
 
 def test_git_in_another_language_is_understood(bench):
@@ -32,3 +36,17 @@ def test_a_lock_left_by_our_own_killed_git_is_cleared_and_anothers_is_not(bench)
     lock.unlink()
     bench.approve()
     assert bench.subjects()[-1] == "chore(porch): 1 plan-approval gate-approved"
+
+
+def test_a_push_that_times_out_leaves_no_hook_running(bench, monkeypatch):
+    remote = bench.add_remote()
+    pid = bench.top / "pid"
+    hook = remote / "hooks/pre-receive"
+    hook.write_text(f"#!/bin/sh\nsleep 600 & echo $! > {pid}.new; mv {pid}.new {pid}; wait\n")
+    hook.chmod(0o755)
+    monkeypatch.setattr(process, "countdown", lambda _: lambda: not pid.exists())
+
+    with bench.inside(), pytest.raises(PorchError, match="did not answer"):
+        process.run(["git", "push", "origin", "main:other"], timeout=60)
+
+    assert not alive(pid.read_text())
