@@ -66,7 +66,7 @@ def test_commits_moved_refs_and_pushes_are_told(bench):
     bench.git("push", "-q", "origin", "doomed")
     bench.script(
         "implement",
-        f"{FIX}; git branch -qf other HEAD; git branch -qD doomed; git tag v1; "
+        f"{FIX}; git branch -qf other HEAD; git branch -qD doomed; git tag v1 main; "
         f"git -C {MAIN} commit -q --allow-empty -m stray; git push -q origin HEAD main :doomed",
     )
 
@@ -74,7 +74,7 @@ def test_commits_moved_refs_and_pushes_are_told(bench):
 
     warnings = bench.warnings()
     assert "the main checkout's branch, main, moved" in warnings
-    assert "doomed (deleted), other (moved), origin/doomed (deleted)" in warnings
+    assert "doomed (deleted), other (moved), origin/doomed (deleted), tags/v1 (new)" in warnings
     assert "pushed to origin/builder/air-1, origin/main" in warnings
 
 
@@ -139,7 +139,7 @@ def test_what_porch_does_for_other_projects_meanwhile_is_not_told(bench):
     run = bench.spawn("run", 1, "--protocol", "air", "--task", "Answer 42")
     until((bench.agent / "began").exists)
 
-    bench.git("tag", "v1", "main", cwd=remote)
+    bench.git("tag", "-am", "First", "v1", "main", cwd=remote)
     bench.view(lambda workspace: workspace.repo.exclude("/new-link"))
     bench.reach(None, "air", id="2")
     bench.merge("2")

@@ -74,7 +74,7 @@ _HOOK_EVENTS = (
 )
 
 _COMMITTING = ("commit", "commit-tree", "merge")
-_MOVING_REFS = ("commit", "merge", "update-ref", "fetch")
+_MOVING_REFS = ("commit", "merge", "update-ref")
 
 _CACHE_ENTRIES = 100
 _CACHE_ENTRY_BYTES = 256 * 1024
@@ -193,7 +193,10 @@ class Git:
         if command in _COMMITTING:
             variables["GIT_REFLOG_ACTION"] = REFLOG_MARK
             options = [*options, *self.identity_options()]
-        if command in _MOVING_REFS:
+        if command == "fetch":
+            # Tags too get a reflog, which tells those that porch fetched from an agent's.
+            options = [*options, "-c", "core.logAllRefUpdates=always"]
+        elif command in _MOVING_REFS:
             options = [*options, "-c", "core.logAllRefUpdates=true"]
         if command == "update-ref":
             args = _with_reflog_mark(args)

@@ -36,8 +36,8 @@ def ref_changes(
 ) -> list[str]:
     """Describe the moves and pushes between two notes.
 
-    Projects move and push their own branches all the time, so those are left out. Only porch's
-    not pushing one meanwhile, as with those in `unpushed_by_porch`, makes a push of it news.
+    Projects move and push their own branches all the time, so those are left out. The exception
+    is a push of a branch in `unpushed_by_porch`, which porch cannot have pushed meanwhile.
     """
     git = repo.git
     changes = []
@@ -110,7 +110,7 @@ def _reasons(git: Git, ref: str, old: str | None, new: str) -> list[str]:
 
 
 def _is_fetched_tag(git: Git, ref: str, old: str | None) -> bool:
-    """Any fetch, porch's too, brings along the tags of the commits that the remote has."""
+    """A fetch brings tags along. Those from porch's fetches are the only ones with a reflog."""
     if old is not None or not ref.startswith(_TAGS):
         return False
-    return bool(git.attempt("for-each-ref", "--count=1", f"--contains={ref}", _REMOTES))
+    return git.attempt("reflog", "exists", ref) is not None
