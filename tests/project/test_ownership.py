@@ -124,7 +124,6 @@ def test_a_locked_worktree_is_refused_before_anything_changes(bench):
 @pytest.mark.parametrize("start", ["HEAD", "main"])
 def test_a_worktree_that_is_on_other_work_is_neither_used_nor_removed(bench, start):
     bench.reach("pr", "air")
-    bench.reject("Again.")
     root, turns = bench.worktree(), bench.turns()
     bench.git("switch", "-qc", "other", start, cwd=root)
     bench.write("notes.txt", "mine", root)

@@ -8,6 +8,7 @@ from porch.checks.prepare import ManifestRefused
 from porch.checks.runner import CheckReport
 from porch.delivery import base_branch, followup, publishing
 from porch.engine import events
+from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded, first_few
 from porch.files import write_atomic
@@ -22,7 +23,6 @@ MAX_CHECK_RUNS = 3
 """In a row, with no work between them."""
 
 _NEED_A_COMMIT = (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION)
-_NEED_OWN_CHECKOUT = (Need.WORK, Need.CHECKS, Need.REVIEW)
 
 
 class Agents(Protocol):
@@ -57,6 +57,9 @@ class RunLoop:
         was_blocked = project.record.load().blocked
         if self._agents:
             self._agents.recover()
+            position = project.record.position()
+            if not landing.awaits_merge(position) and not landing.is_over(project, position):
+                self._require_own_checkout(position)
         if not project.record.is_held_by_run:
             try:
                 base_branch.fetch_and_catch_up(project)
@@ -105,7 +108,7 @@ class RunLoop:
         if not landing.is_over(project, state):
             due = next_step(state)
         is_turn = due is Need.WORK and self._agents is not None
-        if due in _NEED_OWN_CHECKOUT and self._agents:
+        if self._agents and due not in (Need.NOTHING, Need.MERGE):
             self._require_own_checkout(state)
         no_progress = self._limit.count_step(state, is_turn=is_turn)
         if no_progress:
@@ -133,9 +136,9 @@ class RunLoop:
                 return due
         return None
 
-    def _require_own_checkout(self, state: ProjectState) -> None:
+    def _require_own_checkout(self, position: Position) -> None:
         project = self.project
-        if state.phase.after_merge and state.past_merge:
+        if position.phase.after_merge and position.past_merge:
             return  # The branch may be gone by now, and no agent works in such a phase.
         if project.record.is_held_by_run and project.location.has_worktree:
             return  # If the branch was left, it was by the agent, and the guard returns to it.
