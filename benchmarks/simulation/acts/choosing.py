@@ -20,7 +20,7 @@ from benchmarks.simulation.steps import (
 from benchmarks.simulation.world import Plan
 
 _PROJECTS_AT_ONCE = 3
-_REFUSALS_BEFORE_ABANDONING = 4
+_REFUSALS_BEFORE_ABANDONING = 5
 _APPROVAL_FLAG = "--a-human-explicitly-approved-this"
 
 _UNPROMPTED_COMMANDS = {
@@ -51,6 +51,8 @@ class _Progress:
     next_command: str = "run"
     gate: str = LAST_GATE
     refusals: int = 0
+    untidy_place: str | None = None
+    """Where the user clears up before the next command, because the last was refused."""
     is_started: bool = False
     exists: bool = False
     """Whether a `run` has succeeded, so that the next needs no task."""
@@ -98,9 +100,12 @@ class Chooser:
             progress.is_over = True
             return
         was_prompted = command.name == progress.next_command
-        if was_prompted and status != 0:
+        if was_prompted and status != 0 and "content changed" not in output:
             progress.refusals += 1
-        elif was_prompted and command.name != "run":
+            progress.untidy_place = "main checkout"
+            if command.name != "merge" or ".builders/" in output:
+                progress.untidy_place = "worktree"
+        elif was_prompted and status == 0 and command.name == "merge":
             progress.refusals = 0
 
         gate = re.search(r"waiting at ([\w-]+)", output)
@@ -113,7 +118,7 @@ class Chooser:
             progress.next_command = "cleanup"
         elif hint and (was_prompted or status == 0):
             progress.next_command = hint[1]
-        elif was_prompted:
+        elif was_prompted and command.name != "merge":
             progress.next_command = "run"
 
     def _follow(self, dice: Dice, active: list[Project]) -> Step:
@@ -131,12 +136,18 @@ class Chooser:
             return self._disturb(dice, self._command(dice, "abandon", project))
 
         command = self._command(dice, progress.next_command, project)
-        if progress.refusals and dice.chance(0.7):
-            self._queued += [*people.tidy_up(dice, self.plan, project), command]
-            return self._queued.pop(0)
+        if command.name == "cleanup" and progress.refusals and dice.chance(0.7):
+            return self._disturb(dice, self._command(dice, "abandon", project))
         if command.name == "merge":
-            return self._disturb_merge(dice, command, active)
-        return self._disturb(dice, command)
+            command = self._disturb_merge(dice, command, active)
+        else:
+            command = self._disturb(dice, command)
+        if progress.untidy_place is None:
+            return command
+        place = progress.untidy_place
+        progress.untidy_place = None
+        self._queued.append(command)
+        return people.tidy_up(dice, self.plan, project, place)
 
     def _command(self, dice: Dice, name: str, project: Project) -> Command:
         if name == "abandon":

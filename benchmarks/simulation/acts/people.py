@@ -103,14 +103,18 @@ _TIDY_A_WORKTREE = (
     "go_on || abort; git config --remove-section user; git switch -q {branch}; push_submodule; "
     "rm -rf nested*[0-9]; git add -A; git commit -qm Tidy"
 )
-_TIDY_A_SHARED_BRANCH = "; git pull -q --no-rebase --no-edit origin {branch} || abort"
+_SYNC_A_PROJECT = "git pull -q --no-rebase --no-edit origin {branch} || abort"
+_SYNC_THE_BASE = (
+    "git switch -q main && git pull -q --no-rebase --no-edit origin main || go_on; "
+    "git push -q origin main; git switch -q {home}"
+)
 
 
 def ordinary_act(dice: Dice, plan: Plan, project: Project) -> Act:
     """Choose an act in the main checkout, in this project's worktree or in the second clone."""
-    places = {"main checkout": 5, "worktree": 3}
+    places = {"main checkout": 6, "worktree": 2.5}
     if plan.has_remote:
-        places["second clone"] = 1
+        places["second clone"] = 0.7
     place = dice.pick(places)
     if place == "second clone":
         return _choose(dice, plan, project, "second clone", _IN_THE_SECOND_CLONE)
@@ -145,15 +149,14 @@ def act_during_a_turn(dice: Dice, plan: Plan, project: Project) -> Act:
     return _choose(dice, plan, project, dice.pick({"worktree": 3, "main checkout": 1}), table)
 
 
-def tidy_up(dice: Dice, plan: Plan, project: Project) -> list[Act]:
-    """Return the acts that clear away what commonly holds a project up."""
-    worktree_script = _TIDY_A_WORKTREE
+def tidy_up(dice: Dice, plan: Plan, project: Project, place: str) -> Act:
+    """Clear away what commonly holds a project up, in the `main checkout` or its `worktree`."""
+    script, sync = _TIDY_A_WORKTREE, _SYNC_A_PROJECT
+    if place == "main checkout":
+        script, sync = _TIDY_THE_MAIN_CHECKOUT, _SYNC_THE_BASE
     if plan.has_remote:
-        worktree_script += _TIDY_A_SHARED_BRANCH
-    return [
-        _choose(dice, plan, project, "main checkout", {"tidy up": (1, _TIDY_THE_MAIN_CHECKOUT)}),
-        _choose(dice, plan, project, "worktree", {"tidy up": (1, worktree_script)}),
-    ]
+        script += f"; {sync}"
+    return _choose(dice, plan, project, place, {"tidy up": (1, script)})
 
 
 def _choose(dice: Dice, plan: Plan, project: Project, place: str, table: Table) -> Act:
