@@ -1,5 +1,6 @@
 """A short run of the simulation, and proof that each rule of its judge can fail."""
 
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -141,3 +142,15 @@ def test_a_merge_that_succeeds_must_leave_the_work_in_the_base(scene):
 def test_the_judge_imports_nothing_of_porch():
     script = "import sys, benchmarks.simulation.judge.verdicts; sys.exit('porch' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+@pytest.mark.component
+@pytest.mark.slow
+def test_a_short_run_breaks_no_rule():
+    argv = [sys.executable, "-m", "benchmarks.simulation", "--steps", "250", "--seed", "4"]
+    result = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+    # A run in which nothing lands or is removed would pass without showing anything.
+    for event in ("moves of a base by porch", "clean-ups that removed", "kills that hit"):
+        assert re.search(rf"[1-9]\d*  {event}", result.stdout), result.stdout
