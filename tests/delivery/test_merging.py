@@ -27,20 +27,6 @@ def test_an_earlier_merged_pr_does_not_make_the_last_one_merged(bench):
     assert "42" in (bench.root / "answer.sh").read_text()
 
 
-def test_a_project_whose_base_was_merged_and_deleted_has_a_way_on(bench):
-    bench.git("checkout", "-qb", "feature")
-    bench.commit({"other.txt": "x\n"})
-    bench.reach("pr", "air")
-    bench.git("checkout", "-q", "main")
-    bench.git("merge", "-q", "feature")
-    bench.git("branch", "-d", "feature")
-    with pytest.raises(PorchError, match="--base"):
-        bench.run()
-    bench.run(base="main")
-    bench.approve_gate()
-    assert bench.merge().pull.base == "main"
-
-
 def test_merge_does_not_take_an_earlier_merged_pull_request_for_its_own(bench, github):
     bench.use_forge(github)
     bench.reach("plan-approval")

@@ -9,6 +9,7 @@ from porch.errors import PorchError, Refused, first_few
 from porch.project import content, guard, hosts, landing, pushing, remote_sync, run_lock, worktree
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_again, find_project
+from porch.project.shortfall import shortfall_of
 from porch.project.workspace import Workspace
 from porch.repo import marks
 from porch.repo.discard import Branch
@@ -116,6 +117,9 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
             saves.append(worktree.remove(project, *branches))
             return "branch deleted" if branches else "branch kept"
         if not abandon and (uncommitted or not state.status.abandoned):
+            shortfall = shortfall_of(project, state)
+            if shortfall and not uncommitted:
+                raise shortfall.refusal(project)
             raise _unmerged(project, uncommitted)
         _abandon(project, state)
         saves.append(worktree.remove(project))

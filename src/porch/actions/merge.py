@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.delivery import base_branch, merging
+from porch.delivery import base_branch, merging, stacking
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import Refused, first_few
@@ -12,6 +12,7 @@ from porch.project import content, guard, hosts, landing, pushing, run_lock, sub
 from porch.project.content import ProjectState
 from porch.project.landing import Landing
 from porch.project.project import Project, find_project
+from porch.project.shortfall import shortfall_of
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.repo.base_move import Overtaken
@@ -35,6 +36,8 @@ class Merge(NamedTuple):
 def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: float) -> Merge:
     project = find_project(workspace, id)
     location = project.location
+    if not location.owned or location.on_base:
+        _refuse_shortfall(project)
     if not location.is_checked_out and not location.owned:
         return Merge("already merged", Standing(project))  # Only a base branch has its record.
     project = hosts.open_project(workspace, project.id)
@@ -66,9 +69,12 @@ def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, Pull
 
 def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
     base_branch.catch_up(project)
+    stacking.follow(project)
     landing.record_outside_merge(project)
     state = project.state()
     landed = landing.landing_of(project, state)
+    if landed is not Landing.NOT_YET:
+        _refuse_shortfall(project)
     if landed is Landing.VERIFYING:
         return "verifying", None
     if landed is Landing.LANDED:
@@ -85,6 +91,12 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
     if not state.status.finished:
         _begin_verification(project, pull)
     return "merged", pull
+
+
+def _refuse_shortfall(project: Project) -> None:
+    shortfall = shortfall_of(project, project.record.position())
+    if shortfall:
+        raise shortfall.refusal(project)
 
 
 def _require_mergeable(project: Project, state: ProjectState) -> None:

@@ -1,5 +1,6 @@
 """Finds the content that an audit judges: the checkout, or the work as it arrived in the base."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -7,9 +8,14 @@ from porch.config.layers import CONFIG_FILE, parse_config
 from porch.engine.position import Position
 from porch.files import decode
 from porch.project import content, landing
+from porch.project.arrival import Fate, own_tip_of
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.settings import configured
+from porch.repo import branches
+from porch.repo.base_move import BASE_TRAILER
+from porch.repo.bases import branch_point
+from porch.repo.git import Git
 from porch.repo.history import History
 from porch.status.model import LogEvent, Status
 
@@ -28,6 +34,8 @@ class _Candidate(NamedTuple):
     """None for the checkout."""
     settings_from: str
     arrival: str | None = None
+    fork: str | None = None
+    """Where the change begins, if the base's history does not show that."""
 
 
 def find_delivered(project: Project, history: History, status: Status, trusted: str) -> Delivered:
@@ -44,19 +52,77 @@ def find_delivered(project: Project, history: History, status: Status, trusted: 
     return _measure(project, history, status, _Candidate(None, trusted))
 
 
+def _merged_candidates(project: Project, history: History, status: Status) -> Iterator[_Candidate]:
+    """Yield the commits that may be the work, from the plainest reading of the history on."""
+    git = project.location.git
+    record = project.record.store.status_path
+    arrivals = []
+    for ref in project.location.repo.base_refs(landing.final_base(project)):
+        arrivals += _arrivals(project, history, status, ref)
+    plain = []
+    for arrival in dict.fromkeys(arrivals):
+        plain += _brought_by(history, record, arrival)
+    yield from plain
+
+    # The work may have come by way of another branch, or have merged its base in.
+    for candidate in plain:
+        work = str(candidate.commit)
+        if work != candidate.arrival:
+            for inner in history.touching(work, record, first_parent=True, limit=_COMMITS_SEARCHED):
+                if _was_made_on_base(git, status, inner):
+                    yield from _brought_by(history, record, inner)
+            for inner in history.touching(work, record, limit=1):
+                yield candidate._replace(commit=inner, fork=branch_point(git, inner, record))
+        yield candidate._replace(fork=branch_point(git, work, record))
+
+
+def _arrivals(project: Project, history: History, status: Status, ref: str) -> list[str]:
+    """Return the commits of the base itself that may have brought the work, newest first."""
+    git = project.location.git
+    record = project.record.store.status_path
+    arrivals = history.touching(ref, record, first_parent=True, limit=_COMMITS_SEARCHED)
+    if not arrivals:
+        return []
+    # A fast-forward also brings what the branch gained after its record last changed.
+    for last in branches.commits_made_on(git, str(status.branch))[:1]:
+        is_later = last != arrivals[0] and git.contains(last, arrivals[0])
+        if is_later and branches.is_first_parent(git, ref, last):
+            return [last]
+    # If the record came first, the merge that brought the work did not change it.
+    own_tip = own_tip_of(project, status)
+    if own_tip and not git.contains(arrivals[0], own_tip):
+        later = git("rev-list", "--first-parent", "--parents", f"{arrivals[0]}..{ref}", "--")
+        for line in later.splitlines():
+            merge, _, *merged_in = line.split()
+            if own_tip in merged_in:
+                arrivals.insert(0, merge)
+    return arrivals
+
+
+def _brought_by(history: History, record: str, arrival: str) -> list[_Candidate]:
+    """One of a merge's later parents is the branch. A squash or a rebase leaves only itself."""
+    others = history.parents(arrival)[1:]
+    with_record = [parent for parent in others if history.read_file(parent, record)]
+    return [_Candidate(work, f"{arrival}^1", arrival) for work in with_record or [arrival]]
+
+
+def _was_made_on_base(git: Git, status: Status, commit: str) -> bool:
+    """Whether porch or a forge made this commit on the base, and a pull has since merged it."""
+    message = git("log", "--max-count=1", "--no-show-signature", "--format=%B", commit)
+    lines = message.split("\n")
+    if f"{BASE_TRAILER}: {status.base}" in lines:
+        return True
+    numbers = {str(pull.pr_number) for pull in status.pr_history}
+    return not numbers.isdisjoint(re.findall(r"#(\d+)", lines[0]))
+
+
 def _candidates(
     project: Project, history: History, status: Status, trusted: str
 ) -> Iterator[_Candidate]:
     location = project.location
     record = project.record.store.status_path
-    if landing.is_work_in_base(project, status):
-        for ref in location.repo.base_refs(str(location.base)):
-            arrivals = history.touching(ref, record, first_parent=True, limit=_COMMITS_SEARCHED)
-            for arrival in arrivals:
-                # A merge's second parent is the branch. A squash or a rebase leaves only itself.
-                parents = history.parents(arrival)
-                work = parents[1] if len(parents) > 1 else arrival
-                yield _Candidate(work, f"{arrival}^1", arrival)
+    if landing.arrival_of(project, status).fate in (Fate.PRESENT, Fate.REVERTED):
+        yield from _merged_candidates(project, history, status)
     elif status.start and status.finished and location.git.contains(trusted, "HEAD"):
         # Work on the base branch is committed before its last approval, or soon after, or not yet.
         for finished_at in history.touching("HEAD", record, limit=1):
@@ -76,4 +142,6 @@ def _measure(
         layers[f"{candidate.settings_from}:{CONFIG_FILE}"] = decode(settings, CONFIG_FILE)
     protocol = configured(project.record.pinned_protocol(status), parse_config(layers))
     state = content.state_at(project.location, Position(protocol, status), candidate.commit)
+    if candidate.fork:
+        state.content.fork = candidate.fork
     return Delivered(state, candidate.arrival)

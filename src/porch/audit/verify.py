@@ -3,12 +3,15 @@
 It needs only a clone, and changes nothing. Settings, signers and protocols come from the base.
 """
 
-from porch.audit import checks, gates, pinned, replay
+from porch.audit import checks, gates, merges, pinned, replay
 from porch.audit.delivered import find_delivered
 from porch.audit.report import AuditReport
+from porch.engine.position import Position
 from porch.project import content, landing
+from porch.project.arrival import Fate
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.project.shortfall import shortfall_of
 from porch.protocol.model import Phase
 from porch.repo.history import History
 from porch.status.model import LogEvent
@@ -17,9 +20,9 @@ from porch.status.model import LogEvent
 def audit(project: Project, base: str | None = None, *, partial: bool = False) -> AuditReport:
     """With `partial`, a project that is still under way has no gap for that alone."""
     location = project.location
-    if base:
-        location.base = base
-    status = project.record.position().status
+    position = project.record.position()
+    status = position.status
+    location.base = base or landing.final_base(project)
     report = AuditReport(status)
     trusted = location.repo.newest_base_ref(str(location.base))
     _verify_origin(report)
@@ -28,6 +31,8 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
         has_grown = arrival and landing.has_later_changes(project, project.state())
         if has_grown and not location.on_base:
             report.gaps.append("this branch has changes that came after the project was merged")
+        if arrival:
+            merges.verify(project, history, state, arrival, report)
         completed = _completed_phases(state)
         pinned.verify(project, history, state, trusted, report)
         report.gaps += replay.order_errors(state.protocol, status)
@@ -36,6 +41,7 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     was_rewritten = state.content.tip == arrival
     checks.verify(state, completed, report, was_rewritten=was_rewritten)
     _verify_ending(project, state, completed, report, partial)
+    _verify_landing(project, position, report)
     _add_notes(report)
     return report
 
@@ -84,6 +90,17 @@ def _why_unfinished(state: ProjectState, completed: list[Phase]) -> str | None:
     if state.step == "gate":
         return f"{state.gate_name} is not approved"
     return f"it is in its {state.phase.id} phase"
+
+
+def _verify_landing(project: Project, position: Position, report: AuditReport) -> None:
+    """A revert is a later decision, and leaves the record true."""
+    shortfall = shortfall_of(project, position)
+    if shortfall is None or position.status.abandoned:
+        return
+    if shortfall.fate is Fate.REVERTED:
+        report.notes.append(shortfall.reason)
+    else:
+        report.gaps.append(shortfall.reason)
 
 
 def _add_notes(report: AuditReport) -> None:

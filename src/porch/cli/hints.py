@@ -48,6 +48,9 @@ def say_how_run_ended(standing: Standing) -> int:
     elif standing.next_command == "merge":
         reached = "finished" if status.finished else "approved"
         say(f"Project {id} is {reached}{cost}. To merge it: porch merge {id}", "green")
+    elif standing.shortfall:
+        say(f"Project {id} has not landed: {standing.shortfall.reason}.", "yellow")
+        say(standing.shortfall.hint)
     elif standing.is_in_base:
         say(f"Project {id} is finished, and its work is in {standing.base}.", "green")
     elif standing.state == "finished":

@@ -1,11 +1,13 @@
 """A project's branch and its base: fetching them, and the conflicts between them."""
 
+from porch.delivery import stacking
 from porch.engine.events import ForgeNews
 from porch.errors import Refused
-from porch.project import remote_sync
+from porch.project import landing
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches, operations
+from porch.repo.bases import USUAL_NAMES
 from porch.repo.git import NOT_INTO_SUBMODULES, literal
 from porch.repo.lease import read_lease
 
@@ -24,7 +26,8 @@ def merge_target(project: Project) -> str:
 
 
 def require_movable(project: Project) -> None:
-    """Refuse to merge into a base in this repository that a person must see to first."""
+    """Refuse to merge into a base that a person must see to first."""
+    stacking.require_open_base(project)
     workspace = project.workspace
     if workspace.has_hosted_forge:
         return
@@ -48,7 +51,7 @@ def fetch(project: Project) -> None:
     if location.on_base or branch is None or remote is None:
         return
     if location.base:
-        remote_sync.fetch_base(project)
+        _fetch_bases(project)
     if not branches.fetch(location.repo, remote, branch):
         location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
 
@@ -68,6 +71,7 @@ def catch_up(project: Project) -> None:
 def fetch_and_catch_up(project: Project) -> None:
     fetch(project)
     catch_up(project)
+    stacking.follow(project)
 
 
 def conflict_news(project: Project, state: ProjectState) -> list[ForgeNews]:
@@ -95,12 +99,14 @@ def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
     target = merge_target(project)
     if location.git.merging() or location.git.contains("HEAD", target):
         return
+    records = project.record.paths()
     with location.git.locked() as git:
         git.attempt("merge", "--no-commit", "--no-ff", target)
         # The base may hold an earlier copy of the record, which is never the builder's to mend.
-        conflicted = git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "--diff-filter=U")
-        records = project.record.paths()
-        pathspecs = [literal(path) for path in conflicted if path in records]
+        # It may also have lost the record, by a revert.
+        either = ("-z", "--name-only", "--no-renames", "--cached", "--diff-filter=UD")
+        damaged = git.fields("diff", NOT_INTO_SUBMODULES, *either)
+        pathspecs = [literal(path) for path in damaged if path in records]
         if pathspecs:
             git("checkout", "HEAD", "--", *pathspecs)
 
@@ -116,3 +122,23 @@ def unresolved_conflicts(project: Project) -> list[str]:
         if file.is_file() and _CONFLICT_MARKER in file.read_bytes().splitlines():
             unresolved.append(path)
     return unresolved
+
+
+def _fetch_bases(project: Project) -> None:
+    """Fetch the base, and the branches into which it may have gone."""
+    repo = project.workspace.repo
+    remote = str(project.workspace.base_remote)
+    base = str(project.location.base)
+    is_on_remote = branches.fetch(repo, remote, base)
+    if base in USUAL_NAMES and is_on_remote:
+        return
+    usual = repo.default_base()
+    parent = landing.parent_of(project)
+    for name in {usual, parent.location.base if parent else None} - {None, base}:
+        branches.fetch(repo, remote, str(name))
+    # A forge deletes a branch that it has merged, and the copy here would keep it alive.
+    copy = f"refs/remotes/{remote}/{base}"
+    if is_on_remote or usual in (None, base) or not repo.git.commit_of(copy):
+        return
+    if any(branches.has_merged(repo.git, ref, copy) for ref in repo.base_refs(str(usual))):
+        repo.git("update-ref", "-d", copy)

@@ -6,7 +6,7 @@ from typing import NoReturn
 from porch.delivery import base_branch, ci, publishing
 from porch.engine import events
 from porch.engine.events import ForgeNews
-from porch.errors import PorchError, Refused
+from porch.errors import PorchError, Refused, first_few
 from porch.forge.base import PullRequest
 from porch.project import content, landing, pushing
 from porch.project.content import ProjectState
@@ -74,6 +74,7 @@ def merge_pull_request(
             workspace.forge.merge(pull)
     if pull.number and workspace.base_remote:
         branches.fetch(workspace.repo, workspace.base_remote, pull.base)
+        _verify_forges_merge(project, state, pull)
     return pull
 
 
@@ -107,6 +108,26 @@ def _require_as_tested(project: Project, state: ProjectState, pull: PullRequest)
         if not changed:
             return
     raise Overtaken(f"{pull.base} moved")
+
+
+def _verify_forges_merge(project: Project, state: ProjectState, pull: PullRequest) -> None:
+    """A forge cannot be told from which commit to move the base, so porch looks afterwards."""
+    if not landing.has_own_branch(state.status):
+        return
+    if not landing.is_work_in_base(project, state.status):
+        raise Refused(
+            f"Pull request #{pull.number} is merged, but {pull.base} does not have the work.",
+            f"If {pull.base} was reset, push a commit to {pull.branch}, and merge again.",
+        )
+    changed = content.changed_between(
+        project.location, pull.head, base_branch.merge_target(project)
+    )
+    untested = [path for path in changed if state.content.is_code(path)]
+    if untested:
+        project.workspace.warn(
+            f"{pull.base} moved while the forge merged. "
+            f"The work was not tested with its changes to {first_few(untested)}."
+        )
 
 
 def _refuse_conflict(project: Project, state: ProjectState) -> NoReturn:

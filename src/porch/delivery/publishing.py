@@ -10,7 +10,7 @@ from porch.locks import locked
 from porch.project import landing, pushing
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import PullRecord, Status
+from porch.status.model import LogEvent, PullRecord, Status
 from porch.status.times import timestamp
 
 
@@ -67,11 +67,16 @@ def _open_or_update(project: Project, state: ProjectState, branch: str, base: st
     forge = project.workspace.forge
     pull = forge.find(branch)
     if pull and pull.state == "open":
+        has_new_base = state.status.latest(LogEvent.RETARGETED) is not None
+        if has_new_base and pull.base not in ("", base):
+            pull = forge.retarget(pull, base)
         body = _body(project, state, pull.body)
         if body == pull.body.replace("\r\n", "\n").strip():
             return pull
         return forge.update(pull, pull.title, body)
-    if pull and pull.state == "closed" and _is_recorded(state.status, pull):
+    # A forge may close a pull request when its base is deleted.
+    was_closed = pull and pull.state == "closed" and pull.base == base
+    if pull and was_closed and _is_recorded(state.status, pull):
         raise Refused(
             f"Pull request #{pull.number} was closed without merging.",
             f"Reopen it, or end the project with `porch cleanup {project.id} --abandon`.",

@@ -1,18 +1,22 @@
 """The one answer to "has this landed?", and to "is it over?"."""
 
+from contextlib import suppress
 from enum import Enum, auto
 
 from porch.engine import events
 from porch.engine.situation import Position
+from porch.errors import PorchError
 from porch.project import content
+from porch.project.arrival import Arrival, Fate, arrival_in
 from porch.project.content import ProjectState
-from porch.project.project import Project
-from porch.repo.bases import fork_point
-from porch.status.model import LogEvent, Moment, Status
+from porch.project.project import Project, find_project
+from porch.repo import branches
+from porch.repo.bases import branch_point, fork_point
+from porch.status.model import LogEvent, Status
+from porch.status.names import BRANCH_PREFIX, PROJECTS, STATUS_FILE
 from porch.status.text import parse_status
 
-# Requests, approvals and a verification may be recorded after the work itself has last moved.
-_WORK_MOVES = (LogEvent.BUILT, LogEvent.REOPENED, LogEvent.REJECTED, LogEvent.ROLLED_BACK)
+_TAKEN_OUT = (Fate.REVERTED, Fate.LEFT_OUT)
 
 
 class Landing(Enum):
@@ -23,6 +27,8 @@ class Landing(Enum):
     """That phase is finished, and only its record is left to merge."""
     LANDED = auto()
     """The base has all of it: by porch or by hand, squashed or not."""
+    UNDONE = auto()
+    """It was merged, but the base lacks the work. `shortfall.py` says why."""
     IN_PLACE = auto()
     """It was finished on the base branch itself, so there never was anything to merge."""
 
@@ -33,20 +39,19 @@ class Landing(Enum):
 
 
 def landing_of(project: Project, position: Position) -> Landing:
-    if not position.status.finished:
+    status = position.status
+    if position.past_merge:
+        return _after_merge(project, position)
+    if not status.finished:
         return _of_unfinished(project, position)
-    in_base = is_work_in_base(project, position.status)
-    if project.location.on_base:
-        return Landing.LANDED if in_base else Landing.IN_PLACE
-    if position.status.start:
-        # It was begun on the base, and the checkout has gone to another branch since.
-        return Landing.IN_PLACE if _is_record_in_base(project) else Landing.NOT_YET
-    if not position.past_merge:
-        return Landing.LANDED if in_base else Landing.NOT_YET
-    if _is_record_in_base(project):
+    fate = arrival_of(project, status).fate
+    if fate is Fate.PRESENT:
         return Landing.LANDED
-    # Codev keeps no log, so its finished record does not show that there was a merge.
-    return Landing.VERIFIED if position.status.has_full_log else Landing.NOT_YET
+    if fate in _TAKEN_OUT:
+        return Landing.UNDONE
+    if fate is Fate.RECORD_ONLY:
+        return Landing.NOT_YET
+    return _in_place_or_not_yet(project, status)
 
 
 def is_over(project: Project, position: Position) -> bool:
@@ -55,7 +60,10 @@ def is_over(project: Project, position: Position) -> bool:
         return True
     if is_only_a_copy(project):
         return True
-    return landing_of(project, position) not in (Landing.NOT_YET, Landing.VERIFYING)
+    landed = landing_of(project, position)
+    if landed is Landing.UNDONE:
+        return position.status.finished
+    return landed not in (Landing.NOT_YET, Landing.VERIFYING)
 
 
 def is_only_a_copy(project: Project) -> bool:
@@ -70,24 +78,94 @@ def is_only_a_copy(project: Project) -> bool:
     return status.finished and status.start is None
 
 
+def has_own_branch(status: Status) -> bool:
+    """Whether porch started the project on a branch that is to be merged."""
+    is_apart = status.base not in (None, status.branch) and status.start is None
+    return is_apart and status.has_full_log
+
+
 def is_work_in_base(project: Project, status: Status) -> bool:
-    """Whether the base has a copy of the record that is as new as the work."""
-    has_own_branch = status.base not in (None, status.branch) and status.start is None
-    if not has_own_branch or not status.has_full_log:
-        return False
-    last_move = _last_move_of_work(status)
+    return arrival_of(project, status).fate is Fate.PRESENT
+
+
+def arrival_of(project: Project, status: Status, children: tuple[str, ...] = ()) -> Arrival:
+    """Return what the base has of the work. `children` are the projects that ask, for `final_base`.
+
+    Where the base's local and remote copies differ, the newer counts, and else a revert does.
+    """
+    found = Arrival(Fate.ABSENT)
+    if not has_own_branch(status):
+        return found
     repo = project.workspace.repo
-    for ref in repo.base_refs(str(status.base)):
-        data = repo.git.blob(ref, project.record.store.status_path)
-        if data and last_move in parse_status(data, ref).log:
-            return True
-    return False
+    tips = repo.base_tips(str(status.base))
+    if not tips or _may_be_a_projects(status.base):
+        tips = repo.base_tips(final_base(project, children))
+    seen = set()
+    for ref, tip in tips.items():
+        if tip in seen:
+            continue
+        seen.add(tip)
+        other = arrival_in(project, status, ref, tip)
+        if other.fate in (Fate.ABSENT, found.fate):
+            continue
+        if found.fate is Fate.ABSENT or repo.git.contains(tip, tips[found.ref]):
+            found = other
+            continue
+        if other.fate is Fate.REVERTED and not repo.git.contains(tips[found.ref], tip):
+            found = other
+    return found
+
+
+def final_base(project: Project, children: tuple[str, ...] = ()) -> str:
+    """Return the project's base, or else the branch into which that has gone.
+
+    That is where the project landed whose branch it is. Of any other branch, it is the usual base,
+    if the branch is deleted and the usual base has what the project took from it.
+    """
+    repo = project.workspace.repo
+    base = str(project.record.status.base or project.location.base)
+    parent = parent_of(project)
+    # Records that were edited by hand can name each other.
+    if parent and parent.id not in children:
+        children = (*children, project.id)
+        if arrival_of(parent, parent.record.status, children).fate is Fate.PRESENT:
+            return final_base(parent, children)
+        return base
+    if repo.base_refs(base):
+        return base
+    usual = repo.default_base()
+    if usual is None or not repo.base_refs(usual):
+        return base
+    location = project.location
+    record = project.record.store.status_path
+    fork = branch_point(location.git, location.ref or "HEAD", record, by_porch=True)
+    if fork and branches.has_merged(repo.git, repo.newest_base_ref(usual), fork):
+        return usual
+    return base
+
+
+def parent_of(project: Project) -> Project | None:
+    """Return the project whose branch is this one's base. Its record came along with its work."""
+    base = project.record.status.base
+    if not _may_be_a_projects(base):
+        return None
+    location = project.location
+    tip = location.ref or "HEAD"
+    search = ("--no-color", "--files-with-matches", "-z", "--fixed-strings", "-e", str(base))
+    found = location.git.attempt("grep", *search, tip, "--", f"{PROJECTS}/*/{STATUS_FILE}") or ""
+    for name in found.split("\0")[:-1]:
+        path = name.removeprefix(f"{tip}:")
+        with suppress(PorchError):
+            status = parse_status(location.git.blob(tip, path) or b"", name)
+            if status.branch == base and status.id != project.id:
+                return find_project(project.workspace, status.id)
+    return None
 
 
 def has_later_changes(project: Project, state: ProjectState) -> bool:
     """Whether a merged project's branch has anything but what was merged, and records."""
     location = project.location
-    bases = location.repo.base_refs(str(location.base))
+    bases = location.repo.base_refs(final_base(project))
     fork = fork_point(location.git, state.content.tip, bases, None)
     if fork and not content.changed_between(location, fork, state.content.snapshot):
         return False
@@ -99,7 +177,10 @@ def has_later_changes(project: Project, state: ProjectState) -> bool:
 def base_has_everything(project: Project, state: ProjectState) -> bool:
     """Whether deleting the project's branch would lose no committed work."""
     location = project.location
-    for ref in location.repo.base_refs(str(location.base)):
+    arrival = arrival_of(project, state.status)
+    if arrival.fate in _TAKEN_OUT or (arrival.change and arrival.change.left_out):
+        return False
+    for ref in location.repo.base_refs(final_base(project)):
         if location.git.contains(ref, "HEAD"):
             return True
     # After a squash, the base has the work but none of the branch's commits.
@@ -134,26 +215,45 @@ def awaits_merge(position: Position) -> bool:
 
 
 def _of_unfinished(project: Project, position: Position) -> Landing:
-    if position.past_merge:
-        return Landing.VERIFYING
     protocol = position.protocol
     at_last_gate = position.at_gate and protocol.delivers(position.phase) and not protocol.verifies
     # Someone may merge the pull request in the forge's own page, with the gate still waiting.
     if at_last_gate and is_work_in_base(project, position.status):
         return Landing.LANDED
+    if awaits_merge(position) and arrival_of(project, position.status).fate in _TAKEN_OUT:
+        return Landing.UNDONE
     return Landing.NOT_YET
 
 
-def _last_move_of_work(status: Status) -> Moment:
-    moves = [moment for moment in status.log if moment.event in _WORK_MOVES]
-    if not moves:
-        return status.log[-1]
-    if len(moves) > 1 and status.latest(LogEvent.MERGED):
-        before, last = moves[-2:]
-        # A verification is handed in like work, with the digest of what was merged.
-        if last.digest and last.digest == before.digest and last.phase != before.phase:
-            return before
-    return moves[-1]
+def _after_merge(project: Project, position: Position) -> Landing:
+    status = position.status
+    was_merged = has_own_branch(status)
+    if was_merged and not is_work_in_base(project, status):
+        return Landing.UNDONE
+    if not status.finished:
+        return Landing.VERIFYING
+    if project.location.on_base and was_merged:
+        return Landing.LANDED
+    if project.location.on_base or status.start:
+        return _in_place_or_not_yet(project, status)
+    if _is_record_in_base(project):
+        return Landing.LANDED
+    # Codev keeps no log, so its finished record does not show that there was a merge.
+    return Landing.VERIFIED if status.has_full_log else Landing.NOT_YET
+
+
+def _in_place_or_not_yet(project: Project, status: Status) -> Landing:
+    if project.location.on_base:
+        return Landing.IN_PLACE
+    # It was begun on the base, and the checkout has gone to another branch since.
+    if status.start and _is_record_in_base(project):
+        return Landing.IN_PLACE
+    return Landing.NOT_YET
+
+
+def _may_be_a_projects(branch: str | None) -> bool:
+    """Spares the search for a parent where the base is a person's branch."""
+    return branch is not None and branch.startswith(BRANCH_PREFIX)
 
 
 def _is_record_in_base(project: Project) -> bool:
@@ -163,5 +263,5 @@ def _is_record_in_base(project: Project) -> bool:
         record = location.git.blob(location.ref, path)
     else:
         record = project.record.store.read(path)
-    bases = location.repo.base_refs(str(location.base))
+    bases = location.repo.base_refs(final_base(project))
     return any(location.git.blob(ref, path) == record for ref in bases)

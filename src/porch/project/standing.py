@@ -8,6 +8,7 @@ from porch.engine.situation import Position
 from porch.project import hosts, landing
 from porch.project.landing import Landing
 from porch.project.project import Project
+from porch.project.shortfall import Shortfall, short_name, shortfall_of
 from porch.status.model import LogEvent
 
 State = Literal["ready", "running", "waiting", "blocked", "finished", "abandoned"]
@@ -17,8 +18,10 @@ NextCommand = Literal["show", "run", "next", "log -f", "merge", "cleanup"]
 class Standing:
     """Every listing, status line, page and hint takes a project's state from here."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, listed: bool = False) -> None:
+        """For one that is `listed` among many, history is searched only if it has a worktree."""
         self._project = project
+        self._listed = listed
         self.id = project.id
         if not project.record.status.ended:
             project.record.take_in_pull()
@@ -55,9 +58,29 @@ class Standing:
     def landing(self) -> Landing:
         return landing.landing_of(self._project, self.position)
 
+    @cached_property
+    def shortfall(self) -> Shortfall | None:
+        """Why the base lacks work that was merged, if it does."""
+        status = self.status
+        if status.abandoned or not status.has_full_log:
+            return None
+        if self._listed and self.worktree is None:
+            return None
+        if not status.finished and not status.latest(LogEvent.APPROVED):
+            return None
+        is_asked_about = status.finished and not self._listed
+        if is_asked_about or self.landing is Landing.UNDONE:
+            return shortfall_of(self._project, self.position)
+        return None
+
     @property
     def is_over(self) -> bool:
         return landing.is_over(self._project, self.position)
+
+    @property
+    def landed_in(self) -> str | None:
+        """The branch that has the work. It is a remote's, if the local one lacks it."""
+        return short_name(landing.arrival_of(self._project, self.status).ref) or self.base
 
     @property
     def is_in_base(self) -> bool:
@@ -83,6 +106,8 @@ class Standing:
             return "run"
         if self._can_be_merged():
             return "merge"
+        if self.shortfall:
+            return None
         if self.state == "finished":
             return "cleanup" if self.worktree else None
         if self.state == "running":
@@ -93,6 +118,8 @@ class Standing:
         status = self.status
         if status.abandoned:
             return "abandoned", None
+        if status.finished and self.shortfall:
+            return "finished", self.shortfall.reason
         if self.is_unmerged:
             return "finished", "not merged yet"
         if status.finished:
@@ -107,7 +134,12 @@ class Standing:
         # A run asks the gate before it commits the work, and is not waiting until it has.
         at_work = self.is_running and self._project.record.is_held_by_run
         if gate and not at_work:
-            return "waiting", f"{gate} waits for a person"
+            waits = f"{gate} waits for a person"
+            if status.latest(LogEvent.MERGED) and self.shortfall:
+                waits += f"; {self.shortfall.reason}"
+            return "waiting", waits
+        if not self.is_running and self.shortfall:
+            return "ready", self.shortfall.reason
         reason = "handed to Temporal" if self.on_workers else None
         if self.is_running:
             return "running", reason
@@ -120,6 +152,8 @@ class Standing:
         if self.status.finished:
             return self.landing in (Landing.NOT_YET, Landing.VERIFIED)
         if not landing.awaits_merge(self.position):
+            return False
+        if self.landing is Landing.UNDONE:
             return False
         return not landing.is_work_in_base(self._project, self.status)
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from porch.errors import PorchError
 from porch.repo.git import Git, literal
 
-_USUAL_NAMES = ("main", "master", "develop", "trunk")
+USUAL_NAMES = ("main", "master", "develop", "trunk")
+_BY_PORCH = ("--extended-regexp", r"--grep=^chore\(porch\): ", "--grep=^Porch-Project: ")
 
 
 class BaseBranches:
@@ -44,13 +45,13 @@ class BaseBranches:
     def default(self) -> str | None:
         """Return the name of the branch that work usually goes into."""
         current = self._git.branch()
-        if current in _USUAL_NAMES:
+        if current in USUAL_NAMES:
             return current
         remote_refs = f"refs/remotes/{self._push_remote()}/"
         remote_default = self._symbolic_target(f"{remote_refs}HEAD")
         if remote_default:
             return remote_default.removeprefix(remote_refs)
-        for name in _USUAL_NAMES:
+        for name in USUAL_NAMES:
             if self.tips(name):
                 return name
         return current
@@ -77,7 +78,8 @@ def fork_point(git: Git, tip: str, bases: list[str], record: str | None) -> str 
     away, and the base is then taken as it was just before the record arrived.
     """
     if not bases:
-        return None
+        # A base that is merged and deleted must not strand the project before it can follow.
+        return record and branch_point(git, tip, record, by_porch=True)
     fork = git.attempt("merge-base", tip, *bases)
     if not fork or not record or not git.has(fork, record):
         return fork
@@ -88,4 +90,25 @@ def fork_point(git: Git, tip: str, bases: list[str], record: str | None) -> str 
             arrival = commits[-1]
             # The commit that brought the record may be the first of all, with no parent.
             return git.attempt("merge-base", tip, f"{arrival}^1") or arrival
-    return fork
+    # The base has the commits and never had the record, as after `git merge -s ours`.
+    return branch_point(git, fork, record) or fork
+
+
+def branch_point(git: Git, tip: str, record: str, *, by_porch: bool = False) -> str | None:
+    """Return the newest commit of its base that a project's branch has, with no look at the base.
+
+    That is the last one that it merged in, or else the one before its `record` began. With
+    `by_porch`, only porch's own merges count, since another may have brought in any branch.
+    """
+    commits = git("rev-list", "--topo-order", tip, "--", literal(record)).split()
+    if not commits:
+        return None
+    first = commits[-1]
+    options = ["--first-parent", "--merges", "--parents"]
+    if by_porch:
+        options += _BY_PORCH
+    for line in git("rev-list", *options, f"{first}..{tip}", "--").splitlines():
+        merged_in = line.split()[2]
+        if not git.has(merged_in, record):
+            return merged_in
+    return git.commit_of(f"{first}^")

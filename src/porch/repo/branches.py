@@ -18,6 +18,14 @@ _FETCH_ATTEMPTS = 3
 
 # What git says when another fetch, such as the user's, moves the same ref at the same time.
 _LOST_A_RACE = ("cannot lock ref", "incorrect old value", "reference already exists")
+# How git's reflog begins the entry of a new commit. It is never translated.
+_MAKES_A_COMMIT = "^(commit|cherry-pick|revert|am)[: ]|: Merge made by "
+_NO_ONE = {
+    "GIT_AUTHOR_NAME": "porch",
+    "GIT_AUTHOR_EMAIL": "",
+    "GIT_COMMITTER_NAME": "porch",
+    "GIT_COMMITTER_EMAIL": "",
+}
 
 
 def fetch(repo: Repository, remote: str, branch: str) -> bool:
@@ -159,14 +167,58 @@ def catch_up(git: Git, remote: str, branch: str) -> None:
 
 def merged_tree(git: Git, one: str, other: str) -> str | None:
     """Return the tree that merging two commits would give, or None if they conflict."""
+    tree, is_clean = _merge_aside(git, one, other)
+    if is_clean:
+        return tree
+    return None
+
+
+def applied_tree(git: Git, old: str, new: str, onto: str) -> tuple[str, bool]:
+    """Return the tree `onto` with the change from `old` to `new`, and whether that is clean.
+
+    If it is not, the tree has conflict markers.
+    """
+    # git before 2.40 takes the merge base only from the history, so one is made up for it.
+    scratch = git.with_env(**_NO_ONE)
+    root = scratch("commit-tree", "-m", "-", f"{old}^{{tree}}")
+    ours = scratch("commit-tree", "-m", "-", "-p", root, f"{onto}^{{tree}}")
+    theirs = scratch("commit-tree", "-m", "-", "-p", root, f"{new}^{{tree}}")
+    return _merge_aside(git, ours, theirs)
+
+
+def has_merged(git: Git, tip: str, other: str) -> bool:
+    """Say whether `tip` has the commit `other`, or all of its changes, as after a squash."""
+    if git.contains(tip, other):
+        return True
+    if git.attempt("merge-base", tip, other) is None:
+        return False
+    return merged_tree(git, tip, other) == git("rev-parse", f"{tip}^{{tree}}")
+
+
+def is_first_parent(git: Git, tip: str, other: str) -> bool:
+    """Say whether `other` is `tip`, or is reached from it through first parents alone."""
+    later = git("rev-list", "--first-parent", f"{other}..{tip}", "--").split()
+    reached = f"{later[-1]}^" if later else tip
+    return git.commit_of(reached) == git.commit_of(other)
+
+
+def commits_made_on(git: Git, branch: str) -> list[str]:
+    """Return the commits that were made on a local branch, newest first, as its reflog has them."""
+    made_here = ("--walk-reflogs", "--extended-regexp", f"--grep-reflog={_MAKES_A_COMMIT}")
+    ref = f"refs/heads/{branch}"
+    listing = git.attempt("log", "--format=%H", "--no-show-signature", *made_here, ref, "--")
+    return (listing or "").split()
+
+
+def _merge_aside(git: Git, one: str, other: str) -> tuple[str, bool]:
     try:
         output = git("merge-tree", "--write-tree", "--no-messages", one, other)
     except GitError as error:
         # At a conflict git fails too, but still prints a tree.
         if re.match("[0-9a-f]{40}", error.output):
-            return None
+            return error.output.split("\n")[0], False
         raise PorchError(error.message, "porch needs git 2.38 or later.") from None
-    return output.split("\n")[0]
+    return output.split("\n")[0], True
 
 
 def without_credentials(error: PorchError) -> GitError:

@@ -1,14 +1,15 @@
 """Decides which project `porch run` means, and starts it if it is new."""
 
-from porch.engine import events
+from porch.delivery import stacking
 from porch.errors import PorchError, Refused
-from porch.project import catalog, hosts, run_lock, start
+from porch.project import catalog, guard, hosts, landing, run_lock, start
 from porch.project.project import Project, find_again, find_project
 from porch.project.protocol_change import move_to_protocol
 from porch.project.task import Task, task_from_issue
 from porch.project.workspace import Workspace
 from porch.run import preflight
 from porch.run.options import DEFAULT_PROTOCOL, RunOptions
+from porch.status.model import LogEvent
 from porch.status.names import is_id
 
 
@@ -58,7 +59,7 @@ def _continue(project: Project, options: RunOptions, task: Task | None, runs_her
             "Leave the task out to go on with it, "
             f"or add to it with `porch send {project.id} TEXT`.",
         )
-    if options.base and options.base != project.location.base:
+    if options.base:
         project = _retarget(project, options.base)
     status = project.record.status
     if status.ended:
@@ -77,14 +78,22 @@ def _continue(project: Project, options: RunOptions, task: Task | None, runs_her
 
 
 def _retarget(project: Project, base: str) -> Project:
-    """A project gets another base only once its own is gone."""
-    repo = project.workspace.repo
-    if repo.base_refs(str(project.location.base)):
+    """A project gets another base only once its own is gone, merged or abandoned."""
+    if base == project.location.base:
+        # Naming a base that has been merged says that the work is to go there all the same.
+        has_said_so = project.record.status.latest(LogEvent.RETARGETED)
+        if has_said_so or landing.parent_of(project) or not stacking.merged_into(project):
+            return project
+    elif not stacking.may_leave_base(project):
         message = f"Project {project.id} is based on {project.location.base}."
         raise Refused(message, "Leave --base out.")
-    repo.newest_base_ref(base)  # Raises if there is no such branch.
+    if base == project.location.branch:
+        raise Refused(f"{base} is project {project.id}'s own branch.", "Name another base.")
+    project.workspace.repo.newest_base_ref(base)  # Raises if there is no such branch.
     project = hosts.open_project(project.workspace, project.id)
-    project.record.apply(events.Retargeted(base, repo.identity()))
+    with run_lock.exclusively(project):
+        guard.release(project)
+        stacking.retarget(project, base)
     return find_again(project)
 
 

@@ -89,7 +89,7 @@ def _standings(workspace: Workspace, listing: catalog.Listing) -> Overview:
     found = Overview([], listing.errors)
     for copy in listing.copies:
         try:
-            found.standings.append(Standing(Project(workspace, copy)))
+            found.standings.append(Standing(Project(workspace, copy), listed=True))
         except PorchError as error:
             found.errors.append(error)
     return found

@@ -41,5 +41,5 @@ def describe_merge(result: Merge) -> str:
         gate = standing.position.gate_name
         return f"The work is merged. {gate} is next: `porch run {standing.id}`."
     if result.outcome == "already in base":
-        return f"Project {standing.id} is already in {standing.base}."
-    return f"Project {standing.id} is already merged into {standing.base}."
+        return f"Project {standing.id} is already in {standing.landed_in}."
+    return f"Project {standing.id} is already merged into {standing.landed_in}."

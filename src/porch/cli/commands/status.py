@@ -78,6 +78,8 @@ def _print_facts(standing: Standing) -> None:
     facts["usage"] = spending(status.total_usage)
     if standing.next_command:
         facts["next"] = f"porch {standing.next_command} {standing.id}"
+    elif standing.shortfall:
+        facts["next"] = standing.shortfall.hint
     for name, value in facts.items():
         if value:
             say(f"{name:13}{value}")
