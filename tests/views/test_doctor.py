@@ -145,14 +145,14 @@ def test_git_must_be_there_be_recent_and_know_the_user(bench):
     assert "git is not installed" in about(doctor(bench, 1), "git")
 
 
-@pytest.mark.parametrize("forge", ["github", "gitea"])
-def test_the_forges_login_is_tried_and_no_token_is_printed(bench, request, forge):
-    site = request.getfixturevalue(forge)
-    bench.use_forge(site)
-    (variable,) = (name for name in site.env if name.endswith("_TOKEN"))
+@pytest.mark.parametrize("site", ["github", "gitea"])
+def test_the_forges_login_is_tried_and_no_token_is_printed(bench, request, site):
+    forge = request.getfixturevalue(site)
+    bench.use_forge(forge)
+    (variable,) = (name for name in forge.env if name.endswith("_TOKEN"))
     findings = doctor(bench)
-    assert about(findings, "forge").startswith(f"ok: {forge}")
-    assert site.env[variable] not in json.dumps(findings)
+    assert about(findings, "forge").startswith(f"ok: {site}")
+    assert forge.env[variable] not in json.dumps(findings)
     findings = doctor(bench, 1, env={variable: "0" * 40})
     assert errors(findings) == ["forge"]
     assert variable in about(findings, "forge")
