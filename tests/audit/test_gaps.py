@@ -9,31 +9,33 @@ from tests.audit.clone import audit_clone
 
 def drop_from_log(*unwanted):
     return lambda record: record.update(
-        log=[it for it in record["log"] if (it["phase"], it["event"]) not in unwanted]
+        log=[
+            moment for moment in record["log"] if (moment["phase"], moment["event"]) not in unwanted
+        ]
     )
 
 
 FORGERIES = {
-    "tests of implement never ran": lambda it: it["checks"]["implement"].pop("tests"),
-    "tests of implement failed": lambda it: it["checks"]["implement"]["tests"].update(
+    "tests of implement never ran": lambda record: record["checks"]["implement"].pop("tests"),
+    "tests of implement failed": lambda record: record["checks"]["implement"]["tests"].update(
         outcome="failed"
     ),
-    "was skipped": lambda it: it["checks"]["implement"]["tests"].update(outcome="skipped"),
-    "was not applicable": lambda it: it["checks"]["implement"]["tests"].update(
+    "was skipped": lambda record: record["checks"]["implement"]["tests"].update(outcome="skipped"),
+    "was not applicable": lambda record: record["checks"]["implement"]["tests"].update(
         outcome="not applicable"
     ),
-    "ran `true`": lambda it: it["checks"]["implement"]["tests"].update(command="true"),
-    "dev-approval was never approved": lambda it: it["gates"].update(
+    "ran `true`": lambda record: record["checks"]["implement"]["tests"].update(command="true"),
+    "dev-approval was never approved": lambda record: record["gates"].update(
         {"dev-approval": {"status": "pending"}}
     ),
-    "no such approval (unbound)": lambda it: it["gates"].update(
+    "no such approval (unbound)": lambda record: record["gates"].update(
         {"dev-approval": {"status": "approved"}}
     ),
     "plan was followed by review": drop_from_log(("implement", "entered")),
     "left without a review": drop_from_log(("review", "reviewed")),
     "without its work being handed in": drop_from_log(("implement", "built")),
-    "its own branch as its base": lambda it: it.update(base=it["branch"]),
-    "log has lost its beginning": lambda it: it.update(log=[]),
+    "its own branch as its base": lambda record: record.update(base=record["branch"]),
+    "log has lost its beginning": lambda record: record.update(log=[]),
 }
 
 

@@ -21,7 +21,7 @@ def test_an_honest_signed_project_passes_after_a_rebase(bench, key, detached):
     report = audit_clone(bench, "--base", "main", status=0, detached=detached)
 
     assert set(report["approvals"].values()) == {"signed by tester@example.invalid"}
-    assert [it["phase"] for it in report["timeline"] if it["event"] == "entered"] == [
+    assert [moment["phase"] for moment in report["timeline"] if moment["event"] == "entered"] == [
         "plan",
         "implement",
         "review",
@@ -72,7 +72,9 @@ def test_a_signature_cannot_move_to_another_gate(bench, key):
     bench.reach(None)
 
     bench.edit_record(
-        lambda it: it["gates"]["pr"].update(signature=it["gates"]["dev-approval"]["signature"])
+        lambda record: record["gates"]["pr"].update(
+            signature=record["gates"]["dev-approval"]["signature"]
+        )
     )
 
     assert "pr has no valid signature" in " ".join(audit_clone(bench, status=1)["gaps"])

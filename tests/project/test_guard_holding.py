@@ -14,7 +14,7 @@ from porch.engine import events
 from porch.errors import Refused
 from porch.locks import locked
 from porch.project import guard, run_lock
-from tests.project.guarded import at_first_gate, forge_approval, is_forged
+from tests.project.guarded import OTHER, at_first_gate, forge_approval, is_forged
 from tests.support.bench import PLAN, alive, append
 
 STATUS = "codev/projects/1-answer-42/status.yaml"
@@ -415,3 +415,36 @@ def test_a_run_that_is_at_work_is_not_waited_for(project):
 
     assert refused.value.message == "porch is working on project 1, and no gate is waiting."
     assert refused.value.hint == "Wait for it, or end it with `porch stop 1`."
+
+
+# What the guard sees beyond the worktree's files
+
+
+@pytest.mark.parametrize("for_long", [False, True])
+def test_a_change_to_gits_settings_is_noted_except_beside_a_dev_server(bench, project, for_long):
+    with guard.raised(project, project.state(), for_long=for_long):
+        bench.git("config", "alias.st", "status")
+
+    assert ["alias.st" in text for text in noted(project)] == [True] * (not for_long)
+
+
+@pytest.mark.parametrize("turn_of", [None, "builder"])
+def test_an_edit_to_the_main_checkout_is_noted_only_in_an_agents_turn(bench, project, turn_of):
+    with guard.raised(project, project.state(), turn_of=turn_of):
+        bench.write("stray.txt", "Not in the worktree\n")
+
+    assert ["stray.txt" in text for text in noted(project)] == [True] * bool(turn_of)
+
+
+def test_a_committed_forgery_is_noted_though_the_files_are_as_they_were(bench, project):
+    root = project.location.root
+    true_content = (root / OTHER).read_text()
+
+    with raised(project):
+        bench.commit({OTHER: "forged\n"}, root)
+        bench.write(OTHER, true_content, root)
+        # One that joins must not take that commit for the beginning.
+        with raised(project):
+            pass
+
+    assert noted(project) == [f"an edit to {OTHER} was undone"]

@@ -232,6 +232,19 @@ def test_a_record_that_git_ignores_or_has_in_conflict_is_found(bench, project, r
     assert bench.git("ls-files", "--unmerged", cwd=root) == ""
 
 
+@pytest.mark.parametrize("state", ["untracked", "ignored", "staged"])
+def test_a_record_with_spaces_in_its_path_is_found(bench, project, root, state):
+    path = "codev/projects/8-two more words/status.yaml"
+    bench.write(path, "forged\n", root)
+    if state == "ignored":
+        bench.write(".git/info/exclude", "status.yaml\n")
+    if state == "staged":
+        bench.git("add", path, cwd=root)
+
+    assert undo(project) == [f"an edit to {path} was undone"]
+    assert not (root / path).exists()
+
+
 def test_a_forgery_that_git_was_told_to_overlook_is_found(bench, project, root):
     bench.git("update-index", "--assume-unchanged", OTHER, cwd=root)
     bench.write(OTHER, "forged\n", root)

@@ -328,6 +328,19 @@ def test_a_folder_in_a_records_place_is_removed(guarded):
     assert files_in(guarded.root) == {STATUS: RECORD, TASK: b"The task"}
 
 
+@pytest.mark.parametrize("is_guarded", [False, True])
+def test_a_folder_that_is_in_the_way_of_a_write_is_saved_first(store, is_guarded):
+    put(store, f"{REVIEW}/mine.txt", b"Mine")
+    if is_guarded:
+        store.raise_guard("tree", "work", THREAD, None)
+
+    store.write(REVIEW, b"A review")
+
+    assert (store.root / REVIEW).read_bytes() == b"A review"
+    [save] = salvage.saves(Git(store.root), "private")
+    assert "in the place of its record" in save.reason
+
+
 def test_a_file_in_the_place_of_the_records_folder_is_removed(guarded):
     shutil.rmtree(guarded.root / "codev")
     put(guarded, "codev", b"x")

@@ -296,19 +296,21 @@ _LOOK = """() => {
     const light = (...colours) => {
         for (canvas.fillStyle of colours) canvas.fillRect(0, 0, 1, 1);
         const [r, g, b] = [...canvas.getImageData(0, 0, 1, 1).data]
-            .map(it => ((it / 255 + .055) / 1.055) ** 2.4);
+            .map(channel => ((channel / 255 + .055) / 1.055) ** 2.4);
         return .2126 * r + .7152 * g + .0722 * b + .05;
     };
-    const behind = it =>
-        it ? [...behind(it.parentElement), getComputedStyle(it).backgroundColor] : [];
+    const behind = element =>
+        element
+            ? [...behind(element.parentElement), getComputedStyle(element).backgroundColor]
+            : [];
     const written = [...document.querySelectorAll("body *")].filter(
-        it => it.checkVisibility()
-            && [...it.childNodes].some(node => node.nodeType == 3 && node.data.trim()));
-    const faint = written.filter(it => {
-        const pair = [light(...behind(it)), light(getComputedStyle(it).color)];
+        element => element.checkVisibility()
+            && [...element.childNodes].some(node => node.nodeType == 3 && node.data.trim()));
+    const faint = written.filter(element => {
+        const pair = [light(...behind(element)), light(getComputedStyle(element).color)];
         return Math.max(...pair) / Math.min(...pair) < 4.5;
     });
-    const outside = written.filter(it => it.getBoundingClientRect().right > innerWidth);
+    const outside = written.filter(element => element.getBoundingClientRect().right > innerWidth);
     return {
         scheme: light(...behind(document.body)) > .5 ? "light" : "dark",
         width: document.documentElement.scrollWidth,
