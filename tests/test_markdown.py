@@ -11,6 +11,7 @@ from porch.architect.page import Page
 from porch.delivery import pull_text
 from porch.evidence.plan import is_marked_approved, plan_phases
 from porch.review.verdict import read_answers, read_opinion
+from porch.status.model import Finding
 
 
 def headings(text):
@@ -72,7 +73,8 @@ def test_a_verdict_answer_or_signal_counts_on_the_very_next_line(before, line_en
         return f"{before}\n{last}".replace("\n", line_end)
 
     assert read_opinion("m", reply("VERDICT: APPROVE")).verdict == "APPROVE"
-    assert read_answers(reply("F1: fixed"), []) == {"F1": ("fixed", "")}
+    objection = Finding(id="F1", severity="blocking", text="It is wrong.")
+    assert read_answers(reply("F1: fixed"), [objection]) == {"F1": ("fixed", "")}
     assert markdown.prose(reply("<signal>BLOCKED</signal>"))[-1] == "<signal>BLOCKED</signal>"
 
 

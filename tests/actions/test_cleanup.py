@@ -90,3 +90,39 @@ def test_a_plain_cleanup_saves_nothing(bench):
 
     assert bench.clean_up().saves == []
     assert "Nothing is saved" in bench.porch("salvage", 1).out
+
+
+@pytest.mark.parametrize("command", ["abandon", "run"])
+def test_a_version_that_is_only_staged_is_saved_before_porch_commits(bench, command):
+    bench.reach("pr", "air")
+    tree = bench.worktree()
+    bench.write("edited.txt", "staged", tree)
+    bench.write("deleted.txt", "staged too", tree)
+    bench.git("add", "edited.txt", "deleted.txt", cwd=tree)
+    bench.write("edited.txt", "an experiment", tree)
+    (tree / "deleted.txt").unlink()
+
+    if command == "abandon":
+        assert len(bench.clean_up(abandon=True).saves) == 1
+    else:
+        bench.run()
+
+    assert bench.git("show", "builder/air-1:edited.txt") == "an experiment"
+    kept = bench.git("log", "--patch", "--glob=refs/porch-salvage/1").splitlines()
+    assert {"+staged", "+staged too"} <= set(kept)
+
+
+def test_merged_work_is_not_called_abandoned_for_what_came_after_it(bench):
+    bench.reach(None, "air")
+    bench.merge()
+    bench.commit({"idea.txt": "committed"}, bench.worktree())
+    bench.write("later.txt", "not committed", bench.worktree())
+    with pytest.raises(Refused) as refused:
+        bench.clean_up()
+    assert "is merged" in refused.value.hint
+
+    assert bench.clean_up(abandon=True).outcome == "branch kept"
+
+    assert bench.where() == ("verified", "finished")
+    assert bench.git("show", "builder/air-1:later.txt") == "not committed"
+    assert "abandoned" not in bench.porch("audit", 1).out

@@ -95,3 +95,46 @@ def test_a_submodule_whose_url_is_in_the_worktree_does_not_land(bench):
 )
 def test_a_relative_url_is_resolved_as_git_does(url, superproject, absolute):
     assert absolute_url(url, superproject) == absolute
+
+
+# git leaves a submodule's checkout where it is when a merge moves the pointer
+
+
+def bump_in_the_base(bench, library):
+    bench.commit({"lib.txt": "2\n"}, root=library)
+    bench.git("pull", "-q", "origin", "main", cwd=bench.root / "lib")
+    bench.git("update-index", "lib")
+    bench.git("commit", "-qm", "Bump")
+    return bench.git("rev-parse", "main", cwd=library)
+
+
+@pytest.mark.parametrize("by_hand", ["status", "merge --no-edit main", "rebase main"])
+def test_a_bump_in_the_base_is_tested_with_the_work_and_stays(bench, library, by_hand):
+    bench.commit({"tests/test_lib.sh": 'cat lib/lib.txt > "$HOME/tested"\n'})
+    bench.reach(None, "air")
+    bumped = bump_in_the_base(bench, library)
+    bench.git(*by_hand.split(), cwd=bench.worktree())
+
+    bench.merge()
+
+    assert bench.git("rev-parse", "main:lib") == bumped
+    assert (bench.home / "tested").read_text() == "2\n"
+
+
+def test_a_submodule_that_the_base_adds_is_there_for_the_tests(bench, library):
+    bench.reach(None, "air")
+    bench.git("submodule", "-q", "add", "../lib", "second")
+    bench.commit({"tests/test_second.sh": "test -f second/lib.txt\n"})
+
+    assert bench.merge().outcome == "merged"
+
+
+def test_moving_a_submodule_back_is_an_edit(bench, library):
+    first = bench.git("rev-parse", "main:lib")
+    bench.script("implement", f"{FIX}; {COMMIT_IN_LIB}")
+    bench.reach("dev-approval")
+    bench.git("checkout", "-q", first, cwd=bench.worktree() / "lib")
+
+    bench.run()
+
+    assert bench.git("rev-parse", "builder/pir-1:lib") == first

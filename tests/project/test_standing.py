@@ -35,7 +35,7 @@ PLANNER = [
     (points.planner_rejected, "ready", None, "next"),
     (points.finished_in_place, "finished", None, None),
     (points.planner_on_a_branch_with_an_approved_plan, "ready", None, "next"),
-    (points.planner_finished_on_a_branch, "finished", None, "merge"),
+    (points.planner_finished_on_a_branch, "finished", "not merged yet", "merge"),
     (points.planner_merged, "finished", None, None),
 ]
 
@@ -87,3 +87,11 @@ def test_a_run_that_stays_at_a_gate_is_waiting(bench):
     bench.act(run, "1", RunOptions(), look_and_leave)
 
     assert seen == [(True, "waiting", PR_WAITS, "show")]
+
+
+def test_approved_work_whose_worktree_is_gone_is_still_not_merged(bench):
+    bench.prepare(points.approved)
+    bench.git("worktree", "remove", "--force", bench.worktree())
+
+    assert facts_now(bench) == ("finished", "not merged yet", "merge")
+    assert "to merge" in bench.porch("list").out

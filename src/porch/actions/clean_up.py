@@ -8,6 +8,7 @@ from porch.engine import events
 from porch.errors import PorchError, Refused, first_few
 from porch.project import content, guard, hosts, landing, pushing, remote_sync, run_lock, worktree
 from porch.project.content import ProjectState
+from porch.project.landing import Landing
 from porch.project.project import Project, find_again, find_project
 from porch.project.shortfall import shortfall_of
 from porch.project.workspace import Workspace
@@ -121,7 +122,7 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
             if shortfall and not uncommitted:
                 raise shortfall.refusal(project)
             raise _unmerged(project, uncommitted)
-        _abandon(project, state)
+        saves.append(_abandon(project, state))
         saves.append(worktree.remove(project))
         return "branch kept"
 
@@ -189,6 +190,11 @@ def _unmerged(project: Project, uncommitted: list[str]) -> Refused:
     what = f"work that is not in {location.base}"
     if uncommitted:
         what = f"uncommitted work ({first_few(uncommitted)})"
+    if _has_landed(project):
+        return Refused(
+            f"Project {project.id} has {what}.",
+            f"The project itself is merged. --abandon keeps the rest on {location.branch}.",
+        )
     return Refused(
         f"Project {project.id} has {what}.",
         "Merge it, or use --abandon, "
@@ -196,12 +202,20 @@ def _unmerged(project: Project, uncommitted: list[str]) -> Refused:
     )
 
 
-def _abandon(project: Project, state: ProjectState) -> None:
-    """End the project, and commit all that is in its worktree."""
-    if not state.status.abandoned:
+def _has_landed(project: Project) -> bool:
+    return landing.landing_of(project, project.record.position()) is Landing.LANDED
+
+
+def _abandon(project: Project, state: ProjectState) -> Save | None:
+    """End the project unless it has landed, and commit all that is in its worktree."""
+    has_landed = _has_landed(project)
+    if not state.status.abandoned and not has_landed:
         project.record.apply(events.Abandoned(project.workspace.repo.identity()))
+    subject = "work after the merge" if has_landed else "abandoned"
     with project.location.git.locked() as git:
-        worktree.stage_everything(project, state, git)
+        save = worktree.stage_everything(project, state, git)
         if worktree.has_staged_changes(git):
-            git("commit", "--quiet", "-m", f"chore(porch): {project.id} abandoned")
-    pushing.push_if_possible(project)
+            git("commit", "--quiet", "-m", f"chore(porch): {project.id} {subject}")
+    if not has_landed:
+        pushing.push_if_possible(project)
+    return save

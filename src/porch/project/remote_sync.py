@@ -13,9 +13,9 @@ from porch.locks import locked
 from porch.project import guard
 from porch.project.project import Project
 from porch.project.workspace import Workspace
-from porch.repo import branches, snapshot
+from porch.repo import branches
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.repo.discard import Files, Reset, discard
+from porch.repo.discard import Files, Reset, Restage, discard
 from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
 from porch.status.model import Status
@@ -123,9 +123,10 @@ def undo_unpushed(project: Project, lease: Lease) -> None:
 def discard_work(project: Project, commit: str) -> None:
     """Go back to a commit. What the worktree had is saved, in case it is wanted."""
     with project.location.git.locked() as git:
-        snapshot.stage(git, exclude=CheckArtifacts(git).paths(), including=project.record.paths())
+        restage = Restage(CheckArtifacts(git).paths(), project.record.paths())
         reset = Reset(str(project.location.branch), commit, files_too=True)
-        discard(git, project.private.folder.name, "work that was not pushed was undone", reset)
+        reason = "work that was not pushed was undone"
+        discard(git, project.private.folder.name, reason, restage, reset)
 
 
 @contextmanager

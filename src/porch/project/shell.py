@@ -6,11 +6,12 @@ from contextlib import contextmanager, suppress
 from porch.checks import crossing, set_up_note
 from porch.checks.prepare import ManifestRefused, is_prepared, prepare
 from porch.checks.shell import Shell
-from porch.errors import first_few
+from porch.errors import PorchError, first_few
 from porch.project import content, guard
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
+from porch.repo import submodule_checkouts
 from porch.repo.check_artifacts import CheckArtifacts
 
 
@@ -66,8 +67,36 @@ def set_up_for_checks(project: Project, state: ProjectState) -> None:
 
 def _set_up(project: Project, state: ProjectState) -> None:
     location = project.location
-    if not location.has_worktree or is_prepared(location.git):
+    if not location.has_worktree:
         return
+    # The first set-up fetches the submodules itself.
+    if set_up_note.exists(location.git):
+        _update_submodules(project, state)
+    if not is_prepared(location.git):
+        _prepare(project, state)
+    submodule_checkouts.note(location.git)
+
+
+def _update_submodules(project: Project, state: ProjectState) -> None:
+    git = project.location.git
+    paths = submodule_checkouts.left_behind(git)
+    # With a sandbox, porch runs git in no submodule, since an agent controls its settings.
+    if project.workspace.sandbox and paths:
+        raise PorchError(
+            f"The branch has moved on from the commit that is checked out in {first_few(paths)}.",
+            f"Run `git submodule update` in {git.root}, and try again.",
+        )
+    if project.workspace.sandbox:
+        return
+    paths += submodule_checkouts.newly_added(git)
+    if paths:
+        project.say("step", f"Setting up: git submodule update {first_few(paths)}")
+        with guard.raised(project, state):
+            submodule_checkouts.update(git, paths)
+
+
+def _prepare(project: Project, state: ProjectState) -> None:
+    location = project.location
 
     def announce(command: str) -> None:
         project.say("step", f"Setting up: {command}")

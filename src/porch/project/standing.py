@@ -88,11 +88,11 @@ class Standing:
 
     @property
     def is_unmerged(self) -> bool:
-        """Whether the project is finished in a worktree of its own, and waits to be merged."""
+        """Whether the project is finished on a branch of its own, and waits to be merged."""
         if not self.status.finished or self.status.abandoned:
             return False
         # Asked first, so that a listing of old projects makes no git call for each.
-        if self.worktree is None or not self.status.has_full_log:
+        if not self._project.location.owned or not self.status.has_full_log:
             return False
         return self._can_be_merged()
 

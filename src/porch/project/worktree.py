@@ -9,9 +9,9 @@ from porch.project import landing, lost_worktree
 from porch.project.content import ProjectState
 from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again
-from porch.repo import branches, marks, places, snapshot, worktrees
+from porch.repo import branches, marks, places, submodule_checkouts, worktrees
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.repo.discard import Target
+from porch.repo.discard import Restage, Target, discard
 from porch.repo.git import Git, literal
 from porch.repo.marks import Mark
 from porch.repo.repository import Registration, leads_to
@@ -155,10 +155,16 @@ def _folder_name(branch: str) -> str:
     return branch.rpartition("/")[2]
 
 
-def stage_everything(project: Project, state: ProjectState, git: Git) -> None:
-    """Stage the work, the documents and the record, but nothing that a check has made."""
+def stage_everything(project: Project, state: ProjectState, git: Git) -> Save | None:
+    """Stage the work, the documents and the record, but nothing that a check has made.
+
+    Return the save of any version that was only staged.
+    """
     even_if_ignored = [*state.content.paths.values(), *project.record.paths()]
-    snapshot.stage(git, exclude=CheckArtifacts(git).paths(), including=even_if_ignored)
+    restage = Restage(CheckArtifacts(git).paths(), even_if_ignored)
+    save = discard(git, project.private.folder.name, "a staged version was replaced", restage)
+    submodule_checkouts.note(git)
+    return save
 
 
 def remove(project: Project, *also: Target) -> Save | None:

@@ -4,13 +4,13 @@ Each kind of target says what would be lost with it, and how it goes.
 """
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from porch.errors import Refused
 from porch.files import write_atomic
-from porch.repo import salvage, unsaved
+from porch.repo import salvage, snapshot, unsaved
 from porch.repo.git import Git, nul_separated
 from porch.repo.salvage import Save, Unsaved
 
@@ -84,6 +84,20 @@ class Restore(NamedTuple):
             both = ("--staged", "--worktree", f"--source={self.tree}")
             listed = ("--pathspec-from-file=-", "--pathspec-file-nul")
             git.with_env(GIT_LITERAL_PATHSPECS="1")("restore", *both, *listed, stdin=others)
+
+
+class Restage(NamedTuple):
+    """The index, which comes to match the files. The caller holds `git.locked()`."""
+
+    exclude: Collection[str]
+    including: Sequence[str]
+
+    def add_losses(self, git: Git, losses: Unsaved) -> None:
+        losses.head = git.commit_of("HEAD")
+        unsaved.add_staged(git, losses)
+
+    def carry_out(self, git: Git) -> None:
+        snapshot.stage(git, exclude=self.exclude, including=self.including)
 
 
 class Reset(NamedTuple):

@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
+from porch.repo import submodule_checkouts
 from porch.repo.diffs import parse_name_status
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, nul_separated
 
@@ -79,6 +80,7 @@ def stage(
     present.update(edit.path for edit in edits)
     present.update(path for path in including if (git.root / path).is_file())
     present -= deleted
+    present -= set(submodule_checkouts.left_behind(git))
 
     if skip:
         deleted = {path for path in deleted if not skip(path)}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from porch.repo.diffs import SUBMODULE, Entry
 from porch.repo.git import NETWORK_SECONDS, Git, literal
 
-_GITMODULES = ".gitmodules"
+GITMODULES = ".gitmodules"
 _CLONE_SECONDS = 1800
 
 
@@ -22,10 +22,10 @@ class Pointer(NamedTuple):
 def changed_pointers(git: Git, old: str, new: str, entries: list[Entry]) -> list[Pointer]:
     """Return the submodules that have another commit or URL in `new`. `entries` is the change."""
     commits = {entry.path: entry.new_id for entry in entries if entry.new_mode == SUBMODULE}
-    if not commits and not any(entry.path == _GITMODULES for entry in entries):
+    if not commits and not any(entry.path == GITMODULES for entry in entries):
         return []
-    old_urls = _urls(git, old)
-    new_urls = _urls(git, new)
+    old_urls = listed_urls(git, old)
+    new_urls = listed_urls(git, new)
     readdressed = [
         path for path in {*old_urls, *new_urls} if old_urls.get(path) != new_urls.get(path)
     ]
@@ -41,9 +41,9 @@ def changed_pointers(git: Git, old: str, new: str, entries: list[Entry]) -> list
     ]
 
 
-def _urls(git: Git, tree: str) -> dict[str, str]:
+def listed_urls(git: Git, tree: str) -> dict[str, str]:
     """Return the URL of each submodule that a tree's `.gitmodules` lists, by path."""
-    source = ("--no-includes", "--blob", f"{tree}:{_GITMODULES}")
+    source = ("--no-includes", "--blob", f"{tree}:{GITMODULES}")
     listing = git.attempt("config", *source, "--list", "-z") or ""
     settings = {}
     for entry in listing.split("\0"):
