@@ -126,3 +126,23 @@ def test_merged_work_is_not_called_abandoned_for_what_came_after_it(bench):
     assert bench.where() == ("verified", "finished")
     assert bench.git("show", "builder/air-1:later.txt") == "not committed"
     assert "abandoned" not in bench.porch("audit", 1).out
+
+
+def test_a_commit_that_a_push_replaces_is_saved_once(bench):
+    remote = bench.add_remote()
+    bench.reach("pr", "air")
+    tree = bench.worktree()
+    bench.commit({"theirs.txt": "A colleague's fix"}, tree)
+    theirs = bench.git("rev-parse", "HEAD", cwd=tree)
+    bench.git("push", "-q", "origin", "HEAD", cwd=tree)
+    bench.git("reset", "-q", "--hard", "HEAD^", cwd=tree)
+    remote.rename(bench.top / "away")
+    said = bench.porch("reject", 1, "-m", "Start over.").err
+    (bench.top / "away").rename(remote)
+
+    bench.run()
+
+    assert "porch salvage 1" in said
+    assert not bench.git("branch", "--contains", theirs, cwd=remote)
+    [saved] = bench.view(list_saves, "1")
+    assert saved.save.commits == [theirs]

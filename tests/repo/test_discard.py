@@ -351,3 +351,18 @@ def test_a_save_goes_once_it_has_expired_and_another_is_made(checkout):
     left = salvage.saves(checkout.git)
     assert sorted(save.made_at for save in left) == [lately, old.made_at, new.made_at]
     assert sorted(old.folder.parent.iterdir()) == sorted(save.folder for save in left)
+
+
+def test_a_submodules_stash_and_detached_commits_come_back_as_branches(checkout, make_checkout):
+    work, library = add_submodule(make_checkout, checkout)
+    library.commit({"fix.txt": "committed\n"})
+    work.run("submodule", "update", "-q")
+    (library.root / "idea.txt").write_text("stashed\n")
+    library.run("add", "idea.txt")
+    library.run("stash")
+
+    remove(checkout, work)
+    restore_all(checkout)
+
+    [clone] = checkout.root.parent.glob("repo-salvage-*-repository-1")
+    assert {"+committed", "+stashed"} <= set(on_branches(Checkout(clone)).splitlines())

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from porch.errors import PorchError
 from porch.project import guard, remote_sync, unpushed
 from porch.project.project import Project
-from porch.repo import branches
+from porch.repo import branches, salvage
+from porch.repo.discard import RemoteBranch, discard
 from porch.repo.lease import read_lease
 
 
@@ -43,9 +44,31 @@ def push(project: Project) -> None:
     remote = str(location.repo.push_remote)
     branch = str(location.branch)
     unpushed.warn_before_push(project)
+    _save_what_is_replaced(project, remote, branch)
     if not location.git.has_hook("pre-push"):
         branches.push(location.git, remote, branch)
         return
     # Such a hook often runs the tests, and so the agent's code.
     with guard.raised(project, project.state()) as guarded, guarded.git_with_hooks() as git:
         branches.push(git, remote, branch)
+
+
+def _save_what_is_replaced(project: Project, remote: str, branch: str) -> None:
+    """After a rebase or a reset, the push takes commits off the remote that may be nowhere else."""
+    git = project.location.git
+    ours = f"refs/heads/{branch}"
+    theirs = f"refs/remotes/{remote}/{branch}"
+    tip = git.attempt("rev-list", "--topo-order", "--max-count=1", f"{ours}..{theirs}", "--")
+    # git refuses to push over commits that were never here.
+    if not tip or branches.has_news(git, remote, branch):
+        return
+    owner = project.private.folder.name
+    if any(tip in save.commits for save in salvage.saves(git, owner)):
+        return  # An earlier push failed.
+    save = discard(git, owner, f"a push replaced {remote}/{branch}", RemoteBranch(branch, tip))
+    only_theirs = ("--cherry-pick", "--right-only", "--no-merges", f"{ours}...{theirs}", "--")
+    if save and git("rev-list", *only_theirs):
+        project.workspace.warn(
+            f"{branch} no longer has some commits of {remote}/{branch}, which it replaces. "
+            f"To get them back: porch salvage {project.id}"
+        )

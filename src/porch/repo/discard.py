@@ -33,7 +33,7 @@ def discard(git: Git, project: str, reason: str, *targets: Target) -> Save | Non
     for target in targets:
         if isinstance(target, Worktree):
             root = target.root
-        elif isinstance(target, Branch | Reset):
+        elif isinstance(target, Branch | RemoteBranch | Reset):
             leaving.append(target.branch)
 
     losses = Unsaved()
@@ -137,6 +137,19 @@ class Branch(NamedTuple):
     def carry_out(self, git: Git) -> None:
         git("update-ref", "-d", f"refs/heads/{self.branch}", self.tip)
         git.attempt("config", "--remove-section", f"branch.{self.branch}")
+
+
+class RemoteBranch(NamedTuple):
+    """A remote's branch, as last fetched, that the caller is about to push over."""
+
+    branch: str
+    tip: str
+
+    def add_losses(self, git: Git, losses: Unsaved) -> None:
+        losses.commits.append(self.tip)
+
+    def carry_out(self, git: Git) -> None:
+        """The push follows, which may run hooks and may fail."""
 
 
 class Worktree(NamedTuple):

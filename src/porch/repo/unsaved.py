@@ -109,6 +109,17 @@ def on_no_branch(git: Git, commits: set[str], leaving: list[str]) -> list[str]:
     others += [*(f"--exclude=*/{branch}" for branch in leaving), "--remotes", "--tags"]
     options = ("--ignore-missing", "--parents", "--stdin", "--not")
     listing = git("rev-list", *options, *others, stdin="\n".join(sorted(commits)).encode())
+    return _newest(listing)
+
+
+def off_branches_in(git_directory: Path) -> list[str]:
+    """Return the newest commits that only a repository's stash, reflog or detached HEAD has."""
+    own = ("--all", "--reflog", "--not", "--branches", "--remotes", "--tags")
+    return _newest(_reader(git_directory).attempt("rev-list", "--parents", *own) or "")
+
+
+def _newest(listing: str) -> list[str]:
+    """Return the commits of `rev-list --parents` that are no parent of another."""
     rows = [line.split() for line in listing.splitlines()]
     parents = {parent for row in rows for parent in row[1:]}
     return [row[0] for row in rows if row[0] not in parents]

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from porch.errors import first_few
 from porch.project.workspace import Workspace
-from porch.repo import salvage
+from porch.repo import salvage, unsaved
 from porch.repo.salvage import KEPT_DAYS as KEPT_DAYS
 from porch.repo.salvage import Save
 from porch.status.names import private_name
@@ -54,8 +54,8 @@ def _parts(workspace: Workspace, save: Save) -> list[Part]:
     if save.copies:
         parts.append(Part(first_few(save.copies), _restore_copies(save, fresh_folder)))
     for number, path in enumerate(save.repositories, 1):
-        clone = f"{fresh_folder}-repository-{number}"
-        command = shlex.join(["git", "clone", str(save.repository(path)), clone])
+        clone = Path(f"{fresh_folder}-repository-{number}")
+        command = _restore_repository(save.repository(path), clone)
         parts.append(Part(f"the repository {path}, all of which is in that .git folder", command))
     return parts
 
@@ -73,6 +73,14 @@ def _restore_copies(save: Save, fresh_folder: Path) -> str:
     if _has_room_for(save.root, save.copies):
         destination = str(save.root)
     return shlex.join(["cp", "-R", f"{save.folder}/files/.", destination])
+
+
+def _restore_repository(saved: Path, clone: Path) -> str:
+    commands = [shlex.join(["git", "clone", str(saved), str(clone)])]
+    # A clone of a folder has all its objects, but not the stash or the reflog that name them.
+    for commit in unsaved.off_branches_in(saved):
+        commands.append(_git(clone, "branch", f"salvage-{commit[:10]}", commit))
+    return " && ".join(commands)
 
 
 def _has_room_for(root: Path, paths: list[str]) -> bool:
