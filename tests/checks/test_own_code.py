@@ -171,3 +171,19 @@ def test_a_renamed_node_package_is_not_found_under_its_old_name(bench):
 
     assert "cannot be installed" in bench.prompt("implement", 2)
     assert "Cannot find module 'old'" in bench.prompt("implement", 3)
+
+
+def test_a_file_that_a_check_made_from_earlier_code_cannot_make_a_check_pass(bench):
+    bench.commit({"generate.sh": "echo ok > made.txt\n"})
+    bench.checks(tests={"command": "sh generate.sh; grep -q ok made.txt && test -f set-up.txt"})
+    bench.configure({"worktree": {"postSpawn": ["touch set-up.txt"]}})
+    bench.reach("dev-approval")
+    tree = bench.worktree()
+    bench.porch("check", 1, "--fresh")
+    assert "made.txt" not in bench.porch("salvage").out
+
+    bench.write("generate.sh", "true\n", tree)
+
+    assert "made.txt" in bench.porch("check", 1, status=1).text
+    assert "made.txt" in bench.porch("salvage").out
+    assert "set-up.txt" not in bench.porch("salvage").out

@@ -26,3 +26,13 @@ def test_a_pattern_for_files_that_the_change_adds_is_no_news_at_the_gate(bench):
 
     assert "matches no tracked file" not in bench.porch("show", 1).out
     assert bench.test_runs == 1
+
+
+def test_a_check_for_a_phase_that_no_protocol_has_is_named(bench):
+    bench.checks(lint={"command": "false", "phase": ["implment", "fix"]})
+
+    started = bench.start("air")
+
+    for said in (started, bench.porch("show", 1), bench.porch("doctor", status=None)):
+        assert "`implment`, which no protocol has" in said.text
+        assert "`fix`" not in said.text

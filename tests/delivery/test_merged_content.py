@@ -117,3 +117,41 @@ def test_the_finished_record_reaches_the_base_with_the_work(bench, protocol):
     bench.run(ends="finished")
     bench.commit({"answer.sh": "echo later work\n"})
     assert bench.audit().gaps == []
+
+
+OTHER_RECORD = "codev/projects/7-other/status.yaml"
+
+
+@pytest.mark.parametrize("is_shown", [False, True])
+def test_a_change_to_another_record_lands_only_if_the_gate_showed_it(bench, is_shown):
+    bench.commit({OTHER_RECORD: "id: '7'\nprotocol: air\nphase: verified\n"})
+    bench.reach("pr", "air")
+    if not is_shown:
+        bench.approve_gate()
+    (bench.worktree() / OTHER_RECORD).unlink()
+    bench.commit(root=bench.worktree())
+    if not is_shown:
+        with pytest.raises(Refused, match=f"after the approval.*{OTHER_RECORD}"):
+            bench.merge()
+        bench.roll_back("pr")
+        bench.run()
+    bench.approve_gate()
+    bench.commit({"other.txt": "The base moves on"})
+
+    assert bench.merge().outcome == "merged"
+
+
+def test_an_unrelated_project_with_the_same_id_on_the_remote_is_not_taken_in(bench):
+    remote = bench.add_remote()
+    bench.reach(None, "air")
+    clone = bench.top / "clone"
+    bench.git("clone", "-q", remote, clone)
+    bench.commit({"codev/projects/1-theirs/status.yaml": "id: '1'\n", "theirs.txt": ""}, clone)
+    bench.git("push", "-qf", "origin", "HEAD:builder/air-1", cwd=clone)
+    tip = bench.git("rev-parse", "builder/air-1")
+
+    assert "is other work" in bench.porch("run", 1).text
+    with pytest.raises(Refused, match="is other work"):
+        bench.merge()
+
+    assert bench.git("rev-parse", "builder/air-1") == tip

@@ -182,3 +182,19 @@ def test_a_partial_clone_fetches_what_a_diff_needs(checkout):  # noqa: F811
     checkout.run("clone", "-q", "--filter=blob:none", f"file://{checkout.root}", clone.root)
 
     assert "-repo\n+edited\n" in content_of(clone).diff()
+
+
+@pytest.mark.parametrize("line_ends", [(b"\r\n", b"\n"), (b"\n", b"\r\n")])
+def test_converted_line_ends_change_a_binary_file(checkout, line_ends):  # noqa: F811
+    before, after = line_ends
+    work = checkout.add_worktree("work")
+    work.write("logo.png", b"PNG" + before + b"\0")
+    work.write("notes.txt", b"text" + before)
+    approved = content_of(work).change
+    gates = {"pr": Gate(status="approved", digest=approved)}
+
+    work.write("notes.txt", b"text" + after)
+    assert content_of(work, gates).change == approved
+
+    work.write("logo.png", b"PNG" + after + b"\0")
+    assert content_of(work, gates).change != approved

@@ -37,3 +37,22 @@ def test_after_a_kill_a_half_written_file_is_taken_back_and_an_edited_one_kept(c
 
     assert not half_written.exists()
     assert edited.read_text() == "mine\n"
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("branch.main.mergeOptions", "--squash"),
+        ("branch.main.mergeOptions", "--no-ff --no-commit"),
+        ("branch.main.mergeOptions", "--strategy=ours"),
+        ("pull.twohead", "ours"),
+        ("merge.ff", "false"),
+    ],
+)
+def test_no_setting_changes_what_the_merge_does(checkout, ahead, key, value):
+    checkout.run("config", key, value)
+
+    fast_forward(checkout.git, ahead)
+
+    assert checkout.run("rev-parse", "HEAD") == ahead
+    assert checkout.run("status", "--porcelain") == ""

@@ -8,7 +8,16 @@ from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import Refused, first_few
 from porch.forge.base import PullRequest
-from porch.project import content, guard, hosts, landing, pushing, run_lock, submodule_moves
+from porch.project import (
+    content,
+    guard,
+    hosts,
+    landing,
+    other_records,
+    pushing,
+    run_lock,
+    submodule_moves,
+)
 from porch.project.content import ProjectState
 from porch.project.landing import Landing
 from porch.project.project import Project, find_project
@@ -136,6 +145,7 @@ def _tested_and_approved(project: Project, state: ProjectState, base: str) -> Pr
             "Commit it, and merge again.",
         )
     submodule_moves.require_fetchable(project, state)
+    other_records.require_approved(project, state)
     return state
 
 

@@ -30,6 +30,9 @@ class SetUpNote(NamedTuple):
             return False
         return all(_is_there(git.root / path) for path in self.made)
 
+    def has_made(self, path: str) -> bool:
+        return any(Path(path).is_relative_to(made) for made in self.made)
+
     def has_other_manifests(self, git: Git) -> bool:
         return self.manifests is not None and self.manifests != manifests_digest(git)
 

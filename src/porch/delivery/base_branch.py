@@ -10,6 +10,7 @@ from porch.repo import branches, operations
 from porch.repo.bases import USUAL_NAMES
 from porch.repo.git import NOT_INTO_SUBMODULES, literal
 from porch.repo.lease import read_lease
+from porch.status.text import parse_status
 
 _CONFLICT_MARKER = b"<<<<<<< HEAD"
 
@@ -64,6 +65,7 @@ def catch_up(project: Project) -> None:
         return
     if read_lease(location.git):
         return  # A shared project was synced when it was opened.
+    _refuse_other_work(project, remote, location.branch)
     branches.catch_up(location.git, remote, location.branch)
     project.record.settle_with_checkout()
 
@@ -101,7 +103,7 @@ def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
         return
     records = project.record.paths()
     with location.git.locked() as git:
-        git.attempt("merge", "--no-commit", "--no-ff", target)
+        git.attempt("merge", "--no-commit", "--no-ff", "--strategy=ort", target)
         # The base may hold an earlier copy of the record, which is never the builder's to mend.
         # It may also have lost the record, by a revert.
         either = ("-z", "--name-only", "--no-renames", "--cached", "--diff-filter=UD")
@@ -122,6 +124,21 @@ def unresolved_conflicts(project: Project) -> list[str]:
         if file.is_file() and _CONFLICT_MARKER in file.read_bytes().splitlines():
             unresolved.append(path)
     return unresolved
+
+
+def _refuse_other_work(project: Project, remote: str, branch: str) -> None:
+    """Two clones can each start a project with one id, and so with one name for its branch."""
+    git = project.location.git
+    status = project.record.status
+    if not landing.has_own_branch(status) or not branches.has_news(git, remote, branch):
+        return
+    name = f"{remote}/{branch}"
+    data = git.blob(f"refs/remotes/{name}", project.record.store.status_path)
+    if data is None or parse_status(data, name).started_at != status.started_at:
+        raise Refused(
+            f"{name} is other work: it does not have the record of this project {project.id}.",
+            "Have that branch renamed, or start this work again under another id.",
+        )
 
 
 def _fetch_bases(project: Project) -> None:

@@ -153,7 +153,7 @@ class ContentDigests:
 
     @cached_property
     def change(self) -> str:
-        """The digest of the change, less records, whatever its line numbers and line ends."""
+        """The digest of the change, less records, whatever its line numbers and text line ends."""
         records = tuple(self._changed_records)
         if is_object_id(self.fork):
             digests = _cached_patch_digests(self.git.root, self.fork, self.snapshot, records)
@@ -162,8 +162,9 @@ class ContentDigests:
             digests = _patch_digests(self.git.root, self.fork, self.snapshot, records)
         recorded = {gate.digest for gate in self.status.gates.values()}
         recorded.update(moment.digest for moment in self.status.log)
-        if digests.without_blanks in recorded:
-            return digests.without_blanks
+        for earlier in digests.of_first_release:
+            if earlier in recorded:
+                return earlier
         return digests.usual
 
     def diff(
@@ -294,21 +295,34 @@ class ContentDigests:
 
 class _PatchDigests(NamedTuple):
     usual: str
-    without_blanks: str
-    """What the first release recorded for the same change under `diff.suppressBlankEmpty`."""
+    of_first_release: tuple[str, ...]
+    """It ignored the line ends of binary files too, and depended on `diff.suppressBlankEmpty`."""
 
 
 def _patch_digests(root: Path, old: str, new: str, leaving: tuple[str, ...]) -> _PatchDigests:
-    usual = hashlib.sha256()
+    as_text = hashlib.sha256()
     without_blanks = hashlib.sha256()
+    this_file = hashlib.sha256()
+    binary_files: list[hashlib._Hash] = []
     for line in diffs.stable_patch(Git(root), old, new, leaving):
+        if line.startswith(b"diff --git "):
+            this_file = hashlib.sha256()
+        this_file.update(line)
+        if b"\0" in line and this_file not in binary_files[-1:]:
+            binary_files.append(this_file)
+
         normalized = line.removesuffix(b"\n").removesuffix(b"\r") + b"\n"
-        usual.update(normalized)
+        as_text.update(normalized)
         if line == b" \n":
             without_blanks.update(b"\n")
         else:
             without_blanks.update(normalized)
-    return _PatchDigests(f"sha256:{usual.hexdigest()}", f"sha256:{without_blanks.hexdigest()}")
+
+    usual = as_text.copy()
+    for exact in binary_files:
+        usual.update(exact.digest())
+    earlier = tuple(f"sha256:{hashed.hexdigest()}" for hashed in (without_blanks, as_text))
+    return _PatchDigests(f"sha256:{usual.hexdigest()}", earlier)
 
 
 # The same two ids always give the same patch.

@@ -1,8 +1,10 @@
 """The checks that a protocol and the settings ask for, and those that would never run."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from porch import globs
+from porch.errors import PorchError
 from porch.project.workspace import Workspace
 from porch.protocol.model import Check, Protocol
 from porch.protocol.settings import configured, unused_checks
@@ -15,6 +17,8 @@ def warn_of_idle_checks(workspace: Workspace, protocol: Protocol) -> None:
             f"porch.checks.{name} is not a check of {protocol.name}. "
             "To add it, give it a `phase` and a `command`."
         )
+    for text in unknown_phases(workspace, protocol):
+        workspace.warn(f"{text[0].upper()}{text[1:]}.")
     limited = {
         name: check.paths for name, check in active_checks(workspace, protocol) if check.paths
     }
@@ -25,6 +29,21 @@ def warn_of_idle_checks(workspace: Workspace, protocol: Protocol) -> None:
         for pattern in globs.unmatched(patterns, tracked):
             text = unmatched_pattern(name, pattern)
             workspace.warn(f"{text[0].upper()}{text[1:]}.")
+
+
+def unknown_phases(workspace: Workspace, protocol: Protocol) -> Iterator[str]:
+    """Name each check's `phase` that is neither this protocol's nor any other's."""
+    checks = workspace.config.porch.checks
+    unknown = {phase for setting in checks.values() for phase in setting.phase}
+    unknown -= set(protocol.ids)
+    if not unknown:
+        return
+    for name in workspace.library.names():
+        with suppress(PorchError):  # A broken protocol is named when it is used.
+            unknown -= set(workspace.library.load(name).ids)
+    for name, setting in checks.items():
+        for phase in sorted(unknown.intersection(setting.phase)):
+            yield f"the check {name} is set for the phase `{phase}`, which no protocol has"
 
 
 def active_checks(workspace: Workspace, protocol: Protocol) -> Iterator[tuple[str, Check]]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from porch import globs
 from porch.checks.weakening import weakenings
 from porch.errors import first_few
-from porch.project import content, submodule_moves, unpushed
-from porch.project.check_settings import unmatched_pattern
+from porch.project import content, other_records, submodule_moves, unpushed
+from porch.project.check_settings import unknown_phases, unmatched_pattern
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import diffs, snapshot
@@ -18,6 +18,7 @@ from porch.status.names import is_record
 
 def warnings(project: Project, state: ProjectState) -> list[str]:
     found = [*weakenings(state.content), *_about_checks(state), *_about_globs(project, state)]
+    found += unknown_phases(project.workspace, state.protocol)
     if state.review_round:
         found += wording.concerns(state.review_round, state.judged_digest())
     found += _about_files(project, state)
@@ -47,20 +48,6 @@ def local_warnings(project: Project, state: ProjectState) -> list[str]:
             names = first_few(uncommitted)
             found.append(f"not committed, so not in the pull request yet: {names}")
     return found
-
-
-def other_records(project: Project, state: ProjectState) -> list[str]:
-    """Return the records of other projects that the branch changes. No digest covers them."""
-    location = project.location
-    # On the base branch, the other projects' own commands write them.
-    if location.on_base:
-        return []
-    paths = []
-    for entry in state.content.entries:
-        is_own = entry.path.startswith(f"{location.directory}/") or entry.path == location.thread
-        if is_record(entry.path) and not is_own:
-            paths.append(entry.path)
-    return paths
 
 
 def _about_checks(state: ProjectState) -> Iterator[str]:
@@ -145,7 +132,7 @@ def _about_what_else_is_carried(project: Project, state: ProjectState) -> Iterat
     commits = unpushed.carried(project, state)
     if commits:
         yield unpushed.warning(project, state, commits)
-    records = other_records(project, state)
+    records = other_records.changed(project, state)
     if records:
         yield f"the branch also changes the records of other projects: {first_few(records)}"
     dropped = _only_in_commits(project, state)

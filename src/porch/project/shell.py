@@ -13,6 +13,7 @@ from porch.project.guard import Guarded
 from porch.project.project import Project
 from porch.repo import submodule_checkouts
 from porch.repo.check_artifacts import CheckArtifacts
+from porch.repo.discard import Files, discard
 
 
 def shell_for(guarded: Guarded) -> Shell:
@@ -57,12 +58,29 @@ def set_up_for_checks(project: Project, state: ProjectState) -> None:
     # A person who has not run porch in their own worktree sets it up themselves.
     if set_up_note.exists(location.git):
         _set_up(project, state)
+        _remove_outdated_artifacts(project, state)
     # A sandbox does not show the main checkout.
     if project.workspace.sandbox and not (location.root / "node_modules").is_symlink():
         return
     warning = crossing.within_reach(location.root, location.repo.main)
     if warning and not any(moment.text == warning for moment in state.status.log):
         project.record.store.report(warning)
+
+
+def _remove_outdated_artifacts(project: Project, state: ProjectState) -> None:
+    """What checks made from earlier code is in no clone, and could let broken code pass."""
+    git = project.location.git
+    note = set_up_note.read(git)
+    if note is None:
+        return
+    artifacts = CheckArtifacts(git)
+    outdated = artifacts.from_other_code(state.content.code)
+    paths = sorted(path for path in outdated if not note.has_made(path))
+    if paths:
+        reason = "files that a check made from earlier code were removed"
+        discard(git, project.private.folder.name, reason, Files(dict.fromkeys(paths)))
+        project.say("step", f"Saved and removed what earlier checks made: {first_few(paths)}")
+    artifacts.note_code(state.content.code)
 
 
 def _set_up(project: Project, state: ProjectState) -> None:

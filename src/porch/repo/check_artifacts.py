@@ -34,6 +34,18 @@ class CheckArtifacts:
         current = self._stamps(recorded)
         return {path for path in current if current[path] == recorded[path]}
 
+    def from_other_code(self, code: str) -> set[str]:
+        """Return the artifacts, unless the last checks ran on the code that has this digest."""
+        if self._code_file.exists() and self._code_file.read_text("utf-8") == code:
+            return set()
+        artifacts = self.paths()
+        if artifacts:
+            artifacts &= snapshot.untracked(self.git)
+        return artifacts
+
+    def note_code(self, code: str) -> None:
+        write_atomic(self._code_file, code)
+
     @contextmanager
     def watching(self, *, across_kills: bool) -> Iterator[None]:
         """Record the untracked files that appear during this block as artifacts.
@@ -102,6 +114,10 @@ class CheckArtifacts:
     @property
     def _artifacts_file(self) -> Path:
         return self.git.directory / "porch-litter.json"
+
+    @property
+    def _code_file(self) -> Path:
+        return self.git.directory / "porch-checked-code"
 
     @property
     def _watch_file(self) -> Path:

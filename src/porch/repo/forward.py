@@ -28,7 +28,7 @@ def fast_forward(git: Git, commit: str) -> None:
     head = git("rev-parse", "HEAD")
     write_atomic(_journal(git), f"{head} {commit}")
     try:
-        git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
+        _merge_whatever_the_settings(git, commit)
     except PorchError as error:
         # git refused before it touched anything, so there is nothing to take back.
         if "would be overwritten" in error.message:
@@ -39,6 +39,14 @@ def fast_forward(git: Git, commit: str) -> None:
             f"Nothing is merged into {git.root}: {error.message}", "Put that right and merge again."
         ) from None
     _journal(git).unlink()
+
+
+def _merge_whatever_the_settings(git: Git, commit: str) -> None:
+    """A branch's options and the default strategy can each turn a fast-forward into a merge."""
+    # Unlike `-c`, this allows `=` in a branch's name.
+    no_options = f"--config-env=branch.{git.branch()}.mergeOptions=PORCH_EMPTY"
+    options = ("--quiet", "--ff-only", "--strategy=ort", "--no-autostash", "--no-overwrite-ignore")
+    git.with_env(PORCH_EMPTY="")(no_options, "merge", *options, commit)
 
 
 def _journal(git: Git) -> Path:

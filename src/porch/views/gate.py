@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from porch.checks.runner import log_path
 from porch.engine import machine
-from porch.project import concerns, content, hosts, unpushed
+from porch.project import concerns, content, hosts, other_records, unpushed
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
@@ -115,7 +115,7 @@ def _carried(project: Project, state: ProjectState) -> Iterator[Carried]:
         diff = diffs.readable(files.git, commits.since, files.fork, ["-p"], [])
         if diff:
             yield Carried(f"Also carried: the unpushed commits of {project.location.base}", diff)
-    records = concerns.other_records(project, state)
+    records = other_records.changed(project, state)
     if records:
         yield Carried("Also carried: changes to other projects' records", files.diff(only=records))
 
