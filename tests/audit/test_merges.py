@@ -106,6 +106,10 @@ def test_a_fast_forward_brings_what_followed_the_approval_too(bench):
 
     assert "not what was approved" in findings(bench)[0]
 
+    # Only the branch tells that commit from one that was made on the base.
+    assert bench.clean_up().outcome == "branch kept"
+    assert "not what was approved" in findings(bench)[0]
+
 
 @pytest.mark.parametrize("evil", [False, True])
 def test_a_fast_forward_to_a_branch_that_merged_the_base_in(bench, evil):

@@ -5,10 +5,13 @@ import shutil
 
 import pytest
 
+from porch.actions.consult import consult
+from porch.actions.steer import attach
 from porch.engine import events
 from porch.errors import PorchError, Refused
 from porch.project.location import NoWorktree
 from porch.project.project import find_project
+from tests.support import points
 
 
 def needs_a_turn(bench):
@@ -134,3 +137,14 @@ def test_a_sparse_main_checkout_gives_a_whole_worktree(bench):
 
     assert (bench.worktree() / "tests/test_runs.sh").exists()
     assert not (bench.root / "tests").exists()
+
+
+@pytest.mark.parametrize("action", [consult, attach])
+def test_no_agent_starts_in_the_main_checkout_for_a_project_that_is_cleaned_up(bench, action):
+    bench.prepare(points.cleaned_up)
+    turns = bench.turns()
+
+    with pytest.raises(Refused, match="is over"):
+        bench.act(action, "1")
+
+    assert bench.turns() == turns

@@ -366,3 +366,12 @@ def test_a_submodules_stash_and_detached_commits_come_back_as_branches(checkout,
 
     [clone] = checkout.root.parent.glob("repo-salvage-*-repository-1")
     assert {"+committed", "+stashed"} <= set(on_branches(Checkout(clone)).splitlines())
+
+
+def test_packages_that_are_a_tests_fixture_are_no_cache(checkout, work):
+    work.write("test/fixtures/node_modules/left-pad/index.js", MINE)
+    work.write("packages/app/node_modules/left-pad/index.js", "installed")
+
+    save = remove(checkout, work)
+
+    assert save.copies == ["test/fixtures/node_modules/left-pad/index.js"]

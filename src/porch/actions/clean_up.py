@@ -14,7 +14,7 @@ from porch.project.shortfall import shortfall_of
 from porch.project.workspace import Workspace
 from porch.repo import marks
 from porch.repo.discard import Branch
-from porch.repo.git import Git
+from porch.repo.git import Git, literal
 from porch.repo.marks import Mark
 from porch.repo.repository import Registration
 from porch.repo.salvage import Save
@@ -135,9 +135,21 @@ def _own_branch(project: Project) -> list[Branch]:
     others = [other for other in location.repo.checkouts() if other.root != location.root]
     if tip is None or any(other.branch == branch for other in others):
         return []
+    if _is_needed_by_audit(project):
+        return []
     if any(marks.was_begun(Git(other.root).directory, location.directory) for other in others):
         return []
     return [Branch(branch, tip)]
+
+
+def _is_needed_by_audit(project: Project) -> bool:
+    location = project.location
+    record = literal(project.record.store.status_path)
+    for ref in location.repo.base_refs(landing.final_base(project)):
+        arrival = location.git("rev-list", "--first-parent", "--max-count=1", ref, "--", record)
+        if arrival and landing.last_commit_fast_forwarded(project, ref, arrival):
+            return True
+    return False
 
 
 def _has_left_its_branch(project: Project) -> bool:

@@ -8,7 +8,7 @@ from porch.agents.budget import why_over_budget
 from porch.agents.launch import HarnessChoice
 from porch.engine.steps import Need, next_step
 from porch.errors import Refused
-from porch.project import guard, hosts, pushing, run_lock
+from porch.project import guard, hosts, landing, pushing, run_lock
 from porch.project.workspace import Workspace
 from porch.status.model import Round
 
@@ -23,6 +23,7 @@ class Consulted(NamedTuple):
 def consult(caller: Caller, workspace: Workspace, id: str | None) -> Consulted:
     project = hosts.open_project(workspace, id)
     guard.wait_until_idle(project)
+    landing.require_place_for_agent(project)
     with run_lock.exclusively(project):
         state = project.state()
         reason = why_over_budget(project, state.status)

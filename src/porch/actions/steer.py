@@ -7,7 +7,7 @@ from porch.actions.results import Decision, tell_host
 from porch.agents.attach import attach_to_builder
 from porch.engine import events
 from porch.errors import PorchError, Refused
-from porch.project import guard, hosts, pushing, run_lock
+from porch.project import guard, hosts, landing, pushing, run_lock
 from porch.project.workspace import Workspace
 from porch.run.deciding import validated_message
 from porch.views.progress import question_digest
@@ -57,6 +57,8 @@ def stop(caller: Caller, workspace: Workspace, id: str | None) -> Halt:
 def attach(caller: Caller, workspace: Workspace, id: str | None) -> Halt:
     """Stop any run, and lend the terminal to the builder's own interface until it is left."""
     project = hosts.open_project(workspace, id)
+    if not project.location.has_worktree:
+        landing.require_place_for_agent(project)
     if caller.channel != "terminal":
         hint = f"To steer without one: porch send {project.id} TEXT"
         raise PorchError("`porch attach` needs a terminal.", hint)

@@ -12,7 +12,6 @@ from porch.project.arrival import Fate, own_tip_of
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.settings import configured
-from porch.repo import branches
 from porch.repo.base_move import BASE_TRAILER
 from porch.repo.bases import branch_point
 from porch.repo.git import Git
@@ -84,10 +83,9 @@ def _arrivals(project: Project, history: History, status: Status, ref: str) -> l
     if not arrivals:
         return []
     # A fast-forward also brings what the branch gained after its record last changed.
-    for last in branches.commits_made_on(git, str(status.branch))[:1]:
-        is_later = last != arrivals[0] and git.contains(last, arrivals[0])
-        if is_later and branches.is_first_parent(git, ref, last):
-            return [last]
+    last = landing.last_commit_fast_forwarded(project, ref, arrivals[0])
+    if last:
+        return [last]
     # If the record came first, the merge that brought the work did not change it.
     own_tip = own_tip_of(project, status)
     if own_tip and not git.contains(arrivals[0], own_tip):

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from porch.engine import events
 from porch.engine.situation import Position
-from porch.errors import PorchError
+from porch.errors import PorchError, Refused
 from porch.project import content
 from porch.project.arrival import Arrival, Fate, arrival_in
 from porch.project.content import ProjectState
@@ -76,6 +76,13 @@ def is_only_a_copy(project: Project) -> bool:
         return True
     # A project that was begun in place belongs to whichever branch its checkout is on.
     return status.finished and status.start is None
+
+
+def require_place_for_agent(project: Project) -> None:
+    """Refuse to start an agent in a checkout that has only a copy of the project's record."""
+    if is_only_a_copy(project) and not project.location.was_begun_here:
+        raise Refused(f"Project {project.id} is over, and has no worktree.")
+    project.location.require_own_checkout()
 
 
 def has_own_branch(status: Status) -> bool:
@@ -187,6 +194,19 @@ def base_has_everything(project: Project, state: ProjectState) -> bool:
     if landing_of(project, state) is not Landing.LANDED:
         return False
     return not has_later_changes(project, state)
+
+
+def last_commit_fast_forwarded(project: Project, ref: str, after: str) -> str | None:
+    """Return the last commit made on the branch, if it follows `after` in the base's own line.
+
+    Once the branch is deleted, nothing tells it from a commit that was made on the base.
+    """
+    git = project.location.git
+    for last in branches.commits_made_on(git, str(project.record.status.branch))[:1]:
+        is_later = last != after and git.contains(last, after)
+        if is_later and branches.is_first_parent(git, ref, last):
+            return last
+    return None
 
 
 def record_outside_merge(project: Project) -> None:
