@@ -118,6 +118,7 @@ TARGETS = {
             "tests/audit/test_checks.py",
             "tests/audit/test_delivered.py",
             "tests/audit/test_gates.py",
+            "tests/audit/test_merges.py",
             "tests/audit/test_pinned.py",
             "tests/audit/test_replay.py",
             "tests/audit/test_verify.py",

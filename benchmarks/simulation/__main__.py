@@ -36,6 +36,8 @@ def main() -> int:
         for number, result in zip(numbers, pool.map(partial(_play, options), numbers), strict=True):
             results.append(result)
             _report_world(options, number, result.history)
+            if number % 10 == 0:
+                print(f"at world {number} of {len(numbers)}", file=sys.stderr)
     report.print_counts(results, time.monotonic() - started)
     return int(any(played.failures for result in results for played in result.history))
 
