@@ -1,5 +1,8 @@
 """Real ACP agents, through the bridge."""
 
+import json
+import subprocess
+import sys
 import uuid
 
 import pytest
@@ -71,3 +74,33 @@ def test_a_reviewers_request_to_write_is_refused(rig, project):
     rig.turn("Review it.", [Shell("echo x > made"), "VERDICT: APPROVE"], "reviewer")
     assert any(isinstance(event, Action) for event in rig.events)
     assert not (project.worktree / "made").exists()
+
+
+COUNTING_AGENT = """
+import json, sys
+
+results = {
+    "initialize": {"protocolVersion": 1},
+    "session/new": {"sessionId": "one"},
+    "session/prompt": {"stopReason": "end_turn", "usage": json.loads(sys.argv[1])},
+}
+for line in sys.stdin:
+    request = json.loads(line)
+    answer = {"jsonrpc": "2.0", "id": request["id"], "result": results[request["method"]]}
+    print(json.dumps(answer), flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("usage", "counted"),
+    [({"totalTokens": 12, "inputTokens": 9, "outputTokens": 3}, [12]), (None, [])],
+)
+def test_the_bridge_passes_on_the_tokens_in_an_answer(usage, counted):
+    pytest.importorskip("acp")
+    agent = [sys.executable, "-c", COUNTING_AGENT, json.dumps(usage)]
+    bridge = [sys.executable, "-m", "porch.harness.acp_bridge", "--", *agent]
+
+    output = subprocess.run(bridge, input="Work.", capture_output=True, text=True, check=True)
+
+    events = [json.loads(line) for line in output.stdout.splitlines()]
+    assert [event["tokens"] for event in events if "tokens" in event] == counted

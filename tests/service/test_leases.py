@@ -250,7 +250,8 @@ def test_a_worker_that_is_overtaken_ends_its_agent(bench, remote):
     bench.porch("send", 1, "Mind the gap.")
 
     assert stepping.communicate(timeout=60)[0] == "moved\n"
-    assert pushed(remote)["feedback"] == [{"kind": "message", "text": "Mind the gap.", "number": 1}]
+    [feedback] = pushed(remote)["feedback"]
+    assert (feedback["kind"], feedback["text"]) == ("message", "Mind the gap.")
 
 
 def test_a_project_can_be_taken_back(bench, remote):

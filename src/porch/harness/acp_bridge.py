@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import acp
 from acp import schema
+from acp.connection import StreamEvent
 
 from porch.harness.environment import SERVERS_VARIABLE
 from porch.harness.transcript import MAX_LINE
@@ -73,6 +74,13 @@ class _Client:
             self._tool_kinds[call.tool_call_id] = call.kind
 
 
+def _report_tokens(event: StreamEvent) -> None:
+    # Agents put a turn's usage in their answer, but the library's model of that leaves it out.
+    match event.message:
+        case {"result": {"stopReason": _, "usage": {"totalTokens": int(tokens)}}}:
+            _emit(tokens=tokens)
+
+
 def _servers() -> list[Any]:
     """The MCP servers that porch has listed for this launch, in ACP's form."""
     file = os.environ.get(SERVERS_VARIABLE)
@@ -108,7 +116,11 @@ async def _run_turn(options: argparse.Namespace, prompt: str) -> None:
     # The agent keeps the bridge's stderr, where porch looks for the cause of a crash.
     transport = {"stderr": None, "limit": MAX_LINE}
     async with acp.spawn_agent_process(
-        cast(acp.Client, client), *options.command, env=os.environ, transport_kwargs=transport
+        cast(acp.Client, client),
+        *options.command,
+        env=os.environ,
+        transport_kwargs=transport,
+        observers=[_report_tokens],
     ) as (agent, _):
         await agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
 
@@ -143,8 +155,6 @@ async def _run_turn(options: argparse.Namespace, prompt: str) -> None:
         client.turn_has_begun = True
         text = schema.TextContentBlock(type="text", text=prompt)
         answer = await agent.prompt(session_id=session_id, prompt=[text])
-        if answer.usage:
-            _emit(tokens=answer.usage.total_tokens)
         if answer.stop_reason != "end_turn":
             _emit(fault="crash", message=f"the agent stopped early: {answer.stop_reason}")
 
