@@ -146,3 +146,19 @@ def test_a_commit_that_a_push_replaces_is_saved_once(bench):
     assert not bench.git("branch", "--contains", theirs, cwd=remote)
     [saved] = bench.view(list_saves, "1")
     assert saved.save.commits == [theirs]
+
+
+@pytest.mark.parametrize("how", ["--squash", "--no-ff"])
+def test_abandoning_a_detached_worktree_of_merged_work_commits_nothing_in_main(bench, how):
+    bench.reach("pr", "air")
+    tree = bench.worktree()
+    bench.git("merge", "--no-commit", how, "builder/air-1")
+    bench.commit()
+    bench.write("mine.txt", "not for porch to commit")
+    bench.git("checkout", "-q", "--detach", cwd=tree)
+    before = bench.git("rev-parse", "main"), bench.git("status", "--porcelain")
+
+    bench.clean_up(abandon=True)
+
+    assert (bench.git("rev-parse", "main"), bench.git("status", "--porcelain")) == before
+    assert not tree.exists()

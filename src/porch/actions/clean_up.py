@@ -169,7 +169,7 @@ def _start_again_from_branch(project: Project, abandon: bool, saves: list[Save |
             "Check that out there, or use --abandon, which saves all that the worktree has.",
         )
     saves.append(worktree.remove(project))
-    return worktree.check_out(find_again(project))
+    return worktree.make_again(project)
 
 
 def _refuse_if_in_use(project: Project) -> None:

@@ -36,6 +36,16 @@ def check_out(project: Project) -> Project:
     return project
 
 
+def make_again(project: Project) -> Project:
+    """Give a new worktree to a project that has just lost one, even if the base has its record."""
+    with locked(project.private.folder / "checkout.lock"):
+        _add(find_again(project))
+        project = find_again(project)
+    if not project.location.has_worktree:
+        raise NoWorktree(project.id)
+    return project
+
+
 def made_for(project: Project) -> Mark | None:
     """Return the mark of the project's worktree, or None if that is a person's own."""
     location = project.location
@@ -160,6 +170,8 @@ def stage_everything(project: Project, state: ProjectState, git: Git) -> Save | 
 
     Return the save of any version that was only staged.
     """
+    if not project.location.has_worktree:
+        raise NoWorktree(project.id)  # Any other checkout holds a person's own work.
     even_if_ignored = [*state.content.paths.values(), *project.record.paths()]
     restage = Restage(CheckArtifacts(git).paths(), even_if_ignored)
     save = discard(git, project.private.folder.name, "a staged version was replaced", restage)
