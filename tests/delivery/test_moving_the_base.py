@@ -244,3 +244,20 @@ def test_the_record_of_a_verification_leaves_what_the_base_has_gained(bench):
 
     changed = bench.git("diff", "--name-only", "main^", "main").split()
     assert changed == ["codev/projects/1-answer-42/status.yaml"]
+
+
+@pytest.mark.parametrize("has_edit", [False, True])
+@pytest.mark.parametrize("leave", ["rebase --exec false HEAD~1", "switch -c mine"])
+def test_a_worktree_that_a_person_has_taken_off_its_branch_is_left_alone(bench, leave, has_edit):
+    bench.prepare(points.approved)
+    bench.commit({"other.txt": "x\n"})
+    tree = bench.worktree()
+    bench.git(*leave.split(), cwd=tree, check=False)
+    if has_edit:
+        bench.write("mine.txt", "half done", tree)
+    before = bench.git_state()
+
+    with pytest.raises(Refused, match="is not on builder/air-1"):
+        bench.merge()
+
+    assert bench.git_state() == before

@@ -174,3 +174,18 @@ def test_a_branch_that_was_only_cut_from_the_usual_base_is_a_base_like_any(bench
     bench.commit({"other.txt": "x\n"})
 
     assert bench.merge().pull.base == "release"
+
+
+@pytest.mark.parametrize("damage", ["phase: pr\nphase: verified\n", ""])
+def test_its_parent_is_known_although_its_own_copy_of_that_record_is_damaged(bench, damage):
+    bench.prepare(stacked)
+    bench.approve_gate()
+    [record] = bench.worktree("2").glob("codev/projects/1-*/status.yaml")
+    record.write_text(damage)
+    bench.commit(root=bench.worktree("2"))
+    before = bench.git("rev-parse", PARENT)
+
+    with pytest.raises(Refused, match="builds on project 1, which is not merged yet"):
+        bench.merge("2")
+
+    assert bench.git("rev-parse", PARENT) == before

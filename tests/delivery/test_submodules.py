@@ -4,6 +4,7 @@ import pytest
 
 from porch.errors import Refused
 from porch.repo.submodules import absolute_url
+from porch.views.salvage import list_saves
 from tests.support.bench import FIX
 
 COMMIT_IN_LIB = "(cd lib; echo 2 > lib.txt; git commit -qam two)"
@@ -138,3 +139,18 @@ def test_moving_a_submodule_back_is_an_edit(bench, library):
     bench.run()
 
     assert bench.git("rev-parse", "builder/pir-1:lib") == first
+
+
+def test_an_unpushed_commit_is_saved_before_a_submodule_follows_its_pointer(bench, library):
+    bench.script("implement", f"{FIX}; {COMMIT_IN_LIB}")
+    bench.reach("pr", "air")
+    tree = bench.worktree()
+    commit = bench.git("rev-parse", "HEAD", cwd=tree / "lib")
+    bench.git("checkout", "main", "--", "lib", cwd=tree)
+    bench.git("commit", "-qm", "Take the pointer back", cwd=tree)
+
+    bench.check()
+
+    assert bench.git("rev-parse", "HEAD", cwd=tree / "lib") != commit
+    [kept] = bench.view(list_saves, "1")
+    assert bench.git("rev-parse", "HEAD", cwd=kept.save.repository("lib")) == commit

@@ -121,6 +121,18 @@ def test_commits_on_another_branch_are_brought_back(bench, project, root):
     assert bench.git("show", "builder/pir-1:answer.sh") == "echo 42"
 
 
+def test_a_stopped_rebase_is_not_brought_back_since_aborting_it_would_drop_work(
+    bench, project, root
+):
+    bench.git("stash", "-q", cwd=root)
+    bench.git("rebase", "--exec", "false", "HEAD~1", cwd=root, check=False)
+
+    with pytest.raises(PorchError, match="`git rebase` is under way"):
+        undo(project)
+
+    assert bench.git("branch", "--show-current", cwd=root) == ""
+
+
 def test_outside_a_run_the_branch_is_a_persons_to_choose(bench, project, root):
     project.record.store.end_run()
     bench.git("checkout", "-qb", "mine", cwd=root)

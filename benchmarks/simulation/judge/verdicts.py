@@ -116,8 +116,8 @@ class Judge:
     def _after_merge(self, command: Command, status: int) -> None:
         git_dir = self._git_dir(command)
         bases = self._bases_at_start.pop(command)
-        if not self._bases_at_start:
-            self._tips = {key: tip for key, tip in self._tips.items() if key[1] == BASE}
+        in_use = {BASE}.union(*self._bases_at_start.values())
+        self._tips = {key: tip for key, tip in self._tips.items() if key[1] in in_use}
         if status != 0:
             return
         for base in bases:

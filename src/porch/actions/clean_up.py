@@ -105,7 +105,7 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
         raise Refused(f"The worktree {location.root} is locked.", hint)
     with run_lock.exclusively(project):
         _refuse_if_in_use(project)
-        if _has_left_its_branch(project):
+        if location.has_left_its_branch:
             project = _start_again_from_branch(project, abandon, saves)
         guard.release(project)
         if not abandon:
@@ -150,14 +150,6 @@ def _is_needed_by_audit(project: Project) -> bool:
         if arrival and landing.last_commit_fast_forwarded(project, ref, arrival):
             return True
     return False
-
-
-def _has_left_its_branch(project: Project) -> bool:
-    """Whether the worktree is detached, as in a rebase, while its branch exists."""
-    location = project.location
-    if location.git.branch() == location.branch:
-        return False
-    return location.git.commit_of(f"refs/heads/{location.branch}") is not None
 
 
 def _start_again_from_branch(project: Project, abandon: bool, saves: list[Save | None]) -> Project:

@@ -77,6 +77,7 @@ def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, Pull
 
 
 def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
+    project.location.require_own_branch("nothing is merged")
     base_branch.catch_up(project)
     stacking.follow(project)
     landing.record_outside_merge(project)

@@ -1,5 +1,6 @@
 """The one answer to "has this landed?", and to "is it over?"."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 
@@ -12,6 +13,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project, find_project
 from porch.repo import branches
 from porch.repo.bases import branch_point, fork_point
+from porch.repo.git import Git
 from porch.status.model import LogEvent, Status
 from porch.status.names import BRANCH_PREFIX, PROJECTS, STATUS_FILE
 from porch.status.text import parse_status
@@ -152,21 +154,31 @@ def final_base(project: Project, children: tuple[str, ...] = ()) -> str:
 
 
 def parent_of(project: Project) -> Project | None:
-    """Return the project whose branch is this one's base. Its record came along with its work."""
+    """Return the project whose branch is this one's base."""
     base = project.record.status.base
     if not _may_be_a_projects(base):
         return None
     location = project.location
-    tip = location.ref or "HEAD"
-    search = ("--no-color", "--files-with-matches", "-z", "--fixed-strings", "-e", str(base))
-    found = location.git.attempt("grep", *search, tip, "--", f"{PROJECTS}/*/{STATUS_FILE}") or ""
-    for name in found.split("\0")[:-1]:
-        path = name.removeprefix(f"{tip}:")
-        with suppress(PorchError):
-            status = parse_status(location.git.blob(tip, path) or b"", name)
-            if status.branch == base and status.id != project.id:
-                return find_project(project.workspace, status.id)
+    # Its record came along with its work, but a merge by hand can damage that copy.
+    for tip in (location.ref or "HEAD", f"refs/heads/{base}"):
+        for status in _records_of_branch(location.git, tip, str(base)):
+            if status.id != project.id:
+                with suppress(PorchError):
+                    return find_project(project.workspace, status.id)
     return None
+
+
+def _records_of_branch(git: Git, tip: str, branch: str) -> Iterator[Status]:
+    """Give the readable records in a commit that name this branch as their own."""
+    search = ("--no-color", "--files-with-matches", "-z", "--fixed-strings", "-e", branch)
+    found = git.attempt("grep", *search, tip, "--", f"{PROJECTS}/*/{STATUS_FILE}") or ""
+    for name in found.split("\0")[:-1]:
+        try:
+            status = parse_status(git.blob(tip, name.removeprefix(f"{tip}:")) or b"", name)
+        except PorchError:
+            continue
+        if status.branch == branch:
+            yield status
 
 
 def has_later_changes(project: Project, state: ProjectState) -> bool:

@@ -128,6 +128,19 @@ class Location:
             return True
         return self.root.parent == self.repo.builders and self._status.branch is not None
 
+    @property
+    def has_left_its_branch(self) -> bool:
+        """Whether the worktree is elsewhere, as in a rebase, while its branch exists."""
+        if not self.has_worktree or self.git.branch() == self.branch:
+            return False
+        return self.git.commit_of(f"refs/heads/{self.branch}") is not None
+
+    def require_own_branch(self, consequence: str) -> None:
+        """Refuse where porch's commits would miss the branch, and disturb a person's work."""
+        if self.has_left_its_branch:
+            message = f"{self.root} is not on {self.branch}, so {consequence}."
+            raise Refused(message, "Check it out there, and try again.")
+
     def require_own_checkout(self) -> None:
         """Refuse a checkout in which a run would work on something other than this project."""
         status = self._status

@@ -13,7 +13,7 @@ from porch.project.guard import Guarded
 from porch.project.project import Project
 from porch.repo import submodule_checkouts
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.repo.discard import Files, discard
+from porch.repo.discard import Files, Submodules, discard
 
 
 def shell_for(guarded: Guarded) -> Shell:
@@ -110,7 +110,10 @@ def _update_submodules(project: Project, state: ProjectState) -> None:
     if paths:
         project.say("step", f"Setting up: git submodule update {first_few(paths)}")
         with guard.raised(project, state):
-            submodule_checkouts.update(git, paths)
+            reason = "a submodule followed its pointer"
+            if discard(git, project.private.folder.name, reason, Submodules(paths)):
+                hint = f"To get them back: porch salvage {project.id}"
+                project.say("warning", f"A submodule has left unpushed commits behind. {hint}")
 
 
 def _prepare(project: Project, state: ProjectState) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.project.project import Project
-from porch.repo import diffs
+from porch.repo import diffs, operations
 from porch.repo.bases import fork_point
 from porch.repo.commits import commit_paths
 from porch.repo.git import Git
@@ -104,6 +104,13 @@ def _return_to_branch(project: Project) -> None:
         raise PorchError(
             f"{project.location.root} is no longer on {branch}.",
             f"Check it out there, then `porch run {project.id}`.",
+        )
+    # To abort such a command would take the branch back, and drop all that came after.
+    command = operations.unfinished_command(git, branch)
+    if command:
+        raise PorchError(
+            f"`git {command}` is under way on {branch} in {project.location.root}.",
+            f"Finish or abort it, then `porch run {project.id}`.",
         )
     with git.locked() as git:
         git("checkout", "--quiet", "-B", branch)

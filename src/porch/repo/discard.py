@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from porch.errors import Refused
 from porch.files import write_atomic
-from porch.repo import salvage, snapshot, unsaved
+from porch.repo import salvage, snapshot, submodule_checkouts, unsaved
 from porch.repo.git import Git, nul_separated
 from porch.repo.salvage import Save, Unsaved
 
@@ -123,6 +123,19 @@ class Reset(NamedTuple):
             git("checkout", "--quiet", "--force", "-B", self.branch, self.commit)
         else:
             git("reset", "--quiet", "--mixed", self.commit)
+
+
+class Submodules(NamedTuple):
+    """Submodules whose checkouts go to the commits that the index names."""
+
+    paths: list[str]
+
+    def add_losses(self, git: Git, losses: Unsaved) -> None:
+        for path in self.paths:
+            unsaved.add_detached_submodule(git.root, path, losses)
+
+    def carry_out(self, git: Git) -> None:
+        submodule_checkouts.update(git, self.paths)
 
 
 class Branch(NamedTuple):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from porch.errors import Refused
 from porch.repo.git import Git
-from porch.repo.repository import Checkout, Repository
+from porch.repo.repository import Repository
 
 # Each of these names the branches that the command will move, or go back to, when it ends.
 _FILES_THAT_NAME_A_BRANCH = {
@@ -29,7 +29,7 @@ def require_none_on(repo: Repository, branch: str) -> None:
     Aborting the command puts the branch back where it was, and so would drop what porch added.
     """
     for checkout in repo.checkouts():
-        command = _unfinished_command(checkout, branch)
+        command = unfinished_command(Git(checkout.root), branch)
         if command:
             raise Refused(
                 f"Nothing is merged: `git {command}` is under way on {branch} in {checkout.root}.",
@@ -37,13 +37,13 @@ def require_none_on(repo: Repository, branch: str) -> None:
             )
 
 
-def _unfinished_command(checkout: Checkout, branch: str) -> str | None:
-    git = Git(checkout.root)
+def unfinished_command(git: Git, branch: str) -> str | None:
+    """Name the command that is under way in one checkout, if it involves the branch."""
     for name, command in _FILES_THAT_NAME_A_BRANCH.items():
         words = _words(git.directory / name)
         if branch in words or f"refs/heads/{branch}" in words:
             return command
-    if checkout.branch != branch:
+    if git.branch() != branch:
         return None
     for name, command in _MARKS.items():
         if (git.directory / name).exists():

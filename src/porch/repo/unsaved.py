@@ -83,6 +83,16 @@ def add_other_files(
         _add_deinitialized_submodules(git_directory, unsaved)
 
 
+def add_detached_submodule(root: Path, path: str, unsaved: Unsaved) -> None:
+    """Add a submodule's repository, if only its HEAD keeps the commit that is checked out."""
+    if not (root / path / ".git").exists():
+        return
+    git_directory = Git(root / path).directory.resolve()
+    only_in_head = ("HEAD", "--not", "--branches", "--remotes", "--tags")
+    if _reader(git_directory).attempt("rev-list", "--max-count=1", *only_in_head):
+        unsaved.repositories[path] = git_directory
+
+
 def commits_named_in(git_directory: Path) -> set[str]:
     """Return the commits that only a linked worktree's own git directory may keep."""
     found = set()

@@ -18,7 +18,7 @@ def waiting_gate(project: Project, name: str | None, digest: str | None = None) 
     `digest` is of what the person was shown, and the content must still be that.
     """
     guard.wait_until_idle(project)
-    _require_own_branch(project)
+    project.location.require_own_branch("nothing is decided")
     state = project.state()
     if name:
         _require_known(state, name)
@@ -101,17 +101,6 @@ def validated_message(text: str) -> str:
         raise PorchError(message, "Shorten it.")
     # A command line can hold bytes that are not UTF-8.
     return text.strip().replace("\r\n", "\n").encode(errors="replace").decode()
-
-
-def _require_own_branch(project: Project) -> None:
-    """A decision that is committed on some other branch would never be merged."""
-    location = project.location
-    branch = location.branch
-    if not location.has_worktree or location.git.branch() == branch:
-        return
-    if location.git.commit_of(f"refs/heads/{branch}"):
-        message = f"{location.root} is not on {branch}, so nothing is decided."
-        raise Refused(message, "Check it out there, and try again.")
 
 
 def _require_known(state: ProjectState, name: str) -> None:

@@ -108,7 +108,7 @@ class RunLoop:
         if not landing.is_over(project, state):
             due = next_step(state)
         is_turn = due is Need.WORK and self._agents is not None
-        if self._agents and due not in (Need.NOTHING, Need.MERGE):
+        if due not in (Need.NOTHING, Need.MERGE):
             self._require_own_checkout(state)
         no_progress = self._limit.count_step(state, is_turn=is_turn)
         if no_progress:
@@ -142,7 +142,10 @@ class RunLoop:
             return  # The branch may be gone by now, and no agent works in such a phase.
         if project.record.is_held_by_run and project.location.has_worktree:
             return  # If the branch was left, it was by the agent, and the guard returns to it.
-        project.location.require_own_checkout()
+        if self._agents:
+            project.location.require_own_checkout()
+        else:
+            project.location.require_own_branch("porch does not go on")
 
     def _listens_to_forge(self, state: ProjectState) -> bool:
         project = self.project
