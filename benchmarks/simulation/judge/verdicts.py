@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from benchmarks.simulation.judge.approvals import Approvals, base_tips, branch_tips
 from benchmarks.simulation.judge.fresh_clone import failure_in_fresh_clone
-from benchmarks.simulation.judge.git import checkout_git_dirs, read_if_present, read_ref
+from benchmarks.simulation.judge.git import checkout_git_dirs, git, read_if_present, read_ref
 from benchmarks.simulation.judge.tokens import Tokens
 from benchmarks.simulation.steps import APP, BASE, LAST_GATE, ORIGIN, SECOND_CLONE, Command
 
@@ -53,7 +53,8 @@ class Judge:
             if new == old:
                 continue
             if old and new:
-                self._judge_move(git_dir, branch, old, new)
+                if not self._is_own_work(git_dir, branch, old, new):
+                    self._judge_move(git_dir, branch, old, new)
             elif branch == BASE and old:
                 self.fail("unapproved", f"{branch} was deleted in {git_dir}")
 
@@ -126,6 +127,14 @@ class Judge:
                     return
         detail = f"the approved {command.project.own_file} is not in {' or '.join(bases)}"
         self.fail("said merged", detail)
+
+    def _is_own_work(self, git_dir: Path, branch: str, old: str, new: str) -> bool:
+        """Whether a parent's own merge has moved its branch, and brought no other's work to it."""
+        merging = [command.project for command in self._bases_at_start]
+        if not any(project.branch == branch for project in merging):
+            return False
+        others = [project.own_file for project in merging if project.branch != branch]
+        return not (others and git(git_dir, "diff-tree", old, new, "--", *others))
 
     def _judge_move(self, git_dir: Path, branch: str, old: str, new: str) -> None:
         self.counts["moves of a base by porch"] += 1
