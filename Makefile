@@ -9,7 +9,7 @@ demo: .venv/installed
 
 # With PORCH_TEST_REQUIRE_ALL=1 this skips nothing, and a missing component is a failure.
 test: .venv/installed
-	$(PYTEST) --skip-components
+	$(PYTEST) --skip-components --skip-projects
 
 test-all: .venv/installed
 	$(PYTEST)

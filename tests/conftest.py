@@ -18,6 +18,18 @@ settings.load_profile("seeded")
 # Each of these starts a real program that is slow, or that few machines have.
 COMPONENT_FIXTURES = {"browser", "gitea", "github", "namespace", "podman", "terminal"}
 
+# Each of these takes a project through real git, which costs a second or more.
+PROJECT_FIXTURES = {"bench", "saved"}
+
+# The tests of the guarantees, which a quick run does not skip for their length.
+GUARANTEES = (
+    "tests/delivery/",
+    "tests/engine/",
+    "tests/project/test_guard.py",
+    "tests/run/test_mischief.py",
+    "tests/run/test_recovery.py",
+)
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -25,17 +37,25 @@ def pytest_addoption(parser):
         action="store_true",
         help="skip the tests marked `component`, unless PORCH_TEST_REQUIRE_ALL is set",
     )
+    parser.addoption(
+        "--skip-projects",
+        action="store_true",
+        help="skip the tests that run a project, except those of the guarantees, "
+        "unless PORCH_TEST_REQUIRE_ALL is set",
+    )
 
 
 @pytest.hookimpl(tryfirst=True)  # Before `-m` selects by the marks.
 def pytest_collection_modifyitems(config, items):
-    skipping = config.getoption("--skip-components") and not REQUIRE_ALL
+    skip_components = config.getoption("--skip-components") and not REQUIRE_ALL
+    skip_projects = config.getoption("--skip-projects") and not REQUIRE_ALL
     for item in items:
         if COMPONENT_FIXTURES & _fixtures_of(item):
             item.add_marker(pytest.mark.component)
-        if skipping and item.get_closest_marker("component"):
-            reason = "needs an outside component (run it with `make test-all`)"
-            item.add_marker(pytest.mark.skip(reason=reason))
+        if skip_components and item.get_closest_marker("component"):
+            _skip(item, "needs an outside component")
+        elif skip_projects and _runs_a_project(item) and not item.nodeid.startswith(GUARANTEES):
+            _skip(item, "runs a whole project")
     # A long test that starts last would leave the other cores idle.
     items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
@@ -43,6 +63,14 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     # What the imports made stays for good, so the collector need not look through it again.
     gc.freeze()
+
+
+def _skip(item, reason):
+    item.add_marker(pytest.mark.skip(reason=f"{reason} (run it with `make test-all`)"))
+
+
+def _runs_a_project(item):
+    return bool(PROJECT_FIXTURES & _fixtures_of(item))
 
 
 def _fixtures_of(item):
