@@ -13,6 +13,13 @@ def two_approved(bench):
     bench.reach(None, "air", "2")
 
 
+def second_builds_on_the_first(bench):
+    bench.prepare(points.approved)
+    bench.script("implement", "echo two > two.txt; echo '# More' >> answer.sh")
+    bench.run("2", protocol="air", task="Two", base=BRANCH)
+    bench.approve_gate(id="2")
+
+
 def findings(bench, id="1"):
     report = bench.audit(id)
     return "\n".join(report.gaps), "\n".join(report.notes)
@@ -75,6 +82,33 @@ def test_work_that_comes_along_must_be_another_projects_and_approved(bench, way,
         assert gaps.endswith("no one approved, in extra.txt")
     else:
         assert (gaps, notes.endswith("not tested with, in two.txt")) == ("", True)
+
+
+@pytest.mark.parametrize("flaw", ["rolled back", "edited", "unreadable"])
+def test_another_project_that_comes_along_needs_an_approval_that_holds(bench, flaw):
+    bench.prepare(two_approved)
+    worktree = bench.worktree("2")
+    if flaw == "rolled back":
+        bench.roll_back("implement", id="2")
+    elif flaw == "edited":
+        bench.commit({"two.txt": "edited\n"}, worktree)
+    else:
+        bench.record_path("2").write_text("{")
+        bench.commit(root=worktree)
+    bench.git("merge", "--no-ff", "--no-edit", "builder/air-2", BRANCH)
+
+    gaps, _ = findings(bench)
+
+    assert "no one approved" in gaps
+    assert gaps.endswith("two.txt")
+
+
+def test_two_approved_projects_may_come_in_one_merge_when_one_builds_on_the_other(bench):
+    bench.prepare(second_builds_on_the_first)
+    bench.git("merge", "--no-ff", "--no-edit", "builder/air-2")
+
+    assert findings(bench, "1")[0] == ""
+    assert findings(bench, "2")[0] == ""
 
 
 def test_an_evil_merge_into_another_branch_is_a_gap_when_that_arrives(bench):
