@@ -12,7 +12,8 @@ SOURCE = Path(__file__).parent.parent / "src"
 # Lowest first. A part may import those on earlier lines, and those before it on its own.
 LAYERS = """
     lazy errors extras locks visible
-    syntax_errors process_table process_tree process files globs markdown_parsers markdown
+    syntax_errors process_table process_tree process
+    files parsing validation globs markdown_parsers markdown
     config protocol repo status
     engine
     evidence

@@ -7,7 +7,7 @@ import pytest
 from porch.checks import node_project
 from porch.config.layers import parse_config
 from porch.errors import PorchError
-from porch.files import parse_json, parse_yaml
+from porch.parsing import parse_json, parse_yaml
 from porch.protocol.loader import Library
 from porch.status.text import parse_status, render_status
 

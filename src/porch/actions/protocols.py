@@ -4,11 +4,11 @@ from pathlib import Path
 
 from porch.actions.caller import Caller, action, project_action
 from porch.errors import Refused
-from porch.files import validate
 from porch.project import guard, hosts, protocol_change
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
+from porch.validation import validate
 
 _FROM_NOTHING = """\
 name: {name}

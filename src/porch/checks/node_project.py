@@ -5,7 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from porch.errors import PorchError
-from porch.files import parse_json, parse_yaml, read_text, refuse_odd_characters
+from porch.files import read_text
+from porch.parsing import parse_json, parse_yaml
+from porch.validation import refuse_odd_characters
 
 # Where there are several lock files, the first one here decides.
 _MANAGER_BY_LOCK_FILE = {

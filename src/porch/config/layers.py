@@ -6,7 +6,9 @@ from typing import Any
 from porch.config.ignored_keys import KnownNames, ignored_keys
 from porch.config.model import Config
 from porch.errors import PorchError
-from porch.files import parse_json, read_text, refuse_odd_characters, validate
+from porch.files import read_text
+from porch.parsing import parse_json
+from porch.validation import refuse_odd_characters, validate
 
 CONFIG_FILE = ".codev/config.json"
 

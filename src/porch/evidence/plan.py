@@ -5,7 +5,8 @@ from bisect import bisect
 
 from porch import markdown
 from porch.errors import PorchError
-from porch.files import parse_json, parse_yaml, well_formed
+from porch.files import well_formed
+from porch.parsing import parse_json, parse_yaml
 from porch.status.model import PlanPhase
 from porch.status.names import is_id, slug
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from porch.engine import events, machine
 from porch.engine.situation import Position
 from porch.errors import PorchError, Refused, Superseded, suggestion
-from porch.files import decode, place_of, write_atomic
+from porch.files import decode, write_atomic
 from porch.project import content
 from porch.project.content import ProjectState
 from porch.project.location import Location, NoWorktree
@@ -24,6 +24,7 @@ from porch.status.store import Store
 from porch.status.subjects import latest_move
 from porch.status.text import parse_status
 from porch.status.times import timestamp
+from porch.validation import place_of
 
 _parse_pin = lru_cache(maxsize=16)(parse_pin)
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from porch.files import validate
 from porch.protocol.check_kinds import BUILT_IN
 from porch.protocol.model import FINISHED, ContextRefresh
+from porch.validation import validate
 
 # The protocol language allows no more attempts or review rounds than this.
 _MAX_REPEATS = 20

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 from porch import lazy
 from porch.errors import PorchError
-from porch.files import parse_json, parse_yaml, place_of, read_text, refuse_odd_characters
+from porch.files import read_text
+from porch.parsing import parse_json, parse_yaml
+from porch.validation import place_of, refuse_odd_characters
 
 # Other tools' formats, by suffix. A converter is slow to import and seldom needed.
 _CONVERTERS = {".json": "porch.protocol.codev:convert"}

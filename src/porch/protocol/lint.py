@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from porch.errors import suggestion
-from porch.files import Location
 from porch.protocol.model import BUILT_IN, FINISHED, Check, Phase, Protocol
 from porch.protocol.template import PATH_VARIABLES, VARIABLE
+from porch.validation import Location
 
 Mistake = tuple[Location, str]
 

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from porch.errors import PorchError, suggestion
-from porch.files import BUNDLED, Location, place_of, read_text, validate
+from porch.files import BUNDLED, read_text
 from porch.protocol import template
 from porch.protocol.extends import Data, ProtocolFile, extend, read_protocol_file
 from porch.protocol.lint import mistakes
 from porch.protocol.model import Phase, Protocol
+from porch.validation import Location, place_of, validate
 
 _FILE_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 MAX_EXTENDS = 10

@@ -7,9 +7,10 @@ from ruamel.yaml import YAML
 from ruamel.yaml.representer import SafeRepresenter
 
 from porch.errors import PorchError
-from porch.files import parse_yaml, place_of, validate
+from porch.parsing import parse_yaml
 from porch.protocol.lint import mistakes
 from porch.protocol.model import Protocol
+from porch.validation import place_of, validate
 
 
 class _BlockTextRepresenter(SafeRepresenter):

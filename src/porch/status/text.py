@@ -5,9 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from porch.errors import PorchError
-from porch.files import YAML_ERRORS, decode, describe_yaml_error, parse_yaml, validate
+from porch.files import decode
+from porch.parsing import YAML_ERRORS, describe_yaml_error, parse_yaml
 from porch.status import yaml_edit
 from porch.status.model import Status
+from porch.validation import validate
 
 # Codev expects its first keys in every record. Any other is written only if it is not the default.
 _KEYS = list(Status.model_fields)

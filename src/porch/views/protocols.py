@@ -7,7 +7,7 @@ from typing import NamedTuple
 from porch.config.model import Config
 from porch.engine.explore import Graph, explore
 from porch.errors import PorchError
-from porch.files import Location, read_text
+from porch.files import read_text
 from porch.protocol import template
 from porch.protocol.lint import unknown_variables
 from porch.protocol.loader import Library, Source
@@ -15,6 +15,7 @@ from porch.protocol.model import Protocol
 from porch.protocol.pin import dump_protocol
 from porch.protocol.settings import configured
 from porch.repo.repository import Repository
+from porch.validation import Location
 
 
 class ListedProtocol(NamedTuple):
