@@ -1,8 +1,11 @@
 """The base moves only from the commit that was tested with the work, and only when it is free."""
 
+import json
+
 import pytest
 
 from porch.actions.merge import MAX_ROUNDS
+from porch.config.layers import merge as merge_settings
 from porch.errors import PorchError, Refused
 from tests.support import points
 
@@ -261,3 +264,57 @@ def test_a_worktree_that_a_person_has_taken_off_its_branch_is_left_alone(bench, 
         bench.merge()
 
     assert bench.git_state() == before
+
+
+def with_a_failing_check(bench):
+    """The settings, with one more check, which the work does not pass."""
+    lint = {"phase": "implement", "command": "grep -q 41 answer.sh"}
+    return json.dumps(merge_settings(bench.config, {"porch": {"checks": {"lint": lint}}}))
+
+
+def test_checks_that_the_base_has_gained_elsewhere_are_not_passed_over(bench):
+    bench.prepare(points.approved)
+    other = second_clone(bench)
+    bench.commit({".codev/config.json": with_a_failing_check(bench)}, root=other)
+    bench.git("push", "-q", cwd=other)
+
+    with pytest.raises(Refused, match=r"main has changed porch\.checks"):
+        bench.merge()
+
+    assert answer_on(bench) == "echo 41"
+    bench.git("pull", "-q", "--ff-only", "origin", "main")
+    with pytest.raises(Refused, match="is not merged"):
+        bench.merge()
+
+
+def test_checks_that_the_base_gains_during_the_tests_are_not_passed_over(bench):
+    bench.prepare(points.approved)
+    (bench.home / "settings").write_text(with_a_failing_check(bench))
+    during_the_tests(bench, 'cp "$HOME/settings" .codev/config.json; git commit -qam Lint')
+
+    with pytest.raises(Refused, match=r"porch\.checks changed during the merge"):
+        bench.merge()
+
+    assert answer_on(bench) == "echo 41"
+
+
+def test_other_settings_that_the_base_has_gained_do_not_stop_a_merge(bench):
+    bench.prepare(points.approved)
+    other = second_clone(bench)
+    settings = merge_settings(bench.config, {"worktree": {"symlinks": [".env"]}})
+    bench.commit({".codev/config.json": json.dumps(settings)}, root=other)
+    bench.git("push", "-q", cwd=other)
+
+    bench.merge()
+
+    assert answer_on(bench) == "echo 42"
+
+
+def test_your_uncommitted_check_settings_do_not_stop_a_merge(bench):
+    bench.prepare(points.approved)
+    settings = merge_settings(bench.config, {"porch": {"checks": {"tests": {"command": "true"}}}})
+    bench.write(".codev/config.json", json.dumps(settings))
+
+    bench.merge()
+
+    assert answer_on(bench) == "echo 42"

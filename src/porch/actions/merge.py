@@ -96,6 +96,7 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
         merging.reduce_to_record(project, state, base)
         state = project.state()
     else:
+        base_branch.require_current_checks(project, base)
         state = _tested_and_approved(project, state, base)
     pull = merging.merge_pull_request(project, state, base, ci_seconds)
     if not state.status.finished:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from porch.config.layers import CONFIG_FILE, parse_config
+from porch.config.layers import CONFIG_FILE, parse_shared_config
 from porch.engine.position import Position
-from porch.files import decode
 from porch.project import content, landing
 from porch.project.arrival import Fate, own_tip_of
 from porch.project.content import ProjectState
@@ -134,11 +133,9 @@ def _candidates(
 def _measure(
     project: Project, history: History, status: Status, candidate: _Candidate
 ) -> Delivered:
-    layers = {}
     settings = history.read_file(candidate.settings_from, CONFIG_FILE)
-    if settings:
-        layers[f"{candidate.settings_from}:{CONFIG_FILE}"] = decode(settings, CONFIG_FILE)
-    protocol = configured(project.record.pinned_protocol(status), parse_config(layers))
+    config = parse_shared_config(settings, f"{candidate.settings_from}:{CONFIG_FILE}")
+    protocol = configured(project.record.pinned_protocol(status), config)
     state = content.state_at(project.location, Position(protocol, status), candidate.commit)
     if candidate.fork:
         state.content.fork = candidate.fork

@@ -6,7 +6,7 @@ from typing import Any
 from porch.config.ignored_keys import KnownNames, ignored_keys
 from porch.config.model import Config
 from porch.errors import PorchError
-from porch.files import read_text
+from porch.files import decode, read_text
 from porch.parsing import parse_json
 from porch.validation import refuse_odd_characters, validate
 
@@ -56,6 +56,11 @@ def parse_config(layers: dict[str, str]) -> Config:
         if "\\u" in text:
             refuse_odd_characters(config.model_dump(by_alias=True), source)
     return config
+
+
+def parse_shared_config(data: bytes | None, source: str) -> Config:
+    """Return the settings in one version of the repository's own file, which may be absent."""
+    return parse_config({source: decode(data or b"", source)})
 
 
 def merge(weaker: Any, stronger: Any) -> Any:

@@ -1,5 +1,8 @@
 """A project's branch and its base: fetching them, and the conflicts between them."""
 
+from collections.abc import Mapping
+
+from porch.config.layers import CONFIG_FILE, load_config, parse_shared_config
 from porch.delivery import stacking
 from porch.engine.events import ForgeNews
 from porch.errors import Refused
@@ -8,7 +11,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches, operations
 from porch.repo.bases import USUAL_NAMES
-from porch.repo.git import NOT_INTO_SUBMODULES, literal
+from porch.repo.git import NOT_INTO_SUBMODULES, Git, literal
 from porch.repo.lease import read_lease
 from porch.status.text import parse_status
 
@@ -42,6 +45,37 @@ def require_movable(project: Project) -> None:
             "so the work cannot be tested with both.",
             f"Pull into {base}, and merge again.",
         )
+
+
+def require_current_checks(project: Project, base: str) -> None:
+    """Refuse to test by settings that are older than those of `base`, the commit to merge onto.
+
+    The settings in use were read from the main checkout when the command began.
+    """
+    workspace = project.workspace
+    main = workspace.repo.main
+    not_merged = f"Project {project.id} is not merged"
+    if load_config(main).porch.checks != workspace.config.porch.checks:
+        raise Refused(f"{not_merged}: porch.checks changed during the merge.", "Merge again.")
+    if landing.parent_of(project):
+        return  # Another project's settings count only once it has landed.
+
+    git = workspace.repo.git
+    taken_in = git.attempt("merge-base", "HEAD", base) or base
+    if taken_in == base:
+        return
+    if _checks_at(git, base) in (_checks_at(git, taken_in), _checks_at(git, "HEAD")):
+        return
+    name = project.location.base
+    raise Refused(
+        f"{not_merged}: {name} has changed porch.checks, and {main} has the older settings.",
+        f"Bring that checkout up to date with {name}, as with `git pull`, and merge again.",
+    )
+
+
+def _checks_at(git: Git, commit: str) -> Mapping[str, object]:
+    settings = git.blob(commit, CONFIG_FILE)
+    return parse_shared_config(settings, f"{commit}:{CONFIG_FILE}").porch.checks
 
 
 def fetch(project: Project) -> None:
