@@ -368,10 +368,12 @@ def test_a_submodules_stash_and_detached_commits_come_back_as_branches(checkout,
     assert {"+committed", "+stashed"} <= set(on_branches(Checkout(clone)).splitlines())
 
 
-def test_packages_that_are_a_tests_fixture_are_no_cache(checkout, work):
-    work.write("test/fixtures/node_modules/left-pad/index.js", MINE)
+@pytest.mark.parametrize("folder", ["test/fixtures", "lib"])
+def test_packages_that_someone_wrote_are_no_cache(checkout, work, folder):
+    work.write(f"{folder}/node_modules/left-pad/index.js", MINE)
+    work.write("packages/app/package.json", "{}")
     work.write("packages/app/node_modules/left-pad/index.js", "installed")
 
     save = remove(checkout, work)
 
-    assert save.copies == ["test/fixtures/node_modules/left-pad/index.js"]
+    assert save.copies == [f"{folder}/node_modules/left-pad/index.js"]

@@ -60,11 +60,11 @@ def test_generated_files_that_the_base_tracks_stay_and_are_shown(bench):
 def test_generated_files_that_a_person_adds_outlast_the_next_turn(bench):
     bench.reach("pr", "air")
     bench.reject("Again")
-    bench.commit({"fixtures/node_modules/i.js": "1\n"}, root=bench.worktree())
+    bench.commit({"node_modules/i.js": "1\n"}, root=bench.worktree())
 
     bench.run()
 
-    assert "fixtures/node_modules/i.js" in files_on_branch(bench)
+    assert "node_modules/i.js" in files_on_branch(bench)
 
 
 def test_modes_links_and_other_records_are_shown(bench):
@@ -140,3 +140,44 @@ def test_on_a_hosted_forge_a_project_starts_from_the_remotes_base(bench, monkeyp
 
     assert start == bench.git("rev-parse", "origin/main")
     assert "starts from origin/main, and leaves that out" in bench.told("warning")
+
+
+@pytest.mark.parametrize("then", ["true", "git add -A; git commit -qm mine"])
+@pytest.mark.parametrize("folder", ["tests/fixtures/node_modules", "lib/node_modules"])
+def test_packages_that_the_builder_writes_are_part_of_the_change(bench, folder, then):
+    bench.script("implement", f"{FIX}; mkdir -p {folder}/x; echo 1 > {folder}/x/i.js; {then}")
+
+    bench.reach("pr", "air")
+
+    assert f"{folder}/x/i.js" in files_on_branch(bench)
+
+
+@pytest.mark.parametrize("then", ["true", "git add -A"])
+@pytest.mark.parametrize("sign", ["web/package.json", "web/node_modules/.package-lock.json"])
+def test_packages_installed_in_a_subfolder_are_not(bench, sign, then):
+    install = f"mkdir -p web/node_modules/x; touch web/node_modules/x/i.js; echo {{}} > {sign}"
+    bench.script("implement", f"{FIX}; {install}; {then}")
+
+    bench.reach("pr", "air")
+
+    assert "node_modules" not in files_on_branch(bench)
+
+
+def test_what_checks_can_read_and_git_leaves_out_is_named(bench):
+    bench.commit({".gitignore": "build/\n*.so\n.env\n__pycache__\n", "lib/a.py": ""})
+    bench.write(".env", "KEY=1\n")
+    bench.configure({"worktree": {"symlinks": [".env"]}})
+    folders = "mkdir -p lib/build lib/__pycache__ tests/out"
+    files = "touch lib/build/b.py lib/fast.so lib/__pycache__/a.pyc"
+    bench.script("implement", f"{FIX}; {folders}; {files}")
+
+    bench.reach("pr", "air")
+
+    [warning] = [text for text in bench.show().warnings if "git leaves" in text]
+    assert warning.endswith(": lib/build/, lib/fast.so, tests/out/")
+
+
+def test_a_plain_change_leaves_nothing_out(bench):
+    bench.reach("pr", "air")
+
+    assert "git leaves" not in bench.warnings()

@@ -42,6 +42,14 @@ def local_warnings(project: Project, state: ProjectState) -> list[str]:
             "made by a check, so not part of the change (`git add` any that should be): "
             + first_few(sorted(artifacts))
         )
+    # A person's own checkout is full of such files, and they are not the project's doing.
+    if location.has_worktree and not state.protocol.judges_document(state.phase):
+        left_out = content.left_out(location)
+        if left_out:
+            found.append(
+                "checks can read these, but git leaves them out, so a fresh clone may fail: "
+                + first_few(left_out)
+            )
     if state.phase.opens_pr and not location.on_base:
         uncommitted = content.uncommitted(location, state)
         if uncommitted:

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from porch.repo import submodule_checkouts
+from porch.repo import node_modules, submodule_checkouts
 from porch.repo.diffs import parse_name_status
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, nul_separated
 
@@ -29,14 +29,16 @@ _JUNK = (
 )
 _IGNORE_JUNK = [f"-x{pattern}" for pattern in _JUNK]
 _JUNK_NAME = "|".join(fnmatch.translate(pattern.rstrip("/")) for pattern in _JUNK)
-_LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *_IGNORE_JUNK)
+# A name does not tell whether a `node_modules` below the top is junk, so git lists those.
+_IGNORE_SURE_JUNK = [option.replace("node_modules", "/node_modules") for option in _IGNORE_JUNK]
+_LIST_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", *_IGNORE_SURE_JUNK)
 _LIST_EDITED = ("diff-files", NOT_INTO_SUBMODULES, "-z", "--name-status")
 _FOLDER_MODE = "040000"
 
 
 def untracked(git: Git) -> set[str]:
     """Return the files that are neither tracked nor ignored."""
-    return _only_files(git.fields(*_LIST_UNTRACKED))
+    return _only_own_files(git, git.fields(*_LIST_UNTRACKED))
 
 
 def generated_part(path: str) -> str | None:
@@ -51,12 +53,18 @@ def generated_part(path: str) -> str | None:
 def tracked_generated(git: Git) -> dict[str, str]:
     """Return the `generated_part` of each generated file in the index, by path."""
     paths = git.fields("ls-files", "-z", "--cached", "--ignored", *_IGNORE_JUNK)
-    return {path: generated_part(path) or path for path in paths}
+    generated = {}
+    for path in paths:
+        part = generated_part(path) or path
+        if Path(part).name != "node_modules" or node_modules.has_installed(git.root, part):
+            generated[path] = part
+    return generated
 
 
-def _only_files(paths: list[str]) -> set[str]:
+def _only_own_files(git: Git, paths: list[str]) -> set[str]:
     # A path that ends in a slash is another repository inside this one.
-    return {path for path in paths if not path.endswith("/")}
+    files = [path for path in paths if not path.endswith("/")]
+    return {path for path in files if not node_modules.has_installed(git.root, path)}
 
 
 def stage(
@@ -76,7 +84,7 @@ def stage(
     edits = parse_name_status(edited)
     deleted = {edit.path for edit in edits if edit.kind == "D"}
 
-    present = _only_files(others) - set(exclude)
+    present = _only_own_files(git, others) - set(exclude)
     present.update(edit.path for edit in edits)
     present.update(path for path in including if (git.root / path).is_file())
     present -= deleted

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from porch.errors import Refused
+from porch.repo import node_modules
 from porch.repo.git import Git
 from porch.repo.salvage import Unsaved
 
@@ -29,7 +30,6 @@ _CACHE_NAMES = (
     "*.porch-tmp",
 )
 _CACHE_MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
-_FIXTURE_FOLDERS = frozenset({"test", "tests", "__tests__", "fixtures", "__fixtures__", "testdata"})
 
 # Where a checkout's own git directory names commits: stopped operations and the stashes that they
 # made, the reflog, and the refs that each worktree has for itself.
@@ -154,10 +154,10 @@ def _repositories_in(top: Path) -> Iterator[Path]:
 
 def _files_outside_caches(top: Path) -> Iterator[Path]:
     for folder, folders, files in os.walk(top, onerror=_raise):
-        folders[:] = [name for name in folders if not _is_cache(top, Path(folder, name))]
+        folders[:] = [name for name in folders if not is_cache(top, Path(folder, name))]
         for name in files:
             file = Path(folder, name)
-            if file.is_file() and not file.is_symlink() and not _is_cache(top, file):
+            if file.is_file() and not file.is_symlink() and not is_cache(top, file):
                 yield file
 
 
@@ -165,9 +165,10 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-def _is_cache(top: Path, path: Path) -> bool:
-    if path.name == "node_modules" and _FIXTURE_FOLDERS.intersection(path.relative_to(top).parts):
-        return (path / ".package-lock.json").exists()  # Else someone has written it for a test.
+def is_cache(top: Path, path: Path) -> bool:
+    """Whether tools fill this file or folder of the checkout at `top`, and fill it again."""
+    if path.name == "node_modules":
+        return node_modules.is_installed(top, path)
     if path.name == ".git" or any(path.match(name) for name in _CACHE_NAMES):
         return True
     return path.is_dir() and any((path / mark).is_file() for mark in _CACHE_MARKS)
