@@ -1,8 +1,10 @@
 """The keys of `.codev/config.json`."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -29,6 +31,23 @@ def _optional_section() -> Any:
 
 Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)]
 """A list of strings, of which one alone may be written without the brackets."""
+TEMPLATE_VARIABLES = ("id", "slug", "protocol", "phase", "type", "subject")
+
+
+def _checked_template(text: str) -> str:
+    if not text.strip():
+        raise ValueError("the template is empty")
+    names = "|".join(TEMPLATE_VARIABLES)
+    rest = re.sub(rf"\{{\{{\s*({names})\s*\}}\}}", "", text)
+    unknown = re.search(r"\$?\{+[^{}]*\}*|\}+", rest)
+    if unknown:
+        known = ", ".join(f"{{{{{name}}}}}" for name in TEMPLATE_VARIABLES)
+        raise ValueError(f"{unknown[0]} is not a variable; there are {known}")
+    return text
+
+
+Template = Annotated[str, AfterValidator(_checked_template)]
+
 SHELL_COMMAND = r"^\s*[^\s\x00][^\x00]*$"
 """Not blank, since sh would count that as a pass, and with no NUL, which no argument can hold."""
 Command = str | list[str]
@@ -78,6 +97,14 @@ class TemporalTimes(OwnSection):
     poll: float = Field(default=60, ge=1)
 
 
+class Conventions(OwnSection):
+    branch: Template | None = None
+    commit: Template | None = None
+    record_commit: Template | None = None
+    title: Template | None = None
+    sign_off: bool | None = None
+
+
 class Reviewers(Section):
     models: Names | None = None
     models_by_type: dict[str, Names] = {}
@@ -92,6 +119,8 @@ class Consultation(Reviewers):
 class PorchSection(Section):
     checks: dict[str, CheckSetting] = {}
     check_jobs: PositiveInt | None = None
+    conventions: Conventions = _optional_section()
+    record: Literal["base", "aside"] = "base"
     agent: AgentLimits = _optional_section()
     budget: Budget = _optional_section()
     consultation: Consultation = _optional_section()

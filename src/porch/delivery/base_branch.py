@@ -100,7 +100,7 @@ def catch_up(project: Project) -> None:
     if read_lease(location.git):
         return  # A shared project was synced when it was opened.
     _refuse_other_work(project, remote, location.branch)
-    branches.catch_up(location.git, remote, location.branch)
+    branches.catch_up(location.git, remote, location.branch, lambda: "Merge")
     project.record.settle_with_checkout()
 
 

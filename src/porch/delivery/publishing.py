@@ -41,15 +41,21 @@ def publish(project: Project, state: ProjectState) -> PullRequest:
     return replace(pull, base=pull.base or base)
 
 
-def refresh(project: Project) -> None:
-    """Bring the description up to date, if porch has opened a pull request. Never fatal."""
+def refresh(project: Project, *, retitle: bool = False) -> None:
+    """Bring the description up to date, if porch has opened a pull request. Never fatal.
+
+    The title is a person's to edit, and is replaced only with `retitle`.
+    """
     state = project.state()
     if not project.location.has_worktree or not state.status.has_full_log:
         return
     if state.past_merge or not _was_published(state):
         return
     try:
-        publish(project, state)
+        pull = publish(project, state)
+        title = description.title(state)
+        if retitle and pull.state == "open" and pull.title != title:
+            project.workspace.forge.update(pull, title, pull.body)
     except PorchError as error:
         project.workspace.warn(f"The pull request is not updated. {error.message}")
 

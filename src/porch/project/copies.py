@@ -13,8 +13,8 @@ from porch.project import ownership
 from porch.repo.marks import Mark
 from porch.repo.repository import Checkout, Repository
 from porch.repo.worktrees import is_half_made
-from porch.status.model import Status
-from porch.status.names import BRANCH_PREFIX, PROJECTS, STATUS_FILE, is_named_after
+from porch.status.model import BRANCH_PREFIX, Status
+from porch.status.names import PROJECTS, STATUS_FILE, is_named_after
 from porch.status.store import Store, read_guard
 from porch.status.text import parse_status
 

@@ -14,8 +14,8 @@ from porch.project.project import Project, find_project
 from porch.repo import branches
 from porch.repo.bases import branch_point, fork_point
 from porch.repo.git import Git
-from porch.status.model import LogEvent, Status
-from porch.status.names import BRANCH_PREFIX, PROJECTS, STATUS_FILE
+from porch.status.model import BRANCH_PREFIX, LogEvent, Status
+from porch.status.names import PROJECTS, STATUS_FILE
 from porch.status.text import parse_status
 
 _TAKEN_OUT = (Fate.REVERTED, Fate.LEFT_OUT)

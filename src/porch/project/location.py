@@ -10,8 +10,8 @@ from porch.project.copies import RecordCopy
 from porch.repo import marks
 from porch.repo.git import Git
 from porch.repo.repository import Repository
-from porch.status.model import Status
-from porch.status.names import BRANCH_PREFIX, builder_name
+from porch.status.model import BRANCH_PREFIX, Status
+from porch.status.names import builder_name
 
 
 class NoWorktree(PorchError):

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from porch.repo import marks
 from porch.repo.git import Git
 from porch.repo.repository import Checkout, Repository
-from porch.status.model import Status
-from porch.status.names import BRANCH_PREFIX, STATUS_FILE, canonical, is_named_after
+from porch.status.model import BRANCH_PREFIX, Status
+from porch.status.names import STATUS_FILE, canonical, is_named_after
 
 RecordsNamedIn = Callable[[str], Iterable[Status]]
 """Gives the records that a worktree or branch of this name holds, and may be named after."""

@@ -203,7 +203,9 @@ class Record:
         with self.store.lock():
             if self.is_held_by_run:
                 return
-            status = self.load()
-            message = f"chore(porch): {status.id} {subject or latest_move(status)}"
-            one_line = " ".join(message.split())[:200]
-            commit_paths(self._location.git, [*self.paths(), *also], one_line)
+            message = self.message(subject or latest_move(self.load()))
+            commit_paths(self._location.git, [*self.paths(), *also], message)
+
+    def message(self, subject: str) -> str:
+        """Return the message for a commit of records, without asking any hook."""
+        return " ".join(f"chore(porch): {self.status.id} {subject}".split())[:200]

@@ -15,6 +15,7 @@ from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.repo import branches
 from porch.repo.check_artifacts import CheckArtifacts
+from porch.repo.commits import BY_PORCH
 from porch.repo.discard import Files, Reset, Restage, discard
 from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
@@ -22,12 +23,7 @@ from porch.status.model import Status
 from porch.status.names import is_record
 
 PATIENCE_SECONDS = 10
-_NOT_BY_PORCH = (
-    "--invert-grep",
-    "--extended-regexp",
-    r"--grep=^chore\(porch\): ",
-    "--grep=^Porch-Project: ",
-)
+_NOT_BY_PORCH = ("--invert-grep", *BY_PORCH)
 
 
 def is_on_temporal(status: Status) -> bool:

@@ -25,7 +25,7 @@ from porch.repo.commits import commit_onto
 from porch.repo.git import Git
 from porch.repo.repository import BUILDERS
 from porch.status import names
-from porch.status.model import Status
+from porch.status.model import BRANCH_PREFIX, Status
 from porch.status.text import render_status
 from porch.status.times import timestamp
 
@@ -125,7 +125,7 @@ def _free_branch(
     taken = {thread_name(other.status) for other in others}
     usual = names.builder_name(protocol.name, id)
     name = next(name for name in _numbered(usual) if name not in taken)
-    branch = f"{names.BRANCH_PREFIX}{name}"
+    branch = f"{BRANCH_PREFIX}{name}"
     if repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
         message = f"The branch {branch} exists, and is not project {id}'s."
         raise Refused(message, "Rename or delete it.")

@@ -144,7 +144,7 @@ def _restore_other_records(project: Project, guard: GuardNote, changes: _Changes
         _restore_record(project, path, git.blob(guard.tree, path))
         if path in in_git:
             to_commit.append(path)
-    message = f"chore(porch): {project.id} edits to other records undone"
+    message = project.record.message("edits to other records undone")
     if to_commit and commit_paths(git, to_commit, message):
         for path in changes.committed.intersection(to_commit):
             project.record.store.report(f"an edit to {path} was undone")

@@ -16,7 +16,7 @@ from porch.repo.git import Git, literal
 from porch.repo.marks import Mark
 from porch.repo.repository import Registration, leads_to
 from porch.repo.salvage import Save
-from porch.status.names import BRANCH_PREFIX
+from porch.status.model import BRANCH_PREFIX
 
 _CACHES = ("turn", "copy", "reviews", "baseline", "shown")
 
@@ -135,7 +135,7 @@ def _add(project: Project) -> None:
         worktrees.add_worktree(repo, root, owner, "-b", branch, str(location.ref), mark=mark)
     places.link(repo, name, root)
     if location.ref != f"refs/heads/{branch}" and repo.push_remote:
-        branches.catch_up(Git(root), repo.push_remote, branch)
+        branches.catch_up(Git(root), repo.push_remote, branch, lambda: f"Merge {branch}")
 
 
 def _keep_mark_and_link(project: Project) -> None:

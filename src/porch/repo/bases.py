@@ -4,10 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from porch.errors import PorchError
+from porch.repo.commits import BY_PORCH
 from porch.repo.git import Git, literal
 
 USUAL_NAMES = ("main", "master", "develop", "trunk")
-_BY_PORCH = ("--extended-regexp", r"--grep=^chore\(porch\): ", "--grep=^Porch-Project: ")
 
 
 class BaseBranches:
@@ -106,7 +106,7 @@ def branch_point(git: Git, tip: str, record: str, *, by_porch: bool = False) -> 
     first = commits[-1]
     options = ["--first-parent", "--merges", "--parents"]
     if by_porch:
-        options += _BY_PORCH
+        options += BY_PORCH
     for line in git("rev-list", *options, f"{first}..{tip}", "--").splitlines():
         merged_in = line.split()[2]
         if not git.has(merged_in, record):

@@ -1,6 +1,7 @@
 """Fetches, pushes and merges a project's branch."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import quote
 
@@ -9,7 +10,7 @@ from porch.locks import locked
 from porch.repo.commits import commit_tree
 from porch.repo.discard import Reset, discard
 from porch.repo.forward import NO_PROJECT, fast_forward, refuse_overlap
-from porch.repo.git import NETWORK_SECONDS, Git, GitError
+from porch.repo.git import HOOK_SECONDS, NETWORK_SECONDS, Git, GitError
 from porch.repo.lease import Lease, RemoteMoved, read_lease
 from porch.repo.repository import Repository
 from porch.repo.worktrees import worktrees_lock
@@ -116,8 +117,11 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
 
 
 def _run_push(git: Git, *args: str) -> None:
+    seconds = NETWORK_SECONDS
+    if git.runs_hooks:
+        seconds += HOOK_SECONDS  # A pre-push hook often runs the whole test suite.
     with git.locked() as changing:
-        changing("push", "--quiet", *args, timeout=NETWORK_SECONDS)
+        changing("push", "--quiet", *args, timeout=seconds)
 
 
 class _ResetKeepingEdits(Reset):
@@ -137,32 +141,36 @@ def has_news(git: Git, remote: str, branch: str) -> bool:
     return theirs not in earlier_tips.split()
 
 
-def catch_up(git: Git, remote: str, branch: str) -> None:
+def catch_up(git: Git, remote: str, branch: str, message: Callable[[], str]) -> None:
     """Merge into the checkout what others have pushed to its branch, as last fetched.
 
-    The merge is made aside, so one that fails has touched no file.
+    The merge is made aside, so one that fails has touched no file. `message` gives its message.
     """
     if git.merging() or not has_news(git, remote, branch):
         return
     name = f"{remote}/{branch}"
     theirs = git("rev-parse", f"refs/remotes/{name}")
-    with git.locked() as git:
+    with git.locked() as changing:
         if git.contains(theirs, "HEAD"):
-            fast_forward(git, theirs)
+            fast_forward(changing, theirs)
             return
         if not git("rev-list", "--cherry-pick", "--left-only", f"HEAD...{theirs}"):
             # They have all of our changes, as rebased commits.
             refuse_overlap(git, theirs)
             reset = _ResetKeepingEdits(branch, theirs, files_too=False)
-            discard(git, NO_PROJECT, f"{name} was rebased", reset)
+            discard(changing, NO_PROJECT, f"{name} was rebased", reset)
             return
-        tree = merged_tree(git, "HEAD", theirs)
-        if tree is None:
-            raise Refused(
-                f"{name} has commits that do not merge into {git.root}.",
-                f"Read them with `git log HEAD..{name}` there, merge them by hand, and try again.",
-            )
-        fast_forward(git, commit_tree(git, tree, ["HEAD", theirs], f"Merge {name}"))
+    head = git("rev-parse", "HEAD")
+    tree = merged_tree(git, head, theirs)
+    if tree is None:
+        raise Refused(
+            f"{name} has commits that do not merge into {git.root}.",
+            f"Read them with `git log HEAD..{name}` there, merge them by hand, and try again.",
+        )
+    # Not under the lock, since the message may come from hooks.
+    merge = commit_tree(git, tree, [head, theirs], message())
+    with git.locked() as changing:
+        fast_forward(changing, merge)
 
 
 def merged_tree(git: Git, one: str, other: str) -> str | None:

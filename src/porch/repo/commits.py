@@ -9,6 +9,18 @@ from porch.repo.git import Git, literal, nul_separated
 # often enough.
 _NO_MAINTENANCE = ("-c", "maintenance.auto=false")
 
+PROJECT_TRAILER = "Porch-Project"
+"""Names the project in a commit of its work."""
+RECORD_TRAILER = "Porch-Record"
+"""Names the project in any other commit that porch makes for it."""
+BY_PORCH = (
+    "--extended-regexp",
+    f"--grep=^({PROJECT_TRAILER}|{RECORD_TRAILER}): ",
+    # Codev and the first release gave a commit of the record no trailer.
+    r"--grep=^chore\(porch\): ",
+)
+"""The options with which `git log` lists only porch's own commits."""
+
 
 def commit_paths(git: Git, paths: Sequence[str], message: str) -> bool:
     """Commit these paths alone if any differs, and say whether one did.

@@ -12,6 +12,7 @@ from porch.repo.settings import Setting, read_settings
 from porch.repo.trusted_identity import TrustedIdentity
 
 NETWORK_SECONDS = 120
+HOOK_SECONDS = 1800
 
 NOT_INTO_SUBMODULES = "--ignore-submodules=dirty"
 """For a diff against the files. Without it git runs in each submodule, by that one's settings."""

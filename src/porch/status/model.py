@@ -17,6 +17,8 @@ from pydantic import (
 from porch.protocol.model import FINISHED
 
 FORMAT = 1
+BRANCH_PREFIX = "builder/"
+"""Begins the name of a project's branch, unless `porch.conventions` says otherwise."""
 PRE_APPROVED_CHANNEL = "pre-approved"
 _MAX_TOKENS = 2**63
 
@@ -277,6 +279,10 @@ class Status(Entry):
     base: str | None = None
     start: str | None = None
     thread: str | None = None
+    worktree: str | None = None
+    """The name of the project's worktree, if its branch is not `builder/` and that name."""
+    pull_branch: str | None = None
+    """The branch of the pull request, if the record is kept aside from it."""
     harness: str | None = None
     budget_usd: float | None = None
     temporal: bool = False
@@ -337,6 +343,15 @@ class Status(Entry):
     def ended(self) -> bool:
         """Whether the project is finished or abandoned."""
         return self.finished or self.abandoned
+
+    @property
+    def worktree_name(self) -> str | None:
+        """Such as `pir-42`, if the branch was made for the project. None for a person's branch."""
+        if self.worktree:
+            return self.worktree.replace("/", "-")
+        if self.branch and self.branch.startswith(BRANCH_PREFIX):
+            return self.branch.removeprefix(BRANCH_PREFIX)
+        return None
 
     @property
     def has_full_log(self) -> bool:

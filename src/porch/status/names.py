@@ -10,7 +10,8 @@ PROJECTS = "codev/projects"
 STATUS_FILE = "status.yaml"
 PIN_FILE = "protocol.yaml"
 TASK_FILE = "task.md"
-BRANCH_PREFIX = "builder/"
+RECORDS_BRANCH = "porch/records"
+"""Holds the records that are kept aside, once their work has landed."""
 
 _MAX_ID_LENGTH = 64
 _ID = r"[A-Za-z0-9]+([_.-][A-Za-z0-9]+)*"
