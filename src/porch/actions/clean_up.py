@@ -4,9 +4,20 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
+from porch.delivery import archiving, pull_branch
 from porch.engine import events
 from porch.errors import PorchError, Refused, first_few
-from porch.project import content, guard, hosts, landing, pushing, remote_sync, run_lock, worktree
+from porch.project import (
+    commits,
+    content,
+    guard,
+    hosts,
+    landing,
+    pushing,
+    remote_sync,
+    run_lock,
+    worktree,
+)
 from porch.project.content import ProjectState
 from porch.project.landing import Landing
 from porch.project.project import Project, find_again, find_project
@@ -87,6 +98,7 @@ def _leave_own_worktree(project: Project, abandon: bool) -> Outcome:
         guard.release(project)
         _fetch_base(project)
         if landing.is_over(project, project.record.position()):
+            _put_record_aside(project)
             return "worktree left"
         if not abandon:
             raise _unmerged(project, [])
@@ -114,6 +126,7 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
         state = project.state()
         uncommitted = content.uncommitted(project.location, state)
         if not uncommitted and landing.base_has_everything(project, state):
+            _put_record_aside(project)
             branches = _own_branch(project)
             saves.append(worktree.remove(project, *branches))
             return "branch deleted" if branches else "branch kept"
@@ -125,6 +138,14 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
         saves.append(_abandon(project, state))
         saves.append(worktree.remove(project))
         return "branch kept"
+
+
+def _put_record_aside(project: Project) -> None:
+    """Keep the record of landed work, and remove the branches that only served to deliver it."""
+    if project.record.status.pull_branch and _has_landed(project):
+        archiving.archive(project)
+        archiving.remove_remote_work_branch(project)
+        pull_branch.remove(project)
 
 
 def _own_branch(project: Project) -> list[Branch]:
@@ -216,10 +237,16 @@ def _abandon(project: Project, state: ProjectState) -> Save | None:
     if not state.status.abandoned and not has_landed:
         project.record.apply(events.Abandoned(project.workspace.repo.identity()))
     subject = "work after the merge" if has_landed else "abandoned"
+    try:
+        message = commits.message_for(project, commits.draft_for_record(state.status, subject))
+    except PorchError as error:
+        # To end a project must always be possible, and so must keeping its work.
+        project.workspace.warn(f"The last commit is made with no hook. {error.message}")
+        message = project.record.message(subject)
     with project.location.git.locked() as git:
         save = worktree.stage_everything(project, state, git)
         if worktree.has_staged_changes(git):
-            git("commit", "--quiet", "-m", f"chore(porch): {project.id} {subject}")
+            git("commit", "--quiet", "--file=-", stdin=message.encode())
     if not has_landed:
         pushing.push_if_possible(project)
     return save

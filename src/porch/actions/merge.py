@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.delivery import base_branch, merging, stacking
+from porch.delivery import archiving, base_branch, merging, stacking
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import Refused, first_few
@@ -31,7 +31,7 @@ from porch.status.model import LogEvent
 MAX_ROUNDS = 8
 """Of several merges at once, one lands in each round."""
 
-Outcome = Literal["merged", "already merged", "already in base", "verifying"]
+Outcome = Literal["merged", "already merged", "already in base", "verifying", "archived"]
 
 
 class Merge(NamedTuple):
@@ -88,12 +88,16 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
     if landed is Landing.VERIFYING:
         return "verifying", None
     if landed is Landing.LANDED:
+        archiving.archive(project)
         return "already merged", None
     _require_mergeable(project, state)
     base_branch.require_movable(project)
     base = project.location.git("rev-parse", base_branch.merge_target(project))
     if state.past_merge:
         merging.reduce_to_record(project, state, base)
+        if state.status.pull_branch:
+            archiving.archive(project)
+            return "archived", None
         state = project.state()
     else:
         base_branch.require_current_checks(project, base)
@@ -101,6 +105,7 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
     pull = merging.merge_pull_request(project, state, base, ci_seconds)
     if not state.status.finished:
         _begin_verification(project, pull)
+    archiving.archive(project)
     return "merged", pull
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from porch.config.layers import CONFIG_FILE, parse_shared_config
 from porch.engine.position import Position
-from porch.project import content, landing
+from porch.project import archived, content, landing
 from porch.project.arrival import Fate, own_tip_of
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -118,7 +118,12 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     location = project.location
     record = project.record.store.status_path
-    if landing.arrival_of(project, status).fate in (Fate.PRESENT, Fate.REVERTED):
+    is_on_base = any(
+        location.git.has(ref, record) for ref in location.repo.base_refs(str(location.base))
+    )
+    if status.pull_branch and not is_on_base:
+        yield from _kept_aside(project, status)
+    elif landing.arrival_of(project, status).fate in (Fate.PRESENT, Fate.REVERTED):
         yield from _merged_candidates(project, history, status)
     elif status.start and status.finished and location.git.contains(trusted, "HEAD"):
         # Work on the base branch is committed before its last approval, or soon after, or not yet.
@@ -128,6 +133,19 @@ def _candidates(
             for commit in later[:_COMMITS_SEARCHED]:
                 yield _Candidate(commit.id, trusted)
         yield _Candidate(None, trusted)
+
+
+def _kept_aside(project: Project, status: Status) -> Iterator[_Candidate]:
+    """The project's own branch is the work. Once that has landed, the base then sets the rules."""
+    location = project.location
+    arrival = landing.arrival_of(project, status)
+    if arrival.change:
+        work = location.ref or "HEAD"
+        yield _Candidate(work, arrival.change.old)
+        for ref in archived.refs(location.repo):
+            earlier = archived.work_commit(location.git, ref, location.directory)
+            if earlier:
+                yield _Candidate(earlier, arrival.change.old)
 
 
 def _measure(

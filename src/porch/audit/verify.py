@@ -3,7 +3,7 @@
 It needs only a clone, and changes nothing. Settings, signers and protocols come from the base.
 """
 
-from porch.audit import checks, gates, merges, pinned, replay
+from porch.audit import aside, checks, gates, merges, pinned, replay
 from porch.audit.delivered import find_delivered
 from porch.audit.report import AuditReport
 from porch.engine.position import Position
@@ -38,6 +38,9 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
         report.gaps += replay.order_errors(state.protocol, status)
         for phase in completed:
             gates.verify(project, history, state, phase, report)
+    if status.pull_branch and not arrival:
+        is_done = any(state.protocol.delivers(phase) for phase in completed)
+        aside.verify(project, state, report, is_done=is_done)
     was_rewritten = state.content.tip == arrival
     checks.verify(state, completed, report, was_rewritten=was_rewritten)
     _verify_ending(project, state, completed, report, partial)

@@ -1,15 +1,16 @@
 """A project's branch and its base: fetching them, and the conflicts between them."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from porch.config.layers import CONFIG_FILE, load_config, parse_shared_config
-from porch.delivery import stacking
+from porch.delivery import pull_branch, stacking
 from porch.engine.events import ForgeNews
 from porch.errors import Refused
-from porch.project import landing
+from porch.project import commits, landing
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.repo import branches, operations
+from porch.repo import branches, operations, own_branches
 from porch.repo.bases import USUAL_NAMES
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, literal
 from porch.repo.lease import read_lease
@@ -87,21 +88,23 @@ def fetch(project: Project) -> None:
         return
     if location.base:
         _fetch_bases(project)
-    if not branches.fetch(location.repo, remote, branch):
-        location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
+    for name in dict.fromkeys([branch, str(location.pull_branch)]):
+        own_branches.fetch_or_forget(location.repo, remote, name)
 
 
 def catch_up(project: Project) -> None:
     """Take in what others have pushed to the project's branch, as last fetched."""
     location = project.location
     remote = location.repo.push_remote
-    if location.on_base or location.branch is None or remote is None:
+    if location.on_base or location.branch is None:
         return
-    if read_lease(location.git):
-        return  # A shared project was synced when it was opened.
-    _refuse_other_work(project, remote, location.branch)
-    branches.catch_up(location.git, remote, location.branch, lambda: "Merge")
-    project.record.settle_with_checkout()
+    # A shared project was synced when it was opened.
+    if remote and not read_lease(location.git):
+        _refuse_other_work(project, remote, location.branch)
+        message = partial(commits.merge_message, project, f"{remote}/{location.branch}")
+        branches.catch_up(location.git, remote, location.branch, message)
+        project.record.settle_with_checkout()
+    pull_branch.take_in(project)
 
 
 def fetch_and_catch_up(project: Project) -> None:

@@ -6,21 +6,23 @@ from collections.abc import Callable
 from porch import markdown
 from porch.delivery import facts, pull_text
 from porch.delivery.pull_text import inline, prose
+from porch.project import conventions
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.template import VARIABLE
+from porch.repo.settings import read_if_any
 
 # A bullet, or a "Fixes #", that a template leaves for the author to complete.
 _UNFILLED_LINE = r"(?i)\s*([-*]|(fixes|closes|resolves):? #)\s*"
 
 
-def title(state: ProjectState) -> str:
-    status = state.status
-    name = status.id
-    if status.issue:
-        name = f"#{status.issue}"
-    subject = status.subject or status.title.replace("-", " ").strip()
-    return f"[{status.protocol.upper()} {name}] {subject}"
+def title(project: Project, state: ProjectState) -> str:
+    return conventions.title(project.workspace, state.status, summary(project, state))
+
+
+def summary(project: Project, state: ProjectState) -> conventions.Summary:
+    builders_type = read_if_any(project.private.commit_type) or b""
+    return conventions.summary_of_task(state.protocol, state.status, builders_type.decode())
 
 
 def body(project: Project, state: ProjectState, existing: str = "") -> str:

@@ -3,12 +3,14 @@
 from porch.delivery.pull_text import code, folded, inline
 from porch.engine.position import DueCheck
 from porch.evidence.documents import path_variables
-from porch.project import concerns, content
+from porch.project import aside, concerns, content
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.repo.commits import OF_RECORDS
 from porch.repo.history import History
 from porch.review import wording
 from porch.status.model import PRE_APPROVED_CHANNEL, Finding, Gate, Result, Round
+from porch.status.names import RECORDS_BRANCH
 
 _OUTCOME_MARKS = {
     "passed": "✅",
@@ -53,6 +55,8 @@ def _warnings(project: Project, state: ProjectState) -> str:
 def _files(state: ProjectState) -> str:
     notes = {changed.path: _FILE_NOTES.get(changed.kind, "") for changed in state.content.files}
     counts = content.line_counts(state)
+    if state.status.pull_branch:
+        counts = [count for count in counts if not aside.is_kept_aside(state.content, count.path)]
     code_first = sorted(counts, key=lambda count: state.content.is_document(count.path))
     lines = []
     for count in code_first:
@@ -64,11 +68,17 @@ def _files(state: ProjectState) -> str:
 
 
 def _commits(project: Project, state: ProjectState) -> str:
-    with History(project.location.git.root) as history:
-        commits = history.commits(f"{state.content.fork}..{state.content.tip}")
+    git = project.location.git
+    tip = state.content.tip
+    if state.status.pull_branch:
+        tip = git.commit_of(f"refs/heads/{state.status.pull_branch}") or state.content.fork
+    revisions = f"{state.content.fork}..{tip}"
+    with History(git.root) as history:
+        commits = history.commits(revisions)
+    of_records = git("rev-list", *OF_RECORDS, revisions, "--").split()
     lines = []
     for commit in commits:
-        if not commit.subject.startswith("chore(porch): "):
+        if commit.id not in of_records:
             lines.append(f"- {commit.id[:10]} {inline(commit.subject)}")
     return folded(f"{len(lines)} commits", lines)
 
@@ -177,7 +187,10 @@ def _approval_line(state: ProjectState, name: str, gate: Gate) -> str:
 
 def _documents(project: Project, state: ProjectState) -> str:
     written = [path for path in state.content.paths.values() if state.content.data(path)]
-    return ", ".join(code(path) for path in [*written, project.record.store.status_path])
+    paths = ", ".join(code(path) for path in [*written, project.record.store.status_path])
+    if state.status.pull_branch:
+        return f"{paths}, on {code(str(state.status.branch))} and then on {code(RECORDS_BRANCH)}"
+    return paths
 
 
 def _name(identity: str | None) -> str:

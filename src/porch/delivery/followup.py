@@ -16,7 +16,7 @@ def news_for_builder(project: Project, state: ProjectState) -> list[ForgeNews]:
     """Return the conflicts, failed CI jobs and comments that the builder has not had yet."""
     news = base_branch.conflict_news(project, state)
     forge = project.workspace.forge
-    pull = forge.find(str(project.location.branch))
+    pull = forge.find(str(project.location.pull_branch))
     if pull is None or pull.state != "open" or pull.number is None:
         return news
     news += ci.failure_news(state, ci.jobs_on(project, pull))
@@ -44,7 +44,7 @@ def post_answer(project: Project) -> None:
     if not path.exists():
         return
     forge = project.workspace.forge
-    pull = forge.find(str(project.location.branch))
+    pull = forge.find(str(project.location.pull_branch))
     if pull is None:
         return
     answer = pull_text.prose(path.read_text("utf-8"))

@@ -3,17 +3,18 @@
 from dataclasses import replace
 from typing import NoReturn
 
-from porch.delivery import base_branch, ci, publishing
+from porch.delivery import base_branch, ci, merge_commits, publishing
 from porch.engine import events
 from porch.engine.events import ForgeNews
 from porch.errors import PorchError, Refused, first_few
 from porch.forge.base import PullRequest
-from porch.project import content, landing, pushing
+from porch.project import aside, content, landing, pushing
+from porch.project.commits import commit_record, merge_message, signed_commit
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches
 from porch.repo.base_move import Overtaken, landing_lock
-from porch.repo.commits import commit_onto, commit_tree
+from porch.repo.commits import commit_onto
 from porch.repo.forward import fast_forward
 
 
@@ -22,7 +23,7 @@ def merge_base_into_branch(project: Project, state: ProjectState, base: str) -> 
     location = project.location
     if location.git.contains("HEAD", base) or content.uncommitted(location, state):
         return
-    project.record.commit()
+    commit_record(project)
     tree = branches.merged_tree(location.git, "HEAD", base)
     if tree:
         project.say("step", f"{location.base} has moved on; checking the two together.")
@@ -38,7 +39,9 @@ def reduce_to_record(project: Project, state: ProjectState, base: str) -> None:
             "and no gate has approved them.",
             "Move them to another project; only the finished record is merged now.",
         )
-    project.record.commit()
+    commit_record(project)
+    if state.status.pull_branch:
+        return  # The record goes elsewhere.
     if location.git.contains("HEAD", base) and not content.changed_between(location, base, "HEAD"):
         return
     records = {}
@@ -59,16 +62,19 @@ def merge_pull_request(
     """
     location = project.location
     workspace = project.workspace
-    project.record.commit()
+    commit_record(project)
     head = location.git("rev-parse", "HEAD")
     if not location.git.contains(head, base):
         _refuse_conflict(project, state)
     if content.changed_between(location, head, state.content.snapshot):
         raise Refused("The branch changed during the merge.", "Try again.")
     pull = publishing.publish(project, state)
+    if state.status.pull_branch:
+        head = _delivered_head(project, state, base, head)
     pull = replace(pull, head=head, base=str(location.base), tested_with=base)
     if pull.state != "merged":
         _require_green_ci(project, state, pull, ci_seconds)
+        pull = merge_commits.prepared(project, state, pull)
         with landing_lock(workspace.repo):
             _require_as_tested(project, state, pull)
             workspace.forge.merge(pull)
@@ -89,13 +95,27 @@ def fetch_if_possible(project: Project) -> None:
         project.workspace.warn(f"{what} {error.message}")
 
 
+def _delivered_head(project: Project, state: ProjectState, base: str, head: str) -> str:
+    """Return the tip of the pull request's branch, if it is exactly the work at `head`."""
+    git = project.location.git
+    tip = git("rev-parse", f"refs/heads/{state.status.pull_branch}")
+    tree = git("rev-parse", f"{tip}^{{tree}}")
+    if tree != aside.delivered_tree(state.content, base, head) or not git.contains(tip, base):
+        raise Overtaken(f"{state.status.pull_branch} moved")
+    return tip
+
+
 def _require_as_tested(project: Project, state: ProjectState, pull: PullRequest) -> None:
     """Take a last look at the remote and the record, since tests and CI can take long."""
     location = project.location
     fetch_if_possible(project)
     remote = location.repo.push_remote
-    if remote and branches.has_news(location.git, remote, pull.branch):
-        raise Overtaken(f"{remote}/{pull.branch} moved")
+    if remote and branches.has_news(location.git, remote, str(location.branch)):
+        raise Overtaken(f"{remote}/{location.branch} moved")
+    if state.status.pull_branch:
+        for tip in location.repo.base_tips(pull.branch).values():
+            if not location.git.contains(pull.head, tip):
+                raise Overtaken(f"{pull.branch} moved")
     if project.record.position().version != state.version:
         raise Overtaken("its record changed")
     base_branch.require_movable(project)
@@ -145,8 +165,7 @@ def _refuse_conflict(project: Project, state: ProjectState) -> NoReturn:
 
 def _commit_merge(project: Project, tree: str, base: str) -> None:
     location = project.location
-    message = f"chore(porch): {project.id} level with {location.base}"
-    merge = commit_tree(location.git, tree, ["HEAD", base], message)
+    merge = signed_commit(project, tree, ["HEAD", base], merge_message(project, str(location.base)))
     with location.git.locked() as git:
         fast_forward(git, merge)
 

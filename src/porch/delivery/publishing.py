@@ -1,8 +1,9 @@
 """Opens or updates the project's one pull request."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from porch.delivery import description, pull_text
+from porch.delivery import description, pull_branch, pull_text
 from porch.engine import events
 from porch.errors import PorchError, Refused
 from porch.forge.base import PullRequest
@@ -10,6 +11,7 @@ from porch.locks import locked
 from porch.project import landing, pushing
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.repo.own_branches import fetch_or_forget
 from porch.status.model import LogEvent, PullRecord, Status
 from porch.status.times import timestamp
 
@@ -20,12 +22,16 @@ def publish(project: Project, state: ProjectState) -> PullRequest:
     After a verification, a second pull request carries nothing but the finished record.
     """
     location = project.location
-    branch, base = location.branch, location.base
+    branch, base = location.pull_branch, location.base
     if location.on_base or branch is None or base is None:
         message = f"Project {project.id} is on the base branch, so it has no pull request."
         raise Refused(message, "Use --print.")
+    if state.status.pull_branch:
+        _update_pull_branch(project, state)
     if project.workspace.has_hosted_forge:
         pushing.push(project)
+    elif state.status.pull_branch:
+        pushing.push_if_possible(project)
     with locked(project.private.folder / "publish.lock"):
         pull = _open_or_update(project, state, branch, base)
     is_new = pull.state == "open" and not _is_recorded(state.status, pull)
@@ -51,13 +57,30 @@ def refresh(project: Project, *, retitle: bool = False) -> None:
         return
     if state.past_merge or not _was_published(state):
         return
+    # The forge may have deleted the branch of a pull request that was merged in its own page.
+    if state.status.pull_branch and landing.is_work_in_base(project, state.status):
+        return
     try:
         pull = publish(project, state)
-        title = description.title(state)
+        title = description.title(project, state)
         if retitle and pull.state == "open" and pull.title != title:
             project.workspace.forge.update(pull, title, pull.body)
     except PorchError as error:
         project.workspace.warn(f"The pull request is not updated. {error.message}")
+
+
+def _update_pull_branch(project: Project, state: ProjectState) -> None:
+    repo = project.workspace.repo
+    if repo.push_remote:
+        with suppress(PorchError):  # The push will say what is wrong.
+            fetch_or_forget(repo, repo.push_remote, str(state.status.pull_branch))
+    tip = pull_branch.update(project, state)
+    if project.workspace.has_hosted_forge and repo.git.contains(state.content.fork, tip):
+        raise Refused(
+            f"Project {project.id} has committed nothing but documents, which are kept aside, "
+            "so there is no pull request to open.",
+            "Commit its work. A project of documents needs porch.record set to base.",
+        )
 
 
 def _was_published(state: ProjectState) -> bool:
@@ -92,9 +115,9 @@ def _open_or_update(project: Project, state: ProjectState, branch: str, base: st
     if pull and was_merged and landing.is_work_in_base(project, state.status):
         return pull
 
-    title = description.title(state)
+    title = description.title(project, state)
     if _carries_only_record(state):
-        title = f"chore(porch): {project.id} verified"
+        title = project.record.message("verified").partition("\n")[0]
     pull = forge.open(branch, base, title, _body(project, state, ""))
     if pull.number:
         project.say("good", f"Pull request: {pull.url}")

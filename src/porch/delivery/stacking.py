@@ -3,10 +3,10 @@
 from porch.engine import events
 from porch.errors import Refused
 from porch.project import landing
+from porch.project.commits import commit_record, merge_message, signed_commit
 from porch.project.project import Project
 from porch.repo import branches
 from porch.repo.bases import USUAL_NAMES, branch_point
-from porch.repo.commits import commit_tree
 from porch.repo.forward import fast_forward
 from porch.status.model import LogEvent
 
@@ -34,7 +34,7 @@ def retarget(project: Project, base: str) -> None:
         _move_change_onto(project, base)
     project.record.apply(events.Retargeted(base, location.repo.identity()))
     location.base = base
-    project.record.commit()
+    commit_record(project)
 
 
 def may_leave_base(project: Project) -> bool:
@@ -130,6 +130,6 @@ def _move_change_onto(project: Project, name: str) -> None:
     tree, is_clean = branches.applied_tree(git, fork, "HEAD", base)
     if not is_clean:
         return
-    message = f"chore(porch): {project.id} level with {name}"
+    merge = signed_commit(project, tree, ["HEAD", base], merge_message(project, name))
     with git.locked() as git:
-        fast_forward(git, commit_tree(git, tree, ["HEAD", base], message))
+        fast_forward(git, merge)

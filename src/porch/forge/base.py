@@ -27,6 +27,10 @@ class PullRequest:
     state: Literal["open", "merged", "closed"]
     tested_with: str = ""
     """For a merge: the commit of the base that `head` was tested with."""
+    squash_message: str = ""
+    """For a merge on a hosted forge. Without it, the forge words a squash itself."""
+    new_base: str = ""
+    """For a merge on the local forge: the commit to which the base goes."""
 
 
 class CiJob(NamedTuple):

@@ -144,6 +144,9 @@ class Gitea(HostedForge):
         method = self._choose_methods(pull, allowed)[0]
         # With `head_commit_id`, Gitea refuses if anyone has pushed since.
         request = {"Do": method, "head_commit_id": pull.head}
+        if method == "squash" and pull.squash_message:
+            title, _, body = pull.squash_message.partition("\n")
+            request.update(MergeTitleField=title, MergeMessageField=body.strip())
         reply = self._api.send("POST", f"{self._pull_path(pull)}/merge", request, allow=(405, 409))
         if reply.ok:
             return None

@@ -99,6 +99,9 @@ class GitHub(HostedForge):
         for method in self._choose_methods(pull, self._allowed_methods(pull)):
             # With `sha`, GitHub refuses if anyone has pushed since.
             request = {"sha": pull.head, "merge_method": method}
+            if method == "squash" and pull.squash_message:
+                title, _, body = pull.squash_message.partition("\n")
+                request.update(commit_title=title, commit_message=body.strip())
             reply = self._api.send("PUT", path, request, allow=(405, 409, 422))
             if reply.ok:
                 return None

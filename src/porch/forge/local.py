@@ -7,7 +7,7 @@ from urllib.parse import quote
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.forge.base import CiJob, Comment, Issue, PullRequest
-from porch.repo.base_move import BASE_TRAILER, move_base
+from porch.repo.base_move import move_base
 from porch.repo.repository import Repository
 
 
@@ -57,8 +57,7 @@ class LocalForge:
         raise PorchError("The local forge has no comments.")
 
     def merge(self, pull: PullRequest) -> None:
-        message = f"Merge {pull.branch}: {pull.title}\n\n{BASE_TRAILER}: {pull.base}\n"
-        move_base(self.repo, pull.base, pull.tested_with, pull.head, message)
+        move_base(self.repo, pull.base, pull.tested_with, pull.head, pull.new_base)
 
     def _pull_request(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         return PullRequest(

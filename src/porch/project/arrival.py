@@ -4,6 +4,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from porch.evidence.documents import usual_paths
+from porch.project import archived, content
+from porch.project.aside_arrival import DeliveredWork, claims_since
 from porch.project.project import Project
 from porch.repo import diffs, snapshot
 from porch.repo.bases import branch_point
@@ -40,6 +42,8 @@ def arrival_in(project: Project, status: Status, ref: str, tip: str) -> Arrival:
     record = project.record.store.status_path
     last_move = _last_move_of_work(status)
     data = git.blob(tip, record)
+    if status.pull_branch and data is None:
+        return _arrival_without_record(project, status, ref, tip)
     has_record = data is not None and last_move in parse_status(data, ref).log
     # A gate is polled, and no one is told there that the work has or has not landed.
     if not has_record and status.waiting_gate() and not status.latest(LogEvent.MERGED):
@@ -76,6 +80,44 @@ def arrival_in(project: Project, status: Status, ref: str, tip: str) -> Arrival:
     if has_commits:
         return Arrival(Fate.LEFT_OUT, ref, change)
     return Arrival(Fate.RECORD_ONLY if has_record else Fate.ABSENT, ref, change)
+
+
+def _arrival_without_record(project: Project, status: Status, ref: str, tip: str) -> Arrival:
+    """With the record kept aside, the files alone show whether the work has come."""
+    location = project.location
+    git = location.git
+    record = project.record.store.status_path
+    work = archived_work(project, status)
+    is_archived = work is not None
+    work = work or own_tip_of(project, status)
+    if work is None or (git.contains(work, tip) and not is_archived):
+        return Arrival(Fate.ABSENT)
+    digests = content.state_at(location, project.record.position(status), work).content
+    delivered = DeliveredWork(digests, work, tip)
+    if not delivered.entries:
+        # It changes only documents, or has taken in a base that has all of it.
+        start = git("rev-list", "--topo-order", work, "--", literal(record)).split()[-1]
+        if is_archived or claims_since(git, status.id, f"{start}^", tip):
+            return Arrival(Fate.PRESENT, ref)
+        return Arrival(Fate.ABSENT)
+    if delivered.arrival is None:
+        return Arrival(Fate.ABSENT)
+    change = TracedChange(git, delivered.fork, delivered.tree, tip, record, delivered.entries)
+    if change.has_any or not change.undone_by:
+        return Arrival(Fate.PRESENT, ref, change)
+    return Arrival(Fate.REVERTED, ref, change)
+
+
+def archived_work(project: Project, status: Status) -> str | None:
+    """Return the commit that `porch/records` has of the project, unless it has worked on since."""
+    location = project.location
+    git = location.git
+    for ref in archived.refs(location.repo):
+        work = archived.work_commit(git, ref, location.directory)
+        data = work and git.blob(work, project.record.store.status_path)
+        if work and data and _last_move_of_work(status) in parse_status(data, ref).log:
+            return work
+    return None
 
 
 def own_tip_of(project: Project, status: Status) -> str | None:

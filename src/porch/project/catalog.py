@@ -10,7 +10,8 @@ from porch.project.copies import CopySearch, RecordCopy, guarded_copy
 from porch.project.workspace import Workspace
 from porch.repo.git import Git
 from porch.status.index import Index
-from porch.status.names import PROJECTS, builder_name, canonical, may_belong_to
+from porch.status.model import BRANCH_PREFIX
+from porch.status.names import PROJECTS, RECORDS_BRANCH, builder_name, canonical, may_belong_to
 
 
 class Listing(NamedTuple):
@@ -30,23 +31,27 @@ def find(workspace: Workspace, id: str | None) -> RecordCopy:
     def wants_folder(name: str) -> bool:
         return may_belong_to(name, id)
 
-    def wants_builder(name: str) -> bool:
-        return id.lstrip("0") in name
-
     search = CopySearch(workspace.repo)
-    copies = _with_id(search.in_checkouts(wants_folder), id)
-    if not search.broken and not any(copy.owned for copy in copies):
-        copies += _with_id(search.on_branches(wants_folder, wants_builder), id)
+    found = list(search.in_checkouts(wants_folder))
+    if not search.broken and not any(copy.owned for copy in _with_id(found, id)):
+        found += search.on_branches(wants_folder, lambda branch: True)
+    # People also give the name of the record's folder, such as `42-verbose-flag`.
+    in_folder = [copy for copy in found if copy.directory == f"{PROJECTS}/{id}"]
+    copies = _with_id(found, id)
+    if in_folder and not copies:
+        return find(workspace, in_folder[0].status.id)
     readable = [copy for copy in copies if copy.directory not in search.broken]
     if readable:
         spelt_alike = [copy for copy in readable if copy.status.id == id]
         return _true_copy(workspace, spelt_alike or readable)
     for error in search.broken.values():
         raise error
-    raise UnknownProject(
-        f"There is no project {id!r} in {workspace.repo.main}.",
-        'See `porch list`, or start it with `porch run ID --task "..."`.',
-    )
+    hint = 'See `porch list`, or start it with `porch run ID --task "..."`.'
+    remote = workspace.repo.push_remote
+    if workspace.config.porch.record == "aside" and remote:
+        fetch = f"git fetch {remote} {RECORDS_BRANCH}:refs/remotes/{remote}/{RECORDS_BRANCH}"
+        hint += f" If it landed from another clone: `{fetch}`."
+    raise UnknownProject(f"There is no project {id!r} in {workspace.repo.main}.", hint)
 
 
 def find_if_any(workspace: Workspace, id: str) -> RecordCopy | None:
@@ -68,17 +73,17 @@ def find_all(workspace: Workspace) -> Listing:
         status = copy.status
         if copy.owned or status.finished:
             settled_directories.add(copy.directory)
-            usual_branch = f"builder/{builder_name(status.protocol, status.id)}"
+            usual_branch = BRANCH_PREFIX + builder_name(status.protocol, status.id)
             settled_branches.add(status.branch or usual_branch)
     index.save()
 
     def wants_folder(name: str) -> bool:
         return f"{PROJECTS}/{name}" not in settled_directories
 
-    def wants_builder(name: str) -> bool:
-        return f"builder/{name}" not in settled_branches
+    def wants_branch(name: str) -> bool:
+        return name not in settled_branches
 
-    for copy in search.on_branches(wants_folder, wants_builder):
+    for copy in search.on_branches(wants_folder, wants_branch):
         copies[copy.directory].append(copy)
     for private in workspace.repo.private.glob("projects/*"):
         guarded = guarded_copy(workspace.repo, private)

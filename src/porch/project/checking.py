@@ -85,7 +85,7 @@ def _announce(project: Project, report: CheckReport) -> None:
 
 def _find_pull_request(project: Project) -> tuple[Outcome, str]:
     workspace = project.workspace
-    branch = project.location.branch
+    branch = project.location.pull_branch
     if project.location.on_base or branch is None:
         return "not applicable", "the work is on the base branch"
     if workspace.config.forge.pr_exists:

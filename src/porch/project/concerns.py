@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from porch import globs
 from porch.checks.weakening import weakenings
 from porch.errors import first_few
-from porch.project import content, other_records, submodule_moves, unpushed
+from porch.project import content, other_records, push_failures, submodule_moves, unpushed
 from porch.project.check_settings import unknown_phases, unmatched_pattern
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -33,9 +33,9 @@ def warnings(project: Project, state: ProjectState) -> list[str]:
 def local_warnings(project: Project, state: ProjectState) -> list[str]:
     """Return what is true only of this checkout, and so has no place in a pull request."""
     location = project.location
+    found = push_failures.current(project)
     if not location.is_checked_out:
-        return []
-    found = []
+        return found
     artifacts = CheckArtifacts(location.git).paths() & snapshot.untracked(location.git)
     if artifacts:
         found.append(

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.files import MAX_BYTES
-from porch.project import ownership
+from porch.project import archived, ownership
+from porch.repo.history import History
 from porch.repo.marks import Mark
 from porch.repo.repository import Checkout, Repository
 from porch.repo.worktrees import is_half_made
@@ -20,6 +21,8 @@ from porch.status.text import parse_status
 
 NameFilter = Callable[[str], bool]
 Parser = Callable[[bytes, str], Status]
+
+_ALL_BRANCHES = ("refs/heads", "refs/remotes")
 
 
 class RecordCopy(NamedTuple):
@@ -68,21 +71,33 @@ class CopySearch:
                 yield from self._in_checkout(checkout, owner, name)
 
     def on_branches(
-        self, wants_folder: NameFilter, wants_builder: NameFilter
+        self, wants_folder: NameFilter, wants_branch: NameFilter
     ) -> Iterator[RecordCopy]:
         """Yield the copies that no checkout has: on a project's branch, or on a newer base."""
         repo = self._repo
-        for ref in repo.refs("refs/heads/builder", "refs/remotes/*/builder/*"):
-            builder = ref.rpartition(f"/{BRANCH_PREFIX}")[2]
-            if wants_builder(builder):
-                yield from self._on_builder_branch(ref, builder, wants_folder)
-        for base in {repo.default_base(), repo.git.branch()}:
-            if base is None:
-                continue
-            for ref in repo.base_refs(base):
-                for name in self._changed_on(ref):
-                    if wants_folder(name):
-                        yield from self._on_base(ref, name)
+        bases = {repo.default_base(), repo.git.branch()}
+        tips = {}
+        listing = repo.git("for-each-ref", "--format=%(refname) %(objectname)", *_ALL_BRANCHES)
+        for line in listing.splitlines():
+            ref, commit = line.split(" ")
+            if archived.is_records_ref(ref):
+                yield from self._archived(ref, wants_folder)
+            elif _branch_of(ref) in bases or wants_branch(_branch_of(ref)):
+                tips[ref] = commit
+
+        changed = self._changed_records(set(tips.values()))
+        base_refs = [ref for base in bases if base for ref in repo.base_refs(base)]
+        for ref, commit in tips.items():
+            folders = changed.get(commit, [])
+            branch = _branch_of(ref)
+            if branch.startswith(BRANCH_PREFIX):
+                builder = branch.removeprefix(BRANCH_PREFIX)
+                yield from self._on_builder_branch(ref, builder, folders, wants_folder)
+            elif ref not in base_refs:
+                yield from self._on_other_branch(ref, list(filter(wants_folder, folders)))
+            if ref in base_refs:
+                for name in filter(wants_folder, folders):
+                    yield from self._on_base(ref, name)
 
     def _in_checkout(
         self, checkout: Checkout, owner: ownership.CheckoutOwner, name: str
@@ -124,11 +139,11 @@ class CopySearch:
         return self._parse(data, path)
 
     def _on_builder_branch(
-        self, ref: str, builder: str, wants_folder: NameFilter
+        self, ref: str, builder: str, folders: list[str], wants_folder: NameFilter
     ) -> Iterator[RecordCopy]:
         """Yield the record of the project whose branch this is. Others' may be on it too."""
         copies = {}
-        for name in self._changed_on(ref):
+        for name in folders:
             is_named = _may_be_named_after(builder, name)
             if not is_named and not wants_folder(name):
                 continue
@@ -149,17 +164,48 @@ class CopySearch:
                 if not self._repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
                     yield copy
 
-    def _changed_on(self, ref: str) -> Iterator[str]:
-        """Yield the folders whose record on `ref` differs from the main checkout's commit."""
-        options = ("-r", "-z", "--name-only", "--diff-filter=AM")
-        try:
-            paths = self._repo.git.fields("diff-tree", *options, "HEAD", ref, "--", PROJECTS)
-        except PorchError:
-            return  # There is no commit yet, or the ref has just been deleted.
-        for path in paths:
-            directory, _, file = path.rpartition("/")
-            if file == STATUS_FILE:
-                yield directory.removeprefix(f"{PROJECTS}/")
+    def _on_other_branch(self, ref: str, folders: list[str]) -> Iterator[RecordCopy]:
+        """Yield the record that names this branch, whatever the convention that it follows."""
+        for name in folders:
+            with suppress(PorchError):  # Any branch may hold a damaged copy of any record.
+                copy = self._read_on(ref, name)
+                status = copy.status
+                if status.branch == _branch_of(ref) and (status.worktree or status.pull_branch):
+                    yield copy._replace(owned=True)
+
+    def _archived(self, ref: str, wants_folder: NameFilter) -> Iterator[RecordCopy]:
+        folders = self._repo.git.fields("ls-tree", "-z", "--name-only", ref, "--", f"{PROJECTS}/")
+        wanted = [folder for folder in folders if wants_folder(folder.rpartition("/")[2])]
+        if not wanted:
+            return
+        with History(self._repo.main) as history:
+            files = history.read_folders(ref, *wanted, named=STATUS_FILE)
+        for path, data in files.items():
+            directory = path.rpartition("/")[0]
+            try:
+                yield RecordCopy(directory, self._parse(data, f"{ref}:{path}"), None, ref)
+            except PorchError as error:
+                self.broken.setdefault(directory, error)
+
+    def _changed_records(self, commits: set[str]) -> dict[str, list[str]]:
+        """Return the folders whose record differs from the main checkout's, for each commit."""
+        git = self._repo.git
+        head = git.commit_of("HEAD")
+        if head is None or commits <= {head}:
+            return {}
+        # One call for all, since a team's repository has hundreds of branches.
+        pairs = "".join(f"{commit} {head}\n" for commit in commits).encode()
+        options = ("--stdin", "-r", "-z", "--name-only", "--diff-filter=AM")
+        output = os.fsdecode(git.raw("diff-tree", *options, "--", PROJECTS, stdin=pairs))
+        changed: dict[str, list[str]] = {}
+        folders: list[str] = []
+        for field in output.split("\0"):
+            directory, _, file = field.rpartition("/")
+            if field in commits:
+                folders = changed.setdefault(field, [])
+            elif file == STATUS_FILE:
+                folders.append(directory.removeprefix(f"{PROJECTS}/"))
+        return changed
 
     def _on_base(self, ref: str, name: str) -> Iterator[RecordCopy]:
         try:
@@ -172,6 +218,13 @@ class CopySearch:
         path = f"{directory}/{STATUS_FILE}"
         status = parse_status(self._repo.git.blob(ref, path) or b"", f"{ref}:{path}")
         return RecordCopy(directory, status, None, ref)
+
+
+def _branch_of(ref: str) -> str:
+    """Return the name of a local or a remote's branch."""
+    if ref.startswith("refs/heads/"):
+        return ref.removeprefix("refs/heads/")
+    return ref.removeprefix("refs/remotes/").partition("/")[2]
 
 
 def _may_be_named_after(builder: str, folder: str) -> bool:

@@ -73,7 +73,7 @@ def hold_for_run(project: Project, state: ProjectState) -> None:
 
     The caller holds the run lock. Meanwhile no one decides a gate, or commits the record alone.
     """
-    with _lock(project, shared=True):
+    with project.private.commit_lock(), _lock(project, shared=True):
         _put_up(project, state, run=os.getpid())
 
 
@@ -154,7 +154,7 @@ def _leave(project: Project, *, notes_too: bool = False) -> None:
     record = project.record
     if not record.is_guarded_on_other_branch:
         if _lower_if_unused(project, notes_too=notes_too):
-            record.commit()
+            record.commit()  # With no hook, since it may be one that has tampered.
     # The checkout's files are another branch's, so none is touched. The copies stay the truth
     # until their branch is back, unless they are no longer wanted.
     elif _are_copies_obsolete(project) and not is_in_use(project):

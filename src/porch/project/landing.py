@@ -7,14 +7,14 @@ from enum import Enum, auto
 from porch.engine import events
 from porch.engine.situation import Position
 from porch.errors import PorchError, Refused
-from porch.project import content
+from porch.project import archived, content
 from porch.project.arrival import Arrival, Fate, arrival_in
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_project
 from porch.repo import branches
-from porch.repo.bases import branch_point, fork_point
+from porch.repo.bases import USUAL_NAMES, branch_point, fork_point
 from porch.repo.git import Git
-from porch.status.model import BRANCH_PREFIX, LogEvent, Status
+from porch.status.model import LogEvent, Status
 from porch.status.names import PROJECTS, STATUS_FILE
 from porch.status.text import parse_status
 
@@ -177,7 +177,7 @@ def _records_of_branch(git: Git, tip: str, branch: str) -> Iterator[Status]:
             status = parse_status(git.blob(tip, name.removeprefix(f"{tip}:")) or b"", name)
         except PorchError:
             continue
-        if status.branch == branch:
+        if status.branch == branch and status.worktree_name:
             yield status
 
 
@@ -284,8 +284,8 @@ def _in_place_or_not_yet(project: Project, status: Status) -> Landing:
 
 
 def _may_be_a_projects(branch: str | None) -> bool:
-    """Spares the search for a parent where the base is a person's branch."""
-    return branch is not None and branch.startswith(BRANCH_PREFIX)
+    """Spares the search for a parent where the base is one of the usual ones."""
+    return branch is not None and branch not in USUAL_NAMES
 
 
 def _is_record_in_base(project: Project) -> bool:
@@ -295,5 +295,7 @@ def _is_record_in_base(project: Project) -> bool:
         record = location.git.blob(location.ref, path)
     else:
         record = project.record.store.read(path)
+    if project.record.status.pull_branch and archived.has_record(location.repo, path, record):
+        return True
     bases = location.repo.base_refs(final_base(project))
     return any(location.git.blob(ref, path) == record for ref in bases)

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from porch.errors import PorchError, Refused
+from porch.project import archived
 from porch.project.copies import RecordCopy
 from porch.repo import marks
 from porch.repo.git import Git
@@ -47,12 +48,19 @@ class Location:
         """The folder of the record, relative to the checkout."""
         self.owned = copy.owned
         """Whether the record was found on the project's own branch, or in its own worktree."""
-        self.ref = copy.ref
-        """Where the record was found, if no checkout has it."""
+        self._found_on = copy.ref
         self.is_checked_out = copy.root is not None
         self._root = copy.root
         if copy.root:
             repo.extend_restrictions_to(copy.root)
+
+    @cached_property
+    def ref(self) -> str | None:
+        """What holds the record and the work, if no checkout does: a ref, or a commit."""
+        found_on = self._found_on
+        if found_on and archived.is_records_ref(found_on):
+            return archived.work_commit(self.repo.git, found_on, self.directory) or found_on
+        return found_on
 
     @property
     def root(self) -> Path:
@@ -98,6 +106,11 @@ class Location:
         if self.ref:
             return BRANCH_PREFIX + self.ref.rpartition(f"/{BRANCH_PREFIX}")[2]
         return None
+
+    @property
+    def pull_branch(self) -> str | None:
+        """The branch of the pull request. It is the project's own, unless the record is aside."""
+        return self._status.pull_branch or self.branch
 
     @property
     def on_base(self) -> bool:
@@ -147,7 +160,9 @@ class Location:
         branch = self.git.branch()
         if self.was_begun_here or status.start:
             return
-        if self.root == self.repo.main and branch and branch.startswith(BRANCH_PREFIX):
+        is_made_for_it = status.worktree_name is not None and branch == status.branch
+        is_codevs = branch is not None and branch.startswith(BRANCH_PREFIX)
+        if self.root == self.repo.main and (is_made_for_it or is_codevs):
             raise Refused(
                 f"{branch} is checked out in the main checkout, where porch starts no agent.",
                 f"Switch {self.root} to another branch, then `porch run {status.id}`.",
@@ -170,9 +185,5 @@ class Location:
 
 
 def thread_name(status: Status) -> str:
-    name = builder_name(status.protocol, status.id)
-    if status.thread:
-        name = status.thread
-    elif status.branch and status.branch.startswith(BRANCH_PREFIX):
-        name = status.branch.removeprefix(BRANCH_PREFIX)
+    name = status.thread or status.worktree_name or builder_name(status.protocol, status.id)
     return name.replace("/", "-")

@@ -24,7 +24,8 @@ from porch.repo.lease import read_lease
 from porch.repo.ref_moves import Refs, note_refs, ref_changes
 from porch.repo.settings import read_if_any
 from porch.repo.trusted_identity import TrustedIdentity
-from porch.status.names import is_record
+from porch.status.model import BRANCH_PREFIX
+from porch.status.names import RECORDS_BRANCH, is_record
 from porch.status.store import GUARD_FILE
 
 
@@ -172,7 +173,10 @@ class _ProjectBranches:
 
     def includes(self, branch: str) -> bool:
         location = self._project.location
-        if branch == location.branch or branch.startswith("builder/"):
+        if branch in (location.branch, location.pull_branch, RECORDS_BRANCH):
+            return True
+        # The usual names spare a look at every record.
+        if branch.startswith(BRANCH_PREFIX):
             return True
         return branch != location.base and branch in self._recorded
 
@@ -188,4 +192,5 @@ class _ProjectBranches:
     @cached_property
     def _recorded(self) -> set[str | None]:
         statuses = [copy.status for copy in catalog.find_all(self._project.workspace).copies]
-        return {status.branch for status in statuses if status.branch != status.base}
+        branches = {status.branch for status in statuses if status.branch != status.base}
+        return branches | {status.pull_branch for status in statuses}

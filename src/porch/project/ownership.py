@@ -43,7 +43,8 @@ class CheckoutOwner:
 
     def _owns_unmarked(self, directory: str, status: Status, is_on_its_branch: bool) -> bool:
         branch = self._branch or ""
-        if status.start or (is_on_its_branch and not branch.startswith(BRANCH_PREFIX)):
+        has_usual_name = branch.startswith(BRANCH_PREFIX) and not status.worktree
+        if status.start or status.worktree or (is_on_its_branch and not has_usual_name):
             return is_on_its_branch
         names = []
         if branch.startswith(BRANCH_PREFIX):

@@ -1,11 +1,12 @@
 """A project's private files: locks, logs and notes under the git directory, never committed."""
 
 import os
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
 from porch.files import write_atomic
-from porch.locks import is_held
+from porch.locks import is_held, locked
 from porch.status.times import timestamp
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
@@ -47,6 +48,28 @@ class PrivateFiles:
     def commit_subject(self) -> Path:
         """The builder's subject for the work that is not committed yet."""
         return self.folder / "summary.txt"
+
+    @property
+    def commit_type(self) -> Path:
+        """The builder's type, such as `fix`, for its first commit of code."""
+        return self.folder / "type.txt"
+
+    @property
+    def first_commit(self) -> Path:
+        """Holds the id of the project's first commit, until the hooks have seen its message."""
+        return self.folder / "first-commit"
+
+    @property
+    def push_failure(self) -> Path:
+        return self.folder / "push-failure.txt"
+
+    def passed_hook(self, name: str) -> Path:
+        """Holds the digest of the content that this hook last passed."""
+        return self.folder / f"passed-{name}"
+
+    def commit_lock(self) -> AbstractContextManager[object]:
+        """Held while hooks run for a commit of the record."""
+        return locked(self.folder / "commit.lock")
 
     @property
     def last_reply(self) -> Path:

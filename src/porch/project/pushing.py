@@ -1,18 +1,24 @@
 """Sends a project's branch to the remote. porch never pushes the base."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from porch.errors import PorchError
-from porch.project import guard, remote_sync, unpushed
+from porch.files import write_atomic
+from porch.project import content, guard, hooks, push_failures, remote_sync, unpushed
+from porch.project.commits import commit_record
 from porch.project.project import Project
+from porch.project.shell import tool_shell
 from porch.repo import branches, salvage
 from porch.repo.discard import RemoteBranch, discard
 from porch.repo.lease import read_lease
+from porch.repo.own_branches import push_forward
+from porch.repo.settings import read_if_any
 
 
 def commit_and_push(project: Project, subject: str | None = None, also: Sequence[str] = ()) -> None:
     """Commit the record, with the paths in `also`, and push it."""
-    project.record.commit(subject, also)
+    commit_record(project, subject, also)
     push_if_possible(project)
 
 
@@ -40,17 +46,62 @@ def push_if_possible(project: Project) -> None:
 
 
 def push(project: Project) -> None:
+    """Push the project's branch, and its pull request's if that is another."""
     location = project.location
     remote = str(location.repo.push_remote)
     branch = str(location.branch)
     unpushed.warn_before_push(project)
     _save_what_is_replaced(project, remote, branch)
-    if not location.git.has_hook("pre-push"):
+    with _noting_failure(project, branch):
+        if location.git.has_hook("pre-push"):
+            _push_through_hook(project, remote, branch)
+        else:
+            branches.push(location.git, remote, branch)
+    if location.pull_branch != branch:
+        push_beside(project, str(location.pull_branch))
+
+
+def push_beside(project: Project, branch: str) -> None:
+    """Push a branch that porch has made from the project's. The hook has seen its content."""
+    repo = project.workspace.repo
+    if repo.push_remote:
+        with _noting_failure(project, branch):
+            push_forward(repo, repo.push_remote, branch)
+
+
+@contextmanager
+def _noting_failure(project: Project, branch: str) -> Iterator[None]:
+    try:
+        yield
+    except PorchError as error:
+        push_failures.note(project, branch, error.message)
+        raise
+    push_failures.forget(project, branch)
+
+
+def _push_through_hook(project: Project, remote: str, branch: str) -> None:
+    """Run `pre-push`, unless it has passed this content and only the record is new."""
+    location = project.location
+    state = project.state()
+    digest = content.state_at(location, state, "HEAD").content.tree
+    passed = project.private.passed_hook("pre-push")
+    if read_if_any(passed) == digest.encode():
         branches.push(location.git, remote, branch)
         return
-    # Such a hook often runs the tests, and so the agent's code.
-    with guard.raised(project, project.state()) as guarded, guarded.git_with_hooks() as git:
-        branches.push(git, remote, branch)
+    if project.workspace.sandbox:
+        project.say("warning", "The pre-push hook does not run, since there is a sandbox.")
+        branches.push(location.git, remote, branch)
+    else:
+        project.say("step", "Pushing, through the pre-push hook")
+        hooks.set_up(project, state)
+        # Such a hook often runs the tests, and so the agent's code, with the worktree's tools.
+        with (
+            tool_shell(project, state) as shell,
+            guard.raised(project, state) as guarded,
+            guarded.git_with_hooks() as git,
+        ):
+            branches.push(git.with_env(**shell.toolchain()), remote, branch)
+    write_atomic(passed, digest)
 
 
 def _save_what_is_replaced(project: Project, remote: str, branch: str) -> None:

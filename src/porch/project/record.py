@@ -9,7 +9,7 @@ from porch.engine import events, machine
 from porch.engine.situation import Position
 from porch.errors import PorchError, Refused, Superseded, suggestion
 from porch.files import decode, write_atomic
-from porch.project import content
+from porch.project import content, conventions
 from porch.project.content import ProjectState
 from porch.project.location import Location, NoWorktree
 from porch.project.workspace import Workspace
@@ -193,8 +193,18 @@ class Record:
             return None
         return location.git.commit_of(ref)
 
-    def commit(self, subject: str | None = None, also: Sequence[str] = ()) -> None:
-        """Commit the record files and the paths in `also`, and nothing else."""
+    def has_uncommitted(self, also: Sequence[str] = ()) -> bool:
+        """Say whether `commit` would have anything to do."""
+        git = self._location.git
+        if git.merging():
+            return False
+        options = ("--porcelain", "--untracked-files=all", "--ignored")
+        return bool(git("status", *options, "--", *map(literal, [*self.paths(), *also])))
+
+    def commit(
+        self, subject: str | None = None, also: Sequence[str] = (), message: str | None = None
+    ) -> None:
+        """Commit the record files and the paths in `also`, with no hook. See `commits.py`."""
         if self.is_held_by_run:
             return
         self.settle_with_checkout()
@@ -203,9 +213,10 @@ class Record:
         with self.store.lock():
             if self.is_held_by_run:
                 return
-            message = self.message(subject or latest_move(self.load()))
+            status = self.load()
+            message = message or self.message(subject or latest_move(status))
             commit_paths(self._location.git, [*self.paths(), *also], message)
 
     def message(self, subject: str) -> str:
         """Return the message for a commit of records, without asking any hook."""
-        return " ".join(f"chore(porch): {self.status.id} {subject}".split())[:200]
+        return conventions.record_message(self._workspace, self.status, subject)

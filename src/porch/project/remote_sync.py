@@ -19,8 +19,8 @@ from porch.repo.commits import BY_PORCH
 from porch.repo.discard import Files, Reset, Restage, discard
 from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
-from porch.status.model import Status
-from porch.status.names import is_record
+from porch.status.model import BRANCH_PREFIX, Status
+from porch.status.names import RECORDS_BRANCH, is_record
 
 PATIENCE_SECONDS = 10
 _NOT_BY_PORCH = ("--invert-grep", *BY_PORCH)
@@ -61,7 +61,8 @@ def fetch_all(workspace: Workspace, projects: list[Project]) -> None:
     workspace.asked_remote = True
     one_for_each_base = {project.location.base: project for project in projects}
     try:
-        branches.fetch(workspace.repo, remote_of(workspace), "builder/*")
+        for pattern in _branch_patterns(workspace, projects):
+            branches.fetch(workspace.repo, remote_of(workspace), pattern)
         for project in one_for_each_base.values():
             fetch_base(project)
     except PorchError as error:
@@ -71,6 +72,22 @@ def fetch_all(workspace: Workspace, projects: list[Project]) -> None:
             sync_if_idle(project)
         except PorchError as error:
             workspace.warn(f"Project {project.id} may have moved on. {error}")
+
+
+def _branch_patterns(workspace: Workspace, projects: list[Project]) -> list[str]:
+    """Return patterns for these projects' branches, and for any that another clone has begun."""
+    prefixes = {BRANCH_PREFIX}
+    template = workspace.config.porch.conventions.branch
+    if template:
+        prefixes.add(template.strip().partition("{{")[0])
+    patterns = [f"{prefix}*" for prefix in sorted(prefixes)]
+    for project in projects:
+        branch = str(project.location.branch)
+        if project.location.owned and not branch.startswith(tuple(prefixes)):
+            patterns.append(branch)
+    if any(project.record.status.pull_branch for project in projects):
+        patterns.append(RECORDS_BRANCH)
+    return patterns
 
 
 def sync_if_idle(project: Project) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from porch.engine.situation import Position
-from porch.project import hosts, landing
+from porch.project import hosts, landing, push_failures
 from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.shortfall import Shortfall, short_name, shortfall_of
@@ -34,6 +34,14 @@ class Standing:
     @property
     def branch(self) -> str | None:
         return self._project.location.branch
+
+    @property
+    def pull_branch(self) -> str | None:
+        return self._project.location.pull_branch
+
+    @property
+    def failed_pushes(self) -> list[str]:
+        return push_failures.current(self._project)
 
     @property
     def base(self) -> str | None:

@@ -11,8 +11,9 @@ from porch.errors import PorchError, Refused
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.project import catalog, hosts, landing, pushing, unpushed
+from porch.project import aside, catalog, commits, conventions, hosts, landing, pushing, unpushed
 from porch.project.copies import RecordCopy
+from porch.project.hooks import MESSAGE_HOOKS
 from porch.project.location import thread_name
 from porch.project.project import Project, find_project
 from porch.project.task import Task, task_from_issue
@@ -22,10 +23,10 @@ from porch.protocol.pin import dump_protocol
 from porch.protocol.settings import configured
 from porch.repo import branches, marks, places
 from porch.repo.commits import commit_onto
-from porch.repo.git import Git
+from porch.repo.git import Git, GitError
 from porch.repo.repository import BUILDERS
 from porch.status import names
-from porch.status.model import BRANCH_PREFIX, Status
+from porch.status.model import Status
 from porch.status.text import render_status
 from porch.status.times import timestamp
 
@@ -64,15 +65,21 @@ def start_in_worktree(
         places.folder_for_worktrees(repo, workspace.config.worktree.root)  # Raises if it is bad.
         _fetch_base(workspace, base)
         others = catalog.find_all(workspace).copies
-        branch = _free_branch(workspace, protocol, id, others)
         parent = unpushed.start_commit(workspace, base)
         title = _free_title(id, _title(repo.git, parent, id, task, others), others)
-        status = _new_status(protocol, id, title, task, branch, base)
+        status = _new_status(protocol, id, title, task, None, base)
+        _name_branches(workspace, protocol, status, others)
         files = _first_files(workspace, repo.git, protocol, status, task, parent)
-        commit = commit_onto(repo.git, parent, files, f"chore(porch): {id} init {protocol.name}")
+        message = conventions.record_message(workspace, status, f"init {protocol.name}")
+        try:
+            commit = commit_onto(repo.git, parent, files, message)
+        except GitError as error:
+            raise commits.refusal_by_git(error) from None
         _forget_earlier_project(workspace, id)
+        if any(repo.git.has_hook(hook) for hook in MESSAGE_HOOKS):
+            write_atomic(workspace.private(id).first_commit, commit)
         with repo.git.locked() as git:
-            git("update-ref", "-m", "porch: start", f"refs/heads/{branch}", commit, "")
+            git("update-ref", "-m", "porch: start", f"refs/heads/{status.branch}", commit, "")
         return hosts.open_project(workspace, id)
 
 
@@ -89,7 +96,7 @@ def start_in_place(
         if copy:
             project = Project(workspace, copy)
             if copy.root and len(copy.status.log) == _NEW_LOG_LENGTH:
-                project.record.commit(subject)  # A kill may have come before the commit.
+                commits.commit_record(project, subject)  # A kill may have come before the commit.
             return project, False
         base = _base_of_checkout(workspace, base)
         task = None
@@ -100,6 +107,8 @@ def start_in_place(
         others = catalog.find_all(workspace).copies
         status.thread = _free_thread(status, others)
         status.title = _free_title(id, status.title, others)
+        if workspace.config.porch.record == "aside":
+            _name_pull_branch(workspace, protocol, status, others)
         _forget_earlier_project(workspace, id)
         marks.note_begun(git.directory, _directory(id, status.title))
         for path, data in _first_files(workspace, git, protocol, status, task, "HEAD").items():
@@ -116,24 +125,61 @@ def _start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]
     return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
 
 
-def _free_branch(
-    workspace: Workspace, protocol: Protocol, id: str, others: list[RecordCopy]
-) -> str:
-    """Return the new project's branch, unless a person has used its name or its folder."""
+def _name_branches(
+    workspace: Workspace, protocol: Protocol, status: Status, others: list[RecordCopy]
+) -> None:
+    """Give a new project its branch, and its pull request's, unless a person has used a name."""
     repo = workspace.repo
     # The ids `42` and `air-42` both ask for `air-42`.
-    taken = {thread_name(other.status) for other in others}
-    usual = names.builder_name(protocol.name, id)
-    name = next(name for name in _numbered(usual) if name not in taken)
-    branch = f"{BRANCH_PREFIX}{name}"
-    if repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
-        message = f"The branch {branch} exists, and is not project {id}'s."
-        raise Refused(message, "Rename or delete it.")
+    threads = {thread_name(other.status) for other in others}
+    usual = names.builder_name(protocol.name, status.id)
+    name = next(name for name in _numbered(usual) if name not in threads)
+
+    branch = _unused_by_projects(conventions.branch_name(workspace, protocol, status, name), others)
+    if workspace.config.porch.record == "aside":
+        _require_unused(workspace, branch, status.id)
+        status.pull_branch = branch
+        branch += aside.WORK_BRANCH_SUFFIX
+    _require_unused(workspace, branch, status.id)
+    status.branch = branch
+    if status.worktree_name != name:
+        status.worktree = name
+
     root = repo.main / BUILDERS / name
     if root.is_dir() and not root.is_symlink() and any(root.iterdir()):
-        message = f"{root} exists, and is not project {id}'s worktree."
+        message = f"{root} exists, and is not project {status.id}'s worktree."
         raise Refused(message, "Move it out of the way.")
-    return branch
+
+
+def _name_pull_branch(
+    workspace: Workspace, protocol: Protocol, status: Status, others: list[RecordCopy]
+) -> None:
+    """In planner mode the person's own branch holds the record, so another one is delivered."""
+    if status.start:
+        raise Refused(
+            "porch.record is aside, and a project that is begun here would commit its record to "
+            f"{status.base}.",
+            "Begin it on a branch: `git switch -c NAME`.",
+        )
+    name = names.builder_name(protocol.name, status.id)
+    branch = conventions.branch_name(workspace, protocol, status, name)
+    if branch == status.branch:
+        branch += "-pr"
+    status.pull_branch = _unused_by_projects(branch, others)
+    _require_unused(workspace, status.pull_branch, status.id)
+
+
+def _unused_by_projects(branch: str, others: list[RecordCopy]) -> str:
+    """A convention that leaves the id out can give two projects one name."""
+    taken = {other.status.pull_branch or other.status.branch for other in others}
+    return next(name for name in _numbered(branch) if name not in taken)
+
+
+def _require_unused(workspace: Workspace, branch: str, id: str) -> None:
+    is_reserved = branch == names.RECORDS_BRANCH
+    if is_reserved or workspace.repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
+        message = f"The branch {branch} exists, and is not project {id}'s."
+        raise Refused(message, "Rename or delete it.")
 
 
 def _free_title(id: str, title: str, others: list[RecordCopy]) -> str:

@@ -1,6 +1,7 @@
 """A project's worktree: getting it back, staging its work, and removing it."""
 
 import shutil
+from functools import partial
 
 from porch.checks.links import symlinked_files
 from porch.errors import Refused
@@ -66,7 +67,7 @@ def taken_for_other_work(project: Project) -> tuple[Registration, Mark] | None:
     branch = project.record.status.branch
     for worktree in repo.registrations():
         mark = marks.read(worktree.git_directory)
-        if mark is None and branch and worktree.root == repo.builders / _folder_name(branch):
+        if mark is None and branch and worktree.root == repo.builders / _folder_name(project):
             mark = Mark(project.id, location.directory, branch, str(repo.main))
         if mark is None or mark.given_up or mark.id != project.id:
             continue
@@ -97,7 +98,7 @@ def _has_usable_checkout(project: Project) -> bool:
         )
     if location.owned or status.ended or status.start or location.was_begun_here:
         return True
-    if status.branch is None or not status.branch.startswith(BRANCH_PREFIX):
+    if status.worktree_name is None:
         return True
     # The record got here with a merge. Unless it has moved on since, the work is on its branch.
     store = project.record.store
@@ -111,12 +112,14 @@ def _add(project: Project) -> None:
     location = project.location
     repo = location.repo
     branch = location.branch
+    if location.ref and not location.owned and project.record.status.pull_branch:
+        raise Refused(f"Project {project.id} has landed, and has no branch to change any more.")
     if branch is None or (location.ref and not location.owned):
         message = f"Project {project.id} is on {location.ref}, which is not checked out."
         if str(location.ref).startswith(f"refs/heads/{BRANCH_PREFIX}"):
             raise Refused(message, f"Give that branch its name back: {branch}.")
         raise Refused(message, "Pull it first.")
-    name = _folder_name(branch)
+    name = _folder_name(project)
     owner = project.private.folder.name
     obsolete = lost_worktree.obsolete_registrations(project, branch, name)
     root = lost_worktree.free_root(project, name)
@@ -135,7 +138,9 @@ def _add(project: Project) -> None:
         worktrees.add_worktree(repo, root, owner, "-b", branch, str(location.ref), mark=mark)
     places.link(repo, name, root)
     if location.ref != f"refs/heads/{branch}" and repo.push_remote:
-        branches.catch_up(Git(root), repo.push_remote, branch, lambda: f"Merge {branch}")
+        # The new worktree has no hooks yet.
+        plain_message = partial(project.record.message, f"level with {repo.push_remote}/{branch}")
+        branches.catch_up(Git(root), repo.push_remote, branch, plain_message)
 
 
 def _keep_mark_and_link(project: Project) -> None:
@@ -147,7 +152,7 @@ def _keep_mark_and_link(project: Project) -> None:
     if marks.read(location.git.directory) is None:
         marks.write(location.git.directory, mark)
     if location.root.parent != location.repo.builders:
-        places.link(location.repo, _folder_name(mark.branch), location.root)
+        places.link(location.repo, _folder_name(project), location.root)
 
 
 def _mark_for_unmarked(project: Project) -> Mark | None:
@@ -161,8 +166,10 @@ def _mark_for_unmarked(project: Project) -> Mark | None:
     return Mark(project.id, location.directory, branch, str(location.repo.main))
 
 
-def _folder_name(branch: str) -> str:
-    return branch.rpartition("/")[2]
+def _folder_name(project: Project) -> str:
+    status = project.record.status
+    name = status.worktree_name or status.branch or str(project.location.branch)
+    return name.rpartition("/")[2]
 
 
 def stage_everything(project: Project, state: ProjectState, git: Git) -> Save | None:

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from porch.errors import PorchError
 from porch.locks import locked
 from porch.repo import operations
-from porch.repo.commits import commit_tree
 from porch.repo.forward import fast_forward
 from porch.repo.git import Git
 from porch.repo.repository import Repository
@@ -23,18 +22,19 @@ def landing_lock(repo: Repository) -> AbstractContextManager[object]:
     return locked(repo.private / "landing.lock")
 
 
-def move_base(repo: Repository, base: str, tested_with: str, head: str, message: str) -> None:
-    """Move a branch from the commit `tested_with` to a merge that has exactly the tree of `head`.
+def move_base(repo: Repository, base: str, tested_with: str, head: str, merge: str) -> None:
+    """Move a branch from the commit `tested_with` to `merge`, which has the tree of `head`.
 
     Raises Overtaken if the branch is elsewhere. It may be behind, or absent, if a remote's copy of
     it is at that commit. The caller holds `landing_lock`.
     """
     ref = f"refs/heads/{base}"
+    trees = repo.git("rev-parse", f"{head}^{{tree}}", f"{merge}^{{tree}}").split()
+    if trees[0] != trees[1] or not repo.git.contains(merge, tested_with):
+        raise PorchError(f"Nothing is merged: {merge[:12]} is not what was tested.")
     operations.require_none_on(repo, base)
     roots = [checkout.root for checkout in repo.checkouts() if checkout.branch == base]
     with Git(roots[0] if roots else repo.main).locked() as git:
-        # Signing can take a while, so the commit is made before the last look at the branch.
-        merge = commit_tree(git, f"{head}^{{tree}}", [tested_with, head], message)
         tips = repo.base_tips(base)
         old = tips.get(ref)
         has_grown = old is not None and not git.contains(tested_with, old)

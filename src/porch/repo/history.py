@@ -79,8 +79,8 @@ class History:
         except GitError:
             return None
 
-    def read_folders(self, revision: str, *folders: str) -> dict[str, bytes]:
-        """Return the content of every file under these folders, by its path from the root."""
+    def read_folders(self, revision: str, *folders: str, named: str = "") -> dict[str, bytes]:
+        """Return the content of each file under these folders, or of each that is `named` so."""
         if not folders:
             return {}
         pathspecs = [literal(folder) for folder in folders]
@@ -89,7 +89,7 @@ class History:
             description, path = entry.split("\t", 1)
             _mode, kind, object_id = description.split(" ")
             # A submodule is listed too, as a commit.
-            if kind == "blob":
+            if kind == "blob" and named in ("", path.rpartition("/")[2]):
                 blob_ids[path] = object_id
         contents = self._read_blobs(list(blob_ids.values()))
         return dict(zip(blob_ids, contents, strict=True))

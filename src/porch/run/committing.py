@@ -1,24 +1,18 @@
-"""Commits the builder's work, through the user's hooks."""
+"""Commits the builder's work, with the record."""
 
-import os
-import re
-from dataclasses import replace
-from pathlib import Path
-
-from porch.checks.shell import CommandResult, Shell
 from porch.files import write_atomic
-from porch.project import content, guard, worktree
+from porch.project import commits, content, conventions, guard, hooks, worktree
+from porch.project.commits import Draft
 from porch.project.content import ProjectState
+from porch.project.conventions import Summary
+from porch.project.hooks import CommitRefused
 from porch.project.project import Project
-from porch.project.shell import tool_shell
-from porch.repo.git import Git, GitError
-from porch.repo.identity import has_trusted_identity
-from porch.sandbox import hooks
+from porch.repo.commits import PROJECT_TRAILER
+from porch.repo.git import HOOK_SECONDS, GitError
+from porch.run import pre_commit
 from porch.status.model import LogEvent
 
-HOOK_SECONDS = 1800
-_COMMIT = ("commit", "--quiet", "--cleanup=whitespace", "-F")
-_CONVENTIONAL_TYPE = r"[a-z]+(\([^)]*\))?!?: "
+_MAX_SUBJECT = 100
 
 
 def has_work_to_commit(project: Project, state: ProjectState) -> bool:
@@ -28,95 +22,83 @@ def has_work_to_commit(project: Project, state: ProjectState) -> bool:
     return location.git.merging() or bool(content.uncommitted(location, state))
 
 
-def commit_work(project: Project, state: ProjectState) -> CommandResult | None:
-    """Commit all that is in the worktree. If git or a hook refuses, return what it said."""
+def try_hooks(project: Project, state: ProjectState) -> bool:
+    """Raise CommitRefused if no work could be committed. Say whether there were hooks to try."""
+    if not project.location.has_worktree:
+        return False
+    is_new = state.status.turns == 0
+    commits.reword_first_commit(project)
+    commits.message_for(project, _draft(project, state), afresh=is_new)
+    if is_new:
+        pre_commit.try_it(project, state)
+    return hooks.has_any(project, ("pre-commit", *hooks.MESSAGE_HOOKS))
+
+
+def commit_work(project: Project, state: ProjectState) -> None:
+    """Commit all that is in the worktree, which has passed `pre-commit`."""
     guard.hold_for_run(project, state)
     guard.undo_tampering(project)  # The record rides in this commit.
-    message = _message(project, state)
-    with tool_shell(project, state) as shell, project.location.git.locked() as git:
+    draft = _draft(project, state)
+    changes_code = _changes_code(project, state)
+    with hooks.opened(project, state) as opened:
+        git = opened.git
+        message = commits.accepted(project, opened, draft)
         worktree.stage_everything(project, state, git)
-        if shell.sandbox:
-            result = _commit_beside_sandbox(project, git, shell, message)
-        else:
-            result = _commit_in_shell(project, git, shell, message)
-    if result.status != 0:
-        return result
-    project.private.commit_subject.unlink(missing_ok=True)
-    project.say("good", f"Committed {project.location.git('log', '-1', '--format=%h %s')}")
-    return None
-
-
-def _commit_in_shell(project: Project, git: Git, shell: Shell, message: str) -> CommandResult:
-    file = project.private.folder / "message.txt"
-    write_atomic(file, message)
-    # With git's mark, so that the locks of a commit that is killed are cleared.
-    marked = replace(shell, variables={**shell.variables, **git.env})
-    # With the first, git would overlook later edits. The second can name a file that only the
-    # main checkout has, and git would then refuse to commit.
-    options = ["-c", "core.ignoreStat=false", "-c", f"diff.orderFile={os.devnull}"]
-    # Hooks inherit these options, so they are given only where they are needed.
-    if not has_trusted_identity(git):
-        options += git.identity_options()
-    return marked.run(["git", *options, *_COMMIT, str(file)], timeout=HOOK_SECONDS)
-
-
-def _commit_beside_sandbox(project: Project, git: Git, shell: Shell, message: str) -> CommandResult:
-    """Run the hooks inside the sandbox, where git is only a copy, and commit outside it."""
-
-    def run_inside(argv: list[str], reads: list[Path], exchange: Path) -> CommandResult:
-        hook_shell = replace(shell, tooling=True, reads=reads, exchange=exchange)
-        return hook_shell.run(argv, timeout=HOOK_SECONDS)
-
-    def commit_outside(final_message: bytes) -> CommandResult:
         # With nothing to commit, git would print a status, for which it enters submodules.
         if not worktree.has_staged_changes(git):
-            return CommandResult(1, "nothing is left to commit", 0)
+            return
         try:
-            output = git(*_COMMIT, "-", stdin=final_message, timeout=HOOK_SECONDS)
+            options = ("--quiet", "--cleanup=whitespace", "--file=-")
+            git("commit", *options, stdin=message.encode(), timeout=HOOK_SECONDS)
         except GitError as error:
-            return CommandResult(1, error.message, 0)
-        return CommandResult(0, output, 0)
+            raise commits.refusal_by_git(error) from None
+        opened.post_commit()
+    if changes_code and not project.private.commit_type.exists():
+        write_atomic(project.private.commit_type, draft.summaries[0].type)
+    project.private.commit_subject.unlink(missing_ok=True)
+    last = git("log", "-1", "--no-show-signature", "--format=%h %s")
+    project.say("good", f"Committed {last}")
 
-    return hooks.commit(git, project.workspace.repo.common, message, run_inside, commit_outside)
+
+def commit_unchecked_work(project: Project, state: ProjectState) -> bool:
+    """Commit work as it stands, and say whether the hooks allowed that."""
+    try:
+        if pre_commit.is_due(project, state) and pre_commit.run(project, state).refusal:
+            return False
+        commit_work(project, project.state())
+    except CommitRefused:
+        return False
+    return True
 
 
-def _message(project: Project, state: ProjectState) -> str:
+def _draft(project: Project, state: ProjectState) -> Draft:
     status = state.status
-    phase = state.phase.id
     last_turn = status.latest(LogEvent.TURN)
-    harness = last_turn.by if last_turn else "none"
-    return (
-        f"[{status.protocol.upper()} {status.id}][Phase: {phase}] {_subject(project, state)}\n"
-        "\n"
-        f"Porch-Project: {status.id}\n"
-        f"Porch-Phase: {phase}\n"
-        f"Porch-Harness: {harness}\n"
-    )
-
-
-def _subject(project: Project, state: ProjectState) -> str:
-    """Return `TYPE: SUBJECT`, in the builder's words if it gave any."""
-    kind, subject = _usual_type_and_subject(project, state)
-    subject = " ".join(subject.split())
+    trailers = [
+        f"{PROJECT_TRAILER}: {status.id}",
+        f"Porch-Phase: {state.phase.id}",
+        f"Porch-Harness: {last_turn.by if last_turn else 'none'}",
+    ]
+    usual = _usual_summary(project, state)
+    summaries = [usual, Summary("chore", f"work on {status.id}")]
     path = project.private.commit_subject
     if path.exists():
-        printable = "".join(filter(str.isprintable, path.read_text("utf-8")))
-        subject = printable[:100] or subject
-    if re.match(_CONVENTIONAL_TYPE, subject):
-        return subject
-    return f"{kind}: {subject}"
+        words = "".join(filter(str.isprintable, path.read_text("utf-8")))[:_MAX_SUBJECT].strip()
+        if words:
+            summaries.insert(0, conventions.parse_summary(words) or usual._replace(subject=words))
+    return Draft("commit", summaries, trailers)
 
 
-def _usual_type_and_subject(project: Project, state: ProjectState) -> tuple[str, str]:
-    phase = state.phase
-    task = state.status.subject or state.status.title
-    changed = content.uncommitted(project.location, state)
-    if not any(state.content.is_code(path) for path in changed):
-        return "docs", f'{phase.title.lower()} for "{task}"'
+def _usual_summary(project: Project, state: ProjectState) -> Summary:
+    """Return what the commit says if the builder gave no words for it."""
+    summary = conventions.summary_of_task(state.protocol, state.status)
+    if has_work_to_commit(project, state) and not _changes_code(project, state):
+        return Summary("docs", f'{state.phase.title.lower()} for "{summary.subject}"')
     plan_phase = state.status.plan_phase
     if plan_phase and plan_phase.title:
-        task = plan_phase.title
-    subject = task[:1].lower() + task[1:]
-    if any(check.kind(name).proves_fix for name, check in phase.checks.items()):
-        return "fix", subject
-    return "feat", subject
+        summary = summary._replace(subject=" ".join(plan_phase.title.split()))
+    return conventions.in_lower_case(summary)
+
+
+def _changes_code(project: Project, state: ProjectState) -> bool:
+    return any(map(state.content.is_code, content.uncommitted(project.location, state)))

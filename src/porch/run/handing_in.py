@@ -6,6 +6,7 @@ from porch.engine.steps import next_step
 from porch.errors import Refused
 from porch.files import write_atomic
 from porch.project import checking, pushing
+from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.review.panel import rebuttal_file, review_file
@@ -41,7 +42,7 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
         _advance(project, _go_back_if_stale(project, state), only_to_gate)
     finally:
         if project.record.status == state.status:
-            project.record.commit()  # A killed command may have left it uncommitted.
+            commit_record(project)  # A killed command may have left it uncommitted.
         else:
             pushing.commit_and_push(project)
         notify.announce(project)

@@ -5,10 +5,12 @@ from porch.delivery import base_branch
 from porch.engine import events
 from porch.errors import Refused
 from porch.project import guard, hosts, pushing, remote_sync, run_lock
+from porch.project.commits import commit_record
 from porch.project.project import Project
 from porch.repo.lease import Lease, end_lease
 from porch.run import committing
 from porch.run.options import RunOptions
+from porch.status.model import BRANCH_PREFIX
 
 
 def give_to_workers(project: Project, options: RunOptions) -> None:
@@ -31,15 +33,17 @@ def take_from_workers(project: Project) -> None:
 
 def _share(project: Project, options: RunOptions) -> None:
     location = project.location
-    if not location.has_worktree or not str(location.branch).startswith("builder/"):
-        message = f"Project {project.id} is not on a builder/ branch in a worktree of its own."
+    is_codevs = str(location.branch).startswith(BRANCH_PREFIX)
+    has_own_branch = project.record.status.worktree_name is not None or is_codevs
+    if not location.has_worktree or not has_own_branch:
+        message = f"Project {project.id} has no branch and worktree of its own."
         raise Refused(message, "Run it here.")
     with run_lock.exclusively(project):
         turn.recover_turn(project, options.choice)
         guard.release(project)
         base_branch.fetch_and_catch_up(project)
         _refuse_what_workers_cannot_see(project)
-        project.record.commit()
+        commit_record(project)
         pushing.push(project)
         Lease(location.git("rev-parse", "HEAD")).write(location.git)
         try:

@@ -6,22 +6,31 @@ from typing import Protocol
 from porch.agents import review_files
 from porch.checks.prepare import ManifestRefused
 from porch.checks.runner import CheckReport
-from porch.delivery import base_branch, followup, publishing
+from porch.delivery import archiving, base_branch, followup, publishing
 from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded, first_few
 from porch.files import write_atomic
 from porch.project import checking, content, guard, landing, pushing
+from porch.project.commits import commit_record
 from porch.project.content import ProjectState
+from porch.project.hooks import CommitRefused
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
-from porch.run import committing, notify
+from porch.run import committing, notify, pre_commit
 from porch.run.progress import ProgressLimit
 
 MAX_CHECK_RUNS = 3
 """In a row, with no work between them."""
 
+MAX_HOOK_FIXES = 2
+"""How often in a row a hook may change files and fail, before that counts as its refusal."""
+
+_HOOK_REFUSED = (
+    "the pre-commit hook refused the work. Mend the work; leave the hook and its settings as they "
+    "are, and send BLOCKED if the work is not at fault"
+)
 _NEED_A_COMMIT = (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION)
 
 
@@ -46,6 +55,8 @@ class RunLoop:
         self.project = project
         self._agents = agents
         self._check_runs = 0
+        self._hook_fixes = 0
+        self._has_tried_hooks = False
         self._limit = ProgressLimit(project)
         # After a step that touched nothing but the record, the content is not measured again.
         self._known_state: ProjectState | None = None
@@ -87,12 +98,13 @@ class RunLoop:
         ids = ", ".join(item.id for item in news)
         project.say("step", f"The pull request has news for the builder: {ids}")
         project.record.apply(events.Reopened(news), seen=state)
-        project.record.commit()
+        commit_record(project)
         return True
 
     def drive(self) -> Need:
         """Go as far as porch can alone, and return what is needed then."""
         self._check_runs = 0
+        self._hook_fixes = 0
         while True:
             need = self.step()
             if need is not None:
@@ -116,12 +128,13 @@ class RunLoop:
             return None
         # If a person moves the project meanwhile, this step is dropped and the next starts there.
         with suppress(Superseded):
-            if self._commit_comes_first(state, due):
-                self._commit(state)
-            elif isinstance(due, events.Event):
+            if self._prepare_for(state, due):
+                return None
+            if isinstance(due, events.Event):
                 self._apply(state, due)
             elif due is Need.WORK and self._agents:
                 self._check_runs = 0
+                self._hook_fixes = 0
                 self._agents.work(state)
             elif due is Need.CHECKS:
                 self._check(state)
@@ -156,10 +169,30 @@ class RunLoop:
         at_last_gate = state.at_gate and state.protocol.delivers(state.phase)
         return at_last_gate or landing.awaits_merge(state)
 
-    def _commit_comes_first(self, state: ProjectState, due: Need | events.Event) -> bool:
-        """Whether checked work must be committed, before a reviewer or a person looks at it."""
-        if due in _NEED_A_COMMIT or isinstance(due, events.Advanced):
-            return committing.has_work_to_commit(self.project, state)
+    def _prepare_for(self, state: ProjectState, due: Need | events.Event) -> bool:
+        """Run a hook or make a commit, if that comes before what is due. Say whether it did."""
+        project = self.project
+        # Checked work is committed before a reviewer or a person looks at it.
+        needs_commit = due in _NEED_A_COMMIT or isinstance(due, events.Advanced)
+        needs_hook = needs_commit or isinstance(due, events.Built)
+        is_turn = due is Need.WORK and self._agents and not state.phase.after_merge
+        try:
+            if is_turn and not self._has_tried_hooks:
+                had_hooks = committing.try_hooks(project, state)
+                self._has_tried_hooks = True
+                return had_hooks
+            if needs_hook and pre_commit.is_due(project, state):
+                self._run_pre_commit(state)
+                return True
+            if needs_commit and committing.has_work_to_commit(project, state):
+                committing.commit_work(project, state)
+                return True
+        except CommitRefused as refusal:
+            cause, _, output = refusal.message.partition("\n")
+            if output:
+                project.say("output", output)
+            project.record.apply(events.Blocked(f"{cause} {refusal.hint}"))
+            return True
         return False
 
     def _apply(self, state: ProjectState, event: events.Event) -> None:
@@ -204,12 +237,19 @@ class RunLoop:
         else:
             self._fail(state, _reason(failure), failure.output, checking.checked_event(reports))
 
-    def _commit(self, state: ProjectState) -> None:
-        refusal = committing.commit_work(self.project, state)
-        if refusal:
-            self.project.say("bad", "git refused the commit")
-            self.project.say("output", refusal.tail)
-            self._fail(state, "git or one of its hooks refused the commit", refusal.tail)
+    def _run_pre_commit(self, state: ProjectState) -> None:
+        project = self.project
+        refusal, mended = pre_commit.run(project, state)
+        if mended and refusal:
+            self._hook_fixes += 1
+        if mended and (refusal is None or self._hook_fixes <= MAX_HOOK_FIXES):
+            project.say("step", f"The pre-commit hook changed {first_few(mended)}.")
+            if refusal:
+                self._check_runs = 0
+        elif refusal:
+            project.say("bad", "The pre-commit hook refused the work.")
+            project.say("output", refusal.tail)
+            self._fail(state, _HOOK_REFUSED, refusal.tail)
 
     def _fail(self, state: ProjectState, reason: str, output: str, *first: events.Event) -> None:
         """Hand a failure back to the builder, after recording the events in `first`."""
@@ -238,8 +278,14 @@ class RunLoop:
         guard.release(project)
         # After the merge, a push would bring back a branch that the forge has deleted.
         if need is Need.NOTHING and landing.landing_of(project, state) is landing.Landing.LANDED:
+            archiving.archive(project)
             return
-        pushing.commit_and_push(project)
+        try:
+            pushing.commit_and_push(project)
+        except CommitRefused:
+            # The block says why, and the record is committed once a person has seen to it.
+            if need is not Need.HELP:
+                raise
         if need in (Need.DECISION, Need.MERGE, Need.NOTHING) and not state.status.abandoned:
             publishing.refresh(project)
             with suppress(PorchError):  # The answer is kept, and posted at the next stop.

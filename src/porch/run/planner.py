@@ -10,6 +10,7 @@ from porch.agents import review_files
 from porch.engine import events
 from porch.engine.steps import Need, next_step
 from porch.project import guard, landing, pushing
+from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.review.panel import rebuttal_file
@@ -30,7 +31,7 @@ def look_ahead(project: Project) -> Outlook:
     just_advanced_file(project).unlink(missing_ok=True)
     if any(not refresh.acknowledged_at for refresh in state.status.context_refreshes):
         state = project.record.apply(events.RefreshAcknowledged(), seen=state)
-        project.record.commit("acknowledge context refresh")
+        commit_record(project, "acknowledge context refresh")
     try:
         return _take_free_steps(project, state)
     finally:

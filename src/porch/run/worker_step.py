@@ -6,10 +6,12 @@ from contextlib import contextmanager
 
 from porch import process
 from porch.agents.launch import HarnessChoice
+from porch.delivery import base_branch, pull_branch
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import PorchError, Stopped
 from porch.project import guard, landing, pushing, remote_sync, run_lock, worktree
+from porch.project.commits import commit_record
 from porch.project.project import Project, find_again, find_project
 from porch.project.workspace import Workspace
 from porch.repo import branches
@@ -81,10 +83,13 @@ def _advance(project: Project, request: StepRequest, lease: Lease) -> StepResult
     git = project.location.git
     loop = RunLoop(project, AgentSteps(project, HarnessChoice()))
     before = project.record.load()
+    if before.pull_branch:
+        base_branch.fetch(project)
+        pull_branch.take_in(project)
     landing.record_outside_merge(project)
     resume_after_limit(project, before)
     loop.reopen_for_news()
-    nothing_is_new = request.waiting_at == lease.commit and project.record.load() == before
+    nothing_is_new = request.waiting_at == _head(project) and project.record.load() == before
     if nothing_is_new:
         if landing.is_over(project, project.record.position()):
             return _OVER
@@ -121,10 +126,10 @@ def _commit_unfinished_work(project: Project) -> None:
     state = project.state()
     if committing.has_work_to_commit(project, state):
         is_half_merged = project.location.git.merging()
-        if is_half_merged or committing.commit_work(project, state) is not None:
+        if is_half_merged or not committing.commit_unchecked_work(project, state):
             _discard_all_but_record(project)
     guard.release(project)
-    project.record.commit()
+    commit_record(project)
 
 
 def _discard_all_but_record(project: Project) -> None:

@@ -15,4 +15,4 @@ class PullRequestText(NamedTuple):
 def pull_request_text(workspace: Workspace, id: str | None) -> PullRequestText:
     project = find_project(workspace, id)
     state = project.state()
-    return PullRequestText(description.title(state), description.body(project, state))
+    return PullRequestText(description.title(project, state), description.body(project, state))

@@ -26,6 +26,8 @@ def status_json(standing: Standing) -> dict[str, Any]:
         "reason": standing.reason,
         "branch": standing.branch,
         "worktree": str(worktree) if worktree else None,
+        "pull_branch": standing.pull_branch,
+        "failed_pushes": standing.failed_pushes,
         "usage": {**_usage(status.total_usage), "phases": phases},
     }
 

@@ -6,6 +6,7 @@ from porch.actions.merge import Merge, merge
 from porch.cli.arguments import optional_id
 from porch.cli.context import open_workspace, this_caller
 from porch.cli.output import say
+from porch.status.names import RECORDS_BRANCH
 
 
 @click.command("merge")
@@ -37,6 +38,8 @@ def describe_merge(result: Merge) -> str:
         return f"Merged #{pull.number} into {pull.base}."
     if pull:
         return f"Merged {pull.branch} into {pull.base}."
+    if result.outcome == "archived":
+        return f"The finished record of project {standing.id} is on {RECORDS_BRANCH}."
     if result.outcome == "verifying":
         gate = standing.position.gate_name
         return f"The work is merged. {gate} is next: `porch run {standing.id}`."

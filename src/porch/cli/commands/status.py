@@ -31,6 +31,8 @@ def command(id: str | None, as_json: bool) -> None:
     if standing.reason:
         state += f": {standing.reason}"
     say(state, STATE_COLOURS.get(standing.state))
+    for failure in standing.failed_pushes:
+        say(f"! {failure}", "yellow")
     say()
     for phase in standing.position.protocol.phases:
         _print_phase(standing, phase)
@@ -72,6 +74,8 @@ def _notes(standing: Standing, phase: Phase) -> list[str]:
 def _print_facts(standing: Standing) -> None:
     status = standing.status
     facts: dict[str, object] = {"branch": standing.branch, "worktree": standing.worktree}
+    if status.pull_branch:
+        facts["delivered on"] = status.pull_branch
     if status.pr_history:
         pull = status.pr_history[-1]
         facts["pull request"] = pull.url or f"#{pull.pr_number}"

@@ -1,0 +1,119 @@
+"""Puts a landed project's record and documents on `porch/records`. `archived.py` reads them."""
+
+from contextlib import suppress
+
+from porch.errors import PorchError, Refused
+from porch.locks import locked
+from porch.project import archived, aside, commits, content, push_failures, pushing
+from porch.project.arrival import archived_work
+from porch.project.project import Project
+from porch.repo import branches
+from porch.repo.commits import tree_with, tree_with_files
+from porch.repo.git import NETWORK_SECONDS
+from porch.repo.own_branches import move_branch
+from porch.status.names import RECORDS_BRANCH
+
+_PUSH_ATTEMPTS = 3
+_REF = f"refs/heads/{RECORDS_BRANCH}"
+
+
+def archive(project: Project) -> None:
+    """Add the record as the project's branch has it, and push. Repeating this adds nothing."""
+    repo = project.workspace.repo
+    if not project.record.status.pull_branch or not project.location.owned:
+        return
+    if _has_later_changes(project):
+        return
+    commits.commit_record(project)
+    remote = repo.push_remote
+    failure = None
+    with locked(repo.private / "records.lock"):
+        for _ in range(_PUSH_ATTEMPTS):
+            if remote:
+                with suppress(PorchError):  # The push will say what is wrong.
+                    branches.fetch(repo, remote, RECORDS_BRANCH)
+            _add(project)
+            try:
+                pushing.push_beside(project, RECORDS_BRANCH)
+                return
+            except PorchError as error:
+                failure = error  # Another clone may have pushed first.
+    project.workspace.warn(
+        f"{RECORDS_BRANCH} is not pushed, so other clones lack the record. "
+        f"The next merge pushes it. {failure}"
+    )
+
+
+def remove_remote_work_branch(project: Project) -> None:
+    """Delete the remote's copy of the project's own branch, once `porch/records` there has it."""
+    repo = project.workspace.repo
+    branch = str(project.location.branch)
+    copy = f"refs/remotes/{repo.push_remote}/{branch}"
+    tip = repo.git.commit_of(copy)
+    if not tip or not repo.git.contains(f"refs/remotes/{repo.push_remote}/{RECORDS_BRANCH}", tip):
+        return
+    # The branch is only clutter by now, so a failure is no news.
+    with suppress(PorchError):
+        lease = f"--force-with-lease=refs/heads/{branch}:{tip}"
+        deletion = f":refs/heads/{branch}"
+        repo.git("push", "--quiet", lease, str(repo.push_remote), deletion, timeout=NETWORK_SECONDS)
+        repo.git("update-ref", "-d", copy)
+        push_failures.forget(project, branch)
+
+
+def _has_later_changes(project: Project) -> bool:
+    """Say whether the branch has gained work since it landed. No gate has seen that."""
+    landed = archived_work(project, project.record.load())
+    return landed is not None and bool(content.changed_between(project.location, landed, "HEAD"))
+
+
+def _add(project: Project) -> None:
+    location = project.location
+    git = location.git
+    old = git.commit_of(_REF)
+    work = git("rev-parse", "HEAD")
+    tip = _joined_with_remote(project, old)
+    if tip is None or archived.work_commit(git, tip, location.directory) != work:
+        message = _message(project, "record archived")
+        # With a root of its own, the branch's first parents are only its own commits.
+        tip = tip or commits.signed_commit(project, git("mktree"), [], message)
+        tip = commits.signed_commit(project, _tree(project, tip, work), [tip, work], message)
+    if tip != old:
+        move_branch(location.repo, RECORDS_BRANCH, old, tip)
+
+
+def _joined_with_remote(project: Project, ours: str | None) -> str | None:
+    """Return a commit that has the records of this clone and those of the remote."""
+    git = project.location.git
+    theirs = git.commit_of(f"refs/remotes/{project.workspace.repo.push_remote}/{RECORDS_BRANCH}")
+    if theirs is None or (ours and git.contains(ours, theirs)):
+        return ours
+    if ours is None or git.contains(theirs, ours):
+        return theirs
+    # Each clone may have begun the branch, and their merge base is then a commit of the code.
+    shared = git("rev-list", "--first-parent", theirs, "--").split()
+    own_line = git("rev-list", "--first-parent", ours, "--").split()
+    since = next((commit for commit in own_line if commit in shared), git("mktree"))
+    tree, is_clean = branches.applied_tree(git, since, ours, theirs)
+    if not is_clean:
+        raise Refused(
+            f"{RECORDS_BRANCH} here and on the remote have different records for one project.",
+            "Merge the two by hand, and try again.",
+        )
+    return commits.signed_commit(project, tree, [theirs, ours], _message(project, "records joined"))
+
+
+def _tree(project: Project, start: str, work: str) -> str:
+    location = project.location
+    git = location.git
+    digests = content.state_at(location, project.record.position(), work).content
+    entries = {}
+    for entry in digests.entries:
+        if entry.kind != "D" and aside.is_kept_aside(digests, entry.path):
+            entries[entry.path] = f"{entry.new_mode} {entry.new_id}"
+    pointer = {f"{location.directory}/{archived.WORK_FILE}": f"{work}\n".encode()}
+    return tree_with_files(git, tree_with(git, start, entries), pointer)
+
+
+def _message(project: Project, subject: str) -> str:
+    return commits.message_for(project, commits.draft_for_record(project.record.status, subject))
