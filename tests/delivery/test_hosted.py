@@ -201,3 +201,32 @@ def test_a_merge_in_the_forges_own_page_reads_as_finished(bench, hub):
 
     assert bench.where() == ("verified", "finished")
     assert on_forge(hub, "branch", "--list", "builder/*") == ""
+
+
+def test_with_the_record_aside_one_commit_lands_and_a_decision_reruns_no_ci(bench, site):
+    bench.configure({"porch": {"record": "aside"}, "forge": {"mergeMethod": "squash"}})
+    bench.git("push", "-q", "origin", "main")
+    before = on_forge(site, "rev-parse", "main")
+    hook = "#!/bin/sh\ngrep -Eq '^(feat|docs|chore)(\\(porch\\))?: ' $1\n"
+    bench.write(".git/hooks/commit-msg", hook).chmod(0o755)
+    bench.porch("run", 1, "--protocol", "air")
+    delivered = on_forge(site, "rev-parse", "builder/air-1")
+    site.set_status(delivered, "tests", "success")
+
+    bench.approve()
+
+    pull = site.pull(2)
+    assert (pull["title"], pull["head"]["sha"]) == ("feat: answer 42", delivered)
+    assert "✅ **pr**" in pull["body"]
+    bench.porch("merge", 1)
+    bench.porch("cleanup", 1)
+
+    landed = on_forge(site, "log", "--format=%B", "--name-only", f"{before}..main")
+    assert [line for line in landed.split("\n") if line] == [
+        "feat: answer 42 (#2)",
+        "Porch-Project: 1",
+        "answer.sh",
+        "tests/test_answer.sh",
+    ]
+    bench.git("clone", "-q", site.url, bench.top / "clone")
+    assert "holds" in bench.porch("audit", 1, cwd=bench.top / "clone").out

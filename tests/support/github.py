@@ -234,7 +234,7 @@ class GitHub:
             return "blocked"
         return "clean"
 
-    def merge(self, pull, method):
+    def merge(self, pull, method, title=None, body=None):
         base, head = self.tip(pull["base"]), self.head(pull)
         if method == "rebase":
             work = self.home / f"rebase-{pull['number']}"
@@ -244,7 +244,9 @@ class GitHub:
             self._git("worktree", "remove", work)
         else:
             parents = ["-p", base, "-p", head] if method == "merge" else ["-p", base]
-            message = f"{pull['title']} (#{pull['number']})"
+            message = title or f"{pull['title']} (#{pull['number']})"
+            if body:
+                message += f"\n\n{body}"
             commit = self._git("commit-tree", self._merged_tree(pull), *parents, "-m", message)
         self._git("update-ref", f"refs/heads/{pull['base']}", commit, base)
         pull |= {"state": "closed", "merged_at": self._now()}

@@ -274,8 +274,9 @@ def merge(hub, request, number):
     if method not in hub.methods:
         kind = "Merge commits" if method == "merge" else f"{method.title()} merges"
         raise Failure(405, f"{kind} are not allowed on this repository.")
+    title, body = request.body.get("commit_title"), request.body.get("commit_message")
     return {
-        "sha": hub.merge(pull, method),
+        "sha": hub.merge(pull, method, title, body),
         "merged": True,
         "message": "Pull Request successfully merged",
     }

@@ -157,3 +157,42 @@ def test_the_forges_login_is_tried_and_no_token_is_printed(bench, request, site)
     assert errors(findings) == ["forge"]
     assert variable in about(findings, "forge")
     assert "0" * 40 not in json.dumps(findings)
+
+
+def hook(bench, name, text):
+    bench.write(f".git/hooks/{name}", f"#!/bin/sh\n{text}\n").chmod(0o755)
+
+
+def test_the_conventions_are_shown_as_the_hooks_accept_them(bench):
+    assert about(doctor(bench), "commit") == "ok: [PIR 42][Phase: plan] feat: add a flag"
+    bench.configure({"porch": {"record": "aside", "conventions": {"branch": "{{type}}/{{slug}}"}}})
+    hook(bench, "commit-msg", "grep -Eq '^(feat|chore): ' $1")
+
+    findings = doctor(bench)
+
+    assert about(findings, "branch") == "ok: feat/add-a-flag"
+    assert about(findings, "commit").startswith("ok: feat: add a flag (")
+    assert about(findings, "record commit").startswith("ok: chore: 42 pr gate-approved (")
+    assert about(findings, "title") == "ok: feat: add a flag"
+    assert "porch/records" in about(findings, "record")
+
+
+def test_hooks_that_would_stop_a_run_are_errors(bench):
+    hook(bench, "commit-msg", "echo name a ticket; exit 1")
+    hook(bench, "pre-commit", "lint-staged")
+
+    findings = doctor(bench, status=1)
+
+    assert "name a ticket Set porch.conventions.commit" in about(findings, "commit")
+    assert "error: pre-commit cannot run" in about(findings, "hooks")
+
+
+def test_trying_a_formatter_leaves_the_checkout_as_it_was(bench):
+    hook(bench, "pre-commit", "echo '# tidy' >> answer.sh; git add -u")
+
+    assert about(doctor(bench), "hooks").startswith("ok: pre-commit passes")
+    assert bench.git("status", "--porcelain") == ""
+
+    bench.write("answer.sh", "echo mine\n")
+    assert "not tried" in about(doctor(bench), "hooks")
+    assert (bench.root / "answer.sh").read_text() == "echo mine\n"

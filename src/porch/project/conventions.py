@@ -91,9 +91,11 @@ def branch_name(workspace: Workspace, protocol: Protocol, status: Status, worktr
     return name
 
 
-def title(workspace: Workspace, status: Status, summary: Summary) -> str:
-    """Return the pull request's title, which follows the commits if those are conventional."""
-    template = title_template(workspace)
+def title(
+    workspace: Workspace, status: Status, summary: Summary, commit: Form | None = None
+) -> str:
+    """Return the pull request's title, given the form of a `commit` or else the one in use."""
+    template = _title_template(workspace, commit or form_in_use(workspace, "commit"))
     if template == OWN_TITLE:
         summary = summary._replace(subject=status.subject or summary.subject)
     elif _is_conventional(template):
@@ -101,12 +103,13 @@ def title(workspace: Workspace, status: Status, summary: Summary) -> str:
     return " ".join(_fill(template, status, summary).split())
 
 
-def title_template(workspace: Workspace) -> str:
+def _title_template(workspace: Workspace, commit: Form) -> str:
     configured = workspace.config.porch.conventions
     if configured.title:
         return configured.title
-    if not configured.commit and form_in_use(workspace, "commit").template == CONVENTIONAL:
-        return CONVENTIONAL
+    # A team that wants Conventional Commits lints titles too, since a squash takes its title.
+    if _is_conventional(commit.template):
+        return commit.template.strip().partition("\n")[0]
     return OWN_TITLE
 
 

@@ -152,7 +152,7 @@ def opened(project: Project, state: ProjectState) -> Iterator[Hooks]:
 def why_it_cannot_run(result: CommandResult) -> str | None:
     """Return the reason, if a hook failed without judging anything."""
     if result.status is None:
-        return f"it did not end in {HOOK_SECONDS // 60} minutes"
+        return "it does not come to an end"
     if result.status == 0:
         return None
     if result.status in _CANNOT_START or re.search(_LACKS_A_TOOL, result.tail, re.MULTILINE):

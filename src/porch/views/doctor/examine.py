@@ -17,7 +17,7 @@ from porch.protocol.settings import configured
 from porch.repo.repository import Repository
 from porch.run import preflight
 from porch.run.options import DEFAULT_PROTOCOL
-from porch.views.doctor import agents, worktrees
+from porch.views.doctor import agents, conventions, worktrees
 from porch.views.doctor.findings import Diagnosis, Level, attempt, failure
 
 OLDEST_GIT = (2, 38)
@@ -132,6 +132,9 @@ def _work(workspace: Workspace) -> Iterator[Diagnosis]:
     yield from attempt("architect", "warning", agents.architect(workspace))
     if default:
         yield from attempt("checks", "error", _checks(workspace, default))
+        in_force = conventions.conventions_in_force(workspace, default)
+        yield from attempt("conventions", "error", in_force)
+    yield from attempt("hooks", "warning", conventions.other_hooks(workspace))
     yield Diagnosis("protocols", "ok", ", ".join(protocols))
     yield from broken
     yield from attempt("skills", "warning", _skills(workspace))
