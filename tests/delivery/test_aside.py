@@ -37,10 +37,10 @@ def approved(bench):
     bench.add_remote()
 
 
-def merge_by(bench, method):
+def merge_by(bench, method, id="1"):
     bench.write(".git/info/exclude", (bench.root / ".git/info/exclude").read_text() + "*.local.*\n")
     bench.write(".codev/config.local.json", f'{{"forge": {{"mergeMethod": "{method}"}}}}')
-    return bench.merge()
+    return bench.merge(id)
 
 
 def touched(bench, revisions, cwd=None):
@@ -329,3 +329,45 @@ def test_the_local_forge_honours_the_method_with_the_record_in_the_base(bench, m
     assert bench.git("rev-list", "--merges", "main") == ""
     assert bench.clean_up().outcome == "branch deleted"
     assert bench.audit().gaps == []
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_a_project_builds_on_anothers_pull_request_and_lands_after_it(bench, method):
+    approved(bench)
+    bench.script("implement", "echo more > more.txt")
+    with pytest.raises(Refused, match=f"--base {PULL}"):
+        bench.run("2", protocol="air", task="More", base=WORK)
+    bench.run("2", protocol="air", task="More", base=PULL)
+    bench.go_on(None, "2")
+    with pytest.raises(Refused, match="builds on project 1"):
+        bench.merge("2")
+
+    merge_by(bench, "squash")
+    bench.clean_up()
+    merge_by(bench, method, "2")
+
+    assert touched(bench, "before..main") == sorted([*CHANGE, "more.txt"])
+    assert (bench.audit("1").gaps, bench.audit("2").gaps) == ([], [])
+
+
+def test_the_audit_holds_after_a_colleagues_pull_puts_the_squash_on_a_side_line(bench):
+    approved(bench)
+    other = clone(bench)
+    merge_by(bench, "squash")
+    bench.commit({"mine.txt": "Mine.\n"})
+    bench.git("push", "-q", "origin", "main")
+    bench.commit({"theirs.txt": "Theirs.\n"}, other)
+    bench.git("pull", "-q", "--no-rebase", "--no-edit", cwd=other)
+
+    bench.porch("audit", 1, cwd=other)
+
+
+def test_the_audit_finds_a_commit_that_was_added_to_the_pull_request_and_merged(bench):
+    approved(bench)
+    theirs = colleague_pushes(bench, {"extra.sh": "unseen\n"})
+    bench.git("fetch", "-q")
+    assert f"{PULL} is not the change that was approved" in bench.audit().gaps[0]
+
+    bench.git("merge", "--no-ff", "--no-edit", theirs)
+
+    assert bench.audit().gaps[0].endswith("is not the change that was approved, in extra.sh")

@@ -83,3 +83,12 @@ def test_a_hook_that_fails_until_the_work_is_done_stops_nothing(bench):
     bench.reach("pr", "air")
 
     assert bench.turns() == ["implement", "pr", "reviewer"]
+
+
+def test_a_check_that_lints_the_record_goes_to_the_person(bench):
+    bench.checks(tests={"command": "! grep -ls pending codev/projects/*/status.yaml"})
+
+    standing = bench.start_project("air", ends="blocked")
+
+    assert "ignore codev/" in standing.reason
+    assert (bench.turns(), standing.status.attempts) == (["implement"], 0)

@@ -4,6 +4,7 @@ The rest of the audit judges the project's own branch. This ties the pull reques
 that landed, to that branch.
 """
 
+from porch.audit.delivered import was_made_on_base
 from porch.audit.report import AuditReport
 from porch.errors import first_few
 from porch.project import archived, aside
@@ -11,6 +12,7 @@ from porch.project.aside_arrival import DeliveredWork, claims_since
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import diffs
+from porch.repo.commits import PROJECT_TRAILER
 from porch.repo.git import Git
 from porch.status.names import RECORDS_BRANCH
 
@@ -26,7 +28,7 @@ def verify(project: Project, state: ProjectState, report: AuditReport, *, is_don
     has_landed = False
     for tip in dict.fromkeys(base_tips.values()):
         work = DeliveredWork(content, content.tip, tip)
-        arrival = next(iter(work.claims), work.arrival)
+        arrival = _arrival(git, state, work)
         if arrival:
             has_landed = True
             _verify_arrival(git, state, work, arrival, report)
@@ -54,13 +56,27 @@ def _last(tips: dict[str, str]) -> str:
     return next(reversed(tips.values()), "")
 
 
+def _arrival(git: Git, state: ProjectState, work: DeliveredWork) -> str | None:
+    """Return the commit that is to be held against the approval, if the work has landed."""
+    status = state.status
+    # A pull can put the merge on a side line, and a later pull request can repeat its commits.
+    marks = [f"--grep=^{PROJECT_TRAILER}: {status.id}$"]
+    marks += [f"--grep=#{pull.pr_number}\\b" for pull in status.pr_history]
+    for commit in git("rev-list", "--topo-order", *marks, f"{work.fork}..{work.tip}", "--").split():
+        brings_the_work = work.is_in(commit) and not work.is_in(f"{commit}^")
+        if brings_the_work and was_made_on_base(git, status, commit):
+            return commit
+    claim = next(iter(work.claims), None)
+    # A rebase may end in a colleague's commit, which has no trailer.
+    if claim is None or (work.arrival and git.contains(work.arrival, claim)):
+        return work.arrival
+    return claim
+
+
 def _verify_arrival(
     git: Git, state: ProjectState, work: DeliveredWork, arrival: str, report: AuditReport
 ) -> None:
     """One merge or squash, or a rebase's run of commits, must add exactly the change."""
-    # A rebase may end in a colleague's commit, which has no trailer.
-    if work.arrival and git.contains(work.arrival, arrival):
-        arrival = work.arrival
     landed = git("rev-parse", f"{arrival}^{{tree}}")
     options = ("--first-parent", "--skip=1", f"--max-count={_COMMITS_SEARCHED}")
     closest: list[str] | None = None

@@ -67,7 +67,7 @@ def _merged_candidates(project: Project, history: History, status: Status) -> It
         work = str(candidate.commit)
         if work != candidate.arrival:
             for inner in history.touching(work, record, first_parent=True, limit=_COMMITS_SEARCHED):
-                if _was_made_on_base(git, status, inner):
+                if was_made_on_base(git, status, inner):
                     yield from _brought_by(history, record, inner)
             for inner in history.touching(work, record, limit=1):
                 yield candidate._replace(commit=inner, fork=branch_point(git, inner, record))
@@ -103,7 +103,7 @@ def _brought_by(history: History, record: str, arrival: str) -> list[_Candidate]
     return [_Candidate(work, f"{arrival}^1", arrival) for work in with_record or [arrival]]
 
 
-def _was_made_on_base(git: Git, status: Status, commit: str) -> bool:
+def was_made_on_base(git: Git, status: Status, commit: str) -> bool:
     """Whether porch or a forge made this commit on the base, and a pull has since merged it."""
     message = git("log", "--max-count=1", "--no-show-signature", "--format=%B", commit)
     lines = message.split("\n")

@@ -41,7 +41,10 @@ def _new_base(project: Project, state: ProjectState, pull: PullRequest) -> str:
         message = _squash_message(project, state, pull, pull.title)
         return commits.signed_commit(project, tree, [pull.tested_with], message)
     text = f"Merge {pull.branch}: {pull.title}"
-    message = _message(project, state, text, [f"{BASE_TRAILER}: {pull.base}"])
+    trailers = [f"{BASE_TRAILER}: {pull.base}"]
+    if state.status.pull_branch:
+        trailers.append(f"{PROJECT_TRAILER}: {project.id}")
+    message = _message(project, state, text, trailers)
     return commits.signed_commit(project, tree, [pull.tested_with, pull.head], message)
 
 
@@ -71,6 +74,8 @@ def _squash_message(project: Project, state: ProjectState, pull: PullRequest, ti
     authors = git("rev-list", "--reverse", "--format=%an <%ae>", *own).splitlines()
     user = project.workspace.repo.identity()
     trailers = [f"Co-authored-by: {author}" for author in dict.fromkeys(authors) if author != user]
+    if pull.number is None:
+        trailers.append(f"{BASE_TRAILER}: {pull.base}")
     trailers.append(f"{PROJECT_TRAILER}: {project.id}")
     return _message(project, state, title, trailers)
 

@@ -102,7 +102,9 @@ def _require_open_parent(project: Project, parent: Project) -> None:
         command = f"porch run {project.id} --base {parent.location.base}"
         raise Refused(f"{opening} {what}.", f"To go on without that work: `{command}`.")
     is_deleted = not project.workspace.repo.base_refs(str(project.location.base))
-    if landing.awaits_merge(position) or is_deleted:
+    # Without their records, the audit could not tell two projects in one pull request apart.
+    is_aside = position.status.pull_branch is not None
+    if landing.awaits_merge(position) or is_deleted or is_aside:
         hint = f"Run `porch merge {parent.id}` first. This project then follows it."
         raise Refused(f"{opening} is not merged yet.", hint)
     if parent.private.is_running or parent.record.is_held_by_run:

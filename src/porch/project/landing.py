@@ -9,6 +9,7 @@ from porch.engine.situation import Position
 from porch.errors import PorchError, Refused
 from porch.project import archived, content
 from porch.project.arrival import Arrival, Fate, arrival_in
+from porch.project.aside import WORK_BRANCH_SUFFIX
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_project
 from porch.repo import branches
@@ -160,7 +161,12 @@ def parent_of(project: Project) -> Project | None:
         return None
     location = project.location
     # Its record came along with its work, but a merge by hand can damage that copy.
-    for tip in (location.ref or "HEAD", f"refs/heads/{base}"):
+    tips = [location.ref or "HEAD", f"refs/heads/{base}"]
+    if project.record.status.pull_branch:
+        # A pull request's branch has no record, if that is kept aside.
+        tips += location.repo.base_refs(f"{base}{WORK_BRANCH_SUFFIX}")
+        tips += archived.refs(location.repo)
+    for tip in tips:
         for status in _records_of_branch(location.git, tip, str(base)):
             if status.id != project.id:
                 with suppress(PorchError):
@@ -177,7 +183,7 @@ def _records_of_branch(git: Git, tip: str, branch: str) -> Iterator[Status]:
             status = parse_status(git.blob(tip, name.removeprefix(f"{tip}:")) or b"", name)
         except PorchError:
             continue
-        if status.branch == branch and status.worktree_name:
+        if branch in (status.branch, status.pull_branch) and status.worktree_name:
             yield status
 
 

@@ -65,6 +65,7 @@ def start_in_worktree(
         places.folder_for_worktrees(repo, workspace.config.worktree.root)  # Raises if it is bad.
         _fetch_base(workspace, base)
         others = catalog.find_all(workspace).copies
+        _refuse_base_with_records(base, others)
         parent = unpushed.start_commit(workspace, base)
         title = _free_title(id, _title(repo.git, parent, id, task, others), others)
         status = _new_status(protocol, id, title, task, None, base)
@@ -123,6 +124,17 @@ def start_in_place(
 
 def _start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]:
     return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
+
+
+def _refuse_base_with_records(base: str, others: list[RecordCopy]) -> None:
+    """Work that grew from such a branch would bring that record into its own pull request."""
+    for other in others:
+        status = other.status
+        if status.pull_branch and status.branch == base:
+            raise Refused(
+                f"{base} holds the record of project {status.id}, which is kept aside.",
+                f"Build on its pull request, once that is open: --base {status.pull_branch}",
+            )
 
 
 def _name_branches(

@@ -234,6 +234,9 @@ class RunLoop:
         elif failure.missing_tool:
             last_line = failure.output.rpartition("\n")[2]
             project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
+        elif _judges_the_record(project, state, failure.output):
+            remedy = "it judges porch's own files, which no agent may edit; have it ignore codev/"
+            project.record.apply(events.Blocked(f"{_reason(failure)}: {remedy}"), seen=state)
         else:
             self._fail(state, _reason(failure), failure.output, checking.checked_event(reports))
 
@@ -291,6 +294,13 @@ class RunLoop:
             with suppress(PorchError):  # The answer is kept, and posted at the next stop.
                 followup.post_answer(project)
         notify.announce(project)
+
+
+def _judges_the_record(project: Project, state: ProjectState, output: str) -> bool:
+    """Say whether a check complains of the record and not of the work, as a linter may."""
+    if any(changed.path in output for changed in state.content.files):
+        return False
+    return any(path in output for path in project.record.paths())
 
 
 def _reason(failure: CheckReport) -> str:
