@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from porch.checks.prepare import prepare
+from porch.checks import hook_files
+from porch.checks.prepare import Listener, prepare
 from porch.checks.shell import Shell
 from porch.config.model import Config
 from porch.errors import PorchError
@@ -13,10 +14,13 @@ from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.protocol.model import Check
-from porch.repo import places, worktrees
+from porch.repo import places, shared_hooks, worktrees
+from porch.repo.git import Git
 
 # What a shell returns for a program that it cannot run, or cannot find.
 MISSING_PROGRAM_STATUSES = (126, 127)
+# The set-up of the project's own worktree has said all that there is to say.
+_QUIET = Listener(step=lambda text: None, hook_failed=lambda text, output: None)
 
 
 class Baseline:
@@ -59,16 +63,23 @@ class Baseline:
         root = places.scratch_root(repo, self._config.worktree.root, self._private.name)
         with locked(self._private / "baseline.lock"):
             # A run that was killed may have left its worktree behind.
-            worktrees.remove_scratch_worktree(repo, root)
+            self._remove(root)
             try:
                 worktrees.add_worktree(
                     repo, root, self._private.name, "--detach", self._content.fork
                 )
                 shell = replace(self._shell, root=root)
-                prepare(repo, self._config, shell, lambda _: None)
+                name = self._private.name
+                hook_files.provide(repo, self._config, Git(root), name, lambda: "HEAD")
+                prepare(repo, self._config, shell, name, _QUIET)
                 yield shell
             finally:
-                worktrees.remove_scratch_worktree(repo, root)
+                self._remove(root)
+
+    def _remove(self, root: Path) -> None:
+        repo = self._content.repo
+        shared_hooks.put_back(repo, self._private.name, _QUIET.step)
+        worktrees.remove_scratch_worktree(repo, root)
 
 
 def run_until_failure(shell: Shell, checks: list[Check]) -> int | None:

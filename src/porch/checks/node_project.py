@@ -75,6 +75,14 @@ class Package:
             return f"npm {action} --workspaces --if-present"
         return f"pnpm --recursive {action}"
 
+    def has_member(self, folder: Path) -> bool:
+        """Say whether this package's install also brings the packages of the one in a folder."""
+        patterns = self._member_patterns()
+        if self.manager in ("yarn", "bun"):
+            patterns = _patterns(self._manifest.get("workspaces"), self._root / "package.json")
+        manifest = folder / "package.json"
+        return any(manifest in self._root.glob(f"{pattern}/package.json") for pattern in patterns)
+
     def _script(self, name: str) -> str | None:
         scripts = self._manifest.get("scripts") or {}
         if isinstance(scripts, dict) and isinstance(scripts.get(name) or "", str):

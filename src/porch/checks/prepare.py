@@ -1,16 +1,27 @@
 """Makes a fresh worktree runnable: links the user's files, fetches submodules, and installs."""
 
+import shlex
 import shutil
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
-from porch.checks import node_project, python_project, set_up_note, venv
+from porch.checks import (
+    hook_packages,
+    node_project,
+    post_checkout,
+    python_project,
+    set_up_note,
+    venv,
+)
 from porch.checks.detect import detect
 from porch.checks.links import link_files
 from porch.checks.shell import Shell
 from porch.config.model import Config
 from porch.errors import PorchError
+from porch.repo import shared_hooks
 from porch.repo.git import Git
 from porch.repo.repository import Repository
 
@@ -22,6 +33,14 @@ class ManifestRefused(PorchError):
     """An install that worked has failed since its manifests were edited. A builder can mend it."""
 
 
+class Listener(NamedTuple):
+    """Hears what a set-up does."""
+
+    step: Callable[[str], None]
+    hook_failed: Callable[[str, str], None]
+    """Given a warning, and the end of the hook's output."""
+
+
 def is_prepared(git: Git) -> bool:
     """Return whether `prepare` has run to its end in this worktree, and what it made is there."""
     note = set_up_note.read(git)
@@ -31,30 +50,92 @@ def is_prepared(git: Git) -> bool:
     return set_up_note.exists(git) and _has_usual_environment(git.root)
 
 
-def prepare(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
-    """Set up the shell's worktree, unless it is set up already or is the main checkout."""
+def prepare(
+    repo: Repository, config: Config, shell: Shell, project: str, listener: Listener
+) -> None:
+    """Set up the shell's worktree, unless it is set up already or is the main checkout.
+
+    `project` is the name of the project's private folder.
+    """
     git = Git(shell.root)
     if shell.root == repo.main or is_prepared(git):
         return
-    before = set_up_note.untracked(git)
+    commands = _SetUpCommands(repo, shell, project, listener)
+    # If an earlier try failed after the hook had run, what that made is the set-up's too.
+    before = set_up_note.untracked(git) - post_checkout.made(git)
     earlier = set_up_note.read(git)
     link_files(repo, config, shell.root)
     # A second update would move a submodule away from the commit that the builder chose.
     if not set_up_note.exists(git):
-        _fetch_submodules(repo, git, shell, say)
+        _fetch_submodules(repo, git, shell, commands.announce)
+        commands.run_post_checkout()
     try:
-        _install(repo, config, shell, say)
+        _install(repo, config, commands)
+        has_hook_packages = _install_hook_packages(repo, config, commands)
     except PorchError as error:
         if earlier and earlier.has_other_manifests(git):
             raise ManifestRefused(error.message, error.hint) from None
         raise
     manifests = None
-    if config.worktree.post_spawn is None and (shell.root / "package.json").is_file():
+    has_packages = has_hook_packages or (shell.root / "package.json").is_file()
+    if config.worktree.post_spawn is None and has_packages:
         manifests = set_up_note.manifests_digest(git)
     set_up_note.write(git, before=before, manifests=manifests)
 
 
-def _install(repo: Repository, config: Config, shell: Shell, say: Callable[[str], None]) -> None:
+@dataclass(frozen=True)
+class _SetUpCommands:
+    """Runs the commands of a set-up. Any of them may install hooks, which is undone."""
+
+    repo: Repository
+    shell: Shell
+    project: str
+    listener: Listener
+
+    def announce(self, command: str) -> None:
+        self.listener.step(f"Setting up: {command}")
+
+    def run(self, command: str) -> None:
+        if "\n" in command or len(command) >= 80:
+            self.announce("installing packages")
+        else:
+            self.announce(command)
+        with self._keeping_hooks() as shell:
+            result = shell.run(command, timeout=SETUP_SECONDS)
+        if result.status != 0:
+            raise PorchError(
+                f"Setting up {shell.root} failed at: {command}\n{result.tail}",
+                "Put that right, or set worktree.postSpawn in .codev/config.json, and run again.",
+            )
+
+    def run_post_checkout(self) -> None:
+        if not post_checkout.is_due(self.repo, Git(self.shell.root)):
+            return
+        self.announce("the post-checkout hook")
+        with self._keeping_hooks() as shell:
+            result = post_checkout.run(self.repo, shell, SETUP_SECONDS)
+        if result.status != 0:
+            self.listener.hook_failed(post_checkout.failure(result), result.tail)
+
+    @contextmanager
+    def _keeping_hooks(self) -> Iterator[Shell]:
+        shell = replace(self.shell, tooling=True)
+        # In a sandbox, an installer writes to a copy of the git directory.
+        if shell.sandbox:
+            yield shell
+            return
+        say = self.listener.step
+        with shared_hooks.setting_up(self.repo, shell.root, self.project, say) as show_life:
+
+            def tick() -> None:
+                show_life()
+                shell.tick()
+
+            yield replace(shell, tick=tick)
+
+
+def _install(repo: Repository, config: Config, runner: _SetUpCommands) -> None:
+    shell = runner.shell
     ecosystems = detect(shell.root)
     venv_commands = []
     install_commands = [commands.setup for commands in ecosystems if commands.setup]
@@ -78,7 +159,21 @@ def _install(repo: Repository, config: Config, shell: Shell, say: Callable[[str]
     if config.worktree.post_spawn is not None:
         install_commands = list(config.worktree.post_spawn)
     for command in venv_commands + install_commands:
-        _run_setup_command(shell, command, say)
+        runner.run(command)
+
+
+def _install_hook_packages(repo: Repository, config: Config, runner: _SetUpCommands) -> bool:
+    """Install the packages in subfolders whose tools the hooks run. Say whether there are any."""
+    root = runner.shell.root
+    installs = hook_packages.install_commands(repo, root)
+    for folder, command in installs.items():
+        installed = root / folder / "node_modules"
+        # A link there is the user's own packages, which `worktree.symlinks` shares.
+        if installed.is_symlink():
+            continue
+        if config.worktree.post_spawn is None or not installed.exists():
+            runner.run(f"cd {shlex.quote(f'./{folder}')} && {command}")
+    return bool(installs)
 
 
 def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[str], None]) -> None:
@@ -123,16 +218,3 @@ def _empty_venv(root: Path) -> None:
     # What is there came from inside the sandbox, and a link in it would carry porch's writes out.
     shutil.rmtree(root / ".venv", ignore_errors=True)
     (root / ".venv").mkdir()
-
-
-def _run_setup_command(shell: Shell, command: str, say: Callable[[str], None]) -> None:
-    if "\n" in command or len(command) >= 80:
-        say("installing packages")
-    else:
-        say(command)
-    result = replace(shell, tooling=True).run(command, timeout=SETUP_SECONDS)
-    if result.status != 0:
-        raise PorchError(
-            f"Setting up {shell.root} failed at: {command}\n{result.tail}",
-            "Put that right, or set worktree.postSpawn in .codev/config.json, and run again.",
-        )

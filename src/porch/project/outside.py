@@ -1,13 +1,14 @@
 """Notices what changes outside a project's worktree while untrusted code runs. The guard calls it.
 
 porch cannot tell an agent's edit there from a person's, so it undoes nothing and says only what
-changed. What it saw beforehand is kept in a file, which the next porch compares after a kill.
+changed. The exception is what a hook installer did: see `repo/shared_hooks.py`.
+What it saw beforehand is kept in a file, which the next porch compares after a kill.
 """
 
 import json
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path
 from typing import NotRequired, TypedDict
@@ -18,8 +19,10 @@ from porch.locks import locked
 from porch.project import catalog
 from porch.project.linked_files import LinkedFile, linked_changes, note_linked
 from porch.project.project import Project
+from porch.repo import shared_hooks
 from porch.repo.checkout_edits import Edits, edited_since, note_edits
 from porch.repo.git_setup import Setup, note_setup, setup_changes
+from porch.repo.hooks_copy import SharedHooks
 from porch.repo.lease import read_lease
 from porch.repo.ref_moves import Refs, note_refs, ref_changes
 from porch.repo.settings import read_if_any
@@ -63,6 +66,12 @@ def report_after_kill(project: Project) -> None:
                 _report(project, file, after_kill=True)
 
 
+def put_back_hooks(project: Project) -> SharedHooks:
+    """Undo what installers in worktrees did to the shared hooks, and return the user's own."""
+    say = partial(project.say, "step")
+    return shared_hooks.put_back(project.workspace.repo, project.private.folder.name, say)
+
+
 def _folder(project: Project) -> Path:
     return project.private.folder / "outside"
 
@@ -90,7 +99,7 @@ def _look(project: Project, turn_of: str | None) -> _Before:
     repo = project.workspace.repo
     before = _Before(
         when="while a check, a hook or another command ran",
-        setup=note_setup(repo, project.location.git),
+        setup=note_setup(repo, project.location.git, put_back_hooks(project)),
         linked=note_linked(project),
     )
     if turn_of:
@@ -128,7 +137,7 @@ def _changes(project: Project, before: _Before) -> Iterator[str]:
     git = project.location.git
     if not (git.root / ".git").exists():
         git = repo.git
-    yield from setup_changes(before["setup"], note_setup(repo, git))
+    yield from setup_changes(before["setup"], note_setup(repo, git, put_back_hooks(project)))
     if "refs" not in before:
         return
     refs, edits = _refs_and_edits(project)

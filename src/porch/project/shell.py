@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
-from porch.checks import crossing, set_up_note
-from porch.checks.prepare import ManifestRefused, is_prepared, prepare
+from porch.checks import crossing, hook_files, hook_warnings, set_up_note
+from porch.checks.prepare import Listener, ManifestRefused, is_prepared, prepare
 from porch.checks.shell import Shell
 from porch.errors import PorchError, first_few
 from porch.project import content, guard
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
-from porch.repo import submodule_checkouts
+from porch.repo import provided_files, submodule_checkouts
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.repo.discard import Files, Submodules, discard
 
@@ -44,7 +45,7 @@ def tool_shell(project: Project, state: ProjectState) -> Iterator[Shell]:
 
 
 def set_up_worktree(project: Project, state: ProjectState) -> None:
-    """Link files and install packages, unless that is done and nothing of it has been lost."""
+    """Provide files, hooks and packages, unless that is done and nothing of it has been lost."""
     # The checks will fail for it, and meanwhile the builder needs the worktree to mend it.
     with suppress(ManifestRefused):
         _set_up(project, state)
@@ -62,7 +63,10 @@ def set_up_for_checks(project: Project, state: ProjectState) -> None:
     # A sandbox does not show the main checkout.
     if project.workspace.sandbox and not (location.root / "node_modules").is_symlink():
         return
-    warning = crossing.within_reach(location.root, location.repo.main)
+    _report_once(project, state, crossing.within_reach(location.root, location.repo.main))
+
+
+def _report_once(project: Project, state: ProjectState, warning: str | None) -> None:
     if warning and not any(moment.text == warning for moment in state.status.log):
         project.record.store.report(warning)
 
@@ -74,7 +78,7 @@ def _remove_outdated_artifacts(project: Project, state: ProjectState) -> None:
     if note is None:
         return
     artifacts = CheckArtifacts(git)
-    outdated = artifacts.from_other_code(state.content.code)
+    outdated = artifacts.from_other_code(state.content.code) - provided_files.read(git)
     paths = sorted(path for path in outdated if not note.has_made(path))
     if paths:
         reason = "files that a check made from earlier code were removed"
@@ -90,9 +94,26 @@ def _set_up(project: Project, state: ProjectState) -> None:
     # The first set-up fetches the submodules itself.
     if set_up_note.exists(location.git):
         _update_submodules(project, state)
+    # First, so that the loss of these files alone does not bring a new install.
+    _provide_hook_files(project, state)
     if not is_prepared(location.git):
         _prepare(project, state)
+        # An installer may have rewritten them.
+        _provide_hook_files(project, state)
     submodule_checkouts.note(location.git)
+    _report_once(project, state, hook_warnings.not_in_worktree(location.repo, location.git))
+
+
+def _provide_hook_files(project: Project, state: ProjectState) -> None:
+    location = project.location
+    owner = project.private.folder.name
+    config = project.workspace.config
+    save = hook_files.provide(
+        location.repo, config, location.git, owner, lambda: state.content.fork
+    )
+    if save and save.files:
+        names = first_few(save.files)
+        project.say("step", f"Saved these, and made them as the main checkout has them: {names}")
 
 
 def _update_submodules(project: Project, state: ProjectState) -> None:
@@ -119,12 +140,16 @@ def _update_submodules(project: Project, state: ProjectState) -> None:
 def _prepare(project: Project, state: ProjectState) -> None:
     location = project.location
 
-    def announce(command: str) -> None:
-        project.say("step", f"Setting up: {command}")
+    def hook_failed(warning: str, output: str) -> None:
+        project.record.store.report(warning)
+        if output:
+            project.say("output", output)
 
+    listener = Listener(partial(project.say, "step"), hook_failed)
+    owner = project.private.folder.name
     with guard.raised(project, state):
         with tool_shell(project, state) as shell:
-            prepare(location.repo, project.workspace.config, shell, announce)
+            prepare(location.repo, project.workspace.config, shell, owner, listener)
         after = content.take_snapshot(location, state)
         edited = content.changed_between(location, state.content.snapshot, after)
         if edited:

@@ -3,10 +3,13 @@
 import hashlib
 import os
 import re
+import stat
 from pathlib import Path
 
 from porch.errors import first_few
 from porch.repo.git import Git
+from porch.repo.hook_folders import HOOKS_PATH, settings_in
+from porch.repo.hooks_copy import SharedHooks, describe
 from porch.repo.repository import Repository
 from porch.repo.settings import Setting, expand_home, read_if_any, user_folder
 
@@ -26,18 +29,18 @@ _BOOKKEEPING = r"branch\..*\.(remote|merge|rebase|vscode-merge-base)|lfs\.reposi
 _SUBMODULE_INIT = r"submodule\..*\.(url|active|update)"
 
 
-def note_setup(repo: Repository, worktree: Git) -> Setup:
-    """Return the set-up of the repository, as the main checkout and a worktree have it."""
+def note_setup(repo: Repository, worktree: Git, hooks: SharedHooks) -> Setup:
+    """Return the set-up of the repository, as the main checkout and a worktree have it.
+
+    `hooks` are the user's. Those in the folder may be an installer's, which will be undone.
+    """
     settings = repo.git.scoped_settings()
-    # The worktree can differ only by its own file, or by one that is included on its branch.
-    has_own_file = (worktree.directory / "config.worktree").exists()
-    if has_own_file or any(setting.key.startswith("includeif.") for setting in settings):
-        own = [setting for setting in worktree.scoped_settings() if setting not in settings]
-        settings = settings + own
+    own = [setting for setting in settings_in(repo, worktree) if setting not in settings]
+    settings = _with_hooks_path(settings + own, hooks.hooks_path)
     setup = _settings_by_scope(settings)
 
     values = {setting.key: setting.value for setting in settings}
-    setup["git's hooks"] = _hooks(repo, worktree.root, values.get("core.hookspath"))
+    setup["git's hooks"] = _hooks(repo, worktree.root, values.get(HOOKS_PATH), hooks)
     ignore = values.get("core.excludesfile") or str(user_folder() / "ignore")
     attributes = values.get("core.attributesfile") or str(user_folder() / "attributes")
     setup["git's own files"] = {
@@ -89,7 +92,19 @@ def _without_subsection(key: str) -> str:
     return f"{parts[0]}.*.{parts[-1]}"
 
 
-def _hooks(repo: Repository, worktree: Path, hooks_path: str | None) -> dict[str, str]:
+def _with_hooks_path(settings: list[Setting], value: str | None) -> list[Setting]:
+    """Return the settings with this as the repository's own `core.hooksPath`."""
+    others = [setting for setting in settings if setting[:2] != ("local", HOOKS_PATH)]
+    if value is None:
+        return others
+    stronger = [setting for setting in others if setting.scope in ("worktree", "command")]
+    weaker = [setting for setting in others if setting not in stronger]
+    return [*weaker, Setting("local", HOOKS_PATH, value), *stronger]
+
+
+def _hooks(
+    repo: Repository, worktree: Path, hooks_path: str | None, shared: SharedHooks
+) -> dict[str, str]:
     folders = [repo.common / "hooks"]
     if hooks_path:
         folder = repo.main / expand_home(hooks_path)
@@ -99,10 +114,13 @@ def _hooks(repo: Repository, worktree: Path, hooks_path: str | None) -> dict[str
             folders.append(folder)
     hooks: dict[str, str] = {}
     for folder in folders:
-        for file in folder.glob("*"):
-            if file.suffix != ".sample":
-                is_on = os.access(file, os.X_OK)
-                hooks[file.name] = f"{hooks.get(file.name, '')}{is_on}{_digest(read_if_any(file))}"
+        files = shared.files
+        if folder not in shared.folders:
+            files = describe(set(folder.glob("*")))
+        for path, file in files.items():
+            if path.parent == folder and path.suffix != ".sample":
+                is_on = bool(file.mode & stat.S_IXUSR)
+                hooks[path.name] = f"{hooks.get(path.name, '')}{is_on}{file.digest[:16]}"
     return hooks
 
 
