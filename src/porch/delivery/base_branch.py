@@ -10,7 +10,7 @@ from porch.errors import Refused
 from porch.project import commits, landing
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.repo import branches, operations, own_branches
+from porch.repo import branches, operations, own_branches, provided_files
 from porch.repo.bases import USUAL_NAMES
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, literal
 from porch.repo.lease import read_lease
@@ -140,6 +140,7 @@ def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
         return
     records = project.record.paths()
     with location.git.locked() as git:
+        provided_files.make_way(git, target, project.private.folder.name)
         git.attempt("merge", "--no-commit", "--no-ff", "--strategy=ort", target)
         # The base may hold an earlier copy of the record, which is never the builder's to mend.
         # It may also have lost the record, by a revert.

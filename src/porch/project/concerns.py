@@ -9,7 +9,7 @@ from porch.project import content, other_records, push_failures, submodule_moves
 from porch.project.check_settings import unknown_phases, unmatched_pattern
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.repo import diffs, snapshot
+from porch.repo import diffs, provided_files, snapshot
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.review import wording
 from porch.status.model import LogEvent
@@ -37,6 +37,7 @@ def local_warnings(project: Project, state: ProjectState) -> list[str]:
     if not location.is_checked_out:
         return found
     artifacts = CheckArtifacts(location.git).paths() & snapshot.untracked(location.git)
+    artifacts -= provided_files.read(location.git)
     if artifacts:
         found.append(
             "made by a check, so not part of the change (`git add` any that should be): "

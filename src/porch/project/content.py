@@ -9,7 +9,7 @@ from porch.engine.situation import Position, Situation
 from porch.evidence.digests import ContentDigests
 from porch.evidence.documents import usual_paths
 from porch.project.location import Location
-from porch.repo import diffs, snapshot, unsaved
+from porch.repo import diffs, provided_files, snapshot, unsaved
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.status.names import is_record
 
@@ -99,17 +99,17 @@ def line_counts(state: ProjectState) -> list[LineCount]:
 def left_out(location: Location) -> list[str]:
     """List the ignored files and empty folders, which a check can read and no commit will hold.
 
-    Caches, links and the repositories inside are not listed.
+    Caches, links, the user's hook files and the repositories inside are not listed.
     """
     git = location.git
-    not_ignored = snapshot.untracked(git)
+    known = snapshot.untracked(git) | provided_files.read(git)
     found = []
     for entry in git.fields("ls-files", "-z", "--others", "--directory"):
         path = location.root / entry
         if path.is_symlink() or unsaved.is_cache(location.root, path) or (path / ".git").exists():
             continue
-        holds_content = entry.endswith("/") and any(file.startswith(entry) for file in not_ignored)
-        if entry not in not_ignored and not holds_content:
+        holds_content = entry.endswith("/") and any(file.startswith(entry) for file in known)
+        if entry not in known and not holds_content:
             found.append(entry)
     return found
 

@@ -3,10 +3,11 @@
 import shutil
 from functools import partial
 
+from porch.checks import hook_files
 from porch.checks.links import symlinked_files
 from porch.errors import Refused
 from porch.locks import locked
-from porch.project import landing, lost_worktree
+from porch.project import landing, lost_worktree, outside
 from porch.project.content import ProjectState
 from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again
@@ -190,6 +191,9 @@ def remove(project: Project, *also: Target) -> Save | None:
     """Remove the worktree and its caches. Return the save of what was nowhere else, if any was."""
     location = project.location
     owner = project.private.folder.name
+    outside.put_back_hooks(project)
+    if location.repo.has_checkout(location.root):
+        hook_files.remove_copies(location.repo, location.git)
     save = worktrees.remove_worktree(location.repo, location.root, owner, *also)
     for name in _CACHES:
         shutil.rmtree(project.private.folder / name, ignore_errors=True)

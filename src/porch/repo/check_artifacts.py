@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from porch.files import write_atomic
-from porch.repo import snapshot
+from porch.repo import provided_files, snapshot
 from porch.repo.git import Git
 
 Stamps = dict[str, list[int]]
@@ -29,10 +29,11 @@ class CheckArtifacts:
         self.git = git
 
     def paths(self) -> set[str]:
-        """Return the artifacts that no one has written since they were made."""
+        """Return the artifacts that no one has written since they were made, and porch's copies."""
         recorded = self._recorded()
         current = self._stamps(recorded)
-        return {path for path in current if current[path] == recorded[path]}
+        unwritten = {path for path in current if current[path] == recorded[path]}
+        return unwritten | provided_files.read(self.git)
 
     def from_other_code(self, code: str) -> set[str]:
         """Return the artifacts, unless the last checks ran on the code that has this digest."""

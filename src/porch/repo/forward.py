@@ -9,7 +9,7 @@ from pathlib import Path
 
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
-from porch.repo import diffs
+from porch.repo import diffs, provided_files
 from porch.repo.discard import Restore, discard
 from porch.repo.git import Git
 from porch.repo.history import History
@@ -24,6 +24,7 @@ def fast_forward(git: Git, commit: str) -> None:
     Refuses if uncommitted files are in the way.
     """
     _undo_unfinished(git)
+    provided_files.make_way(git, commit, NO_PROJECT)
     refuse_overlap(git, commit)
     head = git("rev-parse", "HEAD")
     write_atomic(_journal(git), f"{head} {commit}")
