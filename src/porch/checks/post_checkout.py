@@ -36,12 +36,10 @@ def run(repo: Repository, shell: Shell, timeout: float) -> CommandResult:
     head = git("rev-parse", "HEAD")
     no_commit = "0" * len(head)
     argv = ["git", "hook", "run", _HOOK, "--", no_commit, head, "1"]
-    # porch sets CI for its commands, and many hooks do nothing when they see it.
-    if "CI" not in os.environ:
-        argv = ["env", "-u", "CI", *argv]
+    shell = replace(shell, reads=_outside_worktree(repo, git), sets_ci=False)
 
     before = set_up_note.untracked(git)
-    result = replace(shell, reads=_outside_worktree(repo, git)).run(argv, timeout=timeout)
+    result = shell.run(argv, timeout=timeout)
     new = set_up_note.untracked(git) - before
     write_atomic(git.directory / _NOTE, json.dumps(sorted(new)))
     return result

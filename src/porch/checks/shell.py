@@ -54,6 +54,8 @@ class Shell:
     """What a command may read in a sandbox, beyond the checkout."""
     exchange: Path | None = None
     """What a hook may read and write in a sandbox, beyond the checkout."""
+    sets_ci: bool = True
+    """Whether a command gets `CI=true` if the user has no `CI`. Many hooks do nothing with it."""
 
     def toolchain(self) -> dict[str, str]:
         """Return the variables that make tools use this checkout's code and packages."""
@@ -85,7 +87,9 @@ class Shell:
         has_time_left = process.countdown(timeout)
         output = _CappedOutput()
         folder = cwd or ""
-        defaults = {"CI": os.environ.get("CI", "true"), "PORCH_ROLE": "check"}
+        defaults = {"PORCH_ROLE": "check"}
+        if self.sets_ci or "CI" in os.environ:
+            defaults["CI"] = os.environ.get("CI", "true")
 
         def keep_going() -> bool:
             self.tick()
