@@ -62,8 +62,12 @@ def test_hook_files_of_the_main_checkout_work_in_the_worktree_and_come_back(benc
     assert bench.warnings() == ""
     assert bench.git("status", "--porcelain") == status
 
-    bench.go_on(None)
+
+def test_copies_are_not_saved_with_the_worktree(bench):
+    husky_9(bench)
+    bench.reach(None, "air")
     bench.merge()
+
     assert bench.clean_up().saves == []
 
 

@@ -20,6 +20,7 @@ def finish_with(bench, path, text):
     bench.script("implement", f"{FIX}; echo '{text}' > {path}; echo 'COMMIT: feat: answer 42'")
     bench.reach("pr", "air")
     assert "hook" not in bench.warnings()
+    assert "husky" not in bench.warnings()
     bench.go_on(None)
     assert [who for who in bench.turns() if who != "reviewer"] == ["implement", "pr"]
 
