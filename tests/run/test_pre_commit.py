@@ -92,3 +92,19 @@ def test_a_check_that_lints_the_record_goes_to_the_person(bench):
 
     assert "ignore codev/" in standing.reason
     assert (bench.turns(), standing.status.attempts) == (["implement"], 0)
+
+
+def test_a_hook_is_not_told_that_it_runs_in_ci(bench):
+    hook(bench, '[ -n "$CI" ] || touch "$HOME/ran"')
+
+    bench.reach("pr", "air")
+
+    assert (bench.home / "ran").exists()
+
+
+def test_a_hook_that_passes_for_want_of_its_tool_is_pointed_out(bench):
+    hook(bench, 'echo "Can\'t find lefthook in PATH"')
+
+    bench.reach("pr", "air")
+
+    assert "lefthook is not installed" in bench.warnings()

@@ -196,3 +196,9 @@ def test_trying_a_formatter_leaves_the_checkout_as_it_was(bench):
     bench.write("answer.sh", "echo mine\n")
     assert "not tried" in about(doctor(bench), "hooks")
     assert (bench.root / "answer.sh").read_text() == "echo mine\n"
+
+
+def test_hooks_that_are_configured_and_not_installed_are_named(bench):
+    bench.commit({".pre-commit-config.yaml": "repos: []\n"})
+
+    assert "`pre-commit install`" in about(doctor(bench), "hooks")

@@ -28,10 +28,12 @@ from porch.sandbox.untrusted_folder import UntrustedFolder
 MESSAGE_HOOKS = ("prepare-commit-msg", "commit-msg")
 
 _CANNOT_START = (126, 127)
-# What shells, npx, lint-staged, lefthook and pre-commit say when the machine lacks something.
+# lefthook's script says this, and lets the commit pass.
+_NO_LEFTHOOK = "Can't find lefthook"
+# What shells, npx, lint-staged and pre-commit say when the machine lacks something.
 _LACKS_A_TOOL = (
     r"command not found|: not found$|could not determine executable|npx canceled|spawn \S+ ENOENT"
-    r"|Can't find lefthook|Executable `.+` not found|`pre-commit` not found"
+    r"|Executable `.+` not found|`pre-commit` not found"
     r"|An unexpected error has occurred|^(fatal|error): cannot (run|exec)"
 )
 # `git commit` sets these for its hooks, and `git hook run` does not. $0 is the exchange folder.
@@ -97,7 +99,15 @@ class Hooks:
             options = self.git.identity_options()
         script = "\n".join([_HOOK_VARIABLES, *lines])
         argv = ["/bin/sh", "-ec", script, str(self._exchange.top), *options]
-        return self._shell.run(argv, timeout=timeout)
+        result = self._shell.run(argv, timeout=timeout)
+        if _NO_LEFTHOOK in result.output and result.status == 0:
+            self._report_once("the hooks did not run, since lefthook is not installed")
+        return result
+
+    def _report_once(self, warning: str) -> None:
+        record = self._project.record
+        if all(moment.text != warning for moment in record.status.log):
+            record.store.report(warning)
 
     def _make_index_for_messages(self) -> None:
         """Give the hooks an index that has every edit, since pre-commit stashes any other."""
@@ -143,7 +153,8 @@ def opened(project: Project, state: ProjectState) -> Iterator[Hooks]:
         # With git's mark, so that the locks of a hook that is killed are cleared.
         variables = {**shell.variables, **git.env}
         variables.update(GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email)
-        shell = replace(shell, variables=variables, tooling=True, exchange=exchange.top)
+        shell = replace(shell, variables=variables, exchange=exchange.top)
+        shell = replace(shell, tooling=True, sets_ci=False)
         if shell.sandbox:
             shell = replace(shell, reads=_paths_to_show(git, project.workspace.repo.common))
         yield Hooks(project, git, shell, exchange)

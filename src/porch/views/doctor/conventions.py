@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from porch import process
+from porch.checks import hook_warnings
 from porch.checks.shell import CommandResult
 from porch.errors import PorchError
 from porch.project import aside, conventions, hooks
@@ -55,6 +56,8 @@ def conventions_in_force(workspace: Workspace, protocol: Protocol) -> Iterator[D
 
 def other_hooks(workspace: Workspace) -> Iterator[Diagnosis]:
     git = workspace.repo.git
+    for warning in hook_warnings.not_installed(workspace.repo):
+        yield Diagnosis("hooks", "warning", warning)
     if git.has_hook("pre-commit"):
         yield _try_pre_commit(git)
     if workspace.sandbox and git.has_hook("pre-push"):
