@@ -5,20 +5,32 @@ import sys
 from types import ModuleType
 
 from porch import __version__
+from porch.cli import streams
 from porch.cli.poll_cache import PollCache
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    streams.open_closed_streams()
+    try:
+        status = _answer(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:
+        streams.discard_output()
+        status = 1
+    sys.exit(status)
+
+
+def _answer(arguments: list[str]) -> int:
+    """Return the exit status."""
     if arguments in (["--version"], ["-v"]):
         print(__version__)
-        return
+        return 0
     cache = PollCache.for_command(arguments)
     if cache:
         answer = cache.recall()
         if answer:
             print(answer)
-            return
+            return 0
 
     _prepare_quick_imports()
     from porch.cli.main import run
@@ -26,7 +38,7 @@ def main() -> None:
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     status = run(arguments, cache, after_imports=_resume_collecting)
     gc.freeze()  # Python would otherwise look through every object as it exits.
-    sys.exit(status)
+    return status
 
 
 def _prepare_quick_imports() -> None:

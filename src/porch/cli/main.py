@@ -1,14 +1,13 @@
 """The table of commands, and the one place where errors become messages and exit statuses."""
 
-import os
 import signal
-import sys
 from collections.abc import Callable
 from typing import NoReturn
 
 import click
 
 from porch import __version__, lazy, process
+from porch.cli import streams
 from porch.cli.output import complain
 from porch.cli.poll_cache import PollCache
 from porch.errors import PorchError
@@ -94,8 +93,7 @@ def run(
     except PorchError as error:
         complain(error)
     except BrokenPipeError:
-        # Python would otherwise complain again, when it flushes the output at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        streams.discard_output()
     except OSError as error:
         message = f"{error.strerror or error}."
         if error.filename:

@@ -1,0 +1,34 @@
+"""Makes the standard streams safe to use, however porch was started."""
+
+import os
+import sys
+
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
+
+
+def open_closed_streams() -> None:
+    """Put /dev/null in the place of each closed stream. Call this before any file is opened.
+
+    A new file gets the lowest free descriptor, so a lock or a record could become one of them.
+    """
+    descriptor = os.open(os.devnull, os.O_RDWR)
+    while descriptor <= _STDERR:
+        os.set_inheritable(descriptor, True)
+        descriptor = os.open(os.devnull, os.O_RDWR)
+    os.close(descriptor)
+
+    # Python has None for a stream that was closed when it started.
+    if sys.stdin is None:
+        sys.stdin = os.fdopen(_STDIN, closefd=False)
+    if sys.stdout is None:
+        sys.stdout = os.fdopen(_STDOUT, "w", closefd=False)
+    if sys.stderr is None:
+        sys.stderr = os.fdopen(_STDERR, "w", errors="backslashreplace", closefd=False)
+
+
+def discard_output() -> None:
+    """Once the reader has left. Python would otherwise fail again, when it flushes at exit."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, _STDOUT)
+    os.dup2(nowhere, _STDERR)
+    os.close(nowhere)
