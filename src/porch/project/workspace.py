@@ -42,6 +42,12 @@ class Workspace:
             linked_files = partial(symlinked_files, self.repo.main, self.config)
             self.sandbox = open_sandbox(self.config.sandbox, self.repo, linked_files)
 
+    def take_settings_of(self, other: "Workspace") -> None:
+        """Use the settings of a workspace that was opened later, and all that is made from them."""
+        self.config = other.config
+        self.sandbox = other.sandbox
+        self.forge = other.forge
+
     @cached_property
     def forge(self) -> Forge:
         hosted = hosted_forge(self.config.forge, self.repo.remotes, self.repo.push_remote)
