@@ -16,13 +16,15 @@ from porch.run import notify, starting, waiting
 from porch.run.agent_steps import AgentSteps
 from porch.run.loop import RunLoop
 from porch.run.options import RunOptions
+from porch.run.settings import SettingsWatch
 
 
 class Pause:
     """A run that can go no further by itself. It still has the project."""
 
-    def __init__(self, loop: RunLoop, need: Need) -> None:
+    def __init__(self, loop: RunLoop, need: Need, settings: SettingsWatch) -> None:
         self._loop = loop
+        self._settings = settings
         self._need = need
         self.standing = Standing(find_again(loop.project))
         self.at_gate = need is Need.DECISION
@@ -32,7 +34,11 @@ class Pause:
 
     def wait(self, give_up: Callable[[], bool] = lambda: False) -> bool:
         """Return True once the run can go on, or False once `give_up` says so."""
-        return waiting.wait_for_change(self._loop, self._need, give_up)
+        return waiting.wait_for_change(self._loop, self._need, self._settings, give_up)
+
+    def take_up_settings(self) -> None:
+        """Use the settings as they now are. If they are broken, wait until they are mended."""
+        self._settings.wait_until_taken_up()
 
     def raise_if_stopped(self) -> None:
         self._loop.project.raise_if_stopped()
@@ -96,11 +102,17 @@ def _drive(project: Project, options: RunOptions, attend: Attendant) -> None:
     loop = RunLoop(project, AgentSteps(project, options.choice))
     loop.resume()
     _refuse_if_on_workers(project)  # Another clone may have handed it over.
+    settings = SettingsWatch(project, options.choice)
+    is_recheck = project.private.is_asked_to("recheck")
     while True:
         need = loop.drive()
-        project.private.forget_request("recheck")
-        if not attend(Pause(loop, need)):
+        if is_recheck:
+            project.private.forget_request("recheck")
+        if not attend(Pause(loop, need, settings)):
             return
+        # A later request may be about settings that are newer than those which are read here.
+        is_recheck = project.private.is_asked_to("recheck")
+        settings.wait_until_taken_up()
 
 
 def _needs_no_run(project: Project) -> bool:

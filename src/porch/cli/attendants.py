@@ -84,9 +84,11 @@ class Terminal:
             answer = line.strip().lower()
             if not line or answer in ("q", "quit", "n", "no"):
                 return False
+            pause.take_up_settings()
             # This process has the run, so it is the run that checks changed content again.
             if not gate.evidence_holds(self._workspace, id):
-                say("The content has changed since it was shown. Checking it again.", "yellow")
+                changed = "The content or its checks have changed since it was shown."
+                say(f"{changed} Checking it again.", "yellow")
                 approve.take_edit(self._caller, self._workspace, id)
                 return True
             try:

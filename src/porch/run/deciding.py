@@ -64,21 +64,29 @@ def recheck_at_gate(
             f"The checks ran again, and {state.gate_name} is asked again.",
             f"Read it with `porch show {project.id}`, then approve that.",
         )
+    if not state.checks_pass:
+        raise Refused(
+            f"The run that has project {project.id} has not run the checks that the settings "
+            f"now ask for, so {gate} is not approved.",
+            f"See why with `porch log {project.id}`.",
+        )
     return state
 
 
 def rerun_checks(project: Project) -> ProjectState:
     """Go as far as porch can with no agent. If a run has the project, ask it to."""
     private = project.private
-    if not private.is_running:
-        with run_lock.exclusively(project):
-            RunLoop(project).drive()
-        return project.state()
-    private.ask_run_to("recheck")
-    while private.is_running and private.is_asked_to("recheck"):
-        if project.record.position().step in ("build", "answer", "review"):
-            break  # That takes an agent, and is too long to wait for.
+    if private.is_running:
+        private.ask_run_to("recheck")
+    while private.is_running:
+        # An agent takes too long to wait for.
+        needs_agent = project.record.position().step in ("build", "answer", "review")
+        if needs_agent or not private.is_asked_to("recheck"):
+            return project.state()
         process.pause(process.POLL_SECONDS)
+    with run_lock.exclusively(project):
+        private.forget_request("recheck")
+        RunLoop(project).drive()
     return project.state()
 
 

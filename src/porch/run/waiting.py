@@ -9,6 +9,7 @@ from porch.engine.steps import Need
 from porch.project import landing
 from porch.project.project import Project
 from porch.run.loop import RunLoop
+from porch.run.settings import LOOK_SECONDS, SettingsWatch
 from porch.status.model import Status
 from porch.status.times import parse_time
 
@@ -16,7 +17,9 @@ FORGE_POLL_SECONDS = (60, 60, 60, 120, 120, 180, 300)
 """Each look counts against the forge's rate limit."""
 
 
-def wait_for_change(loop: RunLoop, need: Need, give_up: Callable[[], bool]) -> bool:
+def wait_for_change(
+    loop: RunLoop, need: Need, settings: SettingsWatch, give_up: Callable[[], bool]
+) -> bool:
     """Return True once the run can go on, or False once `give_up` says so."""
     project = loop.project
     before = project.record.position()
@@ -24,8 +27,13 @@ def wait_for_change(loop: RunLoop, need: Need, give_up: Callable[[], bool]) -> b
         return True  # The answer came before the wait began.
     pauses = process.backoff(FORGE_POLL_SECONDS)
     is_early_for_forge = process.countdown(next(pauses))
+    is_early_for_settings = process.countdown(LOOK_SECONDS)
     while not give_up():
         project.raise_if_stopped()
+        # Now, and not only when the run goes on, so that a person hears of a slip as they make it.
+        if not is_early_for_settings():
+            settings.take_up()
+            is_early_for_settings = process.countdown(LOOK_SECONDS)
         position = project.record.position()
         if position.version != before.version or position.status.blocked != before.status.blocked:
             return True

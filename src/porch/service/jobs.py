@@ -88,7 +88,7 @@ class Scheduler:
     def _run_one(self, row: Row, ended: threading.Event) -> None:
         """Whatever goes wrong with one project is only that project's row."""
         try:
-            workspace = Workspace(self._directory, partial(self._hear, row))
+            workspace = self._open_workspace(row)
             id = run.find_or_start(self._caller, workspace, row.id, self._options).id
             attend = partial(self._attend, row)
             self._report(row, run.run(self._caller, workspace, id, self._options, attend))
@@ -104,6 +104,22 @@ class Scheduler:
         finally:
             self._free_slot(row)
             ended.set()
+
+    def _open_workspace(self, row: Row) -> Workspace:
+        """The settings may have been broken while the project was in the queue."""
+        while True:
+            try:
+                workspace = Workspace(self._directory, partial(self._hear, row))
+            except PorchError as error:
+                if not self._wait:
+                    raise
+                text = f"It starts once the settings are mended. {error.message}"
+                if text != row.text:
+                    self._set_state(row, "waiting", text)
+                process.pause(_LOOK_SECONDS)
+            else:
+                row.state = "running"
+                return workspace
 
     def _attend(self, row: Row, pause: Pause) -> bool:
         if not self._wait or not (pause.at_gate or pause.is_parked):

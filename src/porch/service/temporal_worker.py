@@ -75,11 +75,7 @@ class _Steps:
         """Return None if the step failed."""
         tell = partial(self._tell, request.id)
         try:
-            # A new workspace each time, so that a change of settings needs no restart.
-            workspace = Workspace(self._directory, tell)
-            return workers.take_step(
-                self._caller, workspace, request, cancelled, last_attempt=last_attempt
-            )
+            return self._take_with_present_settings(request, cancelled, last_attempt)
         except KeyboardInterrupt:
             pass
         except (PorchError, OSError) as error:
@@ -87,6 +83,21 @@ class _Steps:
         except Exception:
             tell(Notice("bad", traceback.format_exc()))
         return None
+
+    def _take_with_present_settings(
+        self, request: StepRequest, cancelled: threading.Event, last_attempt: bool
+    ) -> StepResult:
+        tell = partial(self._tell, request.id)
+        try:
+            # A new workspace each time, so that a change of settings needs no restart.
+            workspace = Workspace(self._directory, tell)
+        except PorchError as error:
+            # This uses up no attempt, so the workflow is still there once they are mended.
+            tell(Notice("bad", f"No step is taken until the settings are mended. {error}"))
+            return StepResult("waiting", request.waiting_at)
+        return workers.take_step(
+            self._caller, workspace, request, cancelled, last_attempt=last_attempt
+        )
 
 
 async def _work_until_signal(

@@ -56,5 +56,7 @@ def _follow_workers(root: Path, tell: Listener, seconds: float) -> None:
         while True:
             # The page itself shows what is wrong with the repository.
             with suppress(PorchError, OSError):
-                projects.pending(Workspace(root, tell))
+                workspace = Workspace(root, tell)
+                seconds = workspace.config.porch.temporal.poll
+                projects.pending(workspace)
             process.pause(seconds)
