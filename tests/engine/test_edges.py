@@ -154,6 +154,7 @@ def test_a_phase_with_no_gate_or_review_has_no_edges_for_them():
         "advanced",
         "changed",
         "rolled_back",
+        "task_changed",
         "abandoned",
     }
 
@@ -169,6 +170,7 @@ def test_a_phase_with_no_gate_or_review_has_no_edges_for_them():
         events.Sent("Hello.", "Ada"),
         events.Configured("codex", 5),
         events.Retargeted("release", "Ada"),
+        events.Retitled("A new name", "Ada"),
         events.Spent(Usage(usd=1)),
         events.Noted(["an incident"]),
         events.PullMerged(3),

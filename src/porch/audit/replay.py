@@ -12,6 +12,7 @@ _REOPENINGS = (LogEvent.CHANGED, LogEvent.REOPENED, LogEvent.FAILED)
 _JUMPS = (
     LogEvent.SIGNALLED,
     LogEvent.ROLLED_BACK,
+    LogEvent.TASK_CHANGED,
     LogEvent.CHANGED,
     LogEvent.MOVED,
     LogEvent.REOPENED,

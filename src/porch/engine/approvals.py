@@ -79,9 +79,13 @@ def _is_missing_from_log(status: Status, gate_name: str, gate: Gate) -> bool:
     if not gate.digest and not status.has_full_log:
         # Codev approved it, and Codev keeps neither digests nor a log.
         return False
-    logged = status.latest(LogEvent.APPROVED, LogEvent.PRE_APPROVED, gate=gate_name)
-    # porch logs every approval with a digest.
-    return logged is None or not logged.digest or logged.digest != gate.digest
+    for moment in reversed(status.log):
+        if moment.event == LogEvent.TASK_CHANGED:
+            break  # Whatever was approved before that was for another task.
+        if moment.event in (LogEvent.APPROVED, LogEvent.PRE_APPROVED) and moment.gate == gate_name:
+            # porch logs every approval with a digest.
+            return not moment.digest or moment.digest != gate.digest
+    return True
 
 
 def _is_falsely_preapproved(content: Content, phase: Phase, gate: Gate) -> bool:

@@ -55,7 +55,10 @@ class Conditions:
         return self.before.content.is_signed(event.gate, gate)
 
     def is_preapproved(self) -> bool:
-        return self.before.phase.id in self.before.content.preapproved
+        return self.before.is_preapproved
+
+    def is_unmerged(self) -> bool:
+        return not self.before.past_merge
 
     def plan_goes_on(self) -> bool:
         return self.before.plan_goes_on

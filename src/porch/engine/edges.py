@@ -32,6 +32,7 @@ def edges(protocol: Protocol, phase: Phase) -> Iterator[Edge]:
     yield from ways.through_the_gate()
     yield from ways.past_the_work()
     yield from ways.back()
+    yield from ways.to_the_start()
     yield from ways.to_abandon()
 
 
@@ -114,6 +115,11 @@ class _Ways:
             if is_delivered and self.protocol.delivers(target):
                 for source in self._states(["ready", "gate", "approved", "build"]):
                     yield Edge("reopened", source, to_work)
+
+    def to_the_start(self) -> Iterator[Edge]:
+        start = f"{self.protocol.phases[0].id}:build"
+        for source in self._states(STEPS):
+            yield Edge("task_changed", source, start, ("is_unmerged",))
 
     def to_abandon(self) -> Iterator[Edge]:
         for source in self._states(STEPS):

@@ -13,6 +13,8 @@ from porch.status.model import (
 
 MAX_FOLLOWUPS = 3
 
+_TASK_CHANGED = "The task has changed. Read it again, and bring the work so far in line with it."
+
 
 class Move(RecordChange):
     """The model that `transitions` drives. It sets `state`, and then calls `on_TRIGGER`."""
@@ -211,6 +213,22 @@ class Move(RecordChange):
         self._log(LogEvent.ROLLED_BACK, by=event.by, text=f"to {event.phase}")
         self._keep_only_messages()
         self._enter()
+
+    def on_task_changed(self, event: events.TaskChanged) -> None:
+        status = self.status
+        self._log(LogEvent.TASK_CHANGED, digest=event.digest, by=event.by, text=event.subject)
+        self._rename(event.subject)
+        status.own_task = status.issue is not None and not event.from_issue
+        self._keep_only_messages()
+        self._pass_on("message", _TASK_CHANGED)
+        status.gates = {name: Gate() for name in status.gates}
+        status.signals = {}
+        status.followups = 0
+        self._enter()
+
+    def on_retitled(self, event: events.Retitled) -> None:
+        self._log(LogEvent.RETITLED, by=event.by, text=event.subject)
+        self._rename(event.subject)
 
     def on_sent(self, event: events.Sent) -> None:
         self._log(LogEvent.SENT, by=event.by, text=event.text)

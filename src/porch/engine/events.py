@@ -151,6 +151,22 @@ class RolledBack(Event):
     by: str
 
 
+class TaskChanged(Event):
+    """A person replaces the task with the text that has this digest."""
+
+    subject: str
+    digest: str
+    by: str
+    from_issue: bool = False
+
+
+class Retitled(Event):
+    """A person gives the project another title, and leaves its task as it is."""
+
+    subject: str
+    by: str
+
+
 class Sent(Event):
     """A person has a message for the builder."""
 

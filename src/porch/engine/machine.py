@@ -25,6 +25,7 @@ _FACTS = (
     events.Sent,
     events.Configured,
     events.Retargeted,
+    events.Retitled,
     events.Spent,
     events.Noted,
     events.PullOpened,
@@ -129,6 +130,11 @@ def _refusal(position: Position, event: events.Event) -> Refused:
             "Start a new project for the fix.",
         )
     project_id = position.status.id
+    if isinstance(event, events.TaskChanged):
+        return Refused(
+            f"The task of project {project_id} can no longer change.",
+            "Start a new project for further work.",
+        )
     what = _trigger_of(event).replace("_", " ")
     return Refused(
         f"Project {project_id} cannot be {what} now: it is at {state_of(position)}.",

@@ -19,7 +19,7 @@ _MOVES = (
     LogEvent.ABANDONED,
     LogEvent.REPINNED,
 )
-_BACK_TO_WORK = (LogEvent.REOPENED, LogEvent.ROLLED_BACK, LogEvent.CHANGED)
+_BACK_TO_WORK = (LogEvent.REOPENED, LogEvent.ROLLED_BACK, LogEvent.CHANGED, LogEvent.TASK_CHANGED)
 
 
 class DueCheck(NamedTuple):
@@ -164,6 +164,22 @@ class Position:
         return False
 
     @property
+    def returns_for_new_task(self) -> bool:
+        """Whether the task has changed, and no work has been done in this phase since."""
+        for moment in reversed(self.status.log):
+            if moment.event == LogEvent.TASK_CHANGED:
+                return True
+            if moment.event in (LogEvent.TURN, LogEvent.BUILT) and moment.phase == self.phase.id:
+                return False
+        return False
+
+    @property
+    def has_work_for_its_task(self) -> bool:
+        """False from a change of the task until work is next handed in."""
+        latest = self.status.latest(LogEvent.TASK_CHANGED, LogEvent.BUILT)
+        return latest is None or latest.event == LogEvent.BUILT
+
+    @property
     def needs_gate(self) -> bool:
         """Whether a person must decide before the project goes on from here."""
         if self.gate_name == self.phase.gate:
@@ -230,6 +246,8 @@ class Position:
                 trail.pop()
             elif moment.event == LogEvent.MOVED:
                 # The phases so far were another protocol's, even if this one has the same ids.
+                trail.clear()
+            elif moment.event == LogEvent.TASK_CHANGED:
                 trail.clear()
         return [self.protocol.phase(phase_id) for phase_id in trail]
 

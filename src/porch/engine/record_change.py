@@ -175,6 +175,12 @@ class RecordChange(Conditions):
         if self.status.pr_ready_for_human:
             self.status.pr_ready_for_human = False
 
+    def _rename(self, subject: str) -> None:
+        status = self.status
+        if subject != status.subject:
+            status.former_subjects.append(status.subject or "")
+            status.subject = subject
+
     def _reset_counts(self) -> None:
         """Give the builder all of its attempts and rounds of review again."""
         self.status.attempts = 0

@@ -109,6 +109,13 @@ class Situation(Position):
         return must_change is not None and must_change == self.content.tree
 
     @property
+    def is_preapproved(self) -> bool:
+        """Whether the base branch approves this phase's document, for the task as it now is."""
+        if self.status.latest(LogEvent.TASK_CHANGED):
+            return False
+        return self.phase.id in self.content.preapproved
+
+    @property
     def can_amend(self) -> bool:
         """Whether a person may take up a document that was edited while its gate was waiting."""
         if not self.at_gate:

@@ -91,7 +91,7 @@ def is_untouched(position: Position) -> bool:
 
 
 def _next_at_build(now: Situation) -> Need | events.Event:
-    if is_untouched(now) and now.phase.id in now.content.preapproved:
+    if is_untouched(now) and now.is_preapproved:
         return events.PreApproved()
     if now.phase.after_merge and not now.past_merge:
         if now.checks_pass:

@@ -22,6 +22,7 @@ _DECISIONS = (
     LogEvent.APPROVED,
     LogEvent.REJECTED,
     LogEvent.ROLLED_BACK,
+    LogEvent.TASK_CHANGED,
     LogEvent.SENT,
     LogEvent.SKIPPED,
     LogEvent.MOVED,

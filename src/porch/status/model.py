@@ -38,6 +38,8 @@ class LogEvent(StrEnum):
     MOVED = "moved"
     REPINNED = "repinned"
     RETARGETED = "retargeted"
+    TASK_CHANGED = "task-changed"
+    RETITLED = "retitled"
     FINISHED = "finished"
     ABANDONED = "abandoned"
 
@@ -274,7 +276,11 @@ class Status(Entry):
     format: int | None = None
     step: Step | None = None
     subject: str | None = None
+    former_subjects: list[str] = []
+    """Those that `porch amend` has replaced. An empty one stands for the title."""
     issue: int | None = None
+    own_task: bool = False
+    """Whether a person's own words have replaced those of the issue."""
     branch: str | None = None
     base: str | None = None
     start: str | None = None
@@ -343,6 +349,11 @@ class Status(Entry):
     def ended(self) -> bool:
         """Whether the project is finished or abandoned."""
         return self.finished or self.abandoned
+
+    @property
+    def follows_issue(self) -> bool:
+        """Whether the task is the text of an issue, which anyone may have written."""
+        return self.issue is not None and not self.own_task
 
     @property
     def worktree_name(self) -> str | None:

@@ -34,10 +34,14 @@ def latest_move(status: Status) -> str:
             return f"{last.gate} gate-rejected"
         case LogEvent.SENT:
             return "message for the builder"
+        case LogEvent.RETITLED:
+            return "title changed"
     return f"{last.phase} {last.event}"
 
 
 def _describe_entry(previous: Moment, entry: Moment) -> str:
+    if previous.event == LogEvent.TASK_CHANGED:
+        return "task changed"
     if previous.event == LogEvent.PRE_APPROVED:
         return f"skip pre-approved {entry.phase}"
     if previous.phase == entry.phase and previous.plan_phase != entry.plan_phase:

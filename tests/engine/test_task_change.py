@@ -1,0 +1,94 @@
+"""A new task takes a project back to its start, and a new title takes it nowhere."""
+
+import pytest
+
+from porch.audit.replay import order_errors
+from porch.engine import approvals, events
+from porch.engine.steps import Need
+from tests.engine.fakes import Project, at, merged
+from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED, STEPWISE, UNGATED
+
+NEW_TASK = events.TaskChanged("Answer 43", "sha256:43", "Ada")
+
+
+def approvals_logged(project):
+    return [moment.gate for moment in project.status.log if moment.event == "approved"]
+
+
+@pytest.mark.parametrize(
+    "protocol", [PIR, AIR, SPIR, BRANCHING, STEPWISE, STAGED, UNGATED], ids=lambda one: one.name
+)
+def test_from_every_state_before_the_merge_all_is_asked_again(protocol):
+    every_gate = approvals_logged(Project(protocol).run_to_rest())
+    honest = Project(protocol)
+    while not honest.now.past_merge:
+        project = Project(protocol)
+        project.status = honest.status
+        asked_before = approvals_logged(project)
+
+        project.apply(NEW_TASK)
+
+        assert project.state == f"{protocol.phases[0].id}:build"
+        assert project.status.subject == "Answer 43"
+        assert not any(gate.approved or gate.waiting for gate in project.status.gates.values())
+        assert all(review.void for review in project.status.reviews)
+        assert approvals_logged(project.run_to_rest()) == asked_before + every_gate
+        assert list(order_errors(protocol, project.status)) == []
+        if honest.due is Need.NOTHING:
+            break
+        honest.apply(honest.honest_event(honest.due))
+
+
+def test_merged_and_abandoned_work_keeps_its_task():
+    abandoned = Project(PIR).apply(events.Abandoned("Ada"))
+
+    for project in (merged(STAGED, "staging"), abandoned):
+        assert "can no longer change" in project.refuses(NEW_TASK).message
+
+
+def test_a_document_that_the_base_approved_for_the_old_task_is_asked_about():
+    project = Project(SPIR, preapproved=("specify", "plan")).apply(NEW_TASK)
+
+    project.run_to("plan:build")
+
+    assert project.due is Need.WORK
+    project.refuses(events.PreApproved())
+
+
+def test_a_phase_that_a_signal_led_to_does_not_count_as_passed():
+    project = Project(BRANCHING).apply(events.Signalled("TRIVIAL"), NEW_TASK)
+
+    project.apply(events.Signalled("TRIVIAL"))
+
+    assert project.state == "fix:build"
+    assert project.now.passed_phases == []
+
+
+def test_a_block_and_the_feedback_on_the_old_task_are_dropped():
+    project = at(PIR, "implement:gate")
+    project.apply(project.rejection(), events.Sent("Mind the cache.", "Ada"), events.Blocked("why"))
+
+    project.apply(NEW_TASK)
+
+    assert project.due is Need.WORK
+    assert [kind for kind, _ in project.feedback()] == ["message", "message"]
+
+
+def test_an_old_approval_that_is_put_back_by_hand_is_a_flaw():
+    project = at(PIR, "plan:approved")
+    old = project.status.gates["plan-approval"]
+
+    project.apply(NEW_TASK).edit_gate("plan-approval", **old.model_dump())
+
+    flaws = approvals.flaws(project.now, PIR.phase("plan"), "plan-approval")
+    assert flaws == [approvals.Flaw.NOT_LOGGED]
+
+
+def test_a_title_voids_nothing():
+    project = at(PIR, "verified")
+    gates = project.status.gates
+
+    project.apply(events.Retitled("A better name", "Ada"))
+
+    assert (project.status.subject, project.status.gates) == ("A better name", gates)
+    assert project.due is Need.NOTHING
