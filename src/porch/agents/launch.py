@@ -12,6 +12,7 @@ from porch.harness import launcher, registry
 from porch.harness.base import Action, Agent, Event, Role, Said
 from porch.harness.custom import Custom
 from porch.harness.transcript import Conversation, Reply, Transcript
+from porch.project import task_copies
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
@@ -65,9 +66,9 @@ def job_for(
         "PORCH_ARTIFACT": state.content.paths.get(state.phase.id, ""),
         **venv.variables(root, main),
     }
-    reads: tuple[Path, ...] = ()
+    reads = [task_copies.folder(project)]
     if role == "reviewer":
-        reads = (large_diff_file(project),)
+        reads.append(large_diff_file(project))
     return launcher.AgentJob(
         role,
         root,
@@ -76,7 +77,7 @@ def job_for(
         variables,
         conversation,
         sandbox=project.workspace.sandbox,
-        reads=reads,
+        reads=tuple(reads),
     )
 
 

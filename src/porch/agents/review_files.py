@@ -77,7 +77,7 @@ def _may_have_been_reviewed(state: ProjectState) -> bool:
     """Before a phase's work is first handed in, any review files are about that work."""
     status = state.status
     for moment in status.log:
-        if moment.event == LogEvent.ROLLED_BACK:
+        if moment.event in (LogEvent.ROLLED_BACK, LogEvent.TASK_CHANGED):
             return True
         if moment.event in (LogEvent.BUILT, LogEvent.ADOPTED) and moment.phase == status.phase:
             return True

@@ -88,6 +88,17 @@ def recover_turn(project: Project, choice: HarnessChoice) -> None:
     path.unlink(missing_ok=True)
 
 
+def interrupt_if_outdated(project: Project) -> None:
+    """Have a run end the turn that is under way, if the project has moved since it began."""
+    private = project.private
+    if not private.is_running:
+        return
+    with suppress(FileNotFoundError):
+        turn = OpenTurn.model_validate_json(private.open_turn.read_bytes())
+        if turn.visit != project.record.status.visit:
+            private.ask_run_to("interrupt")
+
+
 def _folder(project: Project) -> Path:
     return project.private.folder / "turn"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from porch.errors import PorchError
-from porch.files import MAX_BYTES, decode
+from porch.files import MAX_BYTES, decode, read_text
 from porch.project.workspace import Workspace
 from porch.views import projects
 
@@ -44,6 +44,24 @@ def text_or_stdin(text: str) -> str:
     if text == "-":
         return decode(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
     return text
+
+
+def task_words(task: str | None, task_file: Path | None) -> str | None:
+    """Return the text that --task or --task-file gives, if either does."""
+    if task is not None and task_file:
+        raise click.UsageError("Give --task or --task-file, not both.")
+    if task_file:
+        return read_text(task_file)
+    if task is not None:
+        return text_or_stdin(task)
+    return None
+
+
+def task_folders(task_file: Path | None) -> tuple[Path, ...]:
+    """Return where a relative path in the task may begin, the likeliest first."""
+    if task_file:
+        return task_file.parent.resolve(), Path.cwd()
+    return (Path.cwd(),)
 
 
 def check_temporal_address(address: str) -> None:

@@ -16,7 +16,7 @@ COMMANDS = {
     "Run": ["run", "worker", "demo"],
     "Look": ["status", "list", "pending", "show", "log", "check", "audit"],
     "Decide": ["approve", "reject", "serve", "rollback", "verify"],
-    "Steer": ["send", "attach", "stop", "dev"],
+    "Steer": ["send", "amend", "attach", "stop", "dev"],
     "Finish": ["consult", "pr", "merge", "cleanup", "salvage"],
     "Planner mode": ["init", "next", "done", "gate"],
     "Architect": ["architect", "whoami", "memory"],

@@ -30,6 +30,8 @@ class AgentSteps:
             if project.location.git.merging():
                 state = project.state()
         guard.hold_for_run(project, state)
+        if _remove_outdated_description(project, state):
+            state = project.state()
         set_up_worktree(project, state)
         turn.take_turn(project, state, self._choice)
         worktree.unstage_linked_files(project)
@@ -43,3 +45,18 @@ class AgentSteps:
             return
         guard.hold_for_run(project, state)
         reviewing.review(project, state, self._choice)
+
+
+def _remove_outdated_description(project: Project, state: ProjectState) -> bool:
+    """Remove the pull request's prose if it is about an earlier task, and say whether it was.
+
+    Left in place, it would pass the phase's checks whether or not the builder rewrote it.
+    """
+    phase = state.phase
+    if not phase.opens_pr or not state.returns_for_new_task or not project.location.has_worktree:
+        return False
+    if not state.content.text(phase):
+        return False
+    reason = "a document about the earlier task was removed"
+    project.record.store.replace_files({state.content.paths[phase.id]: None}, reason)
+    return True

@@ -1,5 +1,6 @@
 """What a caller asks of a run."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from porch.agents.launch import HarnessChoice
@@ -14,6 +15,8 @@ class RunOptions(NamedTuple):
     budget_usd: float | None = None
     harness: str | None = None
     builder_command: str | None = None
+    task_folders: tuple[Path, ...] = ()
+    """Where a relative path in the task may begin."""
 
     @property
     def choice(self) -> HarnessChoice:

@@ -2,10 +2,11 @@
 
 from porch.delivery import stacking
 from porch.errors import PorchError, Refused
-from porch.project import catalog, guard, hosts, landing, run_lock, start
+from porch.project import catalog, guard, hosts, landing, run_lock, start, task_copies
 from porch.project.project import Project, find_again, find_project
 from porch.project.protocol_change import move_to_protocol
 from porch.project.task import Task, task_from_issue
+from porch.project.task_change import current_task
 from porch.project.workspace import Workspace
 from porch.run import preflight
 from porch.run.options import DEFAULT_PROTOCOL, RunOptions
@@ -22,7 +23,10 @@ def find_or_start(
     """
     id, task = _id_and_task(workspace, target, options.task)
     if id is None or catalog.find_if_any(workspace, id):
-        return _continue(find_project(workspace, id), options, task, runs_here)
+        project = _continue(find_project(workspace, id), options, task, runs_here)
+        if task and _lacks_copies(project, task):
+            _copy_files(project, task, options)
+        return project
     if task is None and not id.isdigit():
         return find_project(workspace, id)  # Raises, with the usual hint.
     protocol = workspace.library.load(options.protocol or DEFAULT_PROTOCOL)
@@ -30,7 +34,22 @@ def find_or_start(
         preflight.require_all(workspace, protocol, options.choice)
     if task is None:
         task = task_from_issue(workspace, id)
-    return start.start_in_worktree(workspace, protocol, id, task, options.base)
+    project = start.start_in_worktree(workspace, protocol, id, task, options.base)
+    _copy_files(project, task, options)
+    return project
+
+
+def _lacks_copies(project: Project, task: Task) -> bool:
+    """Whether a kill came before the task's files were copied, or this is another clone."""
+    status = project.record.status
+    if status.ended or status.follows_issue or task_copies.kept(project, task.text):
+        return False
+    return not landing.is_over(project, project.record.position())
+
+
+def _copy_files(project: Project, task: Task, options: RunOptions) -> None:
+    project = hosts.open_project(project.workspace, project.id)
+    task_copies.keep(project, task, task_copies.survey(project, task, options.task_folders))
 
 
 def _id_and_task(
@@ -53,10 +72,10 @@ def _id_and_task(
 def _continue(project: Project, options: RunOptions, task: Task | None, runs_here: bool) -> Project:
     """Refuse options that contradict an existing project, and apply those that may change it."""
     workspace = project.workspace
-    if task and not task.has_words(project.record.task()):
+    if task and not task.has_words(current_task(project)):
         raise Refused(
             f"Project {project.id} exists, with another task.",
-            "Leave the task out to go on with it, "
+            f"Leave the task out to go on with it, replace it with `porch amend {project.id}`, "
             f"or add to it with `porch send {project.id} TEXT`.",
         )
     if options.base:

@@ -15,13 +15,13 @@ from porch.cli.arguments import (
     check_temporal_address,
     complete_id,
     jobs_option,
-    text_or_stdin,
+    task_folders,
+    task_words,
 )
 from porch.cli.context import open_workspace, this_caller
 from porch.cli.hints import say_how_run_ended
 from porch.cli.output import at_terminal, complain, say
 from porch.errors import PorchError
-from porch.files import read_text
 from porch.project.workspace import Workspace
 from porch.run.options import RunOptions
 from porch.service.following import follow
@@ -93,8 +93,11 @@ def command(
     porch run 41 42 43 --jobs 2         several, side by side
     """
     is_several = len(targets) > 1 or label is not None
-    words = _task_words(task, task_file, is_several)
-    options = RunOptions(protocol, words, base, budget, harness, builder_cmd)
+    if is_several and (task is not None or task_file):
+        raise click.UsageError("A task is for one project. Give one id, and no --label.")
+    words = task_words(task, task_file)
+    folders = task_folders(task_file)
+    options = RunOptions(protocol, words, base, budget, harness, builder_cmd, task_folders=folders)
     workspace = open_workspace(running=True)
     caller = this_caller(workspace)
     authorize(caller, workspace, "run")  # Once, and not for each of several projects.
@@ -127,18 +130,6 @@ def command(
         )
         return 0
     return _run_several(caller, workspace, ids, options, jobs, wait)
-
-
-def _task_words(task: str | None, task_file: Path | None, is_several: bool) -> str | None:
-    if task is None and task_file is None:
-        return None
-    if task is not None and task_file:
-        raise click.UsageError("Give --task or --task-file, not both.")
-    if is_several:
-        raise click.UsageError("A task is for one project. Give one id, and no --label.")
-    if task_file:
-        return read_text(task_file)
-    return text_or_stdin(str(task))
 
 
 def _ids(workspace: Workspace, targets: tuple[str, ...], label: str | None) -> list[str]:
