@@ -29,6 +29,8 @@ def body(project: Project, state: ProjectState, existing: str = "") -> str:
     """Fill the protocol's template, short enough for the forge to take it with `existing`."""
     newest_first = reversed([*state.passed_phases, state.phase])
     documents = [state.content.text(phase) for phase in newest_first]
+    if not state.has_work_for_its_task:
+        documents = []  # They are about the earlier task.
     values = facts.template_values(project, state)
     repository_template = project.workspace.pull_template()
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from porch.delivery import description, pull_branch, pull_text
+from porch.delivery import description, pull_branch, pull_text, retitling
 from porch.engine import events
 from porch.errors import PorchError, Refused
 from porch.forge.base import PullRequest
@@ -100,9 +100,10 @@ def _open_or_update(project: Project, state: ProjectState, branch: str, base: st
         if has_new_base and pull.base not in ("", base):
             pull = forge.retarget(pull, base)
         body = _body(project, state, pull.body)
-        if body == pull.body.replace("\r\n", "\n").strip():
+        title = retitling.renewed(project, state, pull.title)
+        if title == pull.title and body == pull.body.replace("\r\n", "\n").strip():
             return pull
-        return forge.update(pull, pull.title, body)
+        return forge.update(pull, title, body)
     # A forge may close a pull request when its base is deleted.
     was_closed = pull and pull.state == "closed" and pull.base == base
     if pull and was_closed and _is_recorded(state.status, pull):
