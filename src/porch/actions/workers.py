@@ -8,7 +8,7 @@ import threading
 from typing import NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.project import hosts, landing, remote_sync
+from porch.project import hosts, landing, remote_sync, task_copies
 from porch.project.project import find_again
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
@@ -46,6 +46,7 @@ def hand_over(
         return Handover(Standing(project), None)
     handover.give_to_workers(project, options)
     project = find_again(project)
+    task_copies.warn_that_workers_lack_them(project)
     workers = hosts.connect(workspace, address)
     times = workspace.config.porch.temporal
     workers.start(project.id, str(project.location.branch), times.heartbeat, times.poll)

@@ -20,7 +20,7 @@ from porch.repo.repository import Registration, leads_to
 from porch.repo.salvage import Save
 from porch.status.model import BRANCH_PREFIX
 
-_CACHES = ("turn", "copy", "reviews", "baseline", "shown")
+_CACHES = ("turn", "copy", "reviews", "baseline", "shown", "task-files")
 
 
 def check_out(project: Project) -> Project:
