@@ -95,6 +95,8 @@ class Request:
     """The first message of an interactive launch."""
     sandboxed: bool = False
     """Whether porch's own sandbox confines the launch, in which the CLI's may not start."""
+    readable_folders: tuple[Path, ...] = ()
+    """Folders outside `cwd` with files that the prompt names."""
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ class Claude:
         elif request.prompt_file:
             argv = _without_asking(argv)
         argv += flags.default(argv, request.model, "--model")
+        argv += [f"--add-dir={folder}" for folder in request.readable_folders]
 
         # The user's own file stays, and the role then goes as text.
         if flags.has(argv, "--append-system-prompt-file"):

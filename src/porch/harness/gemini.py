@@ -86,6 +86,7 @@ class Gemini:
         elif request.prompt_file and not flags.has(argv, *_YOLO_FLAGS):
             argv += flags.default(argv, "yolo", "--approval-mode")
         argv += flags.default(argv, request.model, "--model", "-m")
+        argv += [f"--include-directories={folder}" for folder in request.readable_folders]
 
         if request.resume:
             conversation = request.resume

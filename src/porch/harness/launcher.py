@@ -264,6 +264,7 @@ def _request(agent: Agent, job: AgentJob, *, unattended: bool) -> Request:
         prompt_file=None,
         model=agent.model,
         opening=job.opening,
+        readable_folders=tuple(path for path in job.reads if path.is_dir()),
     )
     if unattended:
         request = replace(request, prompt_file=job.folder / "prompt.md")
