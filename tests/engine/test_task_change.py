@@ -5,6 +5,7 @@ import pytest
 from porch.audit.replay import order_errors
 from porch.engine import approvals, events
 from porch.engine.steps import Need
+from porch.status.model import Usage
 from tests.engine.fakes import Project, at, merged
 from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED, STEPWISE, UNGATED
 
@@ -82,6 +83,14 @@ def test_an_old_approval_that_is_put_back_by_hand_is_a_flaw():
 
     flaws = approvals.flaws(project.now, PIR.phase("plan"), "plan-approval")
     assert flaws == [approvals.Flaw.NOT_LOGGED]
+
+
+def test_a_turn_that_was_cut_short_is_no_work_on_the_new_task():
+    project = Project(PIR).apply(NEW_TASK, events.TurnEnded("claude", Usage(turns=1)))
+    assert project.now.returns_for_new_task
+
+    project.apply(events.TurnEnded("claude", Usage(turns=1), project.status.feedback))
+    assert not project.now.returns_for_new_task
 
 
 def test_a_title_voids_nothing():

@@ -45,7 +45,7 @@ def opening(project: Project, state: ProjectState) -> str:
         *_earlier_documents(state),
         *instructions(project, state),
         *_requirements(project, state),
-        *_recap(project, status),
+        *_recap(project, state),
         *news(project, state),
         _CLOSING,
     ]
@@ -240,9 +240,11 @@ def _output_of_failure(project: Project, reason: str) -> list[str]:
     return [markdown.quoted(output)]
 
 
-def _recap(project: Project, status: Status) -> list[str]:
+def _recap(project: Project, state: ProjectState) -> list[str]:
     """Brief a builder that takes over in the middle of a phase."""
-    latest = status.latest(LogEvent.ENTERED, LogEvent.TURN, LogEvent.BUILT)
+    if state.returns_for_new_task:
+        return []  # The notes are about the earlier task.
+    latest = state.status.latest(LogEvent.ENTERED, LogEvent.TURN, LogEvent.BUILT)
     if latest is None or latest.event == LogEvent.ENTERED:
         return []
     paragraphs = [

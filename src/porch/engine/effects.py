@@ -1,6 +1,7 @@
 """What each event writes in the record."""
 
 from porch.engine import events
+from porch.engine.position import TASK_CHANGED_MESSAGE
 from porch.engine.record_change import RecordChange
 from porch.protocol.model import FINISHED
 from porch.status.model import (
@@ -12,8 +13,6 @@ from porch.status.model import (
 )
 
 MAX_FOLLOWUPS = 3
-
-_TASK_CHANGED = "The task has changed. Read it again, and bring the work so far in line with it."
 
 
 class Move(RecordChange):
@@ -220,7 +219,7 @@ class Move(RecordChange):
         self._rename(event.subject)
         status.own_task = status.issue is not None and not event.from_issue
         self._keep_only_messages()
-        self._pass_on("message", _TASK_CHANGED)
+        self._pass_on("message", TASK_CHANGED_MESSAGE)
         status.gates = {name: Gate() for name in status.gates}
         status.signals = {}
         status.followups = 0

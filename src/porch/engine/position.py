@@ -21,6 +21,8 @@ _MOVES = (
 )
 _BACK_TO_WORK = (LogEvent.REOPENED, LogEvent.ROLLED_BACK, LogEvent.CHANGED, LogEvent.TASK_CHANGED)
 
+TASK_CHANGED_MESSAGE = "The task has changed. Read it again, and bring the work in line with it."
+
 
 class DueCheck(NamedTuple):
     """A check, with the phase that defines it."""
@@ -166,11 +168,15 @@ class Position:
     @property
     def returns_for_new_task(self) -> bool:
         """Whether the task has changed, and no work has been done in this phase since."""
+        # A turn that the change cut short is logged after it, and was for the earlier task.
+        if any(item.text == TASK_CHANGED_MESSAGE for item in self.status.feedback):
+            return True
+        has_worked = False
         for moment in reversed(self.status.log):
             if moment.event == LogEvent.TASK_CHANGED:
-                return True
+                return not has_worked
             if moment.event in (LogEvent.TURN, LogEvent.BUILT) and moment.phase == self.phase.id:
-                return False
+                has_worked = True
         return False
 
     @property
