@@ -7,6 +7,7 @@ import pytest
 from porch.actions.amend import amend
 from porch.actions.publish import publish
 from porch.errors import PorchError, Refused
+from porch.locks import locked
 from tests.service.cluster import machine
 from tests.service.test_leases import give, work
 from tests.support import points
@@ -95,6 +96,14 @@ def test_a_title_that_missed_the_forge_gets_there_with_the_merge(bench):
     bench.merge()
 
     assert bench.git("log", "-1", "--format=%s").endswith("[AIR 1] Reply")
+
+
+def test_a_title_is_refused_while_a_merge_has_the_project(bench):
+    bench.reach(None, "air")
+
+    lock = bench.root / ".git/porch/projects/1/run.lock"
+    with locked(lock), pytest.raises(Refused, match="may be merging"):
+        bench.act(amend, "1", title="Reply")
 
 
 def test_the_same_task_changes_nothing_however_its_file_was_saved(bench):

@@ -55,7 +55,7 @@ def amend(
         if task and _take_task(project, task, title, folders):
             changed = "task"
         elif title and title != project.record.status.subject:
-            project.record.apply(events.Retitled(title, workspace.repo.identity()))
+            _take_title(project, title)
             changed = "title"
         # Even if nothing has changed, since a kill may have cut the same command short.
         pushing.commit_and_push(project)
@@ -78,6 +78,16 @@ def _take_task(project: Project, task: Task, title: str | None, folders: Sequenc
     task_change.replace_task(project, task, title or task.subject, files)
     turn.interrupt_if_outdated(project)
     return True
+
+
+def _take_title(project: Project, title: str) -> None:
+    # A merge notices a new task, which moves the project. It would keep the title that it read.
+    if project.private.is_running and landing.awaits_merge(project.record.position()):
+        raise Refused(
+            f"porch may be merging project {project.id}, so its title is not changed.",
+            f"End that with `porch stop {project.id}`, and try again.",
+        )
+    project.record.apply(events.Retitled(title, project.workspace.repo.identity()))
 
 
 def _require_open(project: Project) -> None:
