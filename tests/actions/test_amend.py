@@ -86,6 +86,20 @@ def test_a_title_alone_keeps_the_approvals(bench):
     assert bench.audit().gaps == []
 
 
+def test_a_record_kept_aside_is_amended_under_the_teams_own_title(bench):
+    conventions = {"title": "{{subject}} ({{id}})"}
+    bench.configure({"porch": {"record": "aside", "conventions": conventions}})
+    bench.start_project("air")
+
+    bench.act(amend, "1", words=NEW)
+    assert description(bench).lower().startswith("reply with the number (1)\n")
+    bench.go_on(None)
+    bench.merge()
+
+    assert bench.git("show", "porch/records:codev/projects/1-answer-42/task.md") == NEW
+    assert bench.audit().gaps == []
+
+
 def test_a_title_that_missed_the_forge_gets_there_with_the_merge(bench):
     bench.reach(None, "air")
     [path] = bench.root.glob(".git/porch/pulls/*")
