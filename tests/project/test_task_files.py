@@ -150,3 +150,12 @@ def test_a_new_version_of_a_file_is_a_new_task_and_the_builders_own_edit_is_not(
     assert Path(copy).read_text() == "Second."
     bench.clean_up(abandon=True)
     assert not Path(copy).exists()
+
+
+def test_a_planner_hears_at_the_start_of_an_issues_attachment(bench, github):
+    bench.use_forge(github)
+    github.create_issue("Answer 42", '<img src="https://github.example/assets/1f">')
+
+    said = bench.porch("init", "air", 1, "x").text
+
+    assert "The agents do not get https://github.example/assets/1f" in said
