@@ -47,11 +47,8 @@ def publish(project: Project, state: ProjectState) -> PullRequest:
     return replace(pull, base=pull.base or base)
 
 
-def refresh(project: Project, *, retitle: bool = False) -> None:
-    """Bring the description up to date, if porch has opened a pull request. Never fatal.
-
-    The title is a person's to edit, and is replaced only with `retitle`.
-    """
+def refresh(project: Project) -> None:
+    """Bring the description up to date, if porch has opened a pull request. Never fatal."""
     state = project.state()
     if not project.location.has_worktree or not state.status.has_full_log:
         return
@@ -61,10 +58,7 @@ def refresh(project: Project, *, retitle: bool = False) -> None:
     if state.status.pull_branch and landing.is_work_in_base(project, state.status):
         return
     try:
-        pull = publish(project, state)
-        title = description.title(project, state)
-        if retitle and pull.state == "open" and pull.title != title:
-            project.workspace.forge.update(pull, title, pull.body)
+        publish(project, state)
     except PorchError as error:
         project.workspace.warn(f"The pull request is not updated. {error.message}")
 
