@@ -55,7 +55,7 @@ class PollCache:
                 return None
             common_dir = _find_common_dir(checkout)
             # The survey takes the folder above for the main checkout.
-            if os.path.basename(common_dir) != ".git":
+            if os.path.basename(common_dir) != ".git" or _is_bare(common_dir):
                 return None
             # git distrusts another user's repository, and so must this.
             if os.stat(common_dir).st_uid != os.geteuid():
@@ -119,6 +119,7 @@ class PollCache:
         running: list[Stamp] = []
         for name in _list_folder(f"{common_dir}/porch/projects"):
             private = f"{common_dir}/porch/projects/{name}"
+            paths.append(f"{private}/push-failure.txt")
             # A run that is killed changes no file: only its lock shows that it has gone.
             if _is_held(f"{private}/run.lock"):
                 running.append((private, 0, 0, 0, 0))
@@ -174,6 +175,15 @@ def _find_common_dir(checkout: str) -> str:
     if os.path.exists(f"{git_dir}/commondir"):
         git_dir = os.path.join(git_dir, _read_line(f"{git_dir}/commondir"))
     return os.path.realpath(git_dir)
+
+
+def _is_bare(common_dir: str) -> bool:
+    """Do what `layout.is_bare` does, without importing pathlib as that module must."""
+    for name in ("config", "config.worktree"):
+        path = f"{common_dir}/{name}"
+        if os.path.exists(path) and "bare=true" in "".join(_read_line(path).lower().split()):
+            return True
+    return False
 
 
 def _git_files(common_dir: str) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from porch import process
 from porch.errors import PorchError
 from porch.locks import locked
+from porch.repo import relative_urls
 from porch.repo.settings import Setting, read_settings
 from porch.repo.trusted_identity import TrustedIdentity
 
@@ -76,6 +77,7 @@ _HOOK_EVENTS = (
 
 _COMMITTING = ("commit", "commit-tree", "merge")
 _MOVING_REFS = ("commit", "merge", "update-ref")
+_REACHING_A_REMOTE = ("fetch", "ls-remote", "push")
 
 _CACHE_ENTRIES = 100
 _CACHE_ENTRY_BYTES = 256 * 1024
@@ -199,6 +201,11 @@ class Git:
             options = [*options, "-c", "core.logAllRefUpdates=always"]
         elif command in _MOVING_REFS:
             options = [*options, "-c", "core.logAllRefUpdates=true"]
+        if command in _REACHING_A_REMOTE and (self.root / ".git").is_file():
+            for number, (key, value) in enumerate(self._url_rewrites(words).items()):
+                # Unlike `-c`, this allows `=` in a key.
+                options = [*options, f"--config-env={key}=PORCH_URL_{number}"]
+                variables[f"PORCH_URL_{number}"] = value
         if command == "update-ref":
             args = _with_reflog_mark(args)
         env = process.environment(**{**variables, **self.env})
@@ -207,6 +214,10 @@ class Git:
         if done.returncode:
             raise failure(command, done.stderr or done.stdout)
         return done.stdout
+
+    def _url_rewrites(self, remotes: list[str]) -> dict[str, str]:
+        common = self.common_directory.resolve()
+        return relative_urls.rewrites(self.root, common, self.scoped_settings(), remotes)
 
     # The user's own configuration. These calls run no hook, so they need no `options`.
 

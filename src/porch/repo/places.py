@@ -5,7 +5,8 @@ import os
 from pathlib import Path
 
 from porch.errors import PorchError
-from porch.repo.repository import BUILDERS, SCRATCH_PREFIX, Repository
+from porch.repo.layout import BUILDERS, SCRATCH_PREFIX
+from porch.repo.repository import Repository
 
 # The tools that read these look in the folders above the one that they run in, or in all below.
 _TOOL_FILES = (

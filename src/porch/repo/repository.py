@@ -1,6 +1,7 @@
 """The repository around a directory: its checkouts, settings, remotes and base branches."""
 
 import os
+import shlex
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -9,15 +10,13 @@ from typing import NamedTuple
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.repo import marks
+from porch.repo import layout
 from porch.repo.bases import BaseBranches
 from porch.repo.git import REFTABLE_HEAD, Git, GitError, forced_settings
 from porch.repo.identity import read_identity
-
-BUILDERS = ".builders"
-"""The folder of the main checkout that holds each project's worktree, or a link to it."""
-SCRATCH_PREFIX = "porch-base-"
-"""Begins the name of a scratch worktree that is not in that folder."""
+from porch.repo.layout import BUILDERS as BUILDERS
+from porch.repo.layout import git_directory_of as git_directory_of
+from porch.repo.layout import leads_to as leads_to
 
 
 class Checkout(NamedTuple):
@@ -46,7 +45,7 @@ class Repository:
     def __init__(self, directory: Path) -> None:
         self.here, self.common, self._had_commits = _locate(directory)
         self.private = self.common / "porch"
-        self.main = _main_checkout(self.here, self.common)
+        self.main = layout.main_checkout(self.here, self.common)
         self.git = Git(self.main)
 
     def require_commits(self) -> None:
@@ -59,7 +58,7 @@ class Repository:
         """Return the main checkout, and then the linked worktrees."""
         checkouts = [Checkout(self.main, self.git.branch())]
         for git_directory, root, branch in self.registrations():
-            if root != self.main and not _is_scratch(root) and leads_to(root, git_directory):
+            if root != self.main and not layout.is_scratch(root) and leads_to(root, git_directory):
                 checkouts.append(Checkout(root, branch))
         return checkouts
 
@@ -68,7 +67,7 @@ class Repository:
         # `git worktree list` fails while another worktree is being added or removed.
         for git_directory in sorted(self.common.glob("worktrees/*")):
             with suppress(FileNotFoundError, NotADirectoryError):
-                root = _worktree_root(git_directory)
+                root = layout.registered_root(git_directory)
                 if root:
                     found.append(Registration(git_directory, root, _worktree_branch(git_directory)))
         return found
@@ -78,12 +77,7 @@ class Repository:
 
         A copy of a repository still names the original's worktrees, and those are not its own.
         """
-        if root == self.main:
-            return True
-        git_directory = git_directory_of(root)
-        if git_directory is None:
-            return False
-        return git_directory == self.common or git_directory.parent == self.common / "worktrees"
+        return root == self.main or layout.is_checkout_of(root, self.common)
 
     @cached_property
     def builders(self) -> Path:
@@ -178,59 +172,40 @@ def _locate(directory: Path) -> tuple[Path, Path, bool]:
     try:
         output = Git(directory)("rev-parse", *places, *head)
     except GitError as error:
-        if "not a git repository" not in error.message:
-            raise
-        raise PorchError(
-            f"{directory} is not in a git repository.",
-            "Change to one, or run `git init` and commit.",
-        ) from None
+        if "must be run in a work tree" in error.message:
+            return _locate(_worktree_for(directory))
+        if "not a git repository" in error.message:
+            raise _no_repository(directory) from None
+        raise
     root, common, *commit = output.split("\n")
     return Path(root), Path(common), bool(commit)
 
 
-def _main_checkout(here: Path, common: Path) -> Path:
-    if common.name == ".git":
-        return common.parent
-    # This is a submodule, or a repository whose git directory is kept elsewhere.
-    configured = Git(common).attempt("config", "--file", "config", "core.worktree")
-    if configured:
-        return (common / configured).resolve()
-    mark = marks.read(Git(here).directory)
-    if mark and (Path(mark.main) / ".git").exists():
-        return Path(mark.main)
-    if here.parent.name == BUILDERS:
-        return here.parent.parent
-    return here
+def _worktree_for(directory: Path) -> Path:
+    """Return the checkout that is meant by a command given in a git directory, or beside one."""
+    common = Path(Git(directory)("rev-parse", "--path-format=absolute", "--git-common-dir"))
+    if not layout.is_bare(common):
+        raise PorchError(f"{directory} is inside a git directory.", "Change to a checkout.")
+    worktree = layout.usual_worktree(common)
+    if worktree is None:
+        raise PorchError(
+            f"{common} is a bare repository, and has no worktree to work in.",
+            "Make one with `git worktree add FOLDER BRANCH`, and try again.",
+        )
+    return worktree
 
 
-def git_directory_of(root: Path) -> Path | None:
-    """Return the git directory that a folder's own `.git` is or names, if that exists."""
-    git_directory = root / ".git"
-    if git_directory.is_file():
-        try:
-            text = os.fsdecode(git_directory.read_bytes())
-        except FileNotFoundError:
-            return None  # The worktree is just being removed.
-        if not text.startswith("gitdir: ") or "\0" in text:
-            return None
-        git_directory = root / text.removeprefix("gitdir: ").rstrip("\r\n")
-    if not os.path.isdir(git_directory):  # noqa: PTH112 - Path.is_dir raises for a long name
-        return None
-    return Path(os.path.realpath(git_directory))
-
-
-def leads_to(root: Path, git_directory: Path) -> bool:
-    """Say whether a worktree is there, and names this git directory as its own."""
-    return git_directory_of(root) == git_directory
-
-
-def _worktree_root(git_directory: Path) -> Path | None:
-    """Return where git has it that this git directory's worktree is."""
-    pointer = os.fsdecode((git_directory / "gitdir").read_bytes()).rstrip("\n")
-    dot_git = Path(os.path.normpath(git_directory / pointer))
-    if dot_git.name == ".git":
-        return dot_git.parent
-    return None
+def _no_repository(directory: Path) -> PorchError:
+    for root in (directory, *directory.parents):
+        named = layout.named_git_directory(root)
+        if named:
+            return PorchError(
+                f"{root} is a worktree of a repository that is no longer at {named.parent.parent}.",
+                f"If that was moved, run `git worktree repair {shlex.quote(str(root))}` in it.",
+            )
+    return PorchError(
+        f"{directory} is not in a git repository.", "Change to one, or run `git init` and commit."
+    )
 
 
 def _worktree_branch(git_directory: Path) -> str | None:
@@ -241,10 +216,3 @@ def _worktree_branch(git_directory: Path) -> str | None:
     if ref and ref.startswith("refs/heads/"):
         return ref.removeprefix("refs/heads/")
     return None
-
-
-def _is_scratch(root: Path) -> bool:
-    """Say whether porch made this worktree for a moment's use, such as to test the base."""
-    if root.name.startswith(SCRATCH_PREFIX):
-        return True
-    return root.parent.name == BUILDERS and root.name.startswith(".")
