@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 
 from porch.errors import Refused
 from porch.files import write_atomic
-from porch.repo import salvage, snapshot, submodule_checkouts, unsaved
+from porch.repo import operations, salvage, snapshot, submodule_checkouts, unsaved
 from porch.repo.git import Git, nul_separated
 from porch.repo.salvage import Save, Unsaved
 
@@ -97,7 +97,7 @@ class Restage(NamedTuple):
         unsaved.add_staged(git, losses)
 
     def carry_out(self, git: Git) -> None:
-        snapshot.stage(git, exclude=self.exclude, including=self.including)
+        snapshot.stage(git, exclude=self.exclude, including=self.including, is_for_commit=True)
 
 
 class Reset(NamedTuple):
@@ -123,6 +123,39 @@ class Reset(NamedTuple):
             git("checkout", "--quiet", "--force", "-B", self.branch, self.commit)
         else:
             git("reset", "--quiet", "--mixed", self.commit)
+
+
+class Abort(NamedTuple):
+    """An unfinished rebase or bisect of a branch. The caller holds `git.locked()`."""
+
+    command: str
+    branch: str
+
+    def add_losses(self, git: Git, losses: Unsaved) -> None:
+        self._reset(git).add_losses(git, losses)
+
+    def carry_out(self, git: Git) -> None:
+        # Otherwise git refuses to go back over files that are edited or untracked.
+        git("checkout", "--quiet", "--force", "--detach", self._reset(git).commit)
+        git(*operations.abort_arguments(self.command))
+
+    def _reset(self, git: Git) -> Reset:
+        return Reset(self.branch, git("rev-parse", f"refs/heads/{self.branch}"), files_too=True)
+
+
+class Decrypt(NamedTuple):
+    """Encrypted files that are checked out again. The caller holds `git.locked()`."""
+
+    paths: Sequence[str]
+
+    def add_losses(self, git: Git, losses: Unsaved) -> None:
+        _add_files(git, self.paths, losses)
+
+    def carry_out(self, git: Git) -> None:
+        # git writes no file that looks unchanged.
+        for path in self.paths:
+            (git.root / path).unlink()
+        git("checkout-index", "--index", "-z", "--stdin", stdin=nul_separated(self.paths))
 
 
 class Submodules(NamedTuple):

@@ -21,6 +21,7 @@ _MARKS = {
     "rebase-apply/applying": "am",
     "BISECT_LOG": "bisect",
 }
+_CONFLICT_MARKERS = {b"<<<<<<< HEAD", b"<<<<<<< Updated upstream"}
 
 
 def require_none_on(repo: Repository, branch: str) -> None:
@@ -60,6 +61,18 @@ def unfinished_command(git: Git, branch: str) -> str | None:
     if to_do[0] == "revert":
         return "revert"
     return "cherry-pick"
+
+
+def has_conflict_markers(file: Path) -> bool:
+    """Say whether a file has the markers that a merge, a pick or a stash leaves."""
+    return file.is_file() and not _CONFLICT_MARKERS.isdisjoint(file.read_bytes().splitlines())
+
+
+def abort_arguments(command: str) -> list[str]:
+    """Return the arguments with which git takes back an unfinished command."""
+    if command == "bisect":
+        return ["bisect", "reset"]
+    return [command, "--abort"]
 
 
 def _words(file: Path) -> list[str]:

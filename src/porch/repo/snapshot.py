@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 
-from porch.repo import node_modules, submodule_checkouts
+from porch.repo import git_crypt, node_modules, submodule_checkouts
 from porch.repo.diffs import parse_name_status
 from porch.repo.git import NOT_INTO_SUBMODULES, Git, nul_separated
 
@@ -73,11 +73,13 @@ def stage(
     exclude: Collection[str] = (),
     including: Iterable[str] = (),
     skip: Callable[[str], bool] | None = None,
+    is_for_commit: bool = False,
 ) -> None:
     """Make the index match the files.
 
     Untracked files in `exclude` are not added. Files in `including` are, even if they are ignored.
-    Paths for which `skip` holds stay as the index has them.
+    Paths for which `skip` holds stay as the index has them. If it `is_for_commit`, a file that
+    git-crypt should encrypt, and cannot, is refused.
     """
     modes = _mode_options(git)
     edited, others = git.fields_of_each((*modes, *_LIST_EDITED), _LIST_UNTRACKED)
@@ -93,6 +95,8 @@ def stage(
     if skip:
         deleted = {path for path in deleted if not skip(path)}
         present = {path for path in present if not skip(path)}
+    if is_for_commit:
+        git_crypt.require_keys(git, present)
     # git will not look at a path whose folder has become a link, so deletions are stated outright.
     _update_index(git, deleted, "update-index", "--force-remove")
     _update_index(git, present, *modes, "update-index", "--add", "--remove", "--replace")

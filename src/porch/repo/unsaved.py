@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from porch.errors import Refused
-from porch.repo import node_modules
+from porch.repo import git_crypt, node_modules
 from porch.repo.git import Git
 from porch.repo.salvage import Unsaved
 
@@ -53,7 +53,12 @@ def add_edits(git: Git, unsaved: Unsaved) -> set[str]:
         fresh("read-tree", unsaved.head or "--empty")
         tracked = fresh.fields("ls-files", "-z")
         changed = fresh.fields("ls-files", "-z", "-m", "-o", "--exclude-standard", *caches)
-    unsaved.files.update(path for path in changed if is_file_in(git.root, path))
+    files = {path for path in changed if is_file_in(git.root, path)}
+    # A save stores files unfiltered, and these must not be in git in the clear.
+    for path in git_crypt.protected(git, files):
+        files.remove(path)
+        unsaved.copies[path] = git.root / path
+    unsaved.files.update(files)
     return {*tracked, *changed}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.repo import marks, places
+from porch.repo import git_crypt, marks, places
 from porch.repo.discard import Target, Worktree, discard
 from porch.repo.git import Git, GitError
 from porch.repo.marks import Mark
@@ -39,9 +39,7 @@ def add_worktree(
             discard(git, project, "the remains of its worktree were removed", remains)
         write_atomic(_marker(repo, root), "")
         try:
-            # A worktree would take over the main checkout's sparse patterns. The record lies
-            # outside them, and a check has to see all that will be merged.
-            git("-c", "core.sparseCheckout=false", "worktree", "add", "--quiet", str(root), *what)
+            _add(git, root, what)
         except GitError:
             if not root.exists():
                 _marker(repo, root).unlink()
@@ -49,6 +47,20 @@ def add_worktree(
         if mark:
             marks.write(Git(root).directory, mark)
         _marker(repo, root).unlink()
+
+
+def _add(git: Git, root: Path, what: tuple[str, ...]) -> None:
+    # A worktree would take over the main checkout's sparse patterns. The record lies outside
+    # them, and a check has to see all that will be merged.
+    whole = ("-c", "core.sparseCheckout=false")
+    keys = git_crypt.key_folder(git)
+    if keys is None:
+        git(*whole, "worktree", "add", "--quiet", str(root), *what)
+        return
+    git(*whole, "worktree", "add", "--quiet", "--no-checkout", str(root), *what)
+    worktree = Git(root, git.env)
+    git_crypt.share_keys(keys, worktree)
+    worktree(*whole, "read-tree", "--reset", "-u", "--no-recurse-submodules", "HEAD")
 
 
 def forget_worktree(repo: Repository, worktree: Registration, project: str) -> None:
