@@ -10,7 +10,7 @@ from porch.errors import PorchError
 from porch.evidence import documents, plan, signatures
 from porch.evidence.documents import usual_paths
 from porch.protocol.model import Phase, Protocol
-from porch.repo import diffs, snapshot
+from porch.repo import diffs, shallow, snapshot
 from porch.repo.bases import fork_point
 from porch.repo.diffs import Changed, Entry
 from porch.repo.git import Git, is_object_id, literal
@@ -117,9 +117,11 @@ class ContentDigests:
             # Codev started this project, and its record does not say from what.
             return self.git("rev-parse", self.tip)
         project = self.status.id
+        hint = f"Fetch it in full. If it is gone, name another: porch run {project} --base BRANCH"
+        if shallow.boundary(self.git):
+            hint = self._base_branches.how_to_get(str(self.base))
         raise PorchError(
-            f"Project {project} has no history in common with its base branch, {self.base}.",
-            f"Fetch it in full. If it is gone, name another: porch run {project} --base BRANCH",
+            f"Project {project} has no history in common with its base branch, {self.base}.", hint
         )
 
     def _is_shared_history(self, commit: str, bases: list[str]) -> bool:

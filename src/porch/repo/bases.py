@@ -1,5 +1,6 @@
 """The branches that work goes into, and where a piece of work left one."""
 
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,14 +34,24 @@ class BaseBranches:
         """Return the ref of the local branch, or of a remote copy that has all of it."""
         tips = self.tips(name)
         if not tips:
-            raise PorchError(
-                f"There is no branch named {name!r}.", "Fetch it, or name another with --base."
-            )
+            raise PorchError(f"There is no branch named {name!r}.", self.how_to_get(name))
         newest, *others = tips
         for ref in others:
             if tips[ref] == tips[newest] or self._git.contains(tips[ref], tips[newest]):
                 newest = ref
         return newest
+
+    def how_to_get(self, name: str) -> str:
+        """Return the advice for a base that the clone lacks, or has too little of."""
+        remote = self._push_remote()
+        if remote is None:
+            return "Name another with --base."
+        command = ["git", "fetch"]
+        if (self._common / "shallow").exists():
+            command.append("--unshallow")
+        # A single-branch clone keeps only a branch whose place is spelt out.
+        command += [remote, f"refs/heads/{name}:refs/remotes/{remote}/{name}"]
+        return f"Fetch it with `{shlex.join(command)}`, or name another with --base."
 
     def default(self) -> str | None:
         """Return the name of the branch that work usually goes into."""

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import combinations
 from urllib.parse import quote
 
 from porch.errors import PorchError, Refused
 from porch.locks import locked
+from porch.repo import shallow
 from porch.repo.commits import commit_tree
 from porch.repo.discard import Reset, discard
 from porch.repo.forward import NO_PROJECT, fast_forward, refuse_overlap
@@ -16,6 +18,8 @@ from porch.repo.repository import Repository
 from porch.repo.worktrees import worktrees_lock
 
 _FETCH_ATTEMPTS = 3
+# Each is tried if the one before it did not reach far enough.
+_DEEPER = ("--deepen=50", "--deepen=500", "--unshallow")
 
 # What git says when another fetch, such as the user's, moves the same ref at the same time.
 _LOST_A_RACE = ("cannot lock ref", "incorrect old value", "reference already exists")
@@ -29,7 +33,7 @@ _NO_ONE = {
 }
 
 
-def fetch(repo: Repository, remote: str, branch: str) -> bool:
+def fetch(repo: Repository, remote: str, branch: str, *options: str) -> bool:
     """Update the remote-tracking ref of a branch, and say whether the remote has the branch.
 
     `branch` may be a pattern with `*`. The refs of branches that are gone are then deleted.
@@ -38,7 +42,7 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
     while True:
         attempts_left -= 1
         try:
-            _fetch_once(repo, remote, branch)
+            _fetch_once(repo, remote, branch, list(options))
             return True
         except GitError as error:
             if "couldn't find remote ref" in error.message:
@@ -48,8 +52,9 @@ def fetch(repo: Repository, remote: str, branch: str) -> bool:
                 raise without_credentials(error) from None
 
 
-def _fetch_once(repo: Repository, remote: str, branch: str) -> None:
-    options = ["--quiet", "--no-write-fetch-head"]
+def _fetch_once(repo: Repository, remote: str, branch: str, options: list[str]) -> None:
+    # Without `--refmap`, a mirror's own refspec would overwrite its local branch too.
+    options += ["--quiet", "--no-write-fetch-head", "--refmap="]
     if "*" in branch:
         options += ["--prune", "--no-prune-tags"]
     refspec = f"+refs/heads/{branch}:refs/remotes/{remote}/{branch}"
@@ -57,6 +62,37 @@ def _fetch_once(repo: Repository, remote: str, branch: str) -> None:
     lock_name = quote(branch, safe="")[-200:]
     with locked(repo.private / "fetching" / lock_name), worktrees_lock(repo, shared=True):
         repo.git("fetch", *options, remote, refspec, timeout=NETWORK_SECONDS)
+
+
+def deepen(repo: Repository, remote: str, base: str, branch: str | None = None) -> None:
+    """In a shallow clone, fetch history until all copies of the base and of a branch meet."""
+    if not shallow.boundary(repo.git):
+        return
+    names = [base]
+    if branch:
+        names.append(branch)
+    for option in _DEEPER:
+        for name in names:
+            if not _is_cut(repo, names):
+                return
+            fetch(repo, remote, name, option)
+
+
+def _is_cut(repo: Repository, names: list[str]) -> bool:
+    tips = {tip for name in names for tip in repo.base_tips(name).values()}
+    return any(shallow.is_cut_between(repo.git, *pair) for pair in combinations(tips, 2))
+
+
+def tracks_every_branch(git: Git, remote: str) -> bool:
+    """Say whether git keeps a remote-tracking ref for each of a remote's branches.
+
+    It does not in a bare, a shallow or a single-branch clone.
+    """
+    usual = f"refs/heads/*:refs/remotes/{remote}/*"
+    for _, key, value in git.scoped_settings():
+        if key == f"remote.{remote}.fetch" and value.removeprefix("+") == usual:
+            return True
+    return False
 
 
 def remote_tip(git: Git, remote: str, branch: str) -> str:
@@ -82,11 +118,17 @@ def push(git: Git, remote: str, branch: str) -> None:
     tips = git.tips(ours, theirs)
     if tips.get(ours) == tips.get(theirs):
         return
-    force = [f"--force-with-lease={branch}", "--force-if-includes"]
+    force = []
+    if tracks_every_branch(git, remote):
+        force = [f"--force-with-lease={branch}", "--force-if-includes"]
+    elif theirs in tips and not has_news(git, remote, branch):
+        # git finds no remote-tracking ref by itself here.
+        force = [f"--force-with-lease={ours}:{tips[theirs]}"]
     try:
-        _run_push(git, *force, remote, f"{ours}:{ours}")
+        _run_push(git, remote, f"{ours}:{ours}", *force)
     except GitError as error:
         raise without_credentials(error) from None
+    _note_push(git, remote, branch, tips[ours])
 
 
 def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
@@ -103,7 +145,7 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
             return
         expected = ""
     try:
-        _run_push(git, f"--force-with-lease={ref}:{expected}", remote, f"{head}:{ref}")
+        _run_push(git, remote, f"{head}:{ref}", f"--force-with-lease={ref}:{expected}")
     except PorchError as error:
         actual = expected
         with suppress(PorchError):
@@ -114,14 +156,24 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
         if actual != head:
             raise RemoteMoved(f"{remote}/{branch} has moved on.") from None
     lease._replace(commit=head, gone=False).write(git)
+    _note_push(git, remote, branch, head)
 
 
-def _run_push(git: Git, *args: str) -> None:
+def _note_push(git: Git, remote: str, branch: str, commit: str) -> None:
+    """Move the remote-tracking ref where git does not."""
+    if not tracks_every_branch(git, remote):
+        git("update-ref", "-m", "push", f"refs/remotes/{remote}/{branch}", commit)
+
+
+def _run_push(git: Git, remote: str, refspec: str, *options: str) -> None:
     seconds = NETWORK_SECONDS
     if git.runs_hooks:
         seconds += HOOK_SECONDS  # A pre-push hook often runs the whole test suite.
+    one_branch = []
+    if f"remote.{remote}.mirror" in git.settings():
+        one_branch = ["-c", f"remote.{remote}.mirror=false"]
     with git.locked() as changing:
-        changing("push", "--quiet", *args, timeout=seconds)
+        changing(*one_branch, "push", "--quiet", *options, remote, refspec, timeout=seconds)
 
 
 class _ResetKeepingEdits(Reset):
@@ -216,6 +268,24 @@ def commits_made_on(git: Git, branch: str) -> list[str]:
     ref = f"refs/heads/{branch}"
     listing = git.attempt("log", "--format=%H", "--no-show-signature", *made_here, ref, "--")
     return (listing or "").split()
+
+
+def commits_made_in(git: Git) -> set[str]:
+    """Return the commits that were made in a checkout, on any branch, as its reflog has them."""
+    pattern = f"{_MAKES_A_COMMIT}|^rebase.* \\((pick|reword|edit|squash|fixup|continue)\\)"
+    made_here = ("--walk-reflogs", "--extended-regexp", f"--grep-reflog={pattern}")
+    listing = git.attempt("log", "--format=%H", "--no-show-signature", *made_here, "HEAD", "--")
+    return set((listing or "").split())
+
+
+def was_renamed_from(git: Git, old_name: str) -> bool:
+    """Say whether the branch that is checked out once had this name."""
+    branch = git.branch()
+    if branch is None:
+        return False
+    options = ("--walk-reflogs", "--no-show-signature", "--format=%gs")
+    reasons = git.attempt("log", *options, f"refs/heads/{branch}", "--") or ""
+    return f"renamed refs/heads/{old_name} to " in reasons
 
 
 def _merge_aside(git: Git, one: str, other: str) -> tuple[str, bool]:
