@@ -7,6 +7,7 @@ them. They are no part of the project's change, which is measured from the base 
 from typing import NamedTuple
 
 from porch.errors import first_few
+from porch.project import base_notice, catalog, clones
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.workspace import Workspace
@@ -23,23 +24,33 @@ class Unpushed(NamedTuple):
 
 
 def start_commit(workspace: Workspace, base: str) -> str:
-    """Return the commit that a new project starts from, and say what becomes of unpushed ones."""
+    """Return the commit that a new project starts from. Say which, and what becomes of unpushed."""
     repo = workspace.repo
+    remote = workspace.base_remote
+    clones.prepare_start(workspace, base)
     bases = repo.base_branches()
     tips = bases.tips(base)
-    newest = tips[bases.newest_base_ref(base)]
-    remote = workspace.base_remote
-    if remote is None:
-        return newest
-    remote_tip = tips.get(f"refs/remotes/{remote}/{base}")
-    unpushed = _missing(repo.git, remote, remote_tip, newest)
+    ref = bases.newest_base_ref(base)
+    if remote:
+        ref = _warn_of_unpushed(workspace, base, remote, tips, ref)
+    base_notice.tell(workspace, base, tips, ref)
+    return tips[ref]
+
+
+def _warn_of_unpushed(
+    workspace: Workspace, base: str, remote: str, tips: dict[str, str], newest: str
+) -> str:
+    """Return the ref to start from: `newest`, unless its unpushed commits are left out."""
+    remote_ref = f"refs/remotes/{remote}/{base}"
+    remote_tip = tips.get(remote_ref)
+    unpushed = _missing(workspace, remote, remote_tip, tips[newest])
     if unpushed is None:
         return newest
     fact = f"{base} has {_count(unpushed)} not pushed to {remote}: {first_few(unpushed.commits)}."
     # A pull request there goes into the remote's base. A local merge goes into this one.
     if remote_tip and workspace.has_hosted_forge:
         workspace.warn(f"{fact} The project starts from {remote}/{base}, and leaves that out.")
-        return remote_tip
+        return remote_ref
     workspace.warn(
         f"{fact} The project starts from there, so that is published when porch pushes the "
         "project's branch, at its first stop."
@@ -75,7 +86,7 @@ def carried(project: Project, state: ProjectState) -> Unpushed | None:
         return None
     content = state.content
     remote_tip = content.base_tips.get(f"refs/remotes/{remote}/{location.base}")
-    return _missing(location.git, remote, remote_tip, content.fork, location.branch)
+    return _missing(project.workspace, remote, remote_tip, content.fork, location.branch)
 
 
 def warning(project: Project, state: ProjectState, unpushed: Unpushed) -> str:
@@ -92,18 +103,25 @@ def warning(project: Project, state: ProjectState, unpushed: Unpushed) -> str:
 
 
 def _missing(
-    git: Git, remote: str, remote_tip: str | None, commit: str, branch: str | None = None
+    workspace: Workspace,
+    remote: str,
+    remote_tip: str | None,
+    commit: str,
+    branch: str | None = None,
 ) -> Unpushed | None:
     """Return what a commit's history has, and the remote's base at `remote_tip` has not."""
+    git = workspace.repo.git
     if remote_tip == commit:
         return None
     if remote_tip:
         return _not_in(git, remote, commit, [remote_tip])
     # A base that was never pushed may have grown from a branch that was, and is no project's.
-    pushed = [f"--exclude={remote}/builder/*", f"--remotes={remote}"]
-    if branch:
-        pushed.insert(0, f"--exclude={remote}/{branch}")
-    return _not_in(git, remote, commit, pushed)
+    of_projects = {branch}
+    for copy in catalog.find_all(workspace).copies:
+        if copy.status.worktree_name:
+            of_projects.add(copy.status.branch)
+    others = [f"--exclude={remote}/{name}" for name in of_projects if name]
+    return _not_in(git, remote, commit, [*others, f"--remotes={remote}"])
 
 
 def _not_in(git: Git, remote: str, commit: str, pushed: list[str]) -> Unpushed | None:
