@@ -66,7 +66,8 @@ def test_a_damaged_worktree_stops_with_the_command_that_mends_it(bench, root, da
     assert (root / "notes.txt").read_text() == "mine"
 
 
-def test_a_repository_that_was_moved_is_told_how_to_repair_its_worktree(bench, root):
+def test_a_moved_worktree_that_has_no_mark_is_told_how_to_repair_it(bench, root):
+    (bench.root / ".git/worktrees/pir-1/porch-owner.json").unlink()
     bench.root = bench.root.rename(bench.top / "renamed")
 
     follow_the_hint(bench)

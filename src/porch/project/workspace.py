@@ -12,10 +12,11 @@ from porch.files import read_text
 from porch.forge.base import Forge
 from porch.forge.detect import base_remote, hosted_forge
 from porch.forge.local import LocalForge
-from porch.project import ignored_settings
+from porch.project import ignored_settings, moved
 from porch.project.notices import Listener, Notice, ignore
 from porch.project.private import PrivateFiles
 from porch.protocol.loader import Library
+from porch.repo import sparse
 from porch.repo.repository import Repository
 from porch.status.names import private_name
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from porch.sandbox.sandbox import Sandbox
 
 _TEMPLATE_FOLDERS = (".github", ".gitea", ".forgejo", "docs", ".")
+_FOLDERS_READ_FROM_DISK = (".codev/protocols", ".codev/roles", "codev/protocols")
 
 
 class Workspace:
@@ -33,6 +35,9 @@ class Workspace:
         self.config = load_config(self.repo.main)
         self.library = Library(self.repo.main)
         self.tell = tell
+        self._require_protocols_checked_out()
+        for root in moved.repair_worktrees(self.repo, self.config):
+            self.warn(f"The repository was moved, so porch has repaired its worktree {root}.")
         self.asked_remote = False
         """Whether anything read here depends on the remote, and so cannot be cached."""
         self.sandbox: Sandbox | None = None
@@ -47,6 +52,18 @@ class Workspace:
         self.config = other.config
         self.sandbox = other.sandbox
         self.forge = other.forge
+
+    def _require_protocols_checked_out(self) -> None:
+        """Without the repository's own protocols and roles, the shipped ones would stand in."""
+        main = self.repo.main
+        files = sparse.left_out(main, *_FOLDERS_READ_FROM_DISK)
+        if not files:
+            return
+        folders = " ".join(sorted({"/".join(path.split("/")[:2]) for path in files}))
+        raise PorchError(
+            f"{main} is a sparse checkout without {folders}, which porch reads.",
+            f"Run `git sparse-checkout add {folders}` there, and try again.",
+        )
 
     @cached_property
     def forge(self) -> Forge:

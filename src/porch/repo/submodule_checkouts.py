@@ -6,9 +6,11 @@ last agreed with its pointer.
 """
 
 import json
+import os
 from pathlib import Path
 
 from porch.files import write_atomic
+from porch.repo import layout
 from porch.repo.diffs import SUBMODULE
 from porch.repo.git import Git, literal
 from porch.repo.submodules import GITMODULES, listed_urls
@@ -53,6 +55,26 @@ def newly_added(git: Git) -> list[str]:
         return []
     urls = listed_urls(git, "HEAD")
     return [path for path in paths if path in urls]
+
+
+def reconnect(root: Path, git_directory: Path) -> None:
+    """Point a worktree's submodules and their git directories at each other, after a move."""
+    modules = git_directory / "modules"
+    if not modules.is_dir():
+        return
+    own_part = f"/worktrees/{git_directory.name}/modules/"
+    for dot_git in root.glob("*/**/.git"):
+        named = layout.named_git_directory(dot_git.parent)
+        if named is None or named.exists():
+            continue
+        _, is_own, name = str(named).partition(own_part)
+        module = Path(os.path.normpath(modules / name))
+        if not is_own or not module.is_relative_to(modules) or not module.is_dir():
+            continue
+        worktree = os.path.relpath(dot_git.parent, module)
+        Git(root)("config", "--file", str(module / "config"), "core.worktree", worktree)
+        way_there = os.path.relpath(module, dot_git.parent)
+        write_atomic(dot_git, b"gitdir: " + os.fsencode(way_there) + b"\n")
 
 
 def update(git: Git, paths: list[str]) -> None:
