@@ -10,6 +10,7 @@ from porch.errors import PorchError
 from porch.project import tampering
 from porch.repo import salvage
 from tests.project.guarded import OTHER, OTHER_RECORD, at_first_gate, forge_approval, is_forged
+from tests.repo.lives import follow
 
 OTHER_THREAD = "codev/state/air-7_thread.md"
 
@@ -121,16 +122,16 @@ def test_commits_on_another_branch_are_brought_back(bench, project, root):
     assert bench.git("show", "builder/pir-1:answer.sh") == "echo 42"
 
 
-def test_a_stopped_rebase_is_not_brought_back_since_aborting_it_would_drop_work(
-    bench, project, root
-):
+def test_outside_a_turn_a_stopped_rebase_is_left_for_a_person_to_end(bench, project, root):
     bench.git("stash", "-q", cwd=root)
     bench.git("rebase", "--exec", "false", "HEAD~1", cwd=root, check=False)
 
-    with pytest.raises(PorchError, match="`git rebase` is under way"):
+    with pytest.raises(PorchError, match="`git rebase` is under way") as raised:
         undo(project)
 
     assert bench.git("branch", "--show-current", cwd=root) == ""
+    follow(bench, raised.value.hint)
+    assert undo(project) == []
 
 
 def test_outside_a_run_the_branch_is_a_persons_to_choose(bench, project, root):

@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from porch.errors import PorchError
+from porch.project import own_branch
 from porch.project.project import Project
-from porch.repo import diffs, operations
+from porch.repo import diffs
 from porch.repo.bases import fork_point
 from porch.repo.commits import commit_paths
 from porch.repo.git import Git
@@ -36,7 +36,7 @@ def undo(project: Project, guard: GuardNote, *, notes_too: bool) -> None:
     location = project.location
     # Outside a run, it may be a person who has switched branches.
     if location.has_worktree and guard.run is not None:
-        _return_to_branch(project)
+        own_branch.put_right(project, guard)
     project.record.store.restore(location.thread, notes_too=notes_too)
     if location.has_worktree:
         _unhide_files(project)
@@ -93,28 +93,6 @@ def _report_own_in_git(project: Project, changes: _Changes) -> None:
         for tree, changed in (("", changes.staged), ("HEAD", changes.committed)):
             if path in changed and project.location.git.blob(tree, path) != store.read(path):
                 store.report(f"an edit to {path} was undone")
-
-
-def _return_to_branch(project: Project) -> None:
-    git = project.location.git
-    branch = project.record.status.branch
-    if branch is None or git.branch() == branch:
-        return
-    if not git.contains("HEAD", f"refs/heads/{branch}"):
-        raise PorchError(
-            f"{project.location.root} is no longer on {branch}.",
-            f"Check it out there, then `porch run {project.id}`.",
-        )
-    # To abort such a command would take the branch back, and drop all that came after.
-    command = operations.unfinished_command(git, branch)
-    if command:
-        raise PorchError(
-            f"`git {command}` is under way on {branch} in {project.location.root}.",
-            f"Finish or abort it, then `porch run {project.id}`.",
-        )
-    with git.locked() as git:
-        git("checkout", "--quiet", "-B", branch)
-    project.record.store.report(f"the agent left the branch; its work was brought back to {branch}")
 
 
 def _unhide_files(project: Project) -> None:
