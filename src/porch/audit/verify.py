@@ -7,12 +7,14 @@ from porch.audit import aside, checks, gates, merges, pinned, replay
 from porch.audit.delivered import find_delivered
 from porch.audit.report import AuditReport
 from porch.engine.position import Position
+from porch.errors import PorchError
 from porch.project import content, landing
 from porch.project.arrival import Fate
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shortfall import shortfall_of
 from porch.protocol.model import Phase
+from porch.repo import shallow
 from porch.repo.history import History
 from porch.status.model import LogEvent
 
@@ -25,6 +27,7 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     location.base = base or landing.final_base(project)
     report = AuditReport(status)
     trusted = location.repo.newest_base_ref(str(location.base))
+    _require_history(project, trusted)
     _verify_origin(report)
     with History(location.git.root) as history:
         state, arrival = find_delivered(project, history, status, trusted)
@@ -47,6 +50,16 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     _verify_landing(project, position, report)
     _add_notes(report)
     return report
+
+
+def _require_history(project: Project, trusted: str) -> None:
+    location = project.location
+    tips = [trusted, location.ref or "HEAD"]
+    if shallow.cuts_history_of(location.git, project.record.store.status_path, tips):
+        raise PorchError(
+            f"This clone is too shallow to show how project {project.id} began.",
+            location.repo.base_branches().how_to_get(str(location.base)),
+        )
 
 
 def _verify_origin(report: AuditReport) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from porch.errors import PorchError, UnknownProject
+from porch.project import clones
 from porch.project.copies import CopySearch, RecordCopy, guarded_copy
 from porch.project.workspace import Workspace
 from porch.repo.git import Git
@@ -46,6 +47,8 @@ def find(workspace: Workspace, id: str | None) -> RecordCopy:
         return _true_copy(workspace, spelt_alike or readable)
     for error in search.broken.values():
         raise error
+    if clones.fetch_branch_of(workspace, id):
+        return find(workspace, id)
     hint = 'See `porch list`, or start it with `porch run ID --task "..."`.'
     remote = workspace.repo.push_remote
     if workspace.config.porch.record == "aside" and remote:

@@ -7,7 +7,7 @@ from porch.checks import hook_files
 from porch.checks.links import symlinked_files
 from porch.errors import Refused
 from porch.locks import locked
-from porch.project import landing, lost_worktree, outside
+from porch.project import clones, landing, lost_worktree, outside
 from porch.project.content import ProjectState
 from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again
@@ -25,8 +25,10 @@ _CACHES = ("turn", "copy", "reviews", "baseline", "shown", "task-files")
 
 def check_out(project: Project) -> Project:
     """Return the project in a checkout where it may be changed, which is made if need be."""
+    clones.fetch_history(project.workspace, project.location)
     if _has_usable_checkout(project):
         _keep_mark_and_link(project)
+        clones.follow_git_crypt(project.workspace, project.location, project.private.folder.name)
         return project
     with locked(project.private.folder / "checkout.lock"):
         project = find_again(project)  # Another command may have just made it.

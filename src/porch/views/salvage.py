@@ -7,7 +7,8 @@ from urllib.parse import unquote
 
 from porch.errors import first_few
 from porch.project.workspace import Workspace
-from porch.repo import salvage, unsaved
+from porch.repo import git_crypt, salvage, unsaved
+from porch.repo.git import Git
 from porch.repo.salvage import KEPT_DAYS as KEPT_DAYS
 from porch.repo.salvage import Save
 from porch.status.names import private_name
@@ -65,7 +66,11 @@ def _restore_files(main: Path, save: Save, fresh_folder: Path) -> str:
     if is_few and _has_room_for(save.root, save.files):
         restore = ("restore", f"--source={save.ref}", "--")
         return _git(save.root, "--literal-pathspecs", *restore, *save.files)
-    return _git(main, "worktree", "add", "--detach", str(fresh_folder), save.ref)
+    # A new worktree has none of git-crypt's keys, so the files that need one stay encrypted.
+    as_stored = []
+    for name in git_crypt.filters(Git(main)):
+        as_stored += ["-c", f"filter.{name}.smudge=cat", "-c", f"filter.{name}.clean=cat"]
+    return _git(main, *as_stored, "worktree", "add", "--detach", str(fresh_folder), save.ref)
 
 
 def _restore_copies(save: Save, fresh_folder: Path) -> str:
