@@ -14,7 +14,7 @@ LAYERS = """
     lazy errors extras locks visible
     syntax_errors process_table process_tree process
     files parsing validation globs markdown_parsers markdown
-    config protocol repo status
+    repo config protocol status
     engine
     evidence
     forge harness sandbox temporal

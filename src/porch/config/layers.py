@@ -8,6 +8,7 @@ from porch.config.model import Config
 from porch.errors import PorchError
 from porch.files import decode, read_text
 from porch.parsing import parse_json
+from porch.repo import sparse
 from porch.validation import refuse_odd_characters, validate
 
 CONFIG_FILE = ".codev/config.json"
@@ -80,7 +81,15 @@ def merge(weaker: Any, stronger: Any) -> Any:
 
 
 def _read_layers(main: Path) -> dict[str, str]:
-    return {str(path): read_text(path) for path in config_paths(main) if path.is_file()}
+    layers = {}
+    for path in config_paths(main):
+        if path.is_file():
+            layers[str(path)] = read_text(path)
+        elif path == main / CONFIG_FILE:
+            left_out = sparse.read_left_out(main, CONFIG_FILE)
+            if left_out:
+                layers[str(path)] = decode(left_out, str(path))
+    return layers
 
 
 def _is_word(key: str) -> bool:

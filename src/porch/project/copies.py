@@ -10,6 +10,7 @@ from typing import NamedTuple
 from porch.errors import PorchError
 from porch.files import MAX_BYTES
 from porch.project import archived, ownership
+from porch.repo import sparse
 from porch.repo.history import History
 from porch.repo.marks import Mark
 from porch.repo.repository import Checkout, Repository
@@ -96,7 +97,7 @@ class CopySearch:
             elif ref not in base_refs:
                 yield from self._on_other_branch(ref, list(filter(wants_folder, folders)))
             if ref in base_refs:
-                for name in filter(wants_folder, folders):
+                for name in filter(wants_folder, {*folders, *self._left_out_on(ref)}):
                     yield from self._on_base(ref, name)
 
     def _in_checkout(
@@ -206,6 +207,17 @@ class CopySearch:
             elif file == STATUS_FILE:
                 folders.append(directory.removeprefix(f"{PROJECTS}/"))
         return changed
+
+    def _left_out_on(self, ref: str) -> Iterator[str]:
+        """Yield the folders on `ref` whose record a sparse main checkout leaves out."""
+        paths = sparse.left_out(self._repo.main, PROJECTS)
+        if not paths:
+            return
+        on_ref = self._repo.git.fields("ls-tree", "-r", "-z", "--name-only", ref, "--", PROJECTS)
+        for path in set(paths).intersection(on_ref):
+            directory, _, file = path.rpartition("/")
+            if file == STATUS_FILE:
+                yield directory.removeprefix(f"{PROJECTS}/")
 
     def _on_base(self, ref: str, name: str) -> Iterator[RecordCopy]:
         try:
