@@ -16,8 +16,6 @@ from porch.repo.git import NOT_INTO_SUBMODULES, Git, literal
 from porch.repo.lease import read_lease
 from porch.status.text import parse_status
 
-_CONFLICT_MARKER = b"<<<<<<< HEAD"
-
 
 def merge_target(project: Project) -> str:
     """Return the ref of the base that the pull request would be merged into."""
@@ -152,14 +150,14 @@ def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
 
 
 def unresolved_conflicts(project: Project) -> list[str]:
-    """List the files of a merge in progress that still have their conflict markers."""
+    """List the files that still have the conflict markers of a merge, a pick or a stash."""
     location = project.location
-    if not location.git.merging():
-        return []
+    compared = "--diff-filter=U"
+    if location.git.merging():
+        compared = "MERGE_HEAD"
     unresolved = []
-    for path in location.git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "MERGE_HEAD"):
-        file = location.root / path
-        if file.is_file() and _CONFLICT_MARKER in file.read_bytes().splitlines():
+    for path in location.git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", compared):
+        if operations.has_conflict_markers(location.root / path):
             unresolved.append(path)
     return unresolved
 

@@ -218,7 +218,9 @@ class RunLoop:
             return
         guard.hold_for_run(project, state)
         set_up_worktree(project, state)
-        unresolved = base_branch.unresolved_conflicts(project)
+        unresolved = []
+        if self._agents or project.location.git.merging():
+            unresolved = base_branch.unresolved_conflicts(project)
         if unresolved:
             self._fail(state, f"conflict markers are left in {', '.join(unresolved)}", "")
             return
