@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from porch.project import own_branch
+from porch.project import branch_repair
 from porch.project.project import Project
 from porch.repo import diffs
 from porch.repo.bases import fork_point
@@ -36,7 +36,7 @@ def undo(project: Project, guard: GuardNote, *, notes_too: bool) -> None:
     location = project.location
     # Outside a run, it may be a person who has switched branches.
     if location.has_worktree and guard.run is not None:
-        own_branch.put_right(project, guard)
+        branch_repair.put_right(project, guard)
     project.record.store.restore(location.thread, notes_too=notes_too)
     if location.has_worktree:
         _unhide_files(project)

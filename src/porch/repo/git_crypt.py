@@ -8,6 +8,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from porch.errors import Refused, first_few
+from porch.repo import diffs
 from porch.repo.git import Git, nul_separated
 from porch.repo.settings import read_if_any
 
@@ -80,6 +81,20 @@ def require_keys(git: Git, paths: Collection[str]) -> None:
             f"git-crypt is locked, so git would not encrypt {first_few(sorted(exposed))}.",
             "Run `git-crypt unlock` in the main checkout, and try again.",
         )
+
+
+def in_the_clear(git: Git, commit: str) -> list[str]:
+    """Return the files that a commit stores in the clear, though git-crypt should encrypt them."""
+    written = []
+    for entry in diffs.entries(git, f"{commit}^", commit):
+        if entry.new_mode not in (diffs.ABSENT, diffs.SYMLINK, diffs.SUBMODULE):
+            written.append(entry.path)
+    paths = []
+    for path in protected(git, written):
+        content = git.blob(commit, path)
+        if content and not content.startswith(_HEADER):
+            paths.append(path)
+    return paths
 
 
 def _is_mentioned(root: Path, paths: Collection[str]) -> bool:

@@ -6,7 +6,7 @@ import shlex
 from porch.errors import PorchError, first_few
 from porch.evidence.documents import usual_paths
 from porch.project.project import Project
-from porch.repo import branches, diffs, operations, snapshot, stashes
+from porch.repo import branches, diffs, git_crypt, operations, snapshot, stashes
 from porch.repo.commits import commit_tree
 from porch.repo.discard import Abort, Reset, Restore, Target, discard
 from porch.repo.git import Git, literal
@@ -41,6 +41,9 @@ def put_right(project: Project, guard: GuardNote) -> None:
         _take_back_stash(project, branch)
         _restore_documents(project, branch)
         _close_resolved_conflicts(git)
+    # After a kill too, since the next push would publish them.
+    if is_agents or project.private.open_turn.exists():
+        _take_back_secrets(project, guard, branch)
 
 
 def _has_agent_just_worked(project: Project, guard: GuardNote) -> bool:
@@ -208,6 +211,23 @@ def _close_resolved_conflicts(git: Git) -> None:
     if resolved:
         with git.locked() as changing:
             changing("reset", "--quiet", "--", *map(literal, resolved))
+
+
+def _take_back_secrets(project: Project, guard: GuardNote, branch: str) -> None:
+    """Undo the commits from the first that git-crypt did not encrypt. The files stay."""
+    location = project.location
+    git = location.git
+    if guard.head is None or git.merging() or git.commit_of("HEAD") == guard.head:
+        return
+    bases = location.repo.base_refs(str(location.base))
+    oldest_first = ("--reverse", "--first-parent", "--min-parents=1", "--no-merges")
+    for commit in git("rev-list", *oldest_first, "HEAD", "--not", guard.head, *bases, "--").split():
+        paths = git_crypt.in_the_clear(git, commit)
+        if paths:
+            reset = Reset(branch, git("rev-parse", f"{commit}^"), files_too=False)
+            _discard(project, "commits with unencrypted secrets were undone", reset)
+            _report(project, f"the agent committed {first_few(paths)} unencrypted; that was undone")
+            return
 
 
 def _work_between(git: Git, old: str, new: str) -> list[str]:
