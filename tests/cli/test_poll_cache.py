@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from porch.cli.poll_cache import PollCache
 from tests.support.bench import until
 
 POLLED = (["status", "1", "--json"], ["status", "--json"], ["pending", "--json"])
@@ -57,6 +58,25 @@ def test_every_kind_of_change_reaches_the_next_answer(bench):
         for arguments, expected in zip(POLLED, before := true, strict=True):
             assert ask(bench, arguments)[0] == expected
             assert not expected or ask(bench, arguments) == (expected, True)
+
+
+def test_a_failed_push_ends_a_repeated_answer(bench):
+    bench.start("air")
+    until(lambda: ask(bench, POLLED[0])[1])
+
+    bench.write(".git/porch/projects/1/push-failure.txt", "")
+
+    assert not ask(bench, POLLED[0])[1]
+
+
+def test_a_bare_clones_answers_are_not_repeated_since_its_settings_are_elsewhere(bench):
+    bench.git("clone", "-q", "--bare", bench.root, bench.top / "shop/.git")
+    bench.git("worktree", "add", "-q", "main", cwd=bench.top / "shop")
+
+    with bench.inside(bench.top / "shop/main"):
+        assert PollCache.for_command(POLLED[2]) is None
+    with bench.inside():
+        assert PollCache.for_command(POLLED[2])
 
 
 def test_the_index_gives_what_the_records_say_and_can_be_damaged(bench):

@@ -96,6 +96,19 @@ def test_a_narrow_clone_goes_on_from_a_pushed_branch(bench, options):
     assert bench.turns() == ["implement", "pr", "reviewer"]
 
 
+def test_a_shallow_clone_finds_a_project_by_the_teams_convention(bench):
+    conventions = {"branch": "{{type}}/ABC-{{id}}"}
+    bench.configure({"porch": {"conventions": conventions, "record": "aside"}})
+    bench.git("branch", "feat/ABC-12")
+    bench.add_remote()
+    start(bench)
+    clone(bench, "--depth=1")
+
+    finish(bench)
+
+    assert "ABC-12" not in bench.git("branch", "--remotes")
+
+
 def test_an_audit_in_a_clone_of_the_branch_alone_is_told_what_to_fetch(bench):
     pushed_project_and_newer_base(bench)
     clone(bench, "--depth=1", "--branch=builder/air-1")

@@ -3,9 +3,12 @@
 An ordinary clone lacks none of these, and no remote is asked for it.
 """
 
+from fnmatch import fnmatchcase
+
 from porch.errors import PorchError, Refused
 from porch.project.location import Location
 from porch.project.workspace import Workspace
+from porch.protocol.template import VARIABLE, fill
 from porch.repo import branches, git_crypt, shallow
 from porch.repo.discard import Decrypt, discard
 from porch.status import names
@@ -14,20 +17,38 @@ from porch.status.model import BRANCH_PREFIX
 _SAMPLE_RECORDS = [f"{names.PROJECTS}/1-a/{name}" for name in (names.STATUS_FILE, names.TASK_FILE)]
 
 
-def fetch_branch_of(workspace: Workspace, id: str) -> bool:
-    """Fetch a project's branch if `git fetch` would pass it over. Say whether porch asked."""
+def fetch_branches_of(workspace: Workspace, id: str) -> bool:
+    """Fetch a project's branches if `git fetch` would pass them over. Say whether it has any."""
     repo = workspace.repo
     remote = repo.push_remote
-    if remote is None or workspace.asked_remote or not names.is_id(id):
+    if remote is None or id in workspace.ids_sought:
         return False
     if branches.tracks_every_branch(repo.git, remote):
         return False
+    workspace.ids_sought.add(id)
     workspace.asked_remote = True
     try:
-        branches.fetch(repo, remote, f"{BRANCH_PREFIX}*{names.canonical(id)}")
+        on_remote = branches.remote_branches(repo.git, remote)
+        wanted = [branch for branch in on_remote if _may_have_record(workspace, branch, id)]
+        for branch in wanted:
+            branches.fetch(repo, remote, branch)
     except PorchError as error:
         workspace.warn(f"Cannot see whether {remote} has project {id}. {error.message}")
-    return True
+        return False
+    return bool(wanted)
+
+
+def _may_have_record(workspace: Workspace, branch: str, id: str) -> bool:
+    if branch == names.RECORDS_BRANCH:
+        return True
+    if branch.startswith(BRANCH_PREFIX):
+        return names.is_named_after(branch.removeprefix(BRANCH_PREFIX), id)
+    template = workspace.config.porch.conventions.branch
+    if template is None:
+        return False
+    pattern = VARIABLE.sub("*", fill(template.strip(), {"id": id}))
+    # A number, or the mark of a record that is kept aside, may follow.
+    return fnmatchcase(branch, pattern) or fnmatchcase(branch, f"{pattern}-*")
 
 
 def prepare_start(workspace: Workspace, base: str) -> None:

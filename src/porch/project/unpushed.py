@@ -120,6 +120,7 @@ def _missing(
     for copy in catalog.find_all(workspace).copies:
         if copy.status.worktree_name:
             of_projects.add(copy.status.branch)
+        of_projects.add(copy.status.pull_branch)
     others = [f"--exclude={remote}/{name}" for name in of_projects if name]
     return _not_in(git, remote, commit, [*others, f"--remotes={remote}"])
 

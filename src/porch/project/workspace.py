@@ -40,6 +40,8 @@ class Workspace:
             self.warn(f"The repository was moved, so porch has repaired its worktree {root}.")
         self.asked_remote = False
         """Whether anything read here depends on the remote, and so cannot be cached."""
+        self.ids_sought: set[str] = set()
+        """The projects that this clone lacked, and for which the remote has been asked."""
         self.sandbox: Sandbox | None = None
         if self.config.sandbox.kind != "none":
             # Opened at once, since it also restricts porch's own git calls.

@@ -104,6 +104,15 @@ def remote_tip(git: Git, remote: str, branch: str) -> str:
     return listing.partition("\t")[0]
 
 
+def remote_branches(git: Git, remote: str) -> list[str]:
+    """Ask the remote for the names of its branches."""
+    try:
+        listing = git("ls-remote", "--heads", remote, timeout=NETWORK_SECONDS)
+    except GitError as error:
+        raise without_credentials(error) from None
+    return [line.partition("\trefs/heads/")[2] for line in listing.splitlines()]
+
+
 def push(git: Git, remote: str, branch: str) -> None:
     """Push a branch. May replace commits that were rebased here, but none that were never here.
 
@@ -169,11 +178,8 @@ def _run_push(git: Git, remote: str, refspec: str, *options: str) -> None:
     seconds = NETWORK_SECONDS
     if git.runs_hooks:
         seconds += HOOK_SECONDS  # A pre-push hook often runs the whole test suite.
-    one_branch = []
-    if f"remote.{remote}.mirror" in git.settings():
-        one_branch = ["-c", f"remote.{remote}.mirror=false"]
     with git.locked() as changing:
-        changing(*one_branch, "push", "--quiet", *options, remote, refspec, timeout=seconds)
+        changing("push", "--quiet", *options, remote, refspec, timeout=seconds)
 
 
 class _ResetKeepingEdits(Reset):

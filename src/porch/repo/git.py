@@ -206,6 +206,8 @@ class Git:
                 # Unlike `-c`, this allows `=` in a key.
                 options = [*options, f"--config-env={key}=PORCH_URL_{number}"]
                 variables[f"PORCH_URL_{number}"] = value
+        if command == "push":
+            options = [*options, *self._not_as_mirror(words)]
         if command == "update-ref":
             args = _with_reflog_mark(args)
         env = process.environment(**{**variables, **self.env})
@@ -214,6 +216,14 @@ class Git:
         if done.returncode:
             raise failure(command, done.stderr or done.stdout)
         return done.stdout
+
+    def _not_as_mirror(self, remotes: list[str]) -> list[str]:
+        """Return the options with which a clone made by `--mirror` can push a single branch."""
+        options = []
+        for remote in remotes:
+            if f"remote.{remote}.mirror" in self.settings():
+                options += ["-c", f"remote.{remote}.mirror=false"]
+        return options
 
     def _url_rewrites(self, remotes: list[str]) -> dict[str, str]:
         common = self.common_directory.resolve()

@@ -199,9 +199,10 @@ def _no_repository(directory: Path) -> PorchError:
     for root in (directory, *directory.parents):
         named = layout.named_git_directory(root)
         if named:
+            command = f"git worktree repair {shlex.quote(str(root))}"
             return PorchError(
                 f"{root} is a worktree of a repository that is no longer at {named.parent.parent}.",
-                f"If that was moved, run `git worktree repair {shlex.quote(str(root))}` in it.",
+                f"If the repository was moved, go to its new folder and run `{command}`.",
             )
     return PorchError(
         f"{directory} is not in a git repository.", "Change to one, or run `git init` and commit."
