@@ -26,13 +26,13 @@ def load_config(main: Path) -> Config:
     if old_file.exists():
         raise PorchError(f"{old_file} is not read.", f"Move its settings to {CONFIG_FILE}.")
 
-    return parse_config(_read_layers(main))
+    return parse_config(read_layers(main))
 
 
 def ignored_settings(main: Path, names: KnownNames) -> list[str]:
     """Return a warning for each setting that has no effect, though it seems meant to have one."""
     warnings = []
-    for source, text in _read_layers(main).items():
+    for source, text in read_layers(main).items():
         if not text.strip():
             continue
         repeated_keys: list[str] = []
@@ -80,7 +80,8 @@ def merge(weaker: Any, stronger: Any) -> Any:
     return merged
 
 
-def _read_layers(main: Path) -> dict[str, str]:
+def read_layers(main: Path) -> dict[str, str]:
+    """Return the text of each file of settings, weakest first, by its path."""
     layers = {}
     for path in config_paths(main):
         if path.is_file():

@@ -47,7 +47,7 @@ def find(workspace: Workspace, id: str | None) -> RecordCopy:
         return _true_copy(workspace, spelt_alike or readable)
     for error in search.broken.values():
         raise error
-    if clones.fetch_branch_of(workspace, id):
+    if clones.fetch_branches_of(workspace, id):
         return find(workspace, id)
     hint = 'See `porch list`, or start it with `porch run ID --task "..."`.'
     remote = workspace.repo.push_remote

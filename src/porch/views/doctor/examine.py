@@ -7,7 +7,7 @@ from pathlib import Path
 from porch import process
 from porch.architect import secrets, skills
 from porch.checks.runner import command_of
-from porch.config.layers import config_paths
+from porch.config.layers import read_layers
 from porch.config.model import Config
 from porch.errors import PorchError
 from porch.project.notices import Notice
@@ -98,7 +98,7 @@ def _identity(repo: Repository) -> Iterator[Diagnosis]:
 
 
 def _configuration(workspace: Workspace) -> Iterator[Diagnosis]:
-    files = [str(path) for path in config_paths(workspace.repo.main) if path.is_file()]
+    files = list(read_layers(workspace.repo.main))
     yield Diagnosis("configuration", "ok", ", ".join(files) or "no files, so the defaults")
     for warning in workspace.ignored_settings():
         yield Diagnosis("configuration", "warning", warning)
