@@ -101,6 +101,13 @@ def test_a_hook_that_wants_conventional_commits_gets_them_and_that_is_said_once(
     assert "Conventional Commits" not in bench.told("step")
 
 
+def test_a_convention_without_chore_is_met_and_leaves_nothing_to_save(bench):
+    hook(bench, "commit-msg", "head -1 $1 | grep -Eq '^(feat|fix|docs): '")
+
+    assert land(bench)[0].startswith("docs: 1 init air\n")
+    assert bench.clean_up().saves == []
+
+
 def test_a_rule_that_porch_cannot_guess_stops_the_run_before_any_turn(bench):
     hook(bench, "commit-msg", TICKET)
     remote = bench.add_remote()
@@ -108,7 +115,7 @@ def test_a_rule_that_porch_cannot_guess_stops_the_run_before_any_turn(bench):
     standing = bench.start_project("air", ends="blocked")
 
     assert "porch.conventions.commit" in standing.reason
-    assert "name a ticket" in bench.told("output")
+    assert bench.told("output").count("name a ticket") == 1
     assert (bench.turns(), standing.status.attempts) == ([], 0)
     assert bench.git("branch", "--list", "builder/*", cwd=remote) == ""
 

@@ -86,6 +86,15 @@ def test_the_users_own_hooks_path_can_still_be_read(checkout, forced):
     assert checkout.git.has_hook("pre-push")
 
 
+def test_a_hook_of_huskys_counts_only_with_its_script(checkout):
+    checkout.run("config", "core.hooksPath", ".husky/_")
+    install(checkout, "pre-push", ".husky/_")
+    assert not checkout.git.has_hook("pre-push")
+
+    checkout.write(".husky/pre-push", "npm test\n")
+    assert checkout.git.has_hook("pre-push")
+
+
 def test_has_hook_finds_only_what_git_would_run_in_that_checkout(checkout):
     worktree = checkout.add_worktree("work")
     install(checkout, "pre-push")

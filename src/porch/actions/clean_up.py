@@ -241,7 +241,7 @@ def _abandon(project: Project, state: ProjectState) -> Save | None:
         message = commits.message_for(project, commits.draft_for_record(state.status, subject))
     except PorchError as error:
         # To end a project must always be possible, and so must keeping its work.
-        project.workspace.warn(f"The last commit is made with no hook. {error.message}")
+        project.workspace.warn(f"The last commit is made with no hook. {error.message}".rstrip())
         message = project.record.message(subject)
     with project.location.git.locked() as git:
         save = worktree.stage_everything(project, state, git)

@@ -10,6 +10,7 @@ from porch.project.hooks import MESSAGE_HOOKS, CommitRefused, Hooks
 from porch.project.project import Project
 from porch.repo.commits import commit_tree
 from porch.repo.git import GitError
+from porch.repo.unsaved import past_commits
 from porch.status.model import Status
 from porch.status.subjects import latest_move
 
@@ -75,14 +76,19 @@ def reword_first_commit(project: Project) -> None:
     first = note.read_text("utf-8")
     git = project.location.git
     branch = project.location.branch
+    ref = f"refs/heads/{branch}"
     is_pushed = project.workspace.repo.refs(f"refs/remotes/*/{branch}")
-    if git.commit_of("HEAD") == first and not is_pushed:
+    ever_at = past_commits(git, "HEAD") | past_commits(git, ref)
+    if ever_at == {first} and not is_pushed:
         status = project.record.status
         draft = draft_for_record(status, f"init {status.protocol}")
         message = message_for(project, draft, afresh=True)
         reworded = signed_commit(project, f"{first}^{{tree}}", [f"{first}^"], message)
         with git.locked() as git:
-            git("update-ref", f"refs/heads/{branch}", reworded, first)
+            git("update-ref", ref, reworded, first)
+            # Else the clean-up would take the first version for someone's work, and save it.
+            git("update-ref", "ORIG_HEAD", reworded)
+            git("reflog", "expire", "--expire=never", "--expire-unreachable=all", ref, "HEAD")
     note.unlink()
 
 
@@ -130,17 +136,16 @@ def accepted(project: Project, opened: Hooks | None, draft: Draft, *, afresh: bo
             final, result = opened.judge_message(message)
             why = hooks.why_it_cannot_run(result)
             if why:
-                project.say("output", result.tail)
-                raise hooks.cannot_run("commit-msg", why)
+                raise hooks.cannot_run("commit-msg", why, result.tail)
             if not first_refusal:
-                first_refusal = f"{message.strip()}\n\n{result.tail}"
+                header = message.partition("\n")[0]
+                first_refusal = f"Of `{header}` it says:\n{result.tail}"
         if final is None:
             continue
         if form:
             _adopt(project, draft.kind, form)
         return final
-    project.say("output", first_refusal)
-    raise _no_form_is_accepted(project, draft.kind)
+    raise _no_form_is_accepted(project, draft.kind, first_refusal)
 
 
 def _candidates(project: Project, draft: Draft, afresh: bool) -> Iterator[tuple[Form | None, str]]:
@@ -199,14 +204,14 @@ def _adopt(project: Project, kind: Kind, form: Form) -> None:
         )
 
 
-def _no_form_is_accepted(project: Project, kind: Kind) -> CommitRefused:
+def _no_form_is_accepted(project: Project, kind: Kind, output: str) -> CommitRefused:
     configured = project.workspace.config.porch.conventions
     key = kind
     # A record's message falls back on the form for work, so that one key is usually enough.
     if not configured.commit and not configured.record_commit:
         key = "commit"
     return CommitRefused(
-        "The commit-msg hook refuses every message that porch can write.",
+        f"The commit-msg hook refuses every message that porch can write.\n{output}",
         f"Set porch.conventions.{key} in .codev/config.json to a form that it accepts, "
         'such as "ABC-{{id}} {{subject}}".',
     )

@@ -26,7 +26,8 @@ OWN_COMMIT = "[{{PROTOCOL}} {{id}}][Phase: {{phase}}] {{type}}: {{subject}}"
 OWN_RECORD_COMMIT = "chore(porch): {{id}} {{subject}}"
 OWN_TITLE = "[{{PROTOCOL}} {{reference}}] {{subject}}"
 CONVENTIONAL = "{{type}}: {{subject}}"
-_CONVENTIONAL_RECORD = "chore: {{id}} {{subject}}"
+# Angular's convention, for one, has no `chore`.
+_CONVENTIONAL_RECORDS = ("chore: {{id}} {{subject}}", "docs: {{id}} {{subject}}")
 
 _MAX_RECORD_SUBJECT = 180
 _TYPE = r"([a-z]+(?:\([^)]*\))?!?): +(.+)"
@@ -121,7 +122,7 @@ def forms(workspace: Workspace, kind: Kind) -> list[Form]:
     elif configured.record_commit:
         templates = [configured.record_commit]
     else:
-        templates = [OWN_RECORD_COMMIT, _CONVENTIONAL_RECORD]
+        templates = [OWN_RECORD_COMMIT, *_CONVENTIONAL_RECORDS]
         if configured.commit:
             templates.append(configured.commit)
 

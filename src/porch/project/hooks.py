@@ -43,7 +43,10 @@ _HOOK_VARIABLES = (
 
 
 class CommitRefused(PorchError):
-    """A commit cannot be made, for a reason that no agent can mend."""
+    """A commit cannot be made, for a reason that no agent can mend.
+
+    The first line of the message is the cause. The rest is what git or the hook printed.
+    """
 
 
 class Hooks:
@@ -171,9 +174,9 @@ def why_it_cannot_run(result: CommandResult) -> str | None:
     return None
 
 
-def cannot_run(name: str, why: str) -> CommitRefused:
+def cannot_run(name: str, why: str, output: str) -> CommitRefused:
     return CommitRefused(
-        f"The {name} hook cannot run: {why}.",
+        f"The {name} hook cannot run: {why}.\n{output}",
         "Install what it needs, or have worktree.postSpawn do that in each worktree.",
     )
 

@@ -247,7 +247,9 @@ class Git:
             output = self._run([], ("rev-parse", "--git-path", "hooks"))
             folder = self.root / os.fsdecode(output).removesuffix("\n")
         hook = folder / name
-        if os.access(hook, os.X_OK) and hook.is_file():
+        # husky installs every hook, and each does nothing unless the folder above has a script.
+        is_idle = folder.name == "_" and not (folder.parent / name).exists()
+        if os.access(hook, os.X_OK) and hook.is_file() and not is_idle:
             return True
         if not any(key.startswith("hook.") for key in settings):
             return False

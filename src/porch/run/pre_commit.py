@@ -98,7 +98,6 @@ def _raise_if_not_about_the_work(project: Project, result: CommandResult, work: 
         return
     refusal = _refusal_for_a_person(project, result, work)
     if refusal:
-        project.say("output", result.tail)
         raise refusal
 
 
@@ -109,22 +108,24 @@ def _refusal_for_a_person(
     why = hooks.why_it_cannot_run(result)
     # A script of the change can be "not found" too, and the builder can mend that.
     if why and (result.status is None or not _fails_in(output, work)):
-        return hooks.cannot_run("pre-commit", why)
+        return hooks.cannot_run("pre-commit", why, output)
     if any(path in output for path in work):
         return None
 
     branch = str(project.location.branch)
     if branch in output.replace(f"On branch {branch}", "") or re.search(_ABOUT_THE_BRANCH, output):
         return CommitRefused(
-            f"The pre-commit hook refuses the name of the branch, {branch}.",
+            f"The pre-commit hook refuses the name of the branch, {branch}.\n{output}",
             "Set porch.conventions.branch in .codev/config.json, and start the task again "
             "under another id.",
         )
     if re.search(_ABOUT_THE_AUTHOR, output):
-        return CommitRefused("The pre-commit hook refuses your git settings.", "Correct them.")
+        return CommitRefused(
+            f"The pre-commit hook refuses your git settings.\n{output}", "Correct them."
+        )
     if any(path in output for path in project.record.paths()):
         return CommitRefused(
-            "The pre-commit hook refuses porch's own files, which no agent may edit.",
+            f"The pre-commit hook refuses porch's own files, which no agent may edit.\n{output}",
             "Have the tool that it runs ignore codev/.",
         )
     return None
