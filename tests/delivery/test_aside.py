@@ -87,7 +87,8 @@ def test_rework_is_added_to_the_pull_request_and_knowledge_files_land(bench):
     at_the_gate(bench)
     head = bench.git("rev-parse", PULL)
     knowledge = "codev/resources/lessons-learned.md"
-    bench.script("pr", f"mkdir -p codev/resources; echo Learned. > {knowledge}")
+    spec = "codev/specs/7-the-teams-own.md"
+    bench.script("pr", f"mkdir codev/resources codev/specs; echo New. | tee {knowledge} {spec}")
     bench.reject("Write down the lesson.")
     bench.run()
     bench.approve_gate()
@@ -95,7 +96,7 @@ def test_rework_is_added_to_the_pull_request_and_knowledge_files_land(bench):
     bench.merge()
 
     assert bench.git("rev-parse", f"{PULL}^") == head
-    assert touched(bench, "before..main") == sorted([*CHANGE, knowledge])
+    assert touched(bench, "before..main") == sorted([*CHANGE, knowledge, spec])
 
 
 @pytest.mark.parametrize(("method", "commits"), [("merge", 3), ("squash", 1), ("rebase", 1)])

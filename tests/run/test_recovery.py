@@ -32,6 +32,33 @@ def test_a_pir_killed_at_every_boundary_ends_as_an_undisturbed_one(tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.component
+def test_a_project_kept_aside_and_killed_at_every_boundary_lands_once(tmp_path):
+    bench = Bench(tmp_path / "stormy")
+    bench.configure({"porch": {"record": "aside"}, "forge": {"mergeMethod": "squash"}})
+    hooks = {"commit-msg": "grep -Eq '^(feat|docs|chore): ' $1", "pre-commit": "true"}
+    for name, script in hooks.items():
+        bench.write(f".git/hooks/{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+    remote = bench.add_remote()
+
+    argv = [sys.executable, "-P", crashing.__file__, tmp_path / "killed", "air"]
+    done = subprocess.run(
+        argv, cwd=bench.root, env=bench.env, capture_output=True, text=True, timeout=600
+    )
+
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    assert int(done.stdout.split()[-1]) > 100
+    assert bench.turns() == ["implement", "pr", "reviewer"]
+    for landed in ("main", "origin/builder/air-1"):
+        assert bench.git("log", "--format=%s", f"origin/main..{landed}") == "feat: answer 42"
+    subjects = bench.git("log", "--format=%s", "main..porch/records", cwd=remote).splitlines()
+    assert subjects.count("chore: 1 record archived") == 2
+    assert all(subject.startswith(("feat: ", "docs: ", "chore: ")) for subject in subjects)
+    report = bench.audit()
+    assert (report.gaps, report.notes) == ([], [])
+
+
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(bench):
     """The repository moves onto a small file system, which fills at another point each time."""
     script = f"""

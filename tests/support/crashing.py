@@ -2,7 +2,8 @@
 
 Run as a program, this repeats those commands in the current repository, and kills each attempt at
 the first boundary that no attempt has been killed at: just after a file is replaced, a child is
-started, or a child has ended. It prints how many kills there were.
+started, or a child has ended. It prints how many kills there were. Given `air`, it takes an AIR
+as far as its clean-up.
 """
 
 import gc
@@ -25,6 +26,7 @@ COMMANDS = [
     ["approve", "1", "pr", FLAG],
     ["merge", "1"],
 ]
+AIR_COMMANDS = [[*RUN, "--protocol", "air"], *COMMANDS[-2:], ["cleanup", "1"]]
 _CHANGING = {"commit", "update-ref", "worktree add", "push", "merge"}
 _EXTRAS = ("porch.web", "porch.service", "porch.harness.acp")
 
@@ -113,10 +115,10 @@ def _repeat_until_it_survives(command, killed):
             return status
 
 
-def main(killed):
+def main(killed, commands):
     _import_ahead()
     killed.touch()
-    for command in COMMANDS:
+    for command in commands:
         status = _repeat_until_it_survives(command, killed)
         if status:
             last_kill = killed.read_text().splitlines()[-1]
@@ -125,4 +127,4 @@ def main(killed):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), AIR_COMMANDS if sys.argv[2:] == ["air"] else COMMANDS)

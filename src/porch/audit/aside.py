@@ -136,19 +136,10 @@ def _verify_archive(project: Project, state: ProjectState, report: AuditReport) 
         work = archived.work_commit(git, ref, project.location.directory)
         if work is None or work != git.commit_of(content.tip):
             continue
-        paths = [entry.path for entry in content.entries if entry.kind != "D"]
-        kept = [path for path in paths if aside.is_kept_aside(content, path)]
-        own = [path for path in kept if _is_own(project, state, path)]
+        own = [entry.path for entry in aside.own_files(content, project.location.thread)]
         edited = [path for path in own if git.blob(ref, path) != git.blob(work, path)]
         if edited:
             _add(report.gaps, f"{RECORDS_BRANCH} has been edited, in {first_few(edited)}")
-
-
-def _is_own(project: Project, state: ProjectState, path: str) -> bool:
-    location = project.location
-    if path.startswith(f"{location.directory}/") or path == location.thread:
-        return True
-    return path in state.content.paths.values()
 
 
 def _add(findings: list[str], finding: str) -> None:

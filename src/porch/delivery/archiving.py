@@ -108,9 +108,8 @@ def _tree(project: Project, start: str, work: str) -> str:
     git = location.git
     digests = content.state_at(location, project.record.position(), work).content
     entries = {}
-    for entry in digests.entries:
-        if entry.kind != "D" and aside.is_kept_aside(digests, entry.path):
-            entries[entry.path] = f"{entry.new_mode} {entry.new_id}"
+    for entry in aside.own_files(digests, location.thread):
+        entries[entry.path] = f"{entry.new_mode} {entry.new_id}"
     pointer = {f"{location.directory}/{archived.WORK_FILE}": f"{work}\n".encode()}
     return tree_with_files(git, tree_with(git, start, entries), pointer)
 

@@ -78,7 +78,6 @@ def find_all(workspace: Workspace) -> Listing:
             settled_directories.add(copy.directory)
             usual_branch = BRANCH_PREFIX + builder_name(status.protocol, status.id)
             settled_branches.add(status.branch or usual_branch)
-    index.save()
 
     def wants_folder(name: str) -> bool:
         return f"{PROJECTS}/{name}" not in settled_directories
@@ -88,6 +87,7 @@ def find_all(workspace: Workspace) -> Listing:
 
     for copy in search.on_branches(wants_folder, wants_branch):
         copies[copy.directory].append(copy)
+    index.save()
     for private in workspace.repo.private.glob("projects/*"):
         guarded = guarded_copy(workspace.repo, private)
         if guarded:
