@@ -4,7 +4,7 @@ import pytest
 
 from porch.errors import PorchError
 from porch.project import conventions
-from tests.support.bench import FIX, TASK
+from tests.support.bench import FIX, TASK, until
 
 CONVENTIONAL = r"head -1 $1 | grep -Eq '^(feat|fix|docs|chore)(\([a-z]+\))?: [^A-Z].*[^.]$'"
 TICKET = "head -1 $1 | grep -Eq '^ABC-[0-9]+ ' || { echo name a ticket; exit 1; }"
@@ -153,6 +153,20 @@ def test_every_commit_is_signed_and_has_the_sign_off_and_the_trailers_of_the_hoo
         assert {"Change-Id: I1", "Branch: builder/air-1"} <= set(trailers)
         assert trailers.count("Signed-off-by: Tester <tester@example.invalid>") == 1
         assert "gpgsig " in bench.git("cat-file", "commit", commit)
+
+
+def test_a_waiting_run_starts_no_agent_beside_the_hooks_of_an_approval(bench):
+    hook(bench, "commit-msg", 'touch "$HOME/in-hook"; sleep 0.3; rm "$HOME/in-hook"')
+    bench.script("implement", f'{FIX}; test ! -e "$HOME/in-hook" || touch "$HOME/beside"')
+    bench.start_project()
+    bench.spawn("run", 1, "--wait")
+    until(lambda: "Waiting at plan-approval" in bench.log())
+
+    bench.approve_gate()
+
+    until(lambda: "Waiting at dev-approval" in bench.log())
+    assert not (bench.home / "beside").exists()
+    assert bench.warnings() == ""
 
 
 def test_porch_does_not_sign_off_where_it_is_told_not_to(bench):

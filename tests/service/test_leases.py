@@ -46,12 +46,12 @@ def give(bench, protocol="air", id="1"):
         )
 
 
-def take(clone, protocol="air", id="1", waiting_at=None):
+def take(clone, protocol="air", id="1", waiting_at=None, branch=None):
     with inside(clone) as workspace:
         return workers.take_step(
             Caller("person", "script"),
             workspace,
-            StepRequest(id, f"builder/{protocol}-{id}", 60, 600, waiting_at),
+            StepRequest(id, branch or f"builder/{protocol}-{id}", 60, 600, waiting_at),
             threading.Event(),
         )
 
@@ -85,6 +85,25 @@ def test_each_step_of_a_pir_may_be_on_another_worker(bench, remote):
     bench.porch("audit", 1)
     bench.porch("merge", 1)
     assert (bench.root / "answer.sh").read_text().startswith("echo 42")
+
+
+def test_workers_deliver_one_clean_branch_under_a_teams_name(bench):
+    bench.configure({"porch": {"record": "aside", "conventions": {"branch": "team/{{slug}}"}}})
+    remote = bench.add_remote()
+    give(bench)
+    one, two = machine(bench, "one"), machine(bench, "two")
+    work(one, branch="team/answer-42-porch")
+    first = on_remote(remote, "rev-parse", "team/answer-42")
+
+    bench.script("pr", "echo '# More.' >> answer.sh")
+    bench.porch("reject", 1, "-m", "More.")
+    work(two, one, branch="team/answer-42-porch")
+    bench.approve()
+    bench.porch("merge", 1)
+
+    assert bench.git("rev-parse", "main^2^") == first.strip()
+    assert not (bench.root / "codev").exists()
+    bench.porch("audit", 1)
 
 
 @pytest.mark.parametrize("role", ["implement", "reviewer"])

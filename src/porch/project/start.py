@@ -2,16 +2,24 @@
 
 import hashlib
 import shutil
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 
 from porch.engine import machine
-from porch.errors import PorchError, Refused
+from porch.errors import PorchError
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.project import aside, catalog, commits, conventions, hosts, landing, pushing, unpushed
+from porch.project import (
+    branch_names,
+    catalog,
+    commits,
+    conventions,
+    hosts,
+    landing,
+    pushing,
+    unpushed,
+)
 from porch.project.copies import RecordCopy
 from porch.project.hooks import MESSAGE_HOOKS
 from porch.project.location import thread_name
@@ -24,7 +32,6 @@ from porch.protocol.settings import configured
 from porch.repo import branches, marks, places
 from porch.repo.commits import commit_onto
 from porch.repo.git import Git, GitError
-from porch.repo.repository import BUILDERS
 from porch.status import names
 from porch.status.model import Status
 from porch.status.text import render_status
@@ -65,11 +72,11 @@ def start_in_worktree(
         places.folder_for_worktrees(repo, workspace.config.worktree.root)  # Raises if it is bad.
         _fetch_base(workspace, base)
         others = catalog.find_all(workspace).copies
-        _refuse_base_with_records(base, others)
+        branch_names.refuse_base_with_records(base, others)
         parent = unpushed.start_commit(workspace, base)
         title = _free_title(id, _title(repo.git, parent, id, task, others), others)
         status = _new_status(protocol, id, title, task, None, base)
-        _name_branches(workspace, protocol, status, others)
+        branch_names.name_branches(workspace, protocol, status, others)
         files = _first_files(workspace, repo.git, protocol, status, task, parent)
         message = conventions.record_message(workspace, status, f"init {protocol.name}")
         try:
@@ -109,7 +116,7 @@ def start_in_place(
         status.thread = _free_thread(status, others)
         status.title = _free_title(id, status.title, others)
         if workspace.config.porch.record == "aside":
-            _name_pull_branch(workspace, protocol, status, others)
+            branch_names.name_pull_branch(workspace, protocol, status, others)
         _forget_earlier_project(workspace, id)
         marks.note_begun(git.directory, _directory(id, status.title))
         for path, data in _first_files(workspace, git, protocol, status, task, "HEAD").items():
@@ -126,84 +133,10 @@ def _start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]
     return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
 
 
-def _refuse_base_with_records(base: str, others: list[RecordCopy]) -> None:
-    """Work that grew from such a branch would bring that record into its own pull request."""
-    for other in others:
-        status = other.status
-        if status.pull_branch and status.branch == base:
-            raise Refused(
-                f"{base} holds the record of project {status.id}, which is kept aside.",
-                f"Build on its pull request, once that is open: --base {status.pull_branch}",
-            )
-
-
-def _name_branches(
-    workspace: Workspace, protocol: Protocol, status: Status, others: list[RecordCopy]
-) -> None:
-    """Give a new project its branch, and its pull request's, unless a person has used a name."""
-    repo = workspace.repo
-    # The ids `42` and `air-42` both ask for `air-42`.
-    threads = {thread_name(other.status) for other in others}
-    usual = names.builder_name(protocol.name, status.id)
-    name = next(name for name in _numbered(usual) if name not in threads)
-
-    branch = _unused_by_projects(conventions.branch_name(workspace, protocol, status, name), others)
-    if workspace.config.porch.record == "aside":
-        _require_unused(workspace, branch, status.id)
-        status.pull_branch = branch
-        branch += aside.WORK_BRANCH_SUFFIX
-    _require_unused(workspace, branch, status.id)
-    status.branch = branch
-    if status.worktree_name != name:
-        status.worktree = name
-
-    root = repo.main / BUILDERS / name
-    if root.is_dir() and not root.is_symlink() and any(root.iterdir()):
-        message = f"{root} exists, and is not project {status.id}'s worktree."
-        raise Refused(message, "Move it out of the way.")
-
-
-def _name_pull_branch(
-    workspace: Workspace, protocol: Protocol, status: Status, others: list[RecordCopy]
-) -> None:
-    """In planner mode the person's own branch holds the record, so another one is delivered."""
-    if status.start:
-        raise Refused(
-            "porch.record is aside, and a project that is begun here would commit its record to "
-            f"{status.base}.",
-            "Begin it on a branch: `git switch -c NAME`.",
-        )
-    name = names.builder_name(protocol.name, status.id)
-    branch = conventions.branch_name(workspace, protocol, status, name)
-    if branch == status.branch:
-        branch += "-pr"
-    status.pull_branch = _unused_by_projects(branch, others)
-    _require_unused(workspace, status.pull_branch, status.id)
-
-
-def _unused_by_projects(branch: str, others: list[RecordCopy]) -> str:
-    """A convention that leaves the id out can give two projects one name."""
-    taken = {other.status.pull_branch or other.status.branch for other in others}
-    return next(name for name in _numbered(branch) if name not in taken)
-
-
-def _require_unused(workspace: Workspace, branch: str, id: str) -> None:
-    is_reserved = branch == names.RECORDS_BRANCH
-    if is_reserved or workspace.repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
-        message = f"The branch {branch} exists, and is not project {id}'s."
-        raise Refused(message, "Rename or delete it.")
-
-
 def _free_title(id: str, title: str, others: list[RecordCopy]) -> str:
     """Project `42`, called `b-c`, must not take the folder of project `42-b`, called `c`."""
     taken = {other.directory for other in others}
-    return next(free for free in _numbered(title) if _directory(id, free) not in taken)
-
-
-def _numbered(name: str) -> Iterator[str]:
-    yield name
-    for number in count(2):
-        yield f"{name}-{number}"
+    return next(free for free in names.numbered(title) if _directory(id, free) not in taken)
 
 
 def _directory(id: str, title: str) -> str:
@@ -217,7 +150,7 @@ def _free_thread(status: Status, others: list[RecordCopy]) -> str | None:
     if usual not in taken:
         return None
     own = names.slug(names.builder_name(status.protocol, status.id))
-    return next(name for name in _numbered(own) if name not in taken)
+    return next(name for name in names.numbered(own) if name not in taken)
 
 
 def _fetch_base(workspace: Workspace, base: str) -> None:

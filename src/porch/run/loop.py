@@ -1,36 +1,24 @@
 """A run: ask the engine what is due, do it, and go round again until a person is needed."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from porch.agents import review_files
-from porch.checks.prepare import ManifestRefused
-from porch.checks.runner import CheckReport
 from porch.delivery import archiving, base_branch, followup, publishing
 from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
-from porch.errors import PorchError, Superseded, first_few
-from porch.files import write_atomic
-from porch.project import checking, content, guard, landing, pushing
+from porch.errors import PorchError, Superseded
+from porch.project import checking, guard, landing, pushing
 from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
-from porch.project.shell import set_up_worktree
 from porch.run import committing, notify, pre_commit
+from porch.run.check_steps import CheckSteps
 from porch.run.progress import ProgressLimit
 
-MAX_CHECK_RUNS = 3
-"""In a row, with no work between them."""
-
-MAX_HOOK_FIXES = 2
-"""How often in a row a hook may change files and fail, before that counts as its refusal."""
-
-_HOOK_REFUSED = (
-    "the pre-commit hook refused the work. Mend the work; leave the hook and its settings as they "
-    "are, and send BLOCKED if the work is not at fault"
-)
 _NEED_A_COMMIT = (Need.REVIEW, Need.PULL_REQUEST, Need.DECISION)
 
 
@@ -54,8 +42,7 @@ class RunLoop:
     def __init__(self, project: Project, agents: Agents | None = None) -> None:
         self.project = project
         self._agents = agents
-        self._check_runs = 0
-        self._hook_fixes = 0
+        self._checks = CheckSteps(project, has_builder=agents is not None)
         self._has_tried_hooks = False
         self._limit = ProgressLimit(project)
         # After a step that touched nothing but the record, the content is not measured again.
@@ -103,8 +90,8 @@ class RunLoop:
 
     def drive(self) -> Need:
         """Go as far as porch can alone, and return what is needed then."""
-        self._check_runs = 0
-        self._hook_fixes = 0
+        self._checks.start_again()
+        self._has_tried_hooks = False
         while True:
             need = self.step()
             if need is not None:
@@ -126,18 +113,24 @@ class RunLoop:
         if no_progress:
             project.record.apply(events.Blocked(no_progress))
             return None
+        # Checked work is committed before a reviewer or a person looks at it.
+        needs_commit = due in _NEED_A_COMMIT or isinstance(due, events.Advanced)
+        needs_hook = needs_commit or isinstance(due, events.Built)
         # If a person moves the project meanwhile, this step is dropped and the next starts there.
         with suppress(Superseded):
-            if self._prepare_for(state, due):
-                return None
-            if isinstance(due, events.Event):
+            if needs_hook and pre_commit.is_due(project, state):
+                with self._blocking_if_refused():
+                    self._checks.run_pre_commit(state)
+            elif needs_commit and committing.has_work_to_commit(project, state):
+                with self._blocking_if_refused():
+                    committing.commit_work(project, state)
+            elif isinstance(due, events.Event):
                 self._apply(state, due)
             elif due is Need.WORK and self._agents:
-                self._check_runs = 0
-                self._hook_fixes = 0
-                self._agents.work(state)
+                with self._blocking_if_refused():
+                    self._work(self._agents, state)
             elif due is Need.CHECKS:
-                self._check(state)
+                self._checks.run_checks(state)
             elif due is Need.REVIEW and self._agents:
                 self._agents.review(state)
             elif due is Need.PULL_REQUEST:
@@ -169,31 +162,28 @@ class RunLoop:
         at_last_gate = state.at_gate and state.protocol.delivers(state.phase)
         return at_last_gate or landing.awaits_merge(state)
 
-    def _prepare_for(self, state: ProjectState, due: Need | events.Event) -> bool:
-        """Run a hook or make a commit, if that comes before what is due. Say whether it did."""
-        project = self.project
-        # Checked work is committed before a reviewer or a person looks at it.
-        needs_commit = due in _NEED_A_COMMIT or isinstance(due, events.Advanced)
-        needs_hook = needs_commit or isinstance(due, events.Built)
-        is_turn = due is Need.WORK and self._agents and not state.phase.after_merge
+    @contextmanager
+    def _blocking_if_refused(self) -> Iterator[None]:
+        """Stop for a person, at no cost to the builder, if no commit can be made."""
         try:
-            if is_turn and not self._has_tried_hooks:
-                had_hooks = committing.try_hooks(project, state)
-                self._has_tried_hooks = True
-                return had_hooks
-            if needs_hook and pre_commit.is_due(project, state):
-                self._run_pre_commit(state)
-                return True
-            if needs_commit and committing.has_work_to_commit(project, state):
-                committing.commit_work(project, state)
-                return True
+            yield
         except CommitRefused as refusal:
             cause, _, output = refusal.message.partition("\n")
             if output:
-                project.say("output", output)
-            project.record.apply(events.Blocked(f"{cause} {refusal.hint}"))
-            return True
-        return False
+                self.project.say("output", output)
+            self.project.record.apply(events.Blocked(f"{cause} {refusal.hint}"))
+
+    def _work(self, agents: Agents, state: ProjectState) -> None:
+        self._checks.start_again()
+        if not self._has_tried_hooks and not state.phase.after_merge:
+            had_hooks = committing.try_hooks(self.project, state)
+            self._has_tried_hooks = True
+            if had_hooks:
+                version = state.version
+                state = self.project.state()
+                if state.version != version:
+                    return  # A person has moved the project meanwhile.
+        agents.work(state)
 
     def _apply(self, state: ProjectState, event: events.Event) -> None:
         project = self.project
@@ -205,65 +195,8 @@ class RunLoop:
             document = state.content.paths[state.phase.id]
             project.say("good", f"{document} is approved on the base branch.")
         elif isinstance(event, events.Advanced):
-            self._check_runs = 0
+            self._checks.start_again()
         self._known_state = project.record.apply(event, seen=state)
-
-    def _check(self, state: ProjectState) -> None:
-        project = self.project
-        self._check_runs += 1
-        if self._check_runs > MAX_CHECK_RUNS:
-            names = first_few(content.uncommitted(project.location, state))
-            reason = f"a check or a hook changes tracked files each time it runs ({names})"
-            project.record.apply(events.Blocked(f"{reason}; untrack them"), seen=state)
-            return
-        guard.hold_for_run(project, state)
-        set_up_worktree(project, state)
-        unresolved = []
-        if self._agents or project.location.git.merging():
-            unresolved = base_branch.unresolved_conflicts(project)
-        if unresolved:
-            self._fail(state, f"conflict markers are left in {', '.join(unresolved)}", "")
-            return
-        checks = [check for check in state.due_checks if not check.kind.needs_pull_request]
-        try:
-            reports = checking.run_checks(project, state, checks)
-        except ManifestRefused as error:
-            self._fail(state, "the packages cannot be installed as now listed", error.message)
-            return
-        failure = checking.first_failure(reports)
-        if failure is None:
-            project.record.apply(checking.checked_event(reports), seen=state)
-        elif failure.missing_tool:
-            last_line = failure.output.rpartition("\n")[2]
-            project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
-        elif _judges_the_record(project, state, failure.output):
-            remedy = "it judges porch's own files, which no agent may edit; have it ignore codev/"
-            project.record.apply(events.Blocked(f"{_reason(failure)}: {remedy}"), seen=state)
-        else:
-            self._fail(state, _reason(failure), failure.output, checking.checked_event(reports))
-
-    def _run_pre_commit(self, state: ProjectState) -> None:
-        project = self.project
-        refusal, mended = pre_commit.run(project, state)
-        if mended and refusal:
-            self._hook_fixes += 1
-        if mended and (refusal is None or self._hook_fixes <= MAX_HOOK_FIXES):
-            project.say("step", f"The pre-commit hook changed {first_few(mended)}.")
-            if refusal:
-                self._check_runs = 0
-        elif refusal:
-            project.say("bad", "The pre-commit hook refused the work.")
-            project.say("output", refusal.tail)
-            self._fail(state, _HOOK_REFUSED, refusal.tail)
-
-    def _fail(self, state: ProjectState, reason: str, output: str, *first: events.Event) -> None:
-        """Hand a failure back to the builder, after recording the events in `first`."""
-        write_atomic(self.project.private.last_failure, f"{reason}\n{output}")
-        happened = list(first)
-        if state.phase.after_merge:
-            # That phase has no builder, so the work goes back to the one before it.
-            happened.append(events.Changed(state.passed_phases[-1].id, reason))
-        self.project.record.apply(*happened, events.Failed(reason), seen=state)
 
     def _open_pull_request(self, state: ProjectState) -> None:
         project = self.project
@@ -296,17 +229,3 @@ class RunLoop:
             with suppress(PorchError):  # The answer is kept, and posted at the next stop.
                 followup.post_answer(project)
         notify.announce(project)
-
-
-def _judges_the_record(project: Project, state: ProjectState, output: str) -> bool:
-    """Say whether a check complains of the record and not of the work, as a linter may."""
-    if any(changed.path in output for changed in state.content.files):
-        return False
-    return any(path in output for path in project.record.paths())
-
-
-def _reason(failure: CheckReport) -> str:
-    check = failure.due.name
-    if failure.result.command:
-        check += f" (`{failure.result.command}`)"
-    return f"the check {check} failed: {failure.result.detail}"

@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+from itertools import count
 from urllib.parse import quote
 
 from porch.errors import PorchError
@@ -79,6 +81,13 @@ def slug(text: str, limit: int = 40) -> str:
     whole_words = joined[: limit + 1].rsplit("-", 1)[0]
     # The first word alone may be too long.
     return whole_words[:limit]
+
+
+def numbered(name: str) -> Iterator[str]:
+    """Yield the name, and then `NAME-2`, `NAME-3` and so on."""
+    yield name
+    for number in count(2):
+        yield f"{name}-{number}"
 
 
 def builder_name(protocol: str, id: str) -> str:
