@@ -6,7 +6,8 @@ from pathlib import Path
 from porch import globs
 from porch.config.model import Config
 from porch.errors import PorchError
-from porch.repo.repository import BUILDERS, Repository
+from porch.repo.layout import BUILDERS
+from porch.repo.repository import Repository
 
 
 def symlinked_files(main: Path, config: Config) -> list[str]:

@@ -6,7 +6,7 @@ from porch.project.copies import RecordCopy
 from porch.project.location import thread_name
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
-from porch.repo.repository import BUILDERS
+from porch.repo.layout import BUILDERS
 from porch.status import names
 from porch.status.model import Status
 

@@ -9,13 +9,8 @@ from porch.errors import Refused
 from porch.project.project import Project
 from porch.repo import marks, places, worktrees
 from porch.repo.git import Git
-from porch.repo.repository import (
-    BUILDERS,
-    Registration,
-    Repository,
-    git_directory_of,
-    leads_to,
-)
+from porch.repo.layout import BUILDERS, git_directory_of, leads_to
+from porch.repo.repository import Registration, Repository
 
 
 def obsolete_registrations(project: Project, branch: str, name: str) -> list[Registration]:

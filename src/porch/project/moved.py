@@ -14,8 +14,9 @@ from porch.config.model import Config
 from porch.files import write_atomic
 from porch.project.private import PrivateFiles
 from porch.repo import layout, marks, places, submodule_checkouts
+from porch.repo.layout import BUILDERS
 from porch.repo.marks import Mark
-from porch.repo.repository import BUILDERS, Repository
+from porch.repo.repository import Repository
 from porch.repo.worktrees import worktrees_lock
 from porch.status.names import private_name
 from porch.status.store import GUARD_FILE

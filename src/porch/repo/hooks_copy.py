@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from porch.files import write_atomic
 from porch.repo import hook_folders, marks
-from porch.repo.repository import SCRATCH_PREFIX, Repository
+from porch.repo.layout import SCRATCH_PREFIX
+from porch.repo.repository import Repository
 from porch.repo.settings import expand_home, read_if_any
 
 # While this says that its hooks are installed, lefthook does not install them again.

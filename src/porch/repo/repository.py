@@ -14,10 +14,7 @@ from porch.repo import layout
 from porch.repo.bases import BaseBranches
 from porch.repo.git import REFTABLE_HEAD, Git, GitError, forced_settings
 from porch.repo.identity import read_identity
-from porch.repo.layout import BUILDERS as BUILDERS
-from porch.repo.layout import SCRATCH_PREFIX as SCRATCH_PREFIX
-from porch.repo.layout import git_directory_of as git_directory_of
-from porch.repo.layout import leads_to as leads_to
+from porch.repo.layout import BUILDERS, leads_to
 
 
 class Checkout(NamedTuple):

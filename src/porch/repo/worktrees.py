@@ -10,8 +10,9 @@ from porch.locks import locked
 from porch.repo import git_crypt, marks, places
 from porch.repo.discard import Target, Worktree, discard
 from porch.repo.git import Git, GitError
+from porch.repo.layout import BUILDERS
 from porch.repo.marks import Mark
-from porch.repo.repository import BUILDERS, Registration, Repository
+from porch.repo.repository import Registration, Repository
 from porch.repo.salvage import Save
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from porch.config.model import SandboxSetting
 from porch.errors import PorchError
 from porch.harness.base import Agent, Footprint
-from porch.repo.repository import BUILDERS
+from porch.repo.layout import BUILDERS
 from porch.sandbox import git_copy
 from porch.sandbox.base import HOME, STAGED_SKILLS, Mount, SandboxRequest, outermost
 
