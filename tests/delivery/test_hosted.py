@@ -230,3 +230,21 @@ def test_with_the_record_aside_one_commit_lands_and_a_decision_reruns_no_ci(benc
     ]
     bench.git("clone", "-q", site.url, bench.top / "clone")
     assert "holds" in bench.porch("audit", 1, cwd=bench.top / "clone").out
+
+
+def test_a_pre_push_hook_reaches_the_builder_only_if_it_is_about_the_work(bench, hub):
+    lint = "if grep -q TODO answer.sh; then echo answer.sh: a loose end; exit 1; fi"
+    hook = f'#!/bin/sh\n{lint}\ntest -e "$HOME/online" || {{ echo join the VPN; exit 1; }}\n'
+    bench.write(".git/hooks/pre-push", hook).chmod(0o755)
+    bench.script("implement", f"{FIX}; echo '# TODO' >> answer.sh")
+    bench.script("pr", "write review.md", FIX)
+
+    stopped = bench.porch("run", 1, "--protocol", "air", status=1)
+
+    assert "answer.sh: a loose end" in bench.prompt("pr", 2)
+    assert "join the VPN" in stopped.err
+    assert "`porch run 1` then pushes again" in stopped.err
+    turns = bench.turns()
+    (bench.home / "online").touch()
+    bench.porch("run", 1)
+    assert (bench.where(), bench.turns()) == (("pr", "waiting"), turns)

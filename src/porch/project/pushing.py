@@ -11,9 +11,14 @@ from porch.project.project import Project
 from porch.project.shell import tool_shell
 from porch.repo import branches, salvage
 from porch.repo.discard import RemoteBranch, discard
+from porch.repo.git import GitError
 from porch.repo.lease import read_lease
 from porch.repo.own_branches import push_forward
 from porch.repo.settings import read_if_any
+
+
+class HookRefusedPush(GitError):
+    """The `pre-push` hook has failed."""
 
 
 def commit_and_push(project: Project, subject: str | None = None, also: Sequence[str] = ()) -> None:
@@ -75,6 +80,7 @@ def _noting_failure(project: Project, branch: str) -> Iterator[None]:
         yield
     except PorchError as error:
         push_failures.note(project, branch, error.message)
+        error.hint = error.hint or f"Put that right. `porch run {project.id}` then pushes again."
         raise
     push_failures.forget(project, branch)
 
@@ -100,7 +106,13 @@ def _push_through_hook(project: Project, remote: str, branch: str) -> None:
             guard.raised(project, state) as guarded,
             guarded.git_with_hooks() as git,
         ):
-            branches.push(git.with_env(**shell.toolchain()), remote, branch)
+            try:
+                branches.push(git.with_env(**shell.toolchain()), remote, branch)
+            except GitError as error:
+                # git lists the refs that a remote has refused, and says nothing of its own hook.
+                if "failed to push" in error.message and "rejected]" not in error.message:
+                    raise HookRefusedPush(error.message) from None
+                raise
     write_atomic(passed, digest)
 
 

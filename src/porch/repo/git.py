@@ -213,6 +213,9 @@ class Git:
         env = process.environment(**{**variables, **self.env})
         argv = ["git", *options, *args]
         done = process.run(argv, cwd=self.root, env=env, stdin=stdin, timeout=timeout)
+        if done.returncode and command == "push":
+            # A pre-push hook gives its reasons on either stream.
+            raise failure(command, done.stdout + done.stderr)
         if done.returncode:
             raise failure(command, done.stderr or done.stdout)
         return done.stdout

@@ -22,8 +22,8 @@ MAX_HOOK_FIXES = 2
 """How often in a row a hook may change files and fail, before that counts as its refusal."""
 
 _HOOK_REFUSED = (
-    "the pre-commit hook refused the work. Mend the work; leave the hook and its settings as they "
-    "are, and send BLOCKED if the work is not at fault"
+    "the {} hook refused the work. Mend the work; leave the hook and its settings as they are, "
+    "and send BLOCKED if the work is not at fault"
 )
 
 
@@ -85,7 +85,17 @@ class CheckSteps:
         elif refusal:
             project.say("bad", "The pre-commit hook refused the work.")
             project.say("output", refusal.tail)
-            self._fail(state, _HOOK_REFUSED, refusal.tail)
+            self._fail(state, _HOOK_REFUSED.format("pre-commit"), refusal.tail)
+
+    def hand_back_push(self, state: ProjectState, output: str) -> bool:
+        """Give the builder a refusal by `pre-push`, if it names a file of the work. Say whether."""
+        names_the_work = any(changed.path in output for changed in state.content.files)
+        if not self._has_builder or not names_the_work:
+            return False
+        self._project.say("bad", "The pre-push hook refused the work.")
+        self._project.say("output", output)
+        self._fail(state, _HOOK_REFUSED.format("pre-push"), output)
+        return True
 
     def _fail(self, state: ProjectState, reason: str, output: str, *first: events.Event) -> None:
         """Hand a failure back to the builder, after recording the events in `first`."""

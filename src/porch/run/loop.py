@@ -201,8 +201,13 @@ class RunLoop:
     def _open_pull_request(self, state: ProjectState) -> None:
         project = self.project
         guard.release(project)
-        if not project.location.on_base:
-            publishing.publish(project, state)
+        try:
+            if not project.location.on_base:
+                publishing.publish(project, state)
+        except pushing.HookRefusedPush as refusal:
+            if not self._checks.hand_back_push(state, refusal.message):
+                raise
+            return
         reports = checking.run_checks(project, state, state.unproven_checks)
         happened: list[events.Event] = [checking.checked_event(reports)]
         failure = checking.first_failure(reports)
