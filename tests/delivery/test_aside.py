@@ -225,15 +225,15 @@ def test_another_clone_goes_on_with_the_same_pull_request(bench):
     assert bench.git("rev-parse", "main^2", cwd=other) == head
 
 
-def test_a_rebase_of_the_work_only_adds_to_the_pull_request(bench):
+def test_after_a_rebase_of_the_work_so_is_the_pull_request(bench):
     approved(bench)
-    head = bench.git("rev-parse", PULL)
     bench.commit({"other.txt": "The base moves on.\n"})
+    moved = bench.git("rev-parse", "main")
     bench.git("rebase", "-q", "main", cwd=bench.worktree())
 
     bench.merge()
 
-    assert bench.git("rev-parse", f"{PULL}^") == head
+    assert bench.git("rev-parse", f"origin/{PULL}^") == moved
     assert touched(bench, "before..main") == sorted([*CHANGE, "other.txt"])
     assert "chore(porch)" not in bench.git("log", "main")
 
@@ -372,3 +372,106 @@ def test_the_audit_finds_a_commit_that_was_added_to_the_pull_request_and_merged(
     bench.git("merge", "--no-ff", "--no-edit", theirs)
 
     assert bench.audit().gaps[0].endswith("is not the change that was approved, in extra.sh")
+
+
+def test_work_that_pre_push_refuses_does_not_leave_with_the_records(bench):
+    bench.prepare(_at_the_gate)
+    remote = bench.top / "remote.git"
+    bench.git("init", "-q", "--bare", remote)
+    bench.git("remote", "add", "origin", remote)
+    bench.git("push", "-q", "origin", "main")
+    bench.write(".git/hooks/pre-push", "#!/bin/sh\necho a key is in it; exit 1\n").chmod(0o755)
+    bench.approve_gate()
+
+    bench.merge()
+    assert "a key is in it" in bench.status()["failed_pushes"][-1]
+    bench.clean_up()
+    bench.merge()
+
+    assert bench.git("branch", "--format=%(refname:short)", cwd=remote) == "main"
+    (bench.root / ".git/hooks/pre-push").unlink()
+    bench.merge()
+    assert bench.git("branch", "--list", "porch/records", cwd=remote)
+
+
+def test_a_file_that_is_taken_out_of_the_history_leaves_the_pull_request(bench):
+    set_aside(bench)
+    remote = bench.add_remote()
+    bench.script("implement", f"{FIX}; echo key > secret.txt")
+    bench.reach("pr", "air")
+    bench.script("pr", "git rm -q secret.txt; git reset -q --soft main; git commit -qm Clean")
+    bench.reject("Take the secret out of the history.")
+
+    bench.run(ends="waiting")
+
+    assert touched(bench, f"main..{PULL}", remote) == CHANGE
+    assert "secret.txt" not in bench.warnings()
+
+
+def test_the_audit_holds_for_a_rebase_of_several_commits(bench):
+    set_aside(bench)
+    bench.script("implement", f"echo a > a.txt; git add a.txt; git commit -qm First; {FIX}")
+    bench.reach(None, "air")
+
+    merge_by(bench, "rebase")
+
+    assert bench.git("rev-list", "--count", "before..main") == "2"
+    assert (bench.audit().gaps, bench.audit().notes) == ([], [])
+
+
+def test_work_that_a_reset_takes_off_the_base_is_merged_again_from_the_records(bench):
+    approved(bench)
+    merge_by(bench, "squash")
+    bench.clean_up()
+    bench.git("reset", "-q", "--hard", "before")
+    bench.commit({"other.txt": "The base goes another way.\n"})
+
+    assert (bench.status()["reason"], bench.next_command()) == ("not merged yet", "merge")
+    assert "does not have its work" in bench.audit().notes[0]
+    assert bench.merge().outcome == "merged"
+
+    assert bench.status()["failed_pushes"] == []
+    assert touched(bench, "before..main") == sorted([*CHANGE, "other.txt"])
+    assert bench.clean_up().outcome == "branch deleted"
+    assert (bench.audit().gaps, bench.audit().notes) == ([], [])
+
+
+def test_a_clone_that_has_fallen_behind_leaves_the_finished_record_alone(bench):
+    at_the_gate(bench)
+    other = clone(bench)
+    bench.porch("approve", 1, FLAG, cwd=other)
+    for command in ("merge", "cleanup"):
+        bench.porch(command, 1, cwd=other)
+    bench.git("push", "-q", "origin", "main", cwd=other)
+    bench.git("pull", "-q", "origin", "main")
+    bench.git("fetch", "-q")
+
+    assert bench.status()["reason"] == "approved and merged in another clone"
+    bench.clean_up()
+
+    records = bench.git("rev-parse", "porch/records", cwd=other)
+    assert bench.git("rev-parse", "porch/records", cwd=bench.top / "remote.git") == records
+    assert bench.audit().gaps == []
+
+
+def test_a_merge_of_the_base_meets_a_short_limit_on_headers(bench):
+    set_aside(bench)
+    rule = "head -1 $1 | grep -Eq '^(feat|docs|chore): .{1,30}$'"
+    bench.write(".git/hooks/commit-msg", f"#!/bin/sh\n{rule}\n").chmod(0o755)
+    bench.run(protocol="air", task="Give the answer to the question of life and of everything")
+    bench.approve_gate()
+    bench.commit({"other.txt": "The base moves on.\n"})
+
+    bench.merge()
+
+    assert bench.git("log", "-1", "--format=%s", "main") == "feat: work on 1"
+
+
+@pytest.mark.parametrize(("taken", "cause"), [("ABC-1", "ABC-1 exists"), ("porch", "no room")])
+def test_a_name_that_is_taken_is_found_before_any_turn(bench, taken, cause):
+    bench.configure({"porch": {"record": "aside", "conventions": {"branch": "ABC-{{id}}"}}})
+    remote = bench.add_remote()
+    bench.git("branch", taken, "main", cwd=remote if taken == "ABC-1" else None)
+
+    with pytest.raises(Refused, match=cause):
+        bench.start_project("air")

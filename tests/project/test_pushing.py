@@ -59,3 +59,15 @@ def test_content_that_the_hook_refused_is_not_pushed_with_the_next_record(bench)
     assert bench.git("branch", "--list", "builder/*", cwd=remote) == ""
     bench.git("push", "-q", "--no-verify", "origin", "builder/pir-1")
     assert bench.status()["failed_pushes"] == []
+
+
+def test_commits_that_leave_the_content_as_it_was_still_meet_the_hook(bench):
+    bench.add_remote()
+    hook(bench, 'echo run >> "$HOME/pushes"')
+    bench.start_project()
+    bench.commit({"secret.txt": "key\n"}, bench.worktree())
+    bench.git("revert", "--no-edit", "HEAD", cwd=bench.worktree())
+
+    bench.send("Noted.")
+
+    assert (bench.home / "pushes").read_text().split() == ["run"] * 2

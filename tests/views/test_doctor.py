@@ -202,3 +202,14 @@ def test_hooks_that_are_configured_and_not_installed_are_named(bench):
     bench.commit({".pre-commit-config.yaml": "repos: []\n"})
 
     assert "`pre-commit install`" in about(doctor(bench), "hooks")
+
+
+def test_a_key_that_cannot_sign_is_an_error(bench):
+    key = bench.make_key("key")
+    for name, value in {"gpg.format": "ssh", "user.signingKey": key, "commit.gpgSign": 1}.items():
+        bench.git("config", name, value)
+    assert about(doctor(bench), "signing") == "ok: git can sign a commit"
+
+    key.unlink()
+
+    assert "Unlock the key" in about(doctor(bench, status=1), "signing")

@@ -47,7 +47,8 @@ def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: floa
     location = project.location
     if not location.owned or location.on_base:
         _refuse_shortfall(project)
-    if not location.is_checked_out and not location.owned:
+    if not location.is_checked_out and landing.is_only_a_copy(project):
+        archiving.archive(project)
         return Merge("already merged", Standing(project))  # Only a base branch has its record.
     project = hosts.open_project(workspace, project.id)
     if project.location.on_base:

@@ -8,6 +8,7 @@ from porch.audit.delivered import was_made_on_base
 from porch.audit.report import AuditReport
 from porch.errors import first_few
 from porch.project import archived, aside
+from porch.project.arrival import archived_work
 from porch.project.aside_arrival import DeliveredWork, claims_since
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -34,6 +35,9 @@ def verify(project: Project, state: ProjectState, report: AuditReport, *, is_don
             _verify_arrival(git, state, work, arrival, report)
     if has_landed and not is_done:
         report.gaps.append(f"its work is in {content.base}, and its last gate is not approved")
+
+    if not has_landed and archived_work(project, state.status):
+        report.notes.append(f"it was merged, but {content.base} here does not have its work")
 
     pulls = {}
     # In CI, the checkout is the pull request, or the forge's trial merge of it.
@@ -80,18 +84,21 @@ def _verify_arrival(
     landed = git("rev-parse", f"{arrival}^{{tree}}")
     options = ("--first-parent", "--skip=1", f"--max-count={_COMMITS_SEARCHED}")
     closest: list[str] | None = None
+    start = None
     for before in git("rev-list", *options, arrival, "--").split():
         expected, is_clean = work.applied_to(before)
         adds_something = expected != git("rev-parse", f"{before}^{{tree}}")
         if is_clean and adds_something and expected == landed:
-            _note_untested(git, state, work, before, arrival, report)
-            _report_earlier_claims(git, work, before, report)
-            return
+            start = before  # In a rebase, an earlier commit may have been part of the work too.
         differing = [entry.path for entry in diffs.entries(git, expected, landed)]
         if differing and (closest is None or len(differing) < len(closest)):
             closest = differing
         if git.contains(work.fork, before):
             break
+    if start:
+        _note_untested(git, state, work, start, arrival, report)
+        _report_earlier_claims(git, work, start, report)
+        return
     where = f", in {first_few(closest)}" if closest else ""
     _add(report.gaps, f"the commit {arrival[:10]} is not the change that was approved{where}")
 
@@ -122,7 +129,7 @@ def _verify_pull(
 ) -> None:
     content = state.content
     before = git("merge-base", commit, *content.base_tips)
-    expected, _ = DeliveredWork(content, content.tip, before).applied_to(before)
+    expected, _ = DeliveredWork(content, content.tip, content.fork).applied_to(before)
     differing = [entry.path for entry in diffs.entries(git, expected, commit)]
     if differing:
         _add(report.gaps, f"{name} is not the change that was approved, in {first_few(differing)}")

@@ -1,5 +1,6 @@
 """Puts a landed project's record and documents on `porch/records`. `archived.py` reads them."""
 
+import re
 from contextlib import suppress
 
 from porch.errors import PorchError, Refused
@@ -14,33 +15,44 @@ from porch.repo.own_branches import move_branch
 from porch.status.names import RECORDS_BRANCH
 
 _PUSH_ATTEMPTS = 3
+# What git says when another clone has pushed first.
+_OVERTAKEN = r"fetch first|non-fast-forward|cannot lock ref|incorrect old value"
 _REF = f"refs/heads/{RECORDS_BRANCH}"
 
 
 def archive(project: Project) -> None:
     """Add the record as the project's branch has it, and push. Repeating this adds nothing."""
     repo = project.workspace.repo
-    if not project.record.status.pull_branch or not project.location.owned:
+    location = project.location
+    if not project.record.status.pull_branch:
         return
-    if _has_later_changes(project):
+    # After the clean-up, only the push can be left to do.
+    adds_record = location.owned and location.is_checked_out and not _has_later_changes(project)
+    if adds_record:
+        commits.commit_record(project)
+    elif not repo.git.commit_of(_REF):
         return
-    commits.commit_record(project)
-    remote = repo.push_remote
     failure = None
     with locked(repo.private / "records.lock"):
         for _ in range(_PUSH_ATTEMPTS):
-            if remote:
+            if repo.push_remote:
                 with suppress(PorchError):  # The push will say what is wrong.
-                    branches.fetch(repo, remote, RECORDS_BRANCH)
-            _add(project)
+                    branches.fetch(repo, repo.push_remote, RECORDS_BRANCH)
+            if adds_record:
+                _add(project)
+            if repo.git.contains(f"refs/remotes/{repo.push_remote}/{RECORDS_BRANCH}", _REF):
+                return
             try:
-                pushing.push_beside(project, RECORDS_BRANCH)
+                pushing.push_records(project)
                 return
             except PorchError as error:
-                failure = error  # Another clone may have pushed first.
+                failure = error.message
+                if not adds_record or not re.search(_OVERTAKEN, failure):
+                    break
     project.workspace.warn(
-        f"{RECORDS_BRANCH} is not pushed, so other clones lack the record. "
-        f"The next merge pushes it. {failure}"
+        f"{RECORDS_BRANCH} is not pushed, so other clones lack the record. {failure}\n"
+        f"The next `porch merge` tries again, as does `git push {repo.push_remote} "
+        f"{RECORDS_BRANCH}`."
     )
 
 
@@ -73,13 +85,24 @@ def _add(project: Project) -> None:
     old = git.commit_of(_REF)
     work = git("rev-parse", "HEAD")
     tip = _joined_with_remote(project, old)
-    if tip is None or archived.work_commit(git, tip, location.directory) != work:
+    if tip is None or _is_news(project, tip, work):
         message = _message(project, "record archived")
         # With a root of its own, the branch's first parents are only its own commits.
         tip = tip or commits.signed_commit(project, git("mktree"), [], message)
         tip = commits.signed_commit(project, _tree(project, tip, work), [tip, work], message)
     if tip != old:
         move_branch(location.repo, RECORDS_BRANCH, old, tip)
+
+
+def _is_news(project: Project, tip: str, work: str) -> bool:
+    """A clone that has fallen behind must not replace the record that another has finished."""
+    git = project.location.git
+    earlier = archived.work_commit(git, tip, project.location.directory)
+    if earlier is None:
+        return True
+    if git.contains(earlier, work):
+        return False
+    return git.contains(work, earlier) or archived_work(project, project.record.status) is None
 
 
 def _joined_with_remote(project: Project, ours: str | None) -> str | None:

@@ -83,5 +83,4 @@ def _squash_message(project: Project, state: ProjectState, pull: PullRequest, ti
 def _message(project: Project, state: ProjectState, text: str, trailers: list[str]) -> str:
     """Return this text if the hooks accept it, and else the task in the form of a commit."""
     summary = conventions.in_lower_case(description.summary(project, state))
-    fallback = conventions.Summary("chore", f"work on {project.id}")
-    return commits.message_for(project, Draft("commit", [summary, fallback], trailers, text))
+    return commits.message_for(project, Draft("commit", [summary], trailers, text))

@@ -1,28 +1,27 @@
 """With `porch.record: aside`, the pull request's branch: the project's commits, less its record.
 
-Each commit of work has a copy there, and a commit of records or documents has none. The branch
-only grows, so a decision does not move it. What others add to it is taken into the project.
+Each commit of work has a copy there, and a commit of records or documents has none. So a
+decision does not move the branch. What others add to it is taken into the project.
 """
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from pathlib import Path
 from typing import NamedTuple
 
 from porch.delivery import description
 from porch.errors import Refused
-from porch.files import write_atomic
 from porch.locks import locked
 from porch.project import aside, commits, conventions
 from porch.project.commits import Draft
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.project.pull_note import PullNote, read_note
 from porch.repo import branches
 from porch.repo.base_move import Overtaken
 from porch.repo.commits import PROJECT_TRAILER, RECORD_TRAILER, author_of, message_of
+from porch.repo.discard import RemoteBranch, discard
 from porch.repo.forward import fast_forward
 from porch.repo.own_branches import move_branch
-from porch.repo.settings import read_if_any
 
 
 class _Step(NamedTuple):
@@ -48,13 +47,22 @@ def update(project: Project, state: ProjectState) -> str:
                 )
             _adopt(project, theirs)
         old = repo.git.commit_of(f"refs/heads/{name}")
-        tip = old
-        for step in _missing_steps(project, state, old):
+        note = read_note(project)
+        work = project.location.git("rev-parse", "HEAD")
+        tip = _known(project) or old
+        if tip and note.work and not repo.git.contains(work, note.work):
+            # What was taken out of the project's history, such as a secret, must go here too.
+            owner = project.private.folder.name
+            discard(repo.git, owner, f"{name} was made anew", RemoteBranch(name, tip))
+            pushed = repo.git.commit_of(f"refs/remotes/{repo.push_remote}/{name}")
+            note = note._replace(replaced=pushed or tip)
+            tip = None
+        for step in _missing_steps(project, state, tip):
             tip = _copy(project, state, step, tip)
         assert tip
+        # First, so that after a kill the new commits are not taken for someone else's.
+        note._replace(tip=tip, work=work).write(project)
         if tip != old:
-            # First, so that after a kill the new commits are not taken for someone else's.
-            write_atomic(_note(project), tip)
             move_branch(repo, name, old, tip)
     return tip
 
@@ -102,7 +110,7 @@ def _missing_steps(project: Project, state: ProjectState, tip: str | None) -> li
             return missing[::-1]
         missing.append(step)
     if tip:
-        # The project's branch was rewritten. One commit makes up the whole difference.
+        # Others' commits came between the project's. One commit makes up the whole difference.
         return missing[:1]
     if not missing:
         message = f"Project {project.id} has no commit that {project.location.base} lacks."
@@ -140,7 +148,8 @@ def _tips(project: Project) -> dict[str, str]:
     repo = project.workspace.repo
     name = project.record.status.pull_branch
     tips = repo.git.tips(f"refs/heads/{name}", f"refs/remotes/{repo.push_remote}/{name}")
-    seen = [_known(project), *repo.base_refs(str(project.location.base))]
+    seen = [_known(project), read_note(project).replaced]
+    seen += repo.base_refs(str(project.location.base))
     return {
         ref: tip
         for ref, tip in tips.items()
@@ -206,19 +215,16 @@ def _adopt(project: Project, tip: str) -> None:
         return
     if old != tip:
         move_branch(repo, name, old, tip)
-    write_atomic(_note(project), tip)
+    note = read_note(project)
+    if old and not repo.git.contains(tip, old):
+        note = PullNote()  # Another clone may have made the branch anew already.
+    note._replace(tip=tip).write(project)
 
 
 def _known(project: Project) -> str | None:
     """Return the last commit of the branch that porch made or took in, in this clone."""
-    noted = read_if_any(_note(project))
-    if noted is None:
-        return None
-    return project.workspace.repo.git.commit_of(noted.decode())
-
-
-def _note(project: Project) -> Path:
-    return project.private.folder / "pull-branch"
+    tip = read_note(project).tip
+    return tip and project.workspace.repo.git.commit_of(tip)
 
 
 def _lock(project: Project) -> AbstractContextManager[object]:

@@ -1,14 +1,17 @@
 """Gives a new project the names of its branches: by the conventions, and taken by no one."""
 
-from porch.errors import Refused
+from contextlib import suppress
+
+from porch.errors import PorchError, Refused
 from porch.project import aside, conventions
 from porch.project.copies import RecordCopy
 from porch.project.location import thread_name
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
+from porch.repo import branches
 from porch.repo.layout import BUILDERS
 from porch.status import names
-from porch.status.model import Status
+from porch.status.model import BRANCH_PREFIX, Status
 
 
 def refuse_base_with_records(base: str, others: list[RecordCopy]) -> None:
@@ -20,6 +23,17 @@ def refuse_base_with_records(base: str, others: list[RecordCopy]) -> None:
                 f"{base} holds the record of project {status.id}, which is kept aside.",
                 f"Build on its pull request, once that is open: --base {status.pull_branch}",
             )
+
+
+def require_room_for_records(workspace: Workspace) -> None:
+    """git cannot have both a branch `porch` and a branch `porch/records`."""
+    repo = workspace.repo
+    folder = names.RECORDS_BRANCH.partition("/")[0]
+    if repo.git.tips(f"refs/heads/{folder}", f"refs/remotes/{repo.push_remote}/{folder}"):
+        raise Refused(
+            f"The branch {folder} leaves no room for {names.RECORDS_BRANCH}.",
+            "Rename or delete it, here and on the remote.",
+        )
 
 
 def name_branches(
@@ -34,6 +48,7 @@ def name_branches(
 
     branch = _unused_by_projects(conventions.branch_name(workspace, protocol, status, name), others)
     if workspace.config.porch.record == "aside":
+        require_room_for_records(workspace)
         _require_unused(workspace, branch, status.id)
         status.pull_branch = branch
         branch += aside.WORK_BRANCH_SUFFIX
@@ -73,7 +88,12 @@ def _unused_by_projects(branch: str, others: list[RecordCopy]) -> str:
 
 
 def _require_unused(workspace: Workspace, branch: str, id: str) -> None:
+    remote = workspace.repo.push_remote
+    # A colleague may have pushed a name of the team's own kind since the last fetch.
+    if remote and not branch.startswith(BRANCH_PREFIX):
+        with suppress(PorchError):
+            branches.fetch(workspace.repo, remote, branch)
     is_reserved = branch == names.RECORDS_BRANCH
     if is_reserved or workspace.repo.refs(f"refs/heads/{branch}", f"refs/remotes/*/{branch}"):
         message = f"The branch {branch} exists, and is not project {id}'s."
-        raise Refused(message, "Rename or delete it.")
+        raise Refused(message, "Rename or delete it, or give the project another id or title.")

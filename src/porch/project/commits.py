@@ -14,8 +14,7 @@ from porch.repo.unsaved import past_commits
 from porch.status.model import Status
 from porch.status.subjects import latest_move
 
-# Short enough for a header of 72 characters, in the conventional form.
-_SHORT_SUBJECT = 50
+_USUAL_HEADER_LIMITS = (72, 50)
 
 
 class Draft(NamedTuple):
@@ -162,7 +161,10 @@ def _candidates(project: Project, draft: Draft, afresh: bool) -> Iterator[tuple[
         yield None, conventions.with_trailers(draft.text, trailers)
 
     best = draft.summaries[0]
-    others = [_plain(summary) for summary in draft.summaries]
+    others = [_plain(words, limit) for words in draft.summaries for limit in _USUAL_HEADER_LIMITS]
+    if draft.kind == "commit":
+        others.append(Summary(others[-1].type, f"work on {status.id}"))
+        others.append(Summary("chore", f"work on {status.id}"))
     others = [summary for summary in dict.fromkeys(others) if summary != best]
     # A form that is known to work is kept, with other words. Else the form is the likelier fault.
     tries = [(form, best) for form in forms]
@@ -173,12 +175,14 @@ def _candidates(project: Project, draft: Draft, afresh: bool) -> Iterator[tuple[
         yield form, conventions.message(workspace, status, form, summary, draft.trailers)
 
 
-def _plain(summary: Summary) -> Summary:
+def _plain(summary: Summary, header_limit: int) -> Summary:
     """Return the summary without what linters object to: a scope, a capital, length, a stop."""
     subject = summary.subject[:1].lower() + summary.subject[1:]
-    if len(subject) > _SHORT_SUBJECT:
-        subject = subject[: _SHORT_SUBJECT + 1].rsplit(" ", 1)[0][:_SHORT_SUBJECT]
-    return Summary(summary.type.partition("(")[0], subject.rstrip(".,:;!… ") or "update")
+    kind = summary.type.partition("(")[0]
+    room = header_limit - len(f"{kind}: ")
+    if len(subject) > room:
+        subject = subject[: room + 1].rsplit(" ", 1)[0][:room]
+    return Summary(kind, subject.rstrip(".,:;!… ") or "update")
 
 
 def _adopt(project: Project, kind: Kind, form: Form) -> None:

@@ -155,6 +155,9 @@ def _only_in_commits(project: Project, state: ProjectState) -> list[str]:
         return []
     digests = state.content
     added = diffs.ever_added(digests.git, digests.fork, digests.tip)
+    if state.status.pull_branch:
+        for tip in digests.git.tips(f"refs/heads/{state.status.pull_branch}").values():
+            added |= diffs.ever_added(digests.git, digests.fork, tip)
     dropped = added - {entry.path for entry in digests.entries}
     return sorted(
         {snapshot.generated_part(path) or path for path in dropped if not is_record(path)}

@@ -8,7 +8,7 @@ from porch.engine import events
 from porch.engine.situation import Position
 from porch.errors import PorchError, Refused
 from porch.project import archived, content
-from porch.project.arrival import Arrival, Fate, arrival_in
+from porch.project.arrival import Arrival, Fate, archived_work, arrival_in
 from porch.project.aside import WORK_BRANCH_SUFFIX
 from porch.project.content import ProjectState
 from porch.project.project import Project, find_project
@@ -76,9 +76,20 @@ def is_only_a_copy(project: Project) -> bool:
     if location.owned:
         return False
     if not location.is_checked_out:
-        return True
+        # `porch/records` has the whole branch, so work that a base has lost can be merged again.
+        return not status.pull_branch or arrival_of(project, status).fate is not Fate.ABSENT
     # A project that was begun in place belongs to whichever branch its checkout is on.
     return status.finished and status.start is None
+
+
+def is_finished_elsewhere(project: Project) -> bool:
+    """Whether another clone has finished the project, and put its record aside."""
+    status = project.record.status
+    work = archived_work(project, status) if status.pull_branch else None
+    if work is None:
+        return False
+    record = project.location.git.blob(work, project.record.store.status_path)
+    return parse_status(record or b"", work).finished
 
 
 def require_place_for_agent(project: Project) -> None:

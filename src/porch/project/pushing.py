@@ -3,18 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from porch.errors import PorchError
+from porch.errors import PorchError, Refused
 from porch.files import write_atomic
 from porch.project import content, guard, hooks, push_failures, remote_sync, unpushed
 from porch.project.commits import commit_record
 from porch.project.project import Project
+from porch.project.pull_note import read_note
 from porch.project.shell import tool_shell
 from porch.repo import branches, salvage
 from porch.repo.discard import RemoteBranch, discard
-from porch.repo.git import GitError
+from porch.repo.git import Git, GitError
 from porch.repo.lease import read_lease
 from porch.repo.own_branches import push_forward
 from porch.repo.settings import read_if_any
+from porch.status.names import RECORDS_BRANCH, is_record
 
 
 class HookRefusedPush(GitError):
@@ -62,16 +64,30 @@ def push(project: Project) -> None:
             _push_through_hook(project, remote, branch)
         else:
             branches.push(location.git, remote, branch)
-    if location.pull_branch != branch:
-        push_beside(project, str(location.pull_branch))
+    pull_branch = str(location.pull_branch)
+    if pull_branch != branch:
+        # The hook has just seen all of its content.
+        with _noting_failure(project, pull_branch):
+            push_forward(location.git, remote, pull_branch, read_note(project).replaced)
 
 
-def push_beside(project: Project, branch: str) -> None:
-    """Push a branch that porch has made from the project's. The hook has seen its content."""
+def push_records(project: Project) -> None:
+    """Push `porch/records`. It holds the projects' own branches, so `pre-push` may have a say."""
     repo = project.workspace.repo
-    if repo.push_remote:
-        with _noting_failure(project, branch):
-            push_forward(repo, repo.push_remote, branch)
+    remote = repo.push_remote
+    if remote is None:
+        return
+    git = project.location.git
+    unpushed = (f"refs/heads/{RECORDS_BRANCH}", "--not", f"--remotes={remote}", "--")
+    publishes_work = git("rev-list", *unpushed) != git("rev-list", "--first-parent", *unpushed)
+    with _noting_failure(project, RECORDS_BRANCH):
+        if not publishes_work or not git.has_hook("pre-push"):
+            push_forward(repo.git, remote, RECORDS_BRANCH)
+        elif project.location.is_checked_out:
+            with _with_hook(project) as hooked:
+                push_forward(hooked, remote, RECORDS_BRANCH)
+        else:
+            raise Refused("It holds work that the pre-push hook has not passed.")
 
 
 @contextmanager
@@ -88,32 +104,47 @@ def _noting_failure(project: Project, branch: str) -> Iterator[None]:
 def _push_through_hook(project: Project, remote: str, branch: str) -> None:
     """Run `pre-push`, unless it has passed this content and only the record is new."""
     location = project.location
-    state = project.state()
-    digest = content.state_at(location, state, "HEAD").content.tree
+    digest = content.state_at(location, project.record.position(), "HEAD").content.tree
     passed = project.private.passed_hook("pre-push")
-    if read_if_any(passed) == digest.encode():
+    if read_if_any(passed) == digest.encode() and not _has_unpushed_work(project, remote):
         branches.push(location.git, remote, branch)
         return
+    with _with_hook(project) as git:
+        branches.push(git, remote, branch)
+    write_atomic(passed, digest)
+
+
+def _has_unpushed_work(project: Project, remote: str) -> bool:
+    """Two commits can add a file and remove it, and leave the content as it was."""
+    unpushed = ("--no-merges", "HEAD", "--not", f"--remotes={remote}", "--")
+    only_names = ("--format=", "-z", "--name-only", "--no-renames", "--no-show-signature")
+    paths = project.location.git.fields("log", *only_names, *unpushed)
+    return not all(map(is_record, paths))
+
+
+@contextmanager
+def _with_hook(project: Project) -> Iterator[Git]:
+    """Give a Git whose push runs `pre-push`, where that is possible."""
     if project.workspace.sandbox:
         project.say("warning", "The pre-push hook does not run, since there is a sandbox.")
-        branches.push(location.git, remote, branch)
-    else:
-        project.say("step", "Pushing, through the pre-push hook")
-        hooks.set_up(project, state)
-        # Such a hook often runs the tests, and so the agent's code, with the worktree's tools.
-        with (
-            tool_shell(project, state) as shell,
-            guard.raised(project, state) as guarded,
-            guarded.git_with_hooks() as git,
-        ):
-            try:
-                branches.push(git.with_env(**shell.toolchain()), remote, branch)
-            except GitError as error:
-                # git lists the refs that a remote has refused, and says nothing of its own hook.
-                if "failed to push" in error.message and "rejected]" not in error.message:
-                    raise HookRefusedPush(error.message) from None
-                raise
-    write_atomic(passed, digest)
+        yield project.location.git
+        return
+    project.say("step", "Pushing, through the pre-push hook")
+    state = project.state()
+    hooks.set_up(project, state)
+    # Such a hook often runs the tests, and so the agent's code, with the worktree's tools.
+    with (
+        tool_shell(project, state) as shell,
+        guard.raised(project, state) as guarded,
+        guarded.git_with_hooks() as git,
+    ):
+        try:
+            yield git.with_env(**shell.toolchain())
+        except GitError as error:
+            # git lists the refs that a remote has refused, and says nothing of its own hook.
+            if "failed to push" in error.message and "rejected]" not in error.message:
+                raise HookRefusedPush(error.message) from None
+            raise
 
 
 def _save_what_is_replaced(project: Project, remote: str, branch: str) -> None:

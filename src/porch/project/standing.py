@@ -100,7 +100,8 @@ class Standing:
         if not self.status.finished or self.status.abandoned:
             return False
         # Asked first, so that a listing of old projects makes no git call for each.
-        if not self._project.location.owned or not self.status.has_full_log:
+        may_be_lost = self.status.pull_branch is not None and not self._listed
+        if not (self._project.location.owned or may_be_lost) or not self.status.has_full_log:
             return False
         return self._can_be_merged()
 
@@ -134,6 +135,8 @@ class Standing:
             return "finished", None
         gate = status.waiting_gate()
         if gate and status.has_full_log and self.landing is Landing.LANDED:
+            if landing.is_finished_elsewhere(self._project):
+                return "finished", "approved and merged in another clone"
             return "finished", f"merged without porch; {gate} was never approved"
         if status.blocked and status.parked_until:
             return "blocked", f"{status.blocked}; parked until {status.parked_until}"

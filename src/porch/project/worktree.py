@@ -116,9 +116,10 @@ def _add(project: Project) -> None:
     location = project.location
     repo = location.repo
     branch = location.branch
-    if location.ref and not location.owned and project.record.status.pull_branch:
+    is_a_copy = location.ref is not None and landing.is_only_a_copy(project)
+    if is_a_copy and project.record.status.pull_branch:
         raise Refused(f"Project {project.id} has landed, and has no branch to change any more.")
-    if branch is None or (location.ref and not location.owned):
+    if branch is None or is_a_copy:
         message = f"Project {project.id} is on {location.ref}, which is not checked out."
         if str(location.ref).startswith(f"refs/heads/{BRANCH_PREFIX}"):
             raise Refused(message, f"Give that branch its name back: {branch}.")

@@ -134,7 +134,7 @@ def push(git: Git, remote: str, branch: str) -> None:
         # git finds no remote-tracking ref by itself here.
         force = [f"--force-with-lease={ours}:{tips[theirs]}"]
     try:
-        _run_push(git, remote, f"{ours}:{ours}", *force)
+        run_push(git, remote, f"{ours}:{ours}", *force)
     except GitError as error:
         raise without_credentials(error) from None
     _note_push(git, remote, branch, tips[ours])
@@ -154,7 +154,7 @@ def _push_under_lease(git: Git, remote: str, branch: str, lease: Lease) -> None:
             return
         expected = ""
     try:
-        _run_push(git, remote, f"{head}:{ref}", f"--force-with-lease={ref}:{expected}")
+        run_push(git, remote, f"{head}:{ref}", f"--force-with-lease={ref}:{expected}")
     except PorchError as error:
         actual = expected
         with suppress(PorchError):
@@ -174,7 +174,8 @@ def _note_push(git: Git, remote: str, branch: str, commit: str) -> None:
         git("update-ref", "-m", "push", f"refs/remotes/{remote}/{branch}", commit)
 
 
-def _run_push(git: Git, remote: str, refspec: str, *options: str) -> None:
+def run_push(git: Git, remote: str, refspec: str, *options: str) -> None:
+    """Run `git push`, with time for a hook if `git` is one with hooks."""
     seconds = NETWORK_SECONDS
     if git.runs_hooks:
         seconds += HOOK_SECONDS  # A pre-push hook often runs the whole test suite.

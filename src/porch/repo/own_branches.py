@@ -1,8 +1,8 @@
 """Moves, fetches and pushes a branch that porch writes without a checkout."""
 
-from porch.repo.branches import fetch, without_credentials
+from porch.repo.branches import fetch, run_push, tracks_every_branch, without_credentials
 from porch.repo.forward import fast_forward
-from porch.repo.git import NETWORK_SECONDS, Git, GitError
+from porch.repo.git import Git, GitError
 from porch.repo.repository import Repository
 
 
@@ -23,16 +23,20 @@ def fetch_or_forget(repo: Repository, remote: str, branch: str) -> None:
         repo.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{branch}")
 
 
-def push_forward(repo: Repository, remote: str, branch: str) -> None:
-    """Push a branch, with no hook, unless the remote has it. Nothing there is ever replaced."""
+def push_forward(git: Git, remote: str, branch: str, replacing: str | None = None) -> None:
+    """Push a branch, unless the remote has it. No commit there is replaced, but `replacing`."""
     ours = f"refs/heads/{branch}"
     theirs = f"refs/remotes/{remote}/{branch}"
-    tips = repo.git.tips(ours, theirs)
+    tips = git.tips(ours, theirs)
     if ours not in tips or tips[ours] == tips.get(theirs):
         return
+    options = []
+    if replacing and replacing == tips.get(theirs):
+        options.append(f"--force-with-lease={ours}:{replacing}")
     try:
-        repo.git("push", "--quiet", remote, f"{tips[ours]}:{ours}", timeout=NETWORK_SECONDS)
+        run_push(git, remote, f"{ours}:{ours}", *options)
     except GitError as error:
         raise without_credentials(error) from None
     # A clone of one branch does not note the others by itself.
-    repo.git("update-ref", theirs, tips[ours])
+    if not tracks_every_branch(git, remote):
+        git("update-ref", "-m", "push", theirs, tips[ours])

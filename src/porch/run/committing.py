@@ -80,7 +80,7 @@ def _draft(project: Project, state: ProjectState) -> Draft:
         f"Porch-Harness: {last_turn.by if last_turn else 'none'}",
     ]
     usual = _usual_summary(project, state)
-    summaries = [usual, Summary("chore", f"work on {status.id}")]
+    summaries = [usual]
     path = project.private.commit_subject
     if path.exists():
         words = "".join(filter(str.isprintable, path.read_text("utf-8")))[:_MAX_SUBJECT].strip()

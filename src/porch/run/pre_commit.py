@@ -114,11 +114,15 @@ def _refusal_for_a_person(
 
     branch = str(project.location.branch)
     if branch in output.replace(f"On branch {branch}", "") or re.search(_ABOUT_THE_BRANCH, output):
-        return CommitRefused(
-            f"The pre-commit hook refuses the name of the branch, {branch}.\n{output}",
+        hint = (
             "Set porch.conventions.branch in .codev/config.json, and start the task again "
-            "under another id.",
+            "under another id."
         )
+        if project.record.status.pull_branch:
+            suffix = aside.WORK_BRANCH_SUFFIX
+            hint += f" With the record aside, the hook must also allow {suffix} after a name."
+        message = f"The pre-commit hook refuses the name of the branch, {branch}.\n{output}"
+        return CommitRefused(message, hint)
     if re.search(_ABOUT_THE_AUTHOR, output):
         return CommitRefused(
             f"The pre-commit hook refuses your git settings.\n{output}", "Correct them."

@@ -9,14 +9,14 @@ from porch import process
 from porch.checks import hook_warnings
 from porch.checks.shell import CommandResult
 from porch.errors import PorchError
-from porch.project import aside, conventions, hooks
+from porch.project import aside, branch_names, commits, conventions, hooks
 from porch.project.conventions import Form, Kind, Summary
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
 from porch.repo import snapshot
-from porch.repo.commits import PROJECT_TRAILER
+from porch.repo.commits import PROJECT_TRAILER, commit_tree
 from porch.repo.discard import Restore, discard
-from porch.repo.git import Git
+from porch.repo.git import Git, GitError
 from porch.status.model import Status
 from porch.status.names import RECORDS_BRANCH
 from porch.views.doctor.findings import Diagnosis
@@ -48,10 +48,24 @@ def conventions_in_force(workspace: Workspace, protocol: Protocol) -> Iterator[D
     yield Diagnosis("title", "ok", conventions.title(workspace, status, summary, commit_form))
 
     if workspace.config.porch.record == "aside":
+        branch_names.require_room_for_records(workspace)
         work = branch + aside.WORK_BRANCH_SUFFIX
         yield Diagnosis("record", "ok", f"aside: on {work}, and then on {RECORDS_BRANCH}")
     else:
         yield Diagnosis("record", "ok", "base: it is merged with the work")
+
+
+def signing(workspace: Workspace) -> Iterator[Diagnosis]:
+    git = workspace.repo.git
+    if git.attempt("config", "--bool", "commit.gpgSign") != "true":
+        return
+    with tempfile.TemporaryDirectory(prefix="porch-") as folder:
+        scratch = git.with_env(GIT_OBJECT_DIRECTORY=folder)
+        try:
+            commit_tree(scratch, scratch("mktree"), [], "A trial")
+        except GitError as error:
+            raise commits.refusal_by_git(error) from None
+    yield Diagnosis("signing", "ok", "git can sign a commit")
 
 
 def other_hooks(workspace: Workspace) -> Iterator[Diagnosis]:

@@ -134,6 +134,7 @@ def _work(workspace: Workspace) -> Iterator[Diagnosis]:
         yield from attempt("checks", "error", _checks(workspace, default))
         in_force = conventions.conventions_in_force(workspace, default)
         yield from attempt("conventions", "error", in_force)
+    yield from attempt("signing", "error", conventions.signing(workspace))
     yield from attempt("hooks", "warning", conventions.other_hooks(workspace))
     yield Diagnosis("protocols", "ok", ", ".join(protocols))
     yield from broken
