@@ -29,6 +29,8 @@ GUARANTEES = (
     "tests/run/test_mischief.py",
     "tests/run/test_recovery.py",
 )
+# With these, a quick run would take over five minutes.
+LONG_GUARANTEES = ("tests/delivery/test_aside.py",)
 
 
 def pytest_addoption(parser):
@@ -54,7 +56,7 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.component)
         if skip_components and item.get_closest_marker("component"):
             _skip(item, "needs an outside component")
-        elif skip_projects and _runs_a_project(item) and not item.nodeid.startswith(GUARANTEES):
+        elif skip_projects and _runs_a_project(item) and not _is_quick_guarantee(item):
             _skip(item, "runs a whole project")
     # A long test that starts last would leave the other cores idle.
     items.sort(key=lambda item: not item.get_closest_marker("slow"))
@@ -67,6 +69,10 @@ def pytest_collection_finish():
 
 def _skip(item, reason):
     item.add_marker(pytest.mark.skip(reason=f"{reason} (run it with `make test-all`)"))
+
+
+def _is_quick_guarantee(item):
+    return item.nodeid.startswith(GUARANTEES) and not item.nodeid.startswith(LONG_GUARANTEES)
 
 
 def _runs_a_project(item):
