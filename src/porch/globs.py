@@ -35,6 +35,13 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
     return selected
 
 
+def matches_exactly(path: str, *globs: str) -> bool:
+    """Return whether a glob fits the whole path. `*` stays in one folder, and `**` does not."""
+    flags = lazy.load("wcmatch.glob:GLOBSTAR") | lazy.load("wcmatch.glob:DOTGLOB")
+    globmatch = lazy.load("wcmatch.glob:globmatch")
+    return bool(globmatch(path, globs, flags=flags))
+
+
 def unmatched(patterns: Sequence[str], paths: Iterable[str]) -> list[str]:
     """Return the patterns that fit none of the paths, with exclusions that exclude none.
 
@@ -162,10 +169,7 @@ def _matches_by_folder(path: str, glob: str) -> bool:
     # `docs/**.md` is GitHub's way to write `docs/**/*.md`.
     glob = re.sub(r"\*\*(?=[^/*])", "**/*", glob)
     folder = glob.rstrip("/")
-    forms = [_relative(folder), _relative(f"{folder}/**")]
-    flags = lazy.load("wcmatch.glob:GLOBSTAR") | lazy.load("wcmatch.glob:DOTGLOB")
-    globmatch = lazy.load("wcmatch.glob:globmatch")
-    return bool(globmatch(path, forms, flags=flags))
+    return matches_exactly(path, _relative(folder), _relative(f"{folder}/**"))
 
 
 def _relative(glob: str) -> str:

@@ -1,0 +1,91 @@
+"""Maven. It fetches what it needs as it builds, so there is no set-up."""
+
+import posixpath
+import re
+
+from porch.toolchains import ci_job, jvm
+from porch.toolchains.base import Command, Ecosystem, Part
+from porch.toolchains.folder import Folder
+
+_RUNNERS = r"\bmvn[wd]?\b(?!.*skipTests).* (test|verify|package|install)\b"
+
+
+def detect(folder: Folder) -> Part | None:
+    if jvm.builder(folder) != "mvn" or not jvm.is_project(folder):
+        return None
+    if _needs_a_profile(folder):
+        return None
+    launcher, tool = jvm.launcher(folder, "mvn", "mvnw")
+    maven = f"{launcher} --batch-mode"
+    modules = _modules(folder, with_all_profiles=False)
+    poms = folder.text("pom.xml", *(f"{module}/pom.xml" for module in modules))
+
+    build = "compile"
+    tests = "test"
+    # Failsafe's integration tests run only in `verify`, which is also where jars are signed.
+    if (modules or "maven-failsafe-plugin" in poms) and not _ci_stops_at_test(folder):
+        tests = "verify"
+        if "maven-gpg-plugin" in poms:
+            tests += " -Dgpg.skip"
+        if "maven.javadoc.skip" in ci_job.testing(folder, _RUNNERS):
+            tests += " -Dmaven.javadoc.skip"
+    # A module may need another's jars, some of which only `verify` makes.
+    if modules:
+        build = f"{tests} -DskipTests"
+    commands = [
+        Command("build", f"{maven} {build}", "pom.xml"),
+        Command("tests", f"{maven} {tests}", "pom.xml"),
+    ]
+    return Part(commands, tool, modules)
+
+
+def _ci_stops_at_test(folder: Folder) -> bool:
+    """The later phases may make installers, or fetch what they bundle."""
+    runs = " ".join(re.findall(r"\bmvnw?\b.*", ci_job.testing(folder, _RUNNERS)))
+    return bool(runs) and not re.search(r" (package|verify|install|deploy)\b", runs)
+
+
+def _modules(folder: Folder, *, with_all_profiles: bool) -> list[str]:
+    """Return the folders of the pom's modules, and of their modules in turn."""
+    found = ["."]
+    for parent in found:  # The list grows as the loop finds more.
+        pom = re.sub(r"(?s)<!--.*?-->", "", folder.text(f"{parent}/pom.xml"))
+        if not with_all_profiles:
+            pom = _less_optional_profiles(pom)
+        for name in re.findall(r"<(?:module|subproject)>\s*([^<]+?)\s*</", pom):
+            module = posixpath.normpath(posixpath.join(parent, name.removesuffix("/pom.xml")))
+            is_in_checkout = not folder.below(module).name.startswith(("..", "/"))
+            if is_in_checkout and module not in found:
+                found.append(module)
+    return found[1:]
+
+
+def _less_optional_profiles(pom: str) -> str:
+    for profile in re.findall(r"(?s)<profile>.*?</profile>", pom):
+        if not re.search(r"<activeByDefault>\s*true|<jdk>|<name>!", profile):
+            pom = pom.replace(profile, "")
+    return pom
+
+
+def _needs_a_profile(folder: Folder) -> bool:
+    """Such a module cannot be built alone, since the modules beside it are not installed."""
+    for above in folder.above():
+        if not above.first("pom.xml"):
+            continue
+        optional = set(_modules(above, with_all_profiles=True))
+        optional -= set(_modules(above, with_all_profiles=False))
+        if any(folder == above.below(module) for module in optional):
+            return True
+    return False
+
+
+ECOSYSTEM = Ecosystem(
+    "Maven",
+    detect,
+    markers=("pom.xml",),
+    lists_its_modules=True,
+    test_files=jvm.TEST_FILES,
+    runners=_RUNNERS,
+    found_no_tests=r"No tests to run|Tests run: 0,",
+    found_tests=r"Tests run: [1-9]",
+)
