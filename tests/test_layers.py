@@ -18,7 +18,7 @@ LAYERS = """
     engine
     evidence
     forge harness sandbox temporal
-    review checks
+    review toolchains checks
     project
     audit delivery agents architect run
     views actions

@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from porch.checks import node_project
 from porch.config.layers import parse_config
 from porch.errors import PorchError
 from porch.parsing import parse_json, parse_yaml
 from porch.protocol.loader import Library
 from porch.status.text import parse_status, render_status
+from tests.support.detection import detected
 
 RECORD = "id: '1'\nprotocol: pir\nphase: plan\n"
 
@@ -117,15 +117,17 @@ def test_an_odd_protocol_is_named_and_hides_no_other(tmp_path, name, text, cause
     "manifest", [{"scripts": ["test"]}, {"scripts": {"test": 1}}, {"workspaces": [1]}]
 )
 def test_an_odd_package_file_is_named(tmp_path, manifest):
-    (tmp_path / "package.json").write_text(json.dumps(manifest))
+    files = {"package.json": json.dumps(manifest)}
 
-    assert "package.json: " in message_of(node_project.read(tmp_path).script_command, "test")
+    assert "package.json: " in message_of(detected, tmp_path, files)
 
 
 @pytest.mark.parametrize("workspaces", [{"packages": ["apps/*"]}, ["/apps/**b"]])
 def test_other_forms_of_a_workspace_are_read(tmp_path, workspaces):
-    (tmp_path / "package.json").write_text(json.dumps({"workspaces": workspaces}))
-    (tmp_path / "apps/web").mkdir(parents=True)
-    (tmp_path / "apps/web/package.json").write_text('{"scripts": {"test": "jest"}}')
+    files = {
+        "package.json": json.dumps({"workspaces": workspaces}),
+        "apps/web/package.json": '{"scripts": {"test": "jest"}, "dependencies": {"a": "1"}}',
+    }
 
-    assert "--workspaces" in node_project.read(tmp_path).script_command("test")
+    assert detected(tmp_path, files) == ["(cd apps/web && npm test)"]
+    assert len(detected(tmp_path, files, "setup")) == 1

@@ -5,6 +5,8 @@ phases:
   - id: implement
     checks:
       real_change:
+      lint:
+      types:
       build:
       tests:
     signals:

@@ -12,6 +12,8 @@ phases:
   - id: fix
     checks:
       real_change:
+      lint:
+      types:
       build:
       tests:
       regression_test:

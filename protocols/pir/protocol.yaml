@@ -12,6 +12,8 @@ phases:
   - id: implement
     checks:
       real_change:
+      lint:
+      types:
       build:
       tests:
     gate: dev-approval

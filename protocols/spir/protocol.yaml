@@ -29,6 +29,8 @@ phases:
     per_plan_phase: true
     checks:
       real_change:
+      lint:
+      types:
       build:
       tests:
     review: {type: impl, rounds: 3}

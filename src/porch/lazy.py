@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import tomllib as tomllib
 
     import bracex as bracex
+    import genai_prices as genai_prices
     import git as git
     import httpx as httpx
     import markdown_it as markdown_it

@@ -15,6 +15,7 @@ def test_hot_knowledge_is_in_every_prompt_and_is_capped(bench):
     assert all(
         "- Lesson 9." in bench.prompt(who) for who in ("plan", "implement", "review", "reviewer")
     )
+    assert "Put each update there" in bench.prompt("review")
     assert "11 entries" in bench.prompt("review", 2)
     assert bench.test_runs == 1
 
@@ -40,3 +41,9 @@ def test_what_the_person_said_reaches_later_phases_and_the_reviewer(bench):
     for who in ("implement", "review", "reviewer"):
         assert "Mind the towel." in bench.prompt(who)
         assert "Keep the API." in bench.prompt(who)
+
+
+def test_a_repository_without_knowledge_files_is_not_told_of_them(bench):
+    bench.reach("pr")
+
+    assert "codev/resources" not in bench.prompt("review")

@@ -15,8 +15,11 @@ def test_a_check_that_keeps_rewriting_tracked_files_blocks(bench):
     assert bench.turns() == ["implement"]
 
 
-def test_a_missing_tool_blocks_without_spending_retries(bench):
+def test_a_tool_that_goes_missing_blocks_without_spending_retries(bench):
+    tool = bench.write("no-such-tool", "#!/bin/sh\n", bench.top / "bin")
+    tool.chmod(0o755)
     bench.checks(tests={"command": "no-such-tool --all"})
+    bench.script("implement", f"{FIX}; rm {tool}")
 
     assert "no-such-tool" in bench.start_project("air", ends="blocked").reason
     assert (bench.turns(), bench.record().get("attempts", 0)) == (["implement"], 0)

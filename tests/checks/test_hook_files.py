@@ -8,6 +8,7 @@ from porch.checks import hook_packages, hook_warnings
 from porch.repo import salvage
 from porch.repo.git import Git
 from porch.repo.repository import Repository
+from porch.toolchains.folder import Folder
 from tests.support.bench import FIX
 from tests.support.hook_tools import write_hook, write_husky_layout
 
@@ -209,4 +210,5 @@ def test_the_packages_that_hooks_use_are_found(bench, hook, files, folders):
     write_hook(bench, "pre-commit", hook)
 
     with bench.inside():
-        assert list(hook_packages.install_commands(Repository(bench.root), bench.root)) == folders
+        top = Folder(bench.root, bench.root, [])
+        assert list(hook_packages.install_commands(Repository(bench.root), top)) == folders

@@ -52,7 +52,7 @@ def test_what_a_set_up_rewrites_is_saved_and_put_back_also_on_the_base(bench, mi
 
     assert shared_hooks(bench) == mine
     assert bench.warnings() == ""
-    own, base = saved(bench, ".git/hooks/pre-commit")
+    own, *_, base = saved(bench, ".git/hooks/pre-commit")
     assert own == f"sh {bench.worktree()}/answer.sh\n"
     assert base != own
     assert ".husky/_" in saved(bench, ".git/config")[0]

@@ -11,6 +11,16 @@ def test_a_regression_test_that_fails_without_the_fix_is_proven(bench):
     assert "**Proven:** with tests/test_answer.sh" in bench.pull_request().body
 
 
+def test_a_test_that_runs_only_if_cmake_lists_it_is_proven(bench):
+    listed = "for t in $(cat CMakeLists.txt); do sh $t || exit 1; done\n"
+    bench.commit({"CMakeLists.txt": "tests/test_runs.sh\n", "run-tests.sh": listed})
+    bench.script("fix", f"{FIX}\necho tests/test_answer.sh >> CMakeLists.txt")
+
+    bench.reach("pr", "bugfix")
+
+    assert "**Proven:** with tests/test_answer.sh" in bench.pull_request().body
+
+
 @pytest.mark.parametrize(
     ("turn", "told"),
     [

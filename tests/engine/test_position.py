@@ -215,6 +215,8 @@ def test_codevs_verify_phase_is_past_the_merge():
 def test_later_phases_keep_the_checks_of_code_passing():
     assert due_checks(at(BUGFIX, "pr:build")) == [
         "fix.real_change",
+        "fix.lint",
+        "fix.types",
         "fix.build",
         "fix.tests",
         "fix.regression_test",
@@ -256,7 +258,8 @@ def test_a_check_that_is_added_to_a_passed_phase_is_owed_until_it_passes():
 def test_a_preapproved_phase_owes_no_checks():
     project = at(PIR, "implement:build", preapproved=("plan",))
 
-    assert due_checks(project) == ["implement.real_change", "implement.build", "implement.tests"]
+    names = ["real_change", "lint", "types", "build", "tests"]
+    assert due_checks(project) == [f"implement.{name}" for name in names]
 
 
 @pytest.mark.parametrize("command", [None, "a command of its own"])

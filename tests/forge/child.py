@@ -25,7 +25,7 @@ def main():
 
         process.pause = pause
         try:
-            forge = hosted_forge(ForgeSetting.model_validate(setting), remotes, "origin")
+            forge = hosted_forge(ForgeSetting.model_validate(setting), remotes, "origin", {})
             result = getattr(forge, method)(*arguments)
         except PorchError as error:
             result = error

@@ -1,10 +1,14 @@
 """What every hosted provider does: GitHub against the fake, Gitea against the real server."""
 
+import time
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import pytest
 
 from porch.errors import PorchError, Refused
+from porch.forge import remarks
+from tests.support.bench import until
 
 AWKWARD = "@file `id` $(id) {owner} \"quoted\" 'é' 🌱 \\n\n\n- second line"
 
@@ -108,14 +112,105 @@ def test_comments_of_every_kind_say_who_can_write(site, user):
     ]
     assert {(each.body, each.path, each.line) for each in comments[5:]} == {
         *((f"review {number}", None, None) for number in range(3)),
+        ("", None, None),
         ("see the line", None, None),
         ("rename this", "work.txt", 1),
     }
-    assert len({each.id for each in comments}) == len(comments) == 10
+    assert len({each.id for each in comments}) == len(comments) == 11
     access = {("owner", True), ("writer", True), ("outsider", False)}
     assert {(each.author, each.can_write) for each in comments} == access
     site.act_as("writer")
     assert {(each.author, each.can_write) for each in user.forge.comments(pull)} == access
+
+
+def test_only_what_asks_for_something_and_still_stands_is_a_request(site, user):
+    pull = user.propose()
+    number = pull.number
+
+    def requests():
+        return {comment.body for comment in remarks.requests(user.forge.comments(pull))}
+
+    site.dismiss(
+        number, site.review(number, "old", "writer", "REQUEST_CHANGES", [("work.txt", 1, "a")])
+    )
+    for thread in range(4):
+        site.review(number, "", lines=[("work.txt", 1, f"settled {thread}")])
+        site.resolve(number, f"settled {thread}")
+    site.comment(number, "LGTM, thanks! 🎉")
+    assert requests() == set()
+
+    site.review(number, "rename it", state="REQUEST_CHANGES", lines=[("work.txt", 1, "here")])
+    site.comment(number, "LGTM, but why?", by="owner")
+    assert requests() == {"rename it", "here", "LGTM, but why?"}
+
+    time.sleep(user.patience)  # Gitea's clock counts seconds.
+    site.review(number, "Fine as it is.", state="APPROVED", lines=[("work.txt", 1, "a nit")])
+    assert requests() == {"LGTM, but why?"}
+    assert [each.review.commit for each in user.forge.comments(pull) if each.verdict][
+        -1
+    ] == pull.head
+
+
+def test_only_the_required_jobs_count_where_there_are_any(site, user):
+    pull = user.propose()
+    site.set_status(pull.head, "unit", "success")
+    site.set_status(pull.head, "flaky", "failure")
+    assert [job.weight for job in user.forge.jobs(pull)] == ["usual", "usual"]
+
+    site.protect(checks=["unit"])
+
+    weights = [(job.name, job.weight) for job in user.forge.jobs(pull)]
+    assert weights == [("flaky", "optional"), ("unit", "required")]
+    assert user.forge.merge(pull) == "merged"
+
+
+@pytest.mark.parametrize("dismisses", [True, False])
+def test_the_approvals_that_a_push_would_void_are_known(site, user, dismisses):
+    site.protect(approvals=1, dismiss_stale=dismisses)
+    pull = user.propose()
+    site.review(pull.number, "", by="outsider", state="APPROVED")
+    assert user.forge.endangered_approvals(pull) is None
+    site.review(pull.number, "", state="APPROVED")
+
+    expected = (["writer"], True) if dismisses else None
+    assert user.forge.endangered_approvals(pull) == expected
+    site.act_as("writer")  # Only an administrator may read the rule.
+    assert user.forge.endangered_approvals(pull) == (["writer"], False)
+
+
+def test_a_force_push_leaves_a_trace(site, user):
+    pull = user.propose()
+    user.push(pull.branch, "third", start=pull.head)
+    until(lambda: user.forge.find(pull.branch).head != pull.head)
+    assert user.forge.last_force_push(pull) is None
+
+    user.git("push", "--force", site.url, f"{pull.head}:refs/heads/{pull.branch}")
+
+    user.forge.find(pull.branch)
+    until(lambda: user.forge.last_force_push(pull))
+
+
+def test_the_open_blockers_of_an_issue(site, user):
+    done, to_do, blocked = [site.create_issue(title) for title in ("Done", "To do", "Blocked")]
+    site.block(blocked, done)
+    site.block(blocked, to_do)
+    site.close(done)
+
+    assert user.forge.blockers(blocked) == [user.forge.issue(to_do).url]
+    assert user.forge.blockers(to_do) == []
+
+
+def test_an_issue_that_was_filed_is_found_again_unless_a_stranger_filed_it(site, user):
+    since = datetime(2020, 1, 1, tzinfo=UTC)
+    site.act_as("outsider")
+    user.forge.open_issue("Decoy", "the mark")
+    site.act_as("owner")
+    assert user.forge.issue_with("the mark", since, "owner") is None
+
+    filed = user.forge.open_issue("Later", "With the mark.")
+    site.close(filed.number)
+
+    assert user.forge.issue_with("the mark", since, "owner") == filed
 
 
 def test_merge_takes_only_the_given_head_and_can_be_repeated(site, user):

@@ -5,8 +5,10 @@ import pytest
 
 from porch.config.model import ForgeSetting
 from porch.errors import PorchError
-from porch.forge.address import parse_remote
-from porch.forge.detect import base_remote, hosted_forge
+from porch.forge.detect import hosted_forge, unrecognised_host
+from porch.repo import remotes
+from porch.repo.address import parse_remote
+from tests.support.components import system
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +18,7 @@ def no_login(monkeypatch, tmp_path):
 
 
 def detected(url, /, **setting):
-    forge = hosted_forge(ForgeSetting(**setting), {"origin": url}, "origin")
+    forge = hosted_forge(ForgeSetting(**setting), {"origin": url}, "origin", {})
     return forge and forge.name
 
 
@@ -80,7 +82,7 @@ def test_configuration_beats_detection():
     assert detected("https://github.com/o/r", provider="local") is None
     assert detected("https://example.com/o/r", provider="forgejo") == "forgejo"
     assert detected("work:o/r", url="https://github.com") == "github"
-    assert hosted_forge(ForgeSetting(provider="github"), {}, None) is None
+    assert hosted_forge(ForgeSetting(provider="github"), {}, None, {}) is None
 
 
 @pytest.mark.parametrize(
@@ -102,12 +104,66 @@ def test_settings_that_cannot_work_are_explained(url, setting, message):
         detected(url, **setting)
 
 
-def test_pull_requests_go_upstream_only_on_the_same_host():
-    origin = {"origin": "git@github.com:me/r.git"}
-    assert base_remote(origin, "origin") == "origin"
-    assert base_remote({**origin, "upstream": "https://github.com/o/r"}, "origin") == "upstream"
-    assert base_remote({**origin, "upstream": "https://codeberg.org/o/r"}, "origin") == "origin"
-    assert base_remote({"upstream": "https://github.com/o/r"}, None) is None
+MINE = "git@github.com:me/r.git"
+THEIRS = "https://github.com/o/r"
+
+
+@pytest.mark.parametrize(
+    ("urls", "push", "notes", "base"),
+    [
+        ({"origin": MINE}, "origin", {}, "origin"),
+        ({"origin": MINE, "upstream": THEIRS}, "origin", {}, "upstream"),
+        ({"origin": MINE, "upstream": "https://codeberg.org/o/r"}, "origin", {}, "origin"),
+        ({"origin": THEIRS, "mine": MINE}, "mine", {}, "origin"),
+        ({"origin": MINE, "team": THEIRS}, "origin", {}, "origin"),
+        ({"origin": MINE, "team": THEIRS}, "origin", {"team": "base"}, "team"),
+        ({"origin": MINE, "team": THEIRS}, "origin", {"origin": "O/r"}, "team"),
+        ({"origin": MINE, "upstream": THEIRS}, "origin", {"origin": "base"}, "origin"),
+        ({"upstream": THEIRS}, None, {}, None),
+    ],
+)
+def test_pull_requests_go_where_gh_would_send_them(urls, push, notes, base):
+    settings = {f"remote.{name}.gh-resolved": note for name, note in notes.items()}
+
+    assert remotes.base_remote(urls, push, settings) == base
+
+
+def test_a_default_repository_without_a_remote_is_explained():
+    settings = {"remote.origin.gh-resolved": "o/r"}
+    with pytest.raises(PorchError, match="is o/r, which no remote leads to"):
+        hosted_forge(ForgeSetting(), {"origin": MINE}, "origin", settings)
+
+
+def test_an_alias_is_resolved_as_ssh_and_git_do(monkeypatch, tmp_path):
+    # ssh takes the home folder from the list of users, and not from HOME.
+    hosts = "Host github-work\n HostName github.com\nHost tea\n HostName gitea.example.com\n"
+    (tmp_path / "config").write_text(hosts)
+    (tmp_path / "ssh").write_text(f'#!/bin/sh\nexec {system("ssh")} -F {tmp_path}/config "$@"\n')
+    (tmp_path / "ssh").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    rewrite = {"url.git@github-work:.insteadof": "work:"}
+
+    assert detected("git@github-work:o/r.git") == "github"
+    assert detected("ssh://git@tea/o/r") == "gitea"
+    assert detected("https://github-work/o/r") is None
+    assert hosted_forge(ForgeSetting(), {"origin": "work:o/r"}, "origin", rewrite).name == "github"
+
+
+@pytest.mark.parametrize(
+    ("url", "setting", "warns"),
+    [
+        ("https://me:s3cret@git.example.com/o/r", {}, True),
+        ("git@git.example.com:o/r", {}, True),
+        ("git@git.example.com:o/r", {"provider": "local"}, False),
+        ("https://github.com/o/r", {}, False),
+        ("/srv/o/r.git", {}, False),
+    ],
+)
+def test_a_host_that_is_taken_for_local_gets_a_warning(url, setting, warns):
+    warning = unrecognised_host(ForgeSetting(**setting), url, {}) or ""
+
+    assert ("runs at git.example.com, so it opens no pull request" in warning) == warns
+    assert "s3cret" not in warning
 
 
 def test_github_does_not_pay_for_httpx():

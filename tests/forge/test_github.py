@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from porch.errors import NotInstalled, PorchError, Refused
-from tests.support import github_api, github_description
+from tests.support import github_api, github_description, github_graphql
 
 
 @pytest.fixture
@@ -262,23 +262,82 @@ def test_a_linear_history_gets_no_merge_commit(site, user, how):
 
 
 def test_a_ruleset_narrows_the_methods(site, user):
-    flags = [
-        "dismiss_stale_reviews_on_push",
-        "require_code_owner_review",
-        "require_last_push_approval",
-    ]
-    parameters = dict.fromkeys([*flags, "required_review_thread_resolution"], False)
-    parameters |= {"required_approving_review_count": 0, "allowed_merge_methods": ["squash"]}
-    site.rules = [{"type": "pull_request", "parameters": parameters}]
+    site.add_review_rule(allowed_merge_methods=["squash"])
     user.forge.merge(user.propose())
     assert user.on_server("rev-list", "--count", "main") == "2"
 
 
-def test_a_queue_a_draft_and_another_base_are_refused(site, user):
+@pytest.mark.parametrize("rule", ["dismiss_stale_reviews_on_push", "require_last_push_approval"])
+def test_a_ruleset_voids_approvals_at_a_push(site, user, rule):
+    site.add_review_rule(required_approving_review_count=1, **{rule: True})
+    pull = user.propose()
+    site.review(pull.number, "", state="APPROVED")
+
+    assert user.forge.endangered_approvals(pull) == (["writer"], True)
+
+    head = user.push(pull.branch, "third", start=pull.head)
+    with pytest.raises(Refused, match="protection of main"):
+        user.forge.merge(replace(pull, head=head))
+
+
+@pytest.mark.parametrize(
+    ("ending", "state", "weight"),
+    [("success", "failed", "optional"), ("failure", "failed", "usual"), (None, "pending", "usual")],
+)
+def test_a_red_job_is_judged_by_the_end_of_its_workflow(site, user, ending, state, weight):
+    pull = user.propose()
+    workflow = site.add_check_run(pull.head, "nightly", "failure", workflow=1)
+    workflow |= {"conclusion": ending, "status": "completed" if ending else "in_progress"}
+
+    assert [(job.state, job.weight) for job in user.forge.jobs(pull)] == [(state, weight)]
+
+
+def test_a_job_that_may_fail_does_not_hide_a_namesake(site, user):
+    pull = user.propose()
+    site.add_check_run(pull.head, "test", "failure", workflow=1)["conclusion"] = "success"
+    site.add_check_run(pull.head, "test", None, workflow=2)
+
+    assert user.forge.jobs(pull)[0][:2] == ("test", "pending")
+
+
+def test_to_be_in_a_queue_is_not_to_be_merged(site, user):
     pull = user.propose()
     site.rules = [{"type": "merge_queue"}]
-    with pytest.raises(Refused, match="has a merge queue"):
+    site.protect(approvals=1)
+    with pytest.raises(Refused, match="rule violations"):
         user.forge.merge(pull)
+    assert not user.forge.is_queued(pull)
+    site.review(pull.number, "", state="APPROVED")
+
+    assert [user.forge.merge(pull), user.forge.merge(pull)] == ["queued", "queued"]
+
+    assert user.forge.is_queued(pull)
+    assert site.queue == [pull.number]
+
+
+def test_only_the_bottom_of_a_stack_is_merged(site, user):
+    lower = user.propose()
+    user.push("upper", "third", start=lower.head)
+    upper = user.forge.open("upper", lower.branch, "On top", "")
+    for pull in (lower, upper):
+        site.issues[pull.number]["stack"] = {"base": {"ref": "main"}}
+
+    with pytest.raises(Refused, match="also merge the pull requests beneath it"):
+        user.forge.merge(upper)
+    assert user.forge.merge(lower) == "merged"
+
+    assert user.on_server("rev-parse", "main^2") == lower.head
+
+
+def test_a_server_too_old_for_queues_still_merges(site, user, monkeypatch):
+    error = {"message": "No such field", "extensions": {"code": "undefinedField"}}
+    monkeypatch.setattr(github_graphql, "answer", lambda *_: {"errors": [error]})
+
+    assert user.forge.merge(user.propose()) == "merged"
+
+
+def test_a_draft_and_another_base_are_refused(site, user):
+    pull = user.propose()
     site.issues[pull.number]["draft"] = True
     with pytest.raises(Refused, match="is a draft"):
         user.forge.merge(pull)

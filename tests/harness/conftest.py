@@ -65,6 +65,9 @@ class Rig:
         self.settings = {"porch": {"agent": {"timeout": 40}}}
         self.events = []
 
+    def use_vendor(self):
+        agents.use_vendor(self.name, self.env, self.project.root / "home", self.model.url)
+
     def command(self, job, prompt, harness=None):
         exchange = self.project.root / f"{job.folder.name}.in"
         exchange.write_bytes(pickle.dumps((self.settings, harness or self.name, job, prompt)))

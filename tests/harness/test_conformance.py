@@ -1,6 +1,7 @@
 """What every built-in harness must do, with the real CLI, judged by what the model received."""
 
 import json
+import re
 import uuid
 from datetime import UTC, datetime, timedelta
 
@@ -15,6 +16,12 @@ from tests.support.model_server import TOKENS_PER_CALL, Fail, Hang, Shell, Tool
 pytestmark = pytest.mark.parametrize("name", BUILT_IN)
 
 MODELS = {"opencode": "scripted/other-model"}
+SET_BY_PORCH = (
+    "GEMINI_CLI_TRUST_WORKSPACE",
+    "GROK_MAX_RETRIES",
+    "GROK_TURN_TRANSIENT_RETRY",
+    "OPENCODE_CONFIG_CONTENT",
+)
 OWN_FLAGS = {
     "claude": "claude --model other-model --append-system-prompt 'Be brief.' --allowedTools Read",
     "codex": "codex -s workspace-write -a never -c 'developer_instructions=\"Be brief.\"'",
@@ -58,7 +65,7 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     fetch = (
         f"node -e \"fetch('{rig.model.url}').then(r => console.log(String(r.status)))\" > fetched"
     )
-    work = f'echo "$PORCH_ROLE" > made; mkdir -p ~/.cache/tool; {fetch}'
+    work = f'echo "$PORCH_ROLE" > made; mkdir -p ~/.cache/tool; env > ~/env; {fetch}'
     first = rig.turn(
         "Paint the fence.\n" + "Mind the roses. " * 10_000 + "Then rest.", [Shell(work), "Painted."]
     )
@@ -81,6 +88,10 @@ def test_a_builder_works_in_its_worktree_and_resumes(rig, name, project):
     assert 'echo "$PORCH_ROLE" > made' in acted
     assert first.tokens == 2 * TOKENS_PER_CALL
     assert (first.usd is not None) == providers.load(name).capabilities.cost
+    # No price list has this model, and that is not a cost of 0.
+    assert (first.model, first.estimated_usd) == (MODELS.get(name, "other-model"), None)
+    own = re.findall(rf"(?m)^({name.upper()}\w*)=", (project.root / "home/env").read_text())
+    assert set(own) - {*rig.env, *providers.markers(), *SET_BY_PORCH} == set()
 
     second = rig.turn("Now the gate.", ["Gate done."], conversation=first.conversation)
 

@@ -40,6 +40,23 @@ NOW = datetime(2030, 12, 30, 12, 0, tzinfo=UTC)
         ("You've hit your limit · resets 2pm (Nowhere/Land)", None),
         ("You've hit your limit · resets Feb 31, 2pm", None),
         ("Credit balance is too low", None),
+        (
+            "You've hit your 5-hour limit · resets 11:41am (UTC)",
+            datetime(2030, 12, 31, 11, 41, tzinfo=UTC),
+        ),
+        ("You're out of usage credits · resets 2pm (UTC)", datetime(2030, 12, 30, 14, tzinfo=UTC)),
+        (
+            "API usage limits. You will regain access on 2031-01-01 at 00:00 UTC.",
+            datetime(2031, 1, 1, tzinfo=UTC),
+        ),
+        (
+            "Usage limit reached. It resets at 2031-01-01T09:30:00+02:00",
+            datetime(2031, 1, 1, 7, 30, tzinfo=UTC),
+        ),
+        ("API usage limits. You will regain access on 2031-02-31 at 00:00 UTC.", None),
+        ("You hit your spend cap set by the owner of your workspace.", None),
+        ("Your API project has reached its spend limit.", None),
+        ("You exceeded your current quota, please check your plan and billing details.", None),
     ],
 )
 def test_usage_limits(message, until):
@@ -55,6 +72,9 @@ def test_usage_limits(message, until):
             "passing",
         ),
         ("API Error: 529 busy", "passing"),
+        ("Server is temporarily limiting requests (not your usage limit): Rate limited", "passing"),
+        ("You have hit your per-minute rate limit.", "passing"),
+        ("You exceeded your current quota.\nPlease retry in 34.2s.", "passing"),
         ("Not logged in · Please run /login", "login"),
         ("API key not valid. Please pass a valid API key.", "login"),
         ("API Error: 400 prompt is too long: 401429 tokens", "crash"),

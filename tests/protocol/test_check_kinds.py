@@ -17,7 +17,7 @@ def test_a_command_of_ones_own_lasts_and_binds_to_the_whole_tree():
     assert kind.lasts and kind.reusable
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"lint", "types"}))
 @pytest.mark.parametrize(
     ("check", "method"), [(WITH_COMMAND, "command"), (WITH_HEADINGS, "headings")]
 )
@@ -28,6 +28,11 @@ def test_a_built_in_that_is_redefined_keeps_its_role(name, check, method):
     assert kind.needs_document == (method == "headings")
     for role in ("binds_to", "detects", "proves_fix", "needs_pull_request"):
         assert getattr(kind, role) == getattr(BUILT_IN[name], role)
+
+
+@pytest.mark.parametrize("name", ["lint", "types"])
+def test_a_command_under_the_name_of_a_linter_is_like_any_other(name):
+    assert WITH_COMMAND.kind(name) == WITH_COMMAND.kind("anything")
 
 
 def test_a_build_may_be_absent_only_if_it_has_no_command():

@@ -18,7 +18,7 @@ def folder(bench, main=None, configured=None):
 
 
 @pytest.mark.parametrize(
-    "file", ["package.json", "web/tsconfig.json", "a/b/conftest.py", "go.work"]
+    "file", ["package.json", "web/tsconfig.json", "a/b/conftest.py", "go.work", "App.slnx"]
 )
 def test_a_tool_that_searches_the_tree_moves_worktrees_out_of_the_main_checkout(bench, file):
     assert folder(bench) == bench.root / ".builders"

@@ -195,3 +195,11 @@ def test_findings_without_a_verdict_reach_the_builder_and_the_gate(bench, ending
     assert "unsure gave no clear verdict" in shown
     assert "F1 [blocking] app.py:3 It loses data." in shown
     assert FINDING in next(bench.record_path().parent.glob("*-unsure.txt")).read_text()
+
+
+def test_a_name_keeps_its_underscore():
+    reply = "- [minor] a/__init__.py:1 It is below _irregular.\n- [minor] Use class_ here.\n"
+
+    findings = read_opinion("x", f"{reply}VERDICT: _COMMENT_").findings
+
+    assert [finding.text for finding in findings] == ["It is below _irregular.", "Use class_ here."]

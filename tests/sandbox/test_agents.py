@@ -1,6 +1,7 @@
 """The real CLIs inside the sandboxes. Only the model is scripted."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -8,7 +9,7 @@ import pytest
 from porch.status.text import parse_status
 from tests.harness.test_servers import DISCOVERY
 from tests.support import mcp_server
-from tests.support.bench import FIX, REVIEW
+from tests.support.bench import FIX, REVIEW, until
 from tests.support.model_server import Fail, Shell
 
 DOCUMENT = f"mkdir -p codev/reviews; cat > \"$PORCH_ARTIFACT\" <<'END'\n{REVIEW}END"
@@ -169,3 +170,47 @@ def test_codex_goes_on_with_its_conversation_in_a_new_container(bench, confined,
     bench.porch("run", 1, status=1)
 
     assert ("assistant", "<signal>BLOCKED:which towel?</signal>") in model.requests[-1].history
+
+
+@pytest.mark.parametrize("kind", ["bwrap"])
+def test_bedrock_has_its_credentials_inside(bench, confined, model):
+    confined.use("claude", model)
+    bench.configure({"sandbox": {"env": ["AWS_EC2_METADATA_DISABLED"]}})
+    keys = "[work]\naws_access_key_id = DUMMYID\naws_secret_access_key = dummy\n"
+    bench.env |= {
+        "CLAUDE_CODE_USE_BEDROCK": "1",
+        "ANTHROPIC_BEDROCK_BASE_URL": model.url,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_REGION": "eu-west-3",
+        "AWS_PROFILE": "work",
+        "AWS_SHARED_CREDENTIALS_FILE": str(bench.write(".aws/credentials", keys, bench.home)),
+    }
+
+    run = bench.spawn("run", 1, "--task", "Answer 42")
+    until(lambda: model.unknown or run.poll() is not None)
+
+    assert re.search(r"Credential=DUMMYID/\d+/eu-west-3/bedrock", str(model.unknown))
+
+
+@pytest.mark.parametrize("kind", ["bwrap"])
+def test_vertex_has_its_settings_inside_and_no_other_cloud_has(bench, confined, model):
+    confined.use("claude", model)
+    key_file = bench.write("google.json", '{"note": "a dummy account"}', bench.home)
+    bench.env |= {
+        "CLAUDE_CODE_USE_VERTEX": "1",
+        "CLAUDE_CODE_SKIP_VERTEX_AUTH": "1",
+        "ANTHROPIC_VERTEX_BASE_URL": model.url,
+        "ANTHROPIC_VERTEX_PROJECT_ID": "dummy",
+        "CLOUD_ML_REGION": "europe-west9",
+        "GOOGLE_APPLICATION_CREDENTIALS": str(key_file),
+        "AWS_SECRET_ACCESS_KEY": "for another cloud",
+    }
+    look = 'cat "$GOOGLE_APPLICATION_CREDENTIALS"; env'
+    model.script = [[Shell("sh look.sh"), "<signal>BLOCKED:enough</signal>"]]
+    bench.commit({"look.sh": look})
+
+    assert "enough" in bench.start("air", status=1).err
+
+    assert "/locations/europe-west9/" in model.requests[0].path
+    secrets = ["a dummy account", "for another cloud"]
+    assert seen(model, secrets) == ["a dummy account"]

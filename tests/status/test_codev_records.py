@@ -1,6 +1,7 @@
 """Records that Codev wrote."""
 
 import pytest
+from ruamel.yaml import YAML
 
 from porch.actions import hand_in
 
@@ -62,7 +63,7 @@ def test_an_unfinished_codev_project_goes_on_and_keeps_its_lines(bench):
     kept = path.read_text().splitlines()
     changed = [line.partition(":")[0] for line in CODEV_RECORD.splitlines() if line not in kept]
     assert changed == ["build_complete", "updated_at"]
-    assert bench.test_runs == 1
+    assert YAML(typ="safe").load(path)["checks"]["implement"]["tests"]["outcome"] == "passed"
     bench.approve_gate(id="87")
     report = bench.audit("87")
     assert report.gaps == []

@@ -9,6 +9,7 @@ the system's ordinary tools, and no other agent even if one is installed beside 
 `namespace.prefix`.
 """
 
+import base64
 import json
 import os
 import subprocess
@@ -45,6 +46,11 @@ def install(name, home, url, trusted=()):
     (folder / name).symlink_to(_unpacked_grok() if name == "grok" else executable)
     (folder / "node").symlink_to(system("node"))
     return _CONFIGURE[name](home, url, [str(path) for path in trusted]), folder
+
+
+def use_vendor(name, variables, home, url):
+    """Change an installed CLI to its maker's own provider and usual login, still at `url`."""
+    _USE_VENDOR[name](variables, home, url)
 
 
 def _ordinary_tools(home):
@@ -97,7 +103,7 @@ def _codex(home, url, trusted):
         "analytics.enabled = false",
         "features.plugins = false",
         f'model_providers.scripted = {{name = "scripted", base_url = "{url}/v1", '
-        'env_key = "SCRIPTED_KEY"}',
+        'env_key = "SCRIPTED_KEY", request_max_retries = 0}',
         *(f'projects.{json.dumps(path)}.trust_level = "trusted"' for path in trusted),
     ]
     _write(home / ".codex/config.toml", "\n".join(lines) + "\n")
@@ -148,6 +154,45 @@ def _grok(home, url, trusted):
     return {"XAI_API_KEY": KEY, "GROK_TELEMETRY_ENABLED": "0", "GROK_DISABLE_AUTOUPDATER": "1"}
 
 
+def _claude_subscription(variables, home, url):
+    del variables["ANTHROPIC_API_KEY"]
+    variables["CLAUDE_CODE_OAUTH_TOKEN"] = KEY
+
+
+def _codex_with_chatgpt(variables, home, url):
+    lines = [
+        f'openai_base_url = "{url}/v1"',
+        f'chatgpt_base_url = "{url}/backend-api"',
+        "check_for_update_on_startup = false",
+        "analytics.enabled = false",
+        "features = {plugins = false, apps = false, enable_request_compression = false}",
+    ]
+    _write(home / ".codex/config.toml", "\n".join(lines) + "\n")
+    account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": KEY}
+    token = _unsigned_token({"exp": 4_000_000_000, "https://api.openai.com/auth": account})
+    tokens = {"id_token": token, "access_token": token, "refresh_token": KEY, "account_id": KEY}
+    login = {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2099-01-01T00:00:00Z"}
+    _write(home / ".codex/auth.json", login)
+    del variables["SCRIPTED_KEY"]
+
+
+def _unsigned_token(claims):
+    parts = [json.dumps({"alg": "none"}), json.dumps(claims), KEY]
+    return ".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts)
+
+
+def _opencode_on_openai(variables, home, url):
+    provider = {"options": {"baseURL": f"{url}/v1"}}
+    settings = {"model": "openai/gpt-5", "share": "disabled", "provider": {"openai": provider}}
+    _write(home / ".config/opencode/opencode.json", settings)
+    variables["OPENAI_API_KEY"] = KEY
+
+
+_USE_VENDOR = {
+    "claude": _claude_subscription,
+    "codex": _codex_with_chatgpt,
+    "opencode": _opencode_on_openai,
+}
 _CONFIGURE = {
     "claude": _claude,
     "codex": _codex,

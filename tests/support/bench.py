@@ -183,7 +183,8 @@ class Bench:
         self.write("tests/test_runs.sh", "sh answer.sh\n")
         self.write(
             "run-tests.sh",
-            'echo run >> "$HOME/../test-runs"\nfor t in tests/*.sh; do sh $t || exit 1; done\n',
+            '[ "$(cat answer.sh)" = "echo 41" ] || echo run >> "$HOME/../test-runs"\n'
+            "for t in tests/*.sh; do sh $t || exit 1; done\n",
         )
         self.write(".codev/config.json", json.dumps(self.config))
         self.git("add", "-A")
@@ -322,6 +323,7 @@ class Bench:
 
     @property
     def test_runs(self):
+        """How often the tests have run on an answer other than the base's."""
         path = self.top / "test-runs"
         return len(path.read_text().split()) if path.exists() else 0
 

@@ -16,9 +16,11 @@ porch then acts as `owner`. `writer` is a collaborator, and `outsider` has only 
 import http.client
 import itertools
 import json
+import sqlite3
 import subprocess
 import time
 from base64 import b64encode
+from contextlib import closing
 
 import pytest
 
@@ -187,6 +189,17 @@ class Repository:
     def close(self, number):
         self.api("PATCH", f"/issues/{number}", {"state": "closed"})
 
+    def block(self, number, blocker):
+        owner, name = self.slug.split("/")
+        request = {"owner": owner, "repo": name, "index": blocker}
+        self.api("POST", f"/issues/{number}/dependencies", request)
+
+    def issue(self, number):
+        return self.api("GET", f"/issues/{number}")
+
+    def conversation(self, number):
+        return [comment["body"] for comment in self.api("GET", f"/issues/{number}/comments")]
+
     def pull(self, number):
         """The pull request as the API gives it."""
         return self.api("GET", f"/pulls/{number}")
@@ -200,23 +213,35 @@ class Repository:
         )
 
     def comment(self, number, text, by="writer"):
-        self.api("POST", f"/issues/{number}/comments", {"body": text}, by)
+        return self.api("POST", f"/issues/{number}/comments", {"body": text}, by)
 
-    def review(self, number, text, by="writer", state="COMMENT", lines=()):
-        """`state` is COMMENT, APPROVED or PENDING. `lines` holds (path, line, text)."""
+    def edit(self, comment, text):
+        time.sleep(1)  # Its clock counts seconds.
+        self.api("PATCH", f"/issues/comments/{comment['id']}", {"body": text})
+
+    def review(self, number, text, by="writer", state="COMMENT", lines=(), commit=None):
+        """`state` is COMMENT, APPROVED, REQUEST_CHANGES or PENDING.
+
+        `lines` holds (path, line, text). `commit` is the head that the reviewer's page showed.
+        """
         comments = [
             {"path": path, "new_position": line, "body": body} for path, line, body in lines
         ]
-        self.api(
-            "POST",
-            f"/pulls/{number}/reviews",
-            {"event": state, "body": text, "comments": comments},
-            by,
-        )
+        review = {"event": state, "body": text, "comments": comments, "commit_id": commit or ""}
+        return self.api("POST", f"/pulls/{number}/reviews", review, by)
 
-    def protect(self, checks=(), approvals=0):
+    def dismiss(self, number, review):
+        self.api("POST", f"/pulls/{number}/reviews/{review['id']}/dismissals", {"message": "Old."})
+
+    def resolve(self, number, text):
+        """Resolve the thread that begins with this line comment. Only the web page can."""
+        with closing(sqlite3.connect(self.server.home / "gitea.db", timeout=20)) as db, db:
+            db.execute("UPDATE comment SET resolve_doer_id = poster_id WHERE content = ?", [text])
+
+    def protect(self, checks=(), approvals=0, dismiss_stale=False):
         """Protect `main`, by a rule that an administrator could override."""
         rule = {"enable_status_check": bool(checks), "status_check_contexts": list(checks)}
+        rule["dismiss_stale_approvals"] = dismiss_stale
         self.api(
             "POST",
             "/branch_protections",

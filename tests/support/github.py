@@ -35,6 +35,7 @@ class GitHub:
     def __init__(self, namespace, home):
         system("gh")
         pinned("api.github.com.json")
+        pinned("schema.graphql")
         self.namespace, self.home = namespace, home
         self.lock = threading.RLock()
         self.accounts = {f"dummy-{user}-token": user for user in _PERMISSIONS}
@@ -44,6 +45,8 @@ class GitHub:
         self.methods = ("merge", "rebase", "squash")
         self.computing = 0
         """How many more looks at a pull request find its mergeability unknown."""
+        self.deletes_merged_branches = False
+        self.force_pushes, self.queue, self.merge_requests = [], [], {}
         self.stale_head = None
         """What open pull requests show as their head, in place of the branch's tip."""
         self._ids = itertools.count(1)
@@ -71,7 +74,7 @@ class GitHub:
             "SSL_CERT_FILE": str(self.home / "certificate.pem"),
         }
 
-    def create_issue(self, title, body="", labels=()):
+    def create_issue(self, title, body="", labels=(), by="owner"):
         number = len(self.issues) + 1
         fields = {
             "title": title,
@@ -79,6 +82,8 @@ class GitHub:
             "labels": list(labels),
             "state": "open",
             "comments": [],
+            "blockers": [],
+            "by": by,
         }
         self.issues[number] = {"number": number, **fields}
         return number
@@ -88,6 +93,15 @@ class GitHub:
 
     def close(self, number):
         self.issues[number]["state"] = "closed"
+
+    def block(self, number, blocker):
+        self.issues[number]["blockers"].append(blocker)
+
+    def issue(self, number):
+        return self.issues[number]
+
+    def conversation(self, number):
+        return [comment["body"] for comment in self.issues[number]["comments"]]
 
     def pull(self, number):
         """The pull request as the API gives it."""
@@ -106,24 +120,53 @@ class GitHub:
 
     def comment(self, number, text, by="writer"):
         comment = self._remark(text, by, "created_at")
+        comment["updated_at"] = comment["created_at"]
         self.issues[number]["comments"].append(comment)
         return comment
 
-    def review(self, number, text, by="writer", state="COMMENT", lines=()):
-        """`state` is COMMENT, APPROVED or PENDING. `lines` holds (path, line, text)."""
-        review = self._remark(text, by, "submitted_at") | {
-            "state": state.replace("COMMENT", "COMMENTED")
-        }
+    def edit(self, comment, text):
+        comment |= {"body": text, "updated_at": self._now()}
+
+    def review(self, number, text, by="writer", state="COMMENT", lines=(), commit=None):
+        """`state` is COMMENT, APPROVED, REQUEST_CHANGES or PENDING.
+
+        `lines` holds (path, line, text). `commit` is the head that the reviewer's page showed.
+        """
+        names = {"COMMENT": "COMMENTED", "REQUEST_CHANGES": "CHANGES_REQUESTED"}
+        head = self.head(self.issues[number])
+        review = self._remark(text, by, "submitted_at")
+        review |= {"state": names.get(state, state), "commit_id": commit or head}
         if state == "PENDING":
             del review["submitted_at"]
         self.issues[number]["reviews"].append(review)
         for path, line, body in lines:
             place = {"path": path, "line": line, "pull_request_review_id": review["id"]}
             self.issues[number]["lines"].append(self._remark(body, by, "created_at") | place)
+        return review
 
-    def protect(self, checks=(), approvals=0, linear=False):
+    def dismiss(self, number, review):
+        review["state"] = "DISMISSED"
+
+    def resolve(self, number, text):
+        """Resolve the thread that begins with this line comment."""
+        [line] = [line for line in self.issues[number]["lines"] if line["body"] == text]
+        self.issues[number]["resolved"].append(line["id"])
+
+    def protect(self, checks=(), approvals=0, linear=False, dismiss_stale=False):
         """Protect `main`, by a rule that an administrator could override."""
         self.protection = {"checks": list(checks), "approvals": approvals, "linear": linear}
+        self.protection["dismiss_stale"] = dismiss_stale
+
+    def add_review_rule(self, **parameters):
+        """Give `main` a ruleset about pull requests."""
+        flags = ["dismiss_stale_reviews_on_push", "require_last_push_approval"]
+        flags += ["require_code_owner_review", "required_review_thread_resolution"]
+        defaults = dict.fromkeys(flags, False) | {"required_approving_review_count": 0}
+        self.rules.append({"type": "pull_request", "parameters": defaults | parameters})
+
+    def has_rule(self, type, parameter=None):
+        rules = [rule for rule in self.rules if rule["type"] == type]
+        return any(parameter is None or rule["parameters"][parameter] for rule in rules)
 
     def allow(self, *methods):
         self.methods = methods
@@ -139,7 +182,7 @@ class GitHub:
     ):
         """Running if `conclusion` is None; an Actions job if it has a `workflow` number.
 
-        `notes` holds annotations as (path, line, text).
+        `notes` holds annotations as (path, line, text). Returns the workflow's run.
         """
         number, suite = next(self._ids), next(self._ids)
         self.logs[number] = log
@@ -151,8 +194,11 @@ class GitHub:
         app = {"slug": "github-actions" if workflow else "other-ci"}
         output = {"summary": summary, "annotations_count": len(notes)}
         self.check_runs.append({**run, **state, "app": app, "output": output})
-        if workflow:
-            self.add_workflow_run(commit, workflow, conclusion)["check_suite_id"] = suite
+        if not workflow:
+            return None
+        workflow_run = self.add_workflow_run(commit, workflow, conclusion)
+        workflow_run["check_suite_id"] = suite
+        return workflow_run
 
     def add_workflow_run(self, commit, workflow, conclusion):
         """One that has no check run."""
@@ -194,9 +240,9 @@ class GitHub:
         )
 
     def create_pull(self, branch, base, title, body, source=slug):
-        number = self.create_issue(title, body)
+        number = self.create_issue(title, body, by=source.partition("/")[0])
         self.issues[number] |= {"branch": branch, "base": base, "source": source, "draft": False}
-        self.issues[number] |= {"merged_at": None, "reviews": [], "lines": []}
+        self.issues[number] |= {"merged_at": None, "reviews": [], "lines": [], "resolved": []}
         self.head(self.issues[number])
         return number
 
@@ -207,6 +253,8 @@ class GitHub:
         if (tip := self.tip(pull["branch"], pull["source"])) and tip != pull.get("head"):
             refspec = f"+refs/heads/{pull['branch']}:refs/pull/{pull['number']}/head"
             self._git("fetch", self.repositories[pull["source"]], refspec)
+            if "head" in pull:
+                self._note_push(pull, tip)
             pull["head"] = tip
         return self.stale_head or pull["head"]
 
@@ -227,11 +275,11 @@ class GitHub:
             for run in self.check_runs
             if (run["head_sha"], run["conclusion"]) == (head, "success")
         }
-        approvals = sum(review["state"] == "APPROVED" for review in pull["reviews"])
-        if set(self.protection.get("checks", [])) - passed or approvals < self.protection.get(
-            "approvals", 0
-        ):
+        if set(self._required_checks()) - passed or self._lacks_approvals(pull):
             return "blocked"
+        reported = {run["name"] for run in self.check_runs if run["head_sha"] == head}
+        if (reported | self.statuses.get(head, {}).keys()) - passed:
+            return "unstable"
         return "clean"
 
     def merge(self, pull, method, title=None, body=None):
@@ -250,6 +298,10 @@ class GitHub:
             commit = self._git("commit-tree", self._merged_tree(pull), *parents, "-m", message)
         self._git("update-ref", f"refs/heads/{pull['base']}", commit, base)
         pull |= {"state": "closed", "merged_at": self._now()}
+        if pull["number"] in self.queue:
+            self.queue.remove(pull["number"])
+        if self.deletes_merged_branches:
+            self._git("update-ref", "-d", f"refs/heads/{pull['branch']}")
         for number in re.findall(
             r"(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?) #(\d+)", pull["body"]
         ):
@@ -260,6 +312,33 @@ class GitHub:
     def stop(self):
         self._server.shutdown()
         self._server.server_close()
+
+    def _note_push(self, pull, tip):
+        if self._git("merge-base", pull["head"], tip, check=False) != pull["head"]:
+            self.force_pushes.append(
+                {"ref": f"refs/heads/{pull['branch']}", "timestamp": self._now()}
+            )
+        by_ruleset = self.has_rule("pull_request", "dismiss_stale_reviews_on_push")
+        if by_ruleset or self.protection.get("dismiss_stale"):
+            for review in pull["reviews"]:
+                if review["state"] == "APPROVED":
+                    review["state"] = "DISMISSED"
+
+    def _required_checks(self):
+        yield from self.protection.get("checks", [])
+        for rule in self.rules:
+            for check in rule.get("parameters", {}).get("required_status_checks", []):
+                yield check["context"]
+
+    def _lacks_approvals(self, pull):
+        approvals = [review for review in pull["reviews"] if review["state"] == "APPROVED"]
+        is_head_approved = pull["head"] in [review["commit_id"] for review in approvals]
+        if self.has_rule("pull_request", "require_last_push_approval") and not is_head_approved:
+            return True
+        needed = [self.protection.get("approvals", 0)]
+        for rule in self.rules:
+            needed.append(rule.get("parameters", {}).get("required_approving_review_count", 0))
+        return len(approvals) < max(needed)
 
     def _merged_tree(self, pull):
         return self._git(

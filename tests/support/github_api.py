@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from tests.support import github_description
+from tests.support import github_description, github_graphql
 
 # Short pages, so that a few items show whether a client reads them all.
 PAGE_SIZE = 3
@@ -32,6 +32,8 @@ class Request:
     headers: dict
     """Of the reply."""
     url: str
+    status: int | None = None
+    """Of the reply, if it is not the usual one."""
 
     def page(self, items):
         number = int(self.query.get("page", 1))
@@ -56,6 +58,9 @@ class Handler(BaseHTTPRequestHandler):
         if path.startswith("/logs/"):
             return self.send(200, {"Content-Type": "text/plain"}, hub.logs[int(path[6:])].encode())
         body = json.loads(self.receive() or "null")
+        if path in ("/graphql", "/api/graphql"):
+            reply = json.dumps(github_graphql.answer(hub, body, PAGE_SIZE))
+            return self.send(200, {"Content-Type": "application/json"}, reply.encode())
         query, headers = (
             dict(parse_qsl(parts.query)),
             {"Content-Type": "application/json; charset=utf-8"},
@@ -77,9 +82,9 @@ class Handler(BaseHTTPRequestHandler):
                 if user is None:
                     raise Failure(401, "Bad credentials")
                 found(f"{owner}/{name}" in hub.repositories)
-                reply = answer(
-                    hub, Request(user, f"{owner}/{name}", query, body, headers, url), *arguments
-                )
+                request = Request(user, f"{owner}/{name}", query, body, headers, url)
+                reply = answer(hub, request, *arguments)
+                status = request.status or status
                 reply = github_description.padded(self.command, template, status, reply)
             except Failure as failure:
                 status, reply = failure.status, failure.body
@@ -135,6 +140,7 @@ def _issue(hub, issue):
     return {
         **{key: issue[key] for key in ("number", "title", "state")},
         "body": issue["body"] or None,
+        "user": hub.user(issue["by"]),
         "labels": [{"name": name} for name in issue["labels"]],
         "html_url": f"https://{hub.host}/{hub.slug}/{kind}/{issue['number']}",
     }
@@ -190,6 +196,25 @@ def issues(hub, request):
     return [_issue_or_pull(hub, issue) for issue in request.page(chosen[::-1])]
 
 
+@route("POST", "/issues", 201)
+def open_issue(hub, request):
+    number = hub.create_issue(request.body["title"], request.body["body"], by=request.user)
+    return _issue(hub, hub.issues[number])
+
+
+@route("GET", "/issues/{issue_number}/dependencies/blocked_by")
+def blockers(hub, request, number):
+    numbers = request.page(hub.issues[int(number)]["blockers"])
+    return [_issue(hub, hub.issues[blocker]) for blocker in numbers]
+
+
+@route("GET", "/activity")
+def activity(hub, request):
+    assert request.query["activity_type"] == "force_push"
+    pushes = [push for push in hub.force_pushes if push["ref"] == request.query["ref"]]
+    return [push | {"activity_type": "force_push"} for push in reversed(pushes)]
+
+
 @route("GET", "/issues/{issue_number}")
 def issue(hub, request, number):
     return _issue_or_pull(hub, found(hub.issues.get(int(number))))
@@ -239,6 +264,8 @@ def pull(hub, request, number):
     pull = _pull(hub, number)
     reply = pull_request(hub, pull)
     state = hub.mergeable_state(pull)
+    if "stack" in pull:
+        reply["stack"] = pull["stack"]
     return reply | {
         "mergeable": None if state == "unknown" else state != "dirty",
         "mergeable_state": state,
@@ -267,6 +294,8 @@ def merge(hub, request, number):
     pull, method = _pull(hub, number), request.body.get("merge_method", "merge")
     if request.body.get("sha") not in (None, hub.head(pull)):
         raise Failure(409, "Head branch was modified. Review and try the merge again.")
+    if hub.has_rule("merge_queue") or "stack" in pull:
+        raise Failure(405, "Changes must be made through the merge queue, or with their stack")
     state = hub.mergeable_state(pull)
     # As on GitHub, an administrator passes protection without asking to.
     if state in ("dirty", "unknown") or (state == "blocked" and request.user != "owner"):
@@ -280,6 +309,31 @@ def merge(hub, request, number):
         "merged": True,
         "message": "Pull Request successfully merged",
     }
+
+
+@route("PUT", "/pulls/{pull_number}/merge-async", 202)
+def merge_async(hub, request, number):
+    pull, body = _pull(hub, number), request.body
+    if pull["number"] in hub.queue:
+        request.status = 200
+        return {"status": "enqueued", "details": {"message": "It is in the queue."}}
+    uuid = f"request-{len(hub.merge_requests)}"
+    hub.merge_requests[uuid] = body
+    details = {"message": "Accepted.", "uuid": uuid, "expected_head_sha": body["sha"]}
+    details |= {"merge_method": "default", "merge_action": body["merge_action"]}
+    return {"status": "pending", "details": details | {"bypass_rules": False}}
+
+
+@route("GET", "/pulls/{pull_number}/merge-async/{uuid}")
+def merge_result(hub, request, number, uuid):
+    pull, asked = _pull(hub, number), hub.merge_requests[uuid]
+    if asked["sha"] != hub.head(pull) or hub.mergeable_state(pull) in ("blocked", "dirty"):
+        return {"status": "failed", "details": {"message": "Repository rule violations found."}}
+    if asked["merge_action"] == "merge_queue":
+        hub.queue.append(pull["number"])
+        return {"status": "enqueued", "details": {"message": "It is in the queue."}}
+    commit = hub.merge(pull, asked["merge_method"])
+    return {"status": "merged", "details": {"message": "Merged.", "sha": commit}}
 
 
 @route("GET", "/collaborators/{username}/permission")
@@ -301,7 +355,10 @@ def rules(hub, request, branch):
 @route("GET", "/branches/{branch}/protection")
 def protection(hub, request, branch):
     found(request.user == "owner" and branch == "main" and hub.protection)
-    return {"required_linear_history": {"enabled": hub.protection["linear"]}}
+    return {
+        "required_linear_history": {"enabled": hub.protection["linear"]},
+        "required_pull_request_reviews": {"dismiss_stale_reviews": hub.protection["dismiss_stale"]},
+    }
 
 
 @route("GET", "/branches/{branch}")
@@ -309,7 +366,9 @@ def branch(hub, request, name):
     checks = hub.protection.get("checks", []) if name == "main" else []
     required = {"enforcement_level": "non_admins" if checks else "off", "contexts": checks}
     commit = {"sha": found(hub.tip(name, request.slug))}
-    return {"name": name, "commit": commit, "protection": {"required_status_checks": required}}
+    protection = {"required_status_checks": required}
+    protection["enabled"] = name == "main" and bool(hub.protection)
+    return {"name": name, "commit": commit, "protection": protection}
 
 
 @route("GET", "/commits/{ref}/status")

@@ -51,7 +51,7 @@ def _entries(role, content):
 
 
 class Messages:
-    paths = ("/messages",)
+    paths = ("/messages", ":streamRawPredict")
 
     def history(self, body):
         return [entry for m in body["messages"] for entry in _entries(m["role"], m["content"])]
@@ -76,7 +76,7 @@ class Messages:
             "content": [],
         }
         message |= {
-            "model": body["model"],
+            "model": body.get("model", "named-in-the-path"),
             "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": 0},
         }
         return [

@@ -10,7 +10,8 @@ answers. The script is a list of turns, taken in order, or a function from the p
 turn; assign `model.script` to change it. Titles, routing and other side calls take no turn. A turn
 that the script does not have fails with status 400.
 
-`prompts` has each turn's prompt. `requests` has every call that belongs to a turn.
+`prompts` has each turn's prompt. `requests` has every call that belongs to a turn. `unknown`
+has the path and the headers of each call in an API that the server does not speak.
 """
 
 import itertools
@@ -64,6 +65,16 @@ class Fail:
     headers: dict = field(default_factory=dict)
 
 
+def subscription_limit(reset, claim="five_hour"):
+    """How Anthropic refuses a subscriber who has used up an allowance."""
+    headers = {
+        "anthropic-ratelimit-unified-status": "rejected",
+        "anthropic-ratelimit-unified-reset": int(reset.timestamp()),
+        "anthropic-ratelimit-unified-representative-claim": claim,
+    }
+    return Fail(429, headers=headers)
+
+
 @dataclass
 class Hang:
     pass
@@ -97,6 +108,11 @@ class ModelServer:
         self.script = script
         self.prompts = []
         self.requests = []
+        self.unknown = []
+        self.websocket_status = 426
+        """How a WebSocket is refused. With this status, Codex goes on over HTTP at once."""
+        self.unprompted_answer = json.dumps(_SIDE_ANSWER)
+        """For calls that take no turn, such as Claude Code's once a background command ends."""
         self.hanging = threading.Event()
         self._waiting = {}
         self._ids = itertools.count()
@@ -132,7 +148,7 @@ class ModelServer:
         tools = offered_tools(request.body)
         prompts = tuple(text for kind, text in request.history if kind == "user")
         if _is_side_call(request, tools):
-            return json.dumps(_SIDE_ANSWER)
+            return self.unprompted_answer
         with self._lock:
             self.requests.append(request)
             step = self._step(request, prompts, tools)
@@ -193,13 +209,17 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self._send(404, "{}")
+        if self.headers.get("Upgrade", "").lower() != "websocket":
+            return self._send(404, "{}")
+        self.protocol_version = "HTTP/1.1"  # A WebSocket client reads no older answer.
+        return self._send(self.server.model.websocket_status, "{}")
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         path = self.path.partition("?")[0]
         dialect = next((dialect for dialect in DIALECTS if path.endswith(dialect.paths)), None)
         if not dialect:
+            self.server.model.unknown.append((path, dict(self.headers)))
             return self._send(404, "{}")
         answer = self.server.model.answer(Received(path, body, dialect.history(body)))
         if answer is None:

@@ -120,8 +120,8 @@ def test_detected_checks_and_their_missing_tool(bench):
     bench.configure({"porch": {"checks": None}})
     bench.commit({"package.json": json.dumps({"scripts": {"test": "node --test", "build": "tsc"}})})
     findings = doctor(bench, 1)
-    assert about(findings, "check tests") == "ok: npm test (detected)"
-    assert about(findings, "check build") == "ok: npm run build (detected)"
+    assert about(findings, "check tests") == "ok: npm test (detected), from package.json"
+    assert about(findings, "check build") == "ok: npm run build (detected), from package.json"
     assert "need npm" in about(findings, "checks")
 
 

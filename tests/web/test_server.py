@@ -67,6 +67,16 @@ def test_the_page_shows_what_the_branch_carries_beside_its_change(bench, site):
     assert "<b>Rewritten" not in page
 
 
+def test_the_page_shows_the_builders_notes_as_text(bench, site):
+    bench.script("plan", "write plan.md; echo 'I chose <b>tabs</b>.'")
+    bench.start_project()
+
+    page = site.request("GET", site.project()).text
+
+    notes = page.partition('<section id="notes">')[2].partition("</section>")[0]
+    assert "I chose &lt;b&gt;tabs&lt;/b&gt;." in notes
+
+
 def test_no_get_changes_anything(bench, site):
     def state():
         # Measuring content leaves unreferenced objects in git's store, as `porch show` does.

@@ -9,7 +9,7 @@ from porch.actions.results import Decision, tell_host
 from porch.engine import events
 from porch.errors import Refused
 from porch.evidence import signatures
-from porch.project import guard, hosts, landing, pushing
+from porch.project import forge_approvals, guard, hosts, landing, pushing
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.standing import Standing
@@ -65,6 +65,7 @@ def approve(
         )
         name = state.gate_name
         digest = shown or state.judged_digest()
+        forge_approvals.warn_before_decision(project)
         if confirm:
             if not confirm(summarize(project, state)):
                 return Approval("declined", Decision(name, Standing(project), None))

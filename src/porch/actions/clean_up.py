@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.delivery import archiving, pull_branch
+from porch.delivery import archiving, deferred, pull_branch
 from porch.engine import events
 from porch.errors import PorchError, Refused, first_few
 from porch.project import (
@@ -98,7 +98,7 @@ def _leave_own_worktree(project: Project, abandon: bool) -> Outcome:
         guard.release(project)
         _fetch_base(project)
         if landing.is_over(project, project.record.position()):
-            _put_record_aside(project)
+            _settle_landed_work(project)
             return "worktree left"
         if not abandon:
             raise _unmerged(project, [])
@@ -126,7 +126,7 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
         state = project.state()
         uncommitted = content.uncommitted(project.location, state)
         if not uncommitted and landing.base_has_everything(project, state):
-            _put_record_aside(project)
+            _settle_landed_work(project)
             branches = _own_branch(project)
             saves.append(worktree.remove(project, *branches))
             return "branch deleted" if branches else "branch kept"
@@ -140,9 +140,12 @@ def _remove_worktree(project: Project, abandon: bool, saves: list[Save | None]) 
         return "branch kept"
 
 
-def _put_record_aside(project: Project) -> None:
-    """Keep the record of landed work, and remove the branches that only served to deliver it."""
-    if project.record.status.pull_branch and _has_landed(project):
+def _settle_landed_work(project: Project) -> None:
+    """File what it deferred. Keep its record, and remove the branches that only delivered it."""
+    if not _has_landed(project):
+        return
+    deferred.file_issues(project)
+    if project.record.status.pull_branch:
         archiving.archive(project)
         archiving.remove_remote_work_branch(project)
         pull_branch.remove(project)

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.delivery import archiving, base_branch, merging, stacking
+from porch.delivery import archiving, base_branch, deferred, merge_queue, merging, stacking
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import Refused, first_few
@@ -25,6 +25,7 @@ from porch.project.shortfall import shortfall_of
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.repo.base_move import Overtaken
+from porch.run import forge_news
 from porch.run.loop import RunLoop
 from porch.status.model import LogEvent
 
@@ -49,6 +50,7 @@ def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: floa
         _refuse_shortfall(project)
     if not location.is_checked_out and landing.is_only_a_copy(project):
         archiving.archive(project)
+        deferred.file_issues(project)
         return Merge("already merged", Standing(project))  # Only a base branch has its record.
     project = hosts.open_project(workspace, project.id)
     if project.location.on_base:
@@ -60,11 +62,13 @@ def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: floa
     with run_lock.exclusively(project):
         guard.release(project)
         outcome, pull = _merge_in_rounds(project, ci_seconds)
+        deferred.file_issues(project)
     return Merge(outcome, Standing(project), pull)
 
 
 def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
     """Begin again whenever the base or the project has moved during the tests."""
+    merge_queue.wait_if_queued(project, ci_seconds)
     merging.fetch_if_possible(project)
     for _ in range(MAX_ROUNDS):
         try:
@@ -82,6 +86,8 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
     base_branch.catch_up(project)
     stacking.follow(project)
     landing.record_outside_merge(project)
+    if project.workspace.config.forge.approvals and project.record.position().at_gate:
+        forge_news.take_up(project)
     state = project.state()
     landed = landing.landing_of(project, state)
     if landed is not Landing.NOT_YET:

@@ -80,13 +80,15 @@ def run(
         try:
             _drive(project, options, attend)
         except KeyboardInterrupt:
+            _record_unfinished(project, options)
             project.log("The run was interrupted.")
             raise
         except Stopped as error:
+            _record_unfinished(project, options)
             project.log(error.message)
             raise
         except PorchError as error:
-            # As after a stop, an open turn keeps the guard up until the next run records it.
+            # An open turn keeps the guard up until the next run records it.
             if not project.private.open_turn.exists():
                 with suppress(NoWorktree):
                     guard.release(project)
@@ -113,6 +115,13 @@ def _drive(project: Project, options: RunOptions, attend: Attendant) -> None:
         # A later request may be about settings that are newer than those which are read here.
         is_recheck = project.private.is_asked_to("recheck")
         settings.wait_until_taken_up()
+
+
+def _record_unfinished(project: Project, options: RunOptions) -> None:
+    """Count what the agents used now, since the project may never be run again."""
+    # If this fails, the next run does it.
+    with suppress(PorchError, OSError):
+        AgentSteps(project, options.choice).record_unfinished()
 
 
 def _needs_no_run(project: Project) -> bool:

@@ -5,6 +5,7 @@ from functools import partial
 
 from porch import process
 from porch.agents import conversations, launch, prompts, turn
+from porch.agents.fallback import Availability
 from porch.agents.interactive import as_argument, converse
 from porch.agents.launch import HarnessChoice
 from porch.files import write_atomic
@@ -43,6 +44,8 @@ def _converse(guarded: Guarded, mark: str) -> None:
     root = project.location.root
     visit = state.status.visit
     agent = launch.choose_builder(project, state, HarnessChoice())
+    # During a limit, the conversation is that of the harness which has taken over.
+    agent = Availability(project, state.status).builder(agent) or agent
     registry.require(agent, root)
     folder = project.private.folder / "attached"
     job = launch.job_for(project, state, "builder", folder, conversations.current(project, visit))

@@ -10,7 +10,10 @@ def why_over_budget(project: Project, status: Status) -> str | None:
     budget = project.workspace.config.porch.budget
     usd = status.budget_usd or budget.usd
     if usd and spent.usd >= usd:
-        return f"the budget is spent: ${spent.usd:.2f} of ${usd:.2f}. Raise it with --budget"
+        cost = f"${spent.usd:.2f}"
+        if spent.estimated_usd:
+            cost = f"an estimated {cost}"
+        return f"the budget is spent: {cost} of ${usd:.2f}. Raise it with --budget"
     if budget.tokens and spent.tokens >= budget.tokens:
         return (
             f"the budget is spent: {spent.tokens:,} of {budget.tokens:,} tokens. "
@@ -19,5 +22,6 @@ def why_over_budget(project: Project, status: Status) -> str | None:
     cost_is_missing = usd and spent.turns_without_cost
     tokens_are_missing = budget.tokens and spent.turns_without_tokens
     if cost_is_missing or tokens_are_missing:
-        project.say("warning", "Some turns reported no usage, so the budget cannot count them.")
+        uncounted = "Some turns reported no usage, or used a model with no known price"
+        project.say("warning", f"{uncounted}, so the budget cannot count them.")
     return None

@@ -1,11 +1,11 @@
 """What builders and reviewers share: the choice of a harness, the launch, and its usage."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from porch import process
+from porch.agents import change_script
 from porch.checks import venv
 from porch.engine.position import Position
 from porch.harness import launcher, registry
@@ -66,9 +66,7 @@ def job_for(
         "PORCH_ARTIFACT": state.content.paths.get(state.phase.id, ""),
         **venv.variables(root, main),
     }
-    reads = [task_copies.folder(project)]
-    if role == "reviewer":
-        reads.append(large_diff_file(project))
+    reads = [task_copies.folder(project), change_script.folder(project)]
     return launcher.AgentJob(
         role,
         root,
@@ -83,7 +81,7 @@ def job_for(
 
 def large_diff_file(project: Project) -> Path:
     """Where reviewers find a diff that is too large for their prompt."""
-    return project.private.reviews / "change.diff"
+    return change_script.folder(project) / "change.diff"
 
 
 def run_agent(
@@ -100,7 +98,6 @@ def run_agent(
         project.raise_if_stopped()
         return interrupted()
 
-    started = time.monotonic()
     reply = launcher.run_turn(
         agent,
         job,
@@ -110,19 +107,21 @@ def run_agent(
         watch=_Narrator(project, agent, job.role),
         interrupted=should_stop,
     )
-    return reply, usage_of(reply, time.monotonic() - started)
+    return reply, usage_of(reply)
 
 
-def usage_of(reply: Reply, seconds: float = 0) -> Usage:
+def usage_of(reply: Reply) -> Usage:
     if reply.fault and reply.fault.kind in _FAULTS_BEFORE_A_TURN and not reply.tokens:
         return Usage()
+    estimated_usd = reply.estimated_usd or 0
     return Usage(
         turns=1,
         tokens=reply.tokens or 0,
-        usd=round(reply.usd or 0, 6),
-        seconds=round(seconds, 1),
+        usd=round((reply.usd or 0) + estimated_usd, 6),
+        seconds=round(reply.seconds, 1),
         turns_without_tokens=reply.tokens is None,
-        turns_without_cost=reply.usd is None,
+        turns_without_cost=reply.usd is None and reply.estimated_usd is None,
+        estimated_usd=round(estimated_usd, 6),
     )
 
 

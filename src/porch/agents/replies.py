@@ -1,42 +1,20 @@
-"""Reads how a builder's turn ended, and gives the event that follows from it."""
+"""Reads a builder's reply, and gives the event that follows from it."""
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
 
 from porch import markdown
+from porch.agents.findings_prompt import minor_findings
 from porch.engine import events
 from porch.engine.steps import event_for_signal
-from porch.harness.base import Agent, Fault
 from porch.project.content import ProjectState
 from porch.review.verdict import read_answers
 from porch.status.model import Feedback, Finding
-from porch.status.times import timestamp
-
-UNKNOWN_RESET = timedelta(minutes=30)
-"""How long a project is parked by a usage limit that does not say when it ends."""
 
 # A signal ends its line. Only the reply's last lines count, since earlier ones may discuss it.
 _SIGNAL = r"(?sm)<signal>\s*(\w+)\s*(?::((?:(?!<signal>).)*?))?</signal>[ \t`*.]*$"
 _SIGNAL_LINES = 12
 _COMMIT_LINE = r"(?i)[\s*`#-]*+commit[*`]*+:[\s*`]*+(.*[^\s*`])"
-
-
-def event_for_fault(agent: Agent, fault: Fault) -> events.Event | None:
-    """A fault that no agent can mend blocks the project. Any other costs an attempt."""
-    message = " ".join(fault.message.split())[:500]
-    match fault.kind:
-        case "interrupted":
-            return None
-        case "login":
-            remedy = agent.harness.login_remedy
-            return events.Blocked(f"{agent.name} is not logged in ({message}). {remedy}")
-        case "limit":
-            reason = f"{agent.name} has reached its usage limit ({message})"
-            return events.Blocked(reason, until=timestamp(_end_of_limit(fault)))
-        case "missing" | "passing":
-            return events.Blocked(message)
-    return events.Failed(message)
 
 
 def event_for_reply(
@@ -57,7 +35,7 @@ def event_for_reply(
     objections: list[Finding] = []
     if state.step == "answer" and state.review_round:
         objections = state.review_round.objections
-    answers = read_answers(said, objections)
+    answers = read_answers(said, objections, minor_findings(state))
     unanswered = ", ".join(finding.id for finding in objections if finding.id not in answers)
     if unanswered:
         return events.Failed(f"the reply does not answer {unanswered}; answer every finding again")
@@ -96,11 +74,3 @@ def _last_signal(reply: str) -> tuple[str, str] | None:
     if name.upper() == "PHASE_COMPLETE":
         return None  # Codev's prompts ask for it. The checks decide that here.
     return name.upper(), " ".join(reason.split())[:1000]
-
-
-def _end_of_limit(fault: Fault) -> datetime:
-    # A time that is already past would make a waiting run ask again without a pause.
-    soonest = datetime.now(UTC) + timedelta(seconds=5)
-    if fault.until is None:
-        return soonest + UNKNOWN_RESET
-    return max(fault.until, soonest)

@@ -7,7 +7,7 @@ from porch.project.project import Project
 from porch.protocol.model import Review
 from porch.review.panel import Panel, file_prefix, make_round, panel, review_file
 from porch.review.verdict import read_opinion
-from porch.status.model import LogEvent, Round
+from porch.status.model import LogEvent, Round, Status
 
 
 class SavedReviews(NamedTuple):
@@ -45,6 +45,11 @@ def read_saved(project: Project, state: ProjectState) -> SavedReviews:
         opinion.file = path
         opinions.append(opinion)
     return SavedReviews(make_round(state, reviewers, opinions), [])
+
+
+def answers_file(status: Status, review: Round) -> str:
+    """Return the name of the file in which planner mode answers this round's minor findings."""
+    return f"{status.id}-{review.plan_phase or review.phase}-iter{review.iteration}-rebuttals.md"
 
 
 def discard_outdated(project: Project, state: ProjectState) -> None:

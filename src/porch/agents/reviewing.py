@@ -1,45 +1,44 @@
 """Has the work reviewed by agents that porch launches."""
 
-import hashlib
 import shutil
-from functools import partial
 from typing import NamedTuple
 
-from porch import process
-from porch.agents import launch, prompts
+from porch.agents import fallback, launch, prompts, review_launches
 from porch.agents.launch import HarnessChoice
 from porch.agents.review_files import panel_of
+from porch.agents.reviewers import Reviewers
 from porch.engine import events
-from porch.errors import PorchError, first_few
-from porch.harness import launcher, registry
+from porch.errors import PorchError, Superseded, first_few
+from porch.harness import registry
 from porch.harness.base import Agent
 from porch.project import content, guard
 from porch.project.content import ProjectState
-from porch.project.guard import Guarded
 from porch.project.project import Project
 from porch.repo.discard import Restore, discard
 from porch.review import wording
 from porch.review.panel import Panel, make_round, review_file
 from porch.review.prompt import review_prompt
-from porch.review.verdict import did_not_run, read_cut_short, read_opinion
+from porch.review.verdict import did_not_run
 from porch.status.model import LogEvent, Opinion, Round, Usage
-
-
-class _Review(NamedTuple):
-    opinion: Opinion
-    reply: str
-    usage: Usage
 
 
 class _Consultation(NamedTuple):
     round: Round
     replies: dict[str, str]
     usage: Usage
+    parking: events.Blocked | None = None
+    """Set if the round is to be held again after a usage limit."""
 
 
 def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Round:
-    """Hold the round that is due, and record it with the reviewers' replies."""
+    """Hold the round that is due, and record it with the reviewers' replies; or park."""
     consultation = _consult(project, state, choice)
+    if consultation.parking:
+        # The replies stay in their folders, so the reviewers who gave one are not asked again.
+        if consultation.usage.turns:
+            project.record.apply(events.Spent(consultation.usage))
+        fallback.park(project, state, consultation.parking)
+        return consultation.round
     store = project.record.store
     with store.lock():
         for opinion in consultation.round.opinions:
@@ -47,7 +46,11 @@ def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Roun
                 opinion.file = f"{project.location.directory}/{review_file(state, opinion.model)}"
                 store.write(opinion.file, f"{consultation.replies[opinion.model]}\n".encode())
     usage = consultation.usage if consultation.usage.turns else None
-    project.record.apply(events.Reviewed(consultation.round, usage), seen=state)
+    try:
+        project.record.apply(events.Reviewed(consultation.round, usage), seen=state)
+    except Superseded:
+        review_launches.record_unrecorded_usage(project)
+        raise
     shutil.rmtree(project.private.reviews, ignore_errors=True)
     return consultation.round
 
@@ -68,7 +71,8 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
         return _Consultation(make_round(state, reviewers, []), {}, Usage())
     builder = _builder_if_any(project, state, choice, reviewers)
     installed = registry.installed(project.workspace.config)
-    names = reviewers.choose(installed, _author(state, builder))
+    author = _author(state, builder)
+    names = reviewers.choose(installed, author)
     if not names:
         return _Consultation(make_round(state, reviewers, []), {}, Usage())
 
@@ -76,17 +80,24 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
     context = prompts.context(project, state)
     prompt = review_prompt(state, state.content, context, launch.large_diff_file(project))
     with guard.raised(project, state, turn_of="reviewer") as guarded:
-        reviews = process.in_parallel(partial(_ask, guarded, builder, prompt), names)
+        asked = Reviewers(guarded, builder, prompt, reviewers.quorum)
+        asked.ask(names, author)
+    reviews = list(asked.reviews.values())
+    parking = asked.parking()
     opinions = [one.opinion for one in reviews]
     if _undo_edits(project, state):
         reason = "files changed during the review, so it does not count"
-        opinions = [did_not_run(name, reason) for name in names]
+        opinions = [did_not_run(name, reason) for name in asked.reviews]
+        for opinion, one in zip(opinions, reviews, strict=True):
+            opinion.model_id = one.opinion.model_id
+            opinion.replaces = one.opinion.replaces
+        parking = None  # A later round would take the replies up again.
 
     review_round = make_round(state, reviewers, opinions)
     for opinion in review_round.opinions:
         _announce(project, opinion)
     replies = {one.opinion.model: one.reply for one in reviews}
-    return _Consultation(review_round, replies, sum((one.usage for one in reviews), Usage()))
+    return _Consultation(review_round, replies, asked.usage, parking)
 
 
 def _builder_if_any(
@@ -111,47 +122,14 @@ def _author(state: ProjectState, builder: Agent | None) -> str | None:
     return None
 
 
-def _ask(guarded: Guarded, builder: Agent | None, prompt: str, name: str) -> _Review:
-    project, state = guarded.project, guarded.state
-    try:
-        if builder and builder.name == name:
-            agent = builder  # With the user's own flags.
-        else:
-            agent = registry.named(name, project.workspace.config)
-        registry.require(agent, project.location.root)
-    except PorchError as error:
-        return _Review(did_not_run(name, error.message), "", Usage())
-
-    # The same question has the same folder, where a reply outlives a killed porch.
-    question = f"{name}\0{state.version}\0{state.judged_digest()}"
-    folder = project.private.reviews / hashlib.sha256(question.encode()).hexdigest()[:16]
-    job = launch.job_for(project, state, "reviewer", folder)
-    reply = launcher.finished_reply(agent, job)
-    if reply:
-        usage = launch.usage_of(reply)
-    else:
-        reply, usage = launch.run_agent(guarded, agent, job, prompt)
-    for delay in launch.RETRY_SECONDS[:2]:
-        if reply.fault is None or reply.fault.kind != "passing":
-            break
-        launch.pause_before_retry(project, delay)
-        reply, more = launch.run_agent(guarded, agent, job, prompt)
-        usage += more
-
-    if reply.fault is None:
-        return _Review(read_opinion(name, reply.text), reply.text, usage)
-    reason = reply.fault.message[:200]
-    if reply.fault.kind == "login":
-        reason += f" {agent.harness.login_remedy}"
-    return _Review(read_cut_short(name, reason, reply.text), reply.text, usage)
-
-
 def _announce(project: Project, opinion: Opinion) -> None:
     text = wording.opinion_line(opinion)
     if opinion.verdict in ("APPROVE", "COMMENT"):
         project.say("good", text)
     else:
         project.say("warning", text)
+    if opinion.model_id:
+        project.log(f"{opinion.model} was asked with the model {opinion.model_id}.")
 
 
 def _undo_edits(project: Project, state: ProjectState) -> bool:

@@ -1,6 +1,7 @@
 """What builders and reviewers are told of the task, and of the files that it names."""
 
 from porch import markdown
+from porch.agents import discussion
 from porch.project import task_change, task_copies
 from porch.project.project import Project
 from porch.project.task_copies import Listing
@@ -27,6 +28,7 @@ def paragraphs(project: Project, status: Status) -> list[str]:
         found.append(task)
     if status.latest(LogEvent.TASK_CHANGED):
         found.append(_CHANGED)
+    found += discussion.paragraphs(project, status)
     return found + _files(project, task_copies.for_agents(project, task))
 
 

@@ -6,21 +6,19 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
-from porch.agents import conversations, launch, prompts, replies
+from porch.agents import conversations, failed_turns, fallback, launch, prompts, replies, thread
 from porch.agents.budget import why_over_budget
 from porch.agents.launch import HarnessChoice
 from porch.engine import events
 from porch.errors import PorchError, Superseded
 from porch.files import write_atomic
 from porch.harness import launcher, registry
-from porch.harness.base import Agent
+from porch.harness.base import Agent, Fault
 from porch.harness.transcript import Conversation, Reply
 from porch.project import content, generated, guard
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.status.model import Feedback, Usage
-
-MAX_THREAD_ENTRY = 3000
 
 
 class OpenTurn(BaseModel):
@@ -40,9 +38,13 @@ class OpenTurn(BaseModel):
 
 
 def take_turn(project: Project, state: ProjectState, choice: HarnessChoice) -> None:
-    """Launch the builder until a turn counts: again after a brief fault or a lost conversation."""
-    agent = launch.choose_builder(project, state, choice)
-    registry.require(agent, project.location.root)
+    """Launch the builder until a turn counts.
+
+    A brief fault or a lost conversation means another launch, and a usage limit another harness.
+    """
+    usual = launch.choose_builder(project, state, choice)
+    registry.require(usual, project.location.root)
+    availability = fallback.Availability(project, state.status)
     delays = list(launch.RETRY_SECONDS)
     version = state.version
     while state.version == version:
@@ -50,9 +52,22 @@ def take_turn(project: Project, state: ProjectState, choice: HarnessChoice) -> N
         if reason:
             project.record.apply(events.Blocked(reason), seen=state)
             return
+        agent = availability.builder(usual)
+        if agent is None:
+            fallback.park(project, state, availability.parking())
+            return
+        is_stand_in = agent is not usual
+        limit = None
+        if is_stand_in:
+            limit = availability.limit_of(usual.name)
+        fallback.record_builder(project, state.status, agent, limit)
+
         turn, reply, usage = _launch(project, state, agent)
-        fault = reply.fault
-        if fault and fault.kind == "stale" and turn.conversation:
+        fault = _fault_of(agent, reply)
+        availability.learn(agent, fault, is_stand_in=is_stand_in)
+        if availability.is_out(agent.name):
+            _record_turn(project, agent, turn, reply, usage, will_repeat=True)
+        elif fault and fault.kind == "stale" and turn.conversation:
             _record_turn(project, agent, turn, reply, usage, will_repeat=True)
             lost = f"{agent.name} no longer has this conversation; starting afresh with a recap."
             project.say("warning", lost)
@@ -68,7 +83,7 @@ def take_turn(project: Project, state: ProjectState, choice: HarnessChoice) -> N
 
 
 def recover_turn(project: Project, choice: HarnessChoice) -> None:
-    """Record a turn that an earlier porch launched and did not see the end of."""
+    """Record a turn that was stopped, or that an earlier porch did not see the end of."""
     path = project.private.open_turn
     if not path.exists():
         return
@@ -154,15 +169,16 @@ def _record_turn(
 ) -> None:
     """A turn that will be repeated counts towards the usage, and has no other effect."""
     project.private.forget_request("interrupt")
-    fault = reply.fault
-    conversation = reply.conversation
-    if fault and fault.kind == "crash" and agent.harness.capabilities.resume and not conversation:
-        # The CLI never got as far as a conversation. That is the machine's fault, not the work's.
-        fault = replace(fault, kind="missing")
+    fault = _fault_of(agent, reply)
+    if fault != reply.fault:
         usage = Usage()
+    conversation = reply.conversation
     if fault and fault.kind == "stale":
         conversation = None
-    conversations.keep(project, turn.visit, conversation, briefed=fault is None)
+    stored = conversations.current(project, turn.visit)
+    # A harness that was refused at once must not cost another its conversation.
+    if usage.turns or stored is None or stored.harness == agent.name:
+        conversations.keep(project, turn.visit, conversation, briefed=fault is None)
 
     state = project.state()
     still_counts = state.version == turn.mark and not will_repeat
@@ -171,12 +187,33 @@ def _record_turn(
     if fault is None:
         heard = turn.told
         if still_counts:
-            outcome = replies.event_for_reply(state, turn.told, reply.text)
-            _write_notes(project, state, turn, reply.text)
+            outcome = _event_for_reply(state, turn, reply)
+            thread.add_turn(project, state, turn.number, turn.harness, reply.text)
     elif still_counts:
-        outcome = replies.event_for_fault(agent, fault)
-    _apply(project, state, events.TurnEnded(agent.name, usage, heard), outcome)
+        outcome = failed_turns.event_for_fault(agent, fault)
+    _apply(project, state, events.TurnEnded(agent.name, usage, heard, reply.model), outcome)
     project.private.open_turn.unlink()
+    if usage.turns and reply.model:
+        project.log(f"The turn was taken by {agent.name}, with the model {reply.model}.")
+
+
+def _fault_of(agent: Agent, reply: Reply) -> Fault | None:
+    fault = reply.fault
+    if fault is None or fault.kind != "crash":
+        return fault
+    if agent.harness.capabilities.resume and not reply.conversation:
+        # The CLI never got as far as a conversation. That is the machine's fault, not the work's.
+        return replace(fault, kind="missing")
+    return fault
+
+
+def _event_for_reply(state: ProjectState, turn: OpenTurn, reply: Reply) -> events.Event | None:
+    """A signal counts at the end of any of the answers, though the CLI went on after it."""
+    for answer in reversed(reply.answers[:-1]):
+        event = replies.event_for_reply(state, turn.told, answer)
+        if isinstance(event, events.Blocked | events.Signalled):
+            return event
+    return replies.event_for_reply(state, turn.told, reply.text)
 
 
 def _apply(
@@ -193,24 +230,3 @@ def _apply(
             project.record.apply(ended)
     if isinstance(outcome, events.Failed):
         project.say("bad", outcome.reason)
-
-
-def _write_notes(project: Project, state: ProjectState, turn: OpenTurn, reply: str) -> None:
-    """Add the turn's summary to the thread, and keep its subject for the commit."""
-    subject = replies.commit_subject(reply)
-    if subject:
-        write_atomic(project.private.commit_subject, subject)
-    said = replies.without_commit_line(reply)[-MAX_THREAD_ENTRY:]
-    write_atomic(project.private.last_reply, said)
-
-    heading = f"## Turn {turn.number}: {state.status.step_name}, by {turn.harness}"
-    lines = (said or "(no reply)").split("\n")
-    quoted = "\n".join(f"> {line}".rstrip() for line in lines)
-    store = project.record.store
-    path = project.location.thread
-    with store.lock():
-        stored = store.read(path) or f"# {project.id}: the builder's thread\n".encode()
-        thread = stored.decode()
-        # After a kill, the turn may be in the thread already.
-        if f"\n{heading}\n" not in thread:
-            store.write(path, f"{thread}\n{heading}\n\n{quoted}\n".encode())

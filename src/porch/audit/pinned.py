@@ -9,7 +9,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.loader import Library
 from porch.protocol.model import Protocol
-from porch.protocol.pin import rules
+from porch.protocol.pin import as_in_edition, rules
+from porch.protocol.rewording import with_reworded_prompts
 from porch.repo.history import History
 
 
@@ -18,12 +19,13 @@ def verify(
 ) -> None:
     base = project.location.base
     pin = project.record.pinned_protocol(state.status)
-    current = _protocol_at(history, trusted, pin.name)
+    edition = state.status.edition
+    current = _protocol_at(history, trusted, pin.name, edition)
     if current and rules(current) == rules(pin):
-        if current.phases != pin.phases:
+        if with_reworded_prompts(current).phases != with_reworded_prompts(pin).phases:
             report.notes.append(f"the pinned prompts differ from those of {pin.name} on {base}")
         return
-    at_the_start = _protocol_at(history, state.content.fork, pin.name)
+    at_the_start = _protocol_at(history, state.content.fork, pin.name, edition)
     if at_the_start and rules(at_the_start) == rules(pin):
         report.notes.append(f"{pin.name} has changed on {base} since this project pinned it")
     elif current:
@@ -32,7 +34,7 @@ def verify(
         report.gaps.append(f"the pinned protocol differs from {pin.name} on {base}, which has none")
 
 
-def _protocol_at(history: History, commit: str, name: str) -> Protocol | None:
+def _protocol_at(history: History, commit: str, name: str, edition: int) -> Protocol | None:
     files = history.read_folders(commit, ".codev", "codev/protocols")
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
         for path, data in files.items():
@@ -42,6 +44,6 @@ def _protocol_at(history: History, commit: str, name: str) -> Protocol | None:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)
         try:
-            return Library(Path(folder)).load(name)
+            return as_in_edition(Library(Path(folder)).load(name), edition)
         except PorchError:
             return None

@@ -4,10 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from porch.checks import hook_files, node_project
+from porch.checks import hook_files
 from porch.repo import hook_folders
 from porch.repo.repository import Repository
 from porch.repo.settings import read_if_any
+from porch.toolchains.folder import Folder, is_member
+from porch.toolchains.node import Package
 
 _FOLDERS_NAMED = (
     # A script's `cd web`, a package manager's option, or lefthook's `root: web/`.
@@ -16,20 +18,16 @@ _FOLDERS_NAMED = (
 )
 
 
-def install_commands(repo: Repository, root: Path) -> dict[str, str]:
+def install_commands(repo: Repository, top: Folder) -> dict[str, str]:
     """Return the command that installs each such package in the worktree, by its folder."""
     commands = {}
     for name in sorted(_folders_of_hooks(repo)):
-        folder = root / name
+        folder = top.below(name)
         # An agent may have put a link in its place.
-        if folder.resolve() != root.resolve() / name:
+        if folder.path.resolve() != top.path.resolve() / name:
             continue
-        package = node_project.read(folder)
-        if package is None:
-            continue
-        command = package.install_command()
-        top = node_project.read(root)
-        if command and not (top and top.has_member(folder)):
+        command = Package(folder).install_command()
+        if command and not is_member(name, Package(top).member_patterns):
             commands[name] = command
     return commands
 

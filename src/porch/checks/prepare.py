@@ -1,22 +1,12 @@
 """Makes a fresh worktree runnable: links the user's files, fetches submodules, and installs."""
 
-import shlex
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from porch.checks import (
-    hook_packages,
-    node_project,
-    post_checkout,
-    python_project,
-    set_up_note,
-    venv,
-)
-from porch.checks.detect import detect
+from porch.checks import hook_packages, install, post_checkout, set_up_note
 from porch.checks.links import link_files
 from porch.checks.shell import Shell
 from porch.config.model import Config
@@ -24,9 +14,12 @@ from porch.errors import PorchError
 from porch.repo import shared_hooks
 from porch.repo.git import Git
 from porch.repo.repository import Repository
+from porch.toolchains import node, python
+from porch.toolchains.folder import Folder
+from porch.toolchains.listing import top_folder
+from porch.toolchains.parts import find_parts
 
 SETUP_SECONDS = 1800
-_CREATE_VENV = "python3 -m venv --system-site-packages --without-pip .venv"
 
 
 class ManifestRefused(PorchError):
@@ -41,11 +34,11 @@ class Listener(NamedTuple):
     """Given a warning, and the end of the hook's output."""
 
 
-def is_prepared(git: Git) -> bool:
+def is_prepared(git: Git, config: Config) -> bool:
     """Return whether `prepare` has run to its end in this worktree, and what it made is there."""
     note = set_up_note.read(git)
     if note:
-        return note.holds(git)
+        return note.holds(git, config)
     # The first release did not note what it made.
     return set_up_note.exists(git) and _has_usual_environment(git.root)
 
@@ -58,7 +51,7 @@ def prepare(
     `project` is the name of the project's private folder.
     """
     git = Git(shell.root)
-    if shell.root == repo.main or is_prepared(git):
+    if shell.root == repo.main or is_prepared(git, config):
         return
     commands = _SetUpCommands(repo, shell, project, listener)
     # If an earlier try failed after the hook had run, what that made is the set-up's too.
@@ -69,18 +62,21 @@ def prepare(
     if not set_up_note.exists(git):
         _fetch_submodules(repo, git, shell, commands.announce)
         commands.run_post_checkout()
+    is_update = earlier is not None and earlier.has_other_manifests(git)
+    top = top_folder(shell.root, repo.main, untracked_too=True)
     try:
-        _install(repo, config, commands)
-        has_hook_packages = _install_hook_packages(repo, config, commands)
+        parts = find_parts(top, config.porch.skip_folders)
+        steps = install.steps(top, parts, config, shell, is_update=is_update)
+        if (shell.root / ".venv").exists():
+            repo.exclude("/.venv")
+        for step in steps:
+            commands.run(step)
+        _install_hook_packages(top, config, commands)
     except PorchError as error:
-        if earlier and earlier.has_other_manifests(git):
+        if is_update:
             raise ManifestRefused(error.message, error.hint) from None
         raise
-    manifests = None
-    has_packages = has_hook_packages or (shell.root / "package.json").is_file()
-    if config.worktree.post_spawn is None and has_packages:
-        manifests = set_up_note.manifests_digest(git)
-    set_up_note.write(git, before=before, manifests=manifests)
+    set_up_note.write(git, config, before=before, folders=[part.folder for part in parts])
 
 
 @dataclass(frozen=True)
@@ -91,22 +87,34 @@ class _SetUpCommands:
     shell: Shell
     project: str
     listener: Listener
+    done: list[install.Step] = field(default_factory=list)
 
     def announce(self, command: str) -> None:
         self.listener.step(f"Setting up: {command}")
 
-    def run(self, command: str) -> None:
-        if "\n" in command or len(command) >= 80:
-            self.announce("installing packages")
-        else:
-            self.announce(command)
+    def run(self, step: install.Step) -> None:
+        shown = step.command
+        if "\n" in shown or len(shown) >= 80:
+            shown = "installing packages"
+        if step.folder:
+            shown += f" in {step.folder}"
+        self.announce(shown)
         with self._keeping_hooks() as shell:
-            result = shell.run(command, timeout=SETUP_SECONDS)
-        if result.status != 0:
-            raise PorchError(
-                f"Setting up {shell.root} failed at: {command}\n{result.tail}",
-                "Put that right, or set worktree.postSpawn in .codev/config.json, and run again.",
-            )
+            result = shell.run(step.command, timeout=SETUP_SECONDS, cwd=step.folder)
+        if result.status == 0:
+            self.done.append(install.Step(step.command, step.folder))
+            return
+        if not step.is_needed:
+            last_line = result.tail.rpartition("\n")[2]
+            self.listener.step(f"That failed, and porch goes on without it: {last_line}")
+            return
+        setting = "worktree.postSpawn"
+        if step.folder:
+            setting += " or porch.skipFolders"
+        raise PorchError(
+            f"Setting up {shell.root / step.folder} failed at: {step.command}\n{result.tail}",
+            f"Put that right, or set {setting} in .codev/config.json, and run again.",
+        )
 
     def run_post_checkout(self) -> None:
         if not post_checkout.is_due(self.repo, Git(self.shell.root)):
@@ -134,46 +142,16 @@ class _SetUpCommands:
             yield replace(shell, tick=tick)
 
 
-def _install(repo: Repository, config: Config, runner: _SetUpCommands) -> None:
-    shell = runner.shell
-    ecosystems = detect(shell.root)
-    venv_commands = []
-    install_commands = [commands.setup for commands in ecosystems if commands.setup]
-    has_python_manager = any(commands.tool in ("uv", "poetry") for commands in ecosystems)
-    if _needs_venv(shell.root) and not has_python_manager:
-        # A container has its own Python, which cannot use the packages of the user's.
-        borrows = shell.sandbox is None or shell.sandbox.provider.has_host_tools
-        if shell.sandbox:
-            _empty_venv(shell.root)
-        if borrows:
-            venv.make_environment(shell.root, repo.main)
-        else:
-            venv.write_source_folders(shell.root, [])
-            venv_commands.append(_CREATE_VENV)
-        install_packages = venv.install_command(shell.root, repo.main, borrows=borrows)
-        if install_packages:
-            install_commands.append(install_packages)
-    if (shell.root / ".venv").exists():
-        repo.exclude("/.venv")
-
-    if config.worktree.post_spawn is not None:
-        install_commands = list(config.worktree.post_spawn)
-    for command in venv_commands + install_commands:
-        runner.run(command)
-
-
-def _install_hook_packages(repo: Repository, config: Config, runner: _SetUpCommands) -> bool:
-    """Install the packages in subfolders whose tools the hooks run. Say whether there are any."""
-    root = runner.shell.root
-    installs = hook_packages.install_commands(repo, root)
-    for folder, command in installs.items():
-        installed = root / folder / "node_modules"
+def _install_hook_packages(top: Folder, config: Config, runner: _SetUpCommands) -> None:
+    """Install the packages in subfolders whose tools the hooks run."""
+    for folder, command in hook_packages.install_commands(runner.repo, top).items():
+        installed = top.checkout / folder / "node_modules"
+        step = install.Step(command, folder)
         # A link there is the user's own packages, which `worktree.symlinks` shares.
-        if installed.is_symlink():
+        if installed.is_symlink() or step in runner.done:
             continue
         if config.worktree.post_spawn is None or not installed.exists():
-            runner.run(f"cd {shlex.quote(f'./{folder}')} && {command}")
-    return bool(installs)
+            runner.run(step)
 
 
 def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[str], None]) -> None:
@@ -196,25 +174,13 @@ def _fetch_submodules(repo: Repository, git: Git, shell: Shell, say: Callable[[s
 
 
 def _has_usual_environment(root: Path) -> bool:
-    if _needs_venv(root) and not (root / ".venv").exists():
+    if python.is_project(root) and not (root / ".venv").exists():
         return False
     return (root / "node_modules").exists() or not _needs_node_modules(root)
 
 
 def _needs_node_modules(root: Path) -> bool:
     try:
-        package = node_project.read(root)
+        return node.Package(Folder(root, root, [])).install_command() is not None
     except PorchError:
         return False  # The checks will say what is wrong with package.json.
-    return package is not None and package.install_command() is not None
-
-
-def _needs_venv(root: Path) -> bool:
-    # A link there is the user's own environment, which `worktree.symlinks` shares.
-    return python_project.is_project(root) and not (root / ".venv").is_symlink()
-
-
-def _empty_venv(root: Path) -> None:
-    # What is there came from inside the sandbox, and a link in it would carry porch's writes out.
-    shutil.rmtree(root / ".venv", ignore_errors=True)
-    (root / ".venv").mkdir()

@@ -1,22 +1,23 @@
 """Proves that a fix comes with a test that fails without it."""
 
+from pathlib import PurePosixPath
+
 from porch import markdown
-from porch.checks.baseline import Baseline, run_until_failure
+from porch.checks.baseline import Baseline
+from porch.checks.commands import Script
 from porch.checks.weakening import adds_inline_test, is_test
 from porch.errors import PorchError
 from porch.evidence.digests import ContentDigests
-from porch.protocol.model import Check
-from porch.repo.git import Git, literal
 from porch.status.model import Outcome
 
 EXCEPTION_HEADING = "No Regression Test"
 MAX_NAMED_FILES = 5
 
 
-def prove(content: ContentDigests, baseline: Baseline, checks: list[Check]) -> tuple[Outcome, str]:
+def prove(content: ContentDigests, baseline: Baseline, script: Script) -> tuple[Outcome, str]:
     """Run the change's tests on the base code, and return the outcome with its reason.
 
-    `checks` build and test a checkout. The caller has seen them pass with the whole change.
+    `script` builds and tests a checkout. The caller has seen it pass with the whole change.
     """
     test_files = _changed_test_files(content)
     claimed_exception = _claimed_exception(content)
@@ -28,10 +29,9 @@ def prove(content: ContentDigests, baseline: Baseline, checks: list[Check]) -> t
 
     try:
         with baseline.checkout() as checkout:
-            status_before = baseline.status(checks, checkout)
-            git = Git(checkout.root)
-            git("checkout", content.snapshot, "--", *map(literal, test_files))
-            status_with_tests = run_until_failure(checkout, checks)
+            passed_before = baseline.passes(script, checkout)
+            baseline.copy_from_change(checkout.root, test_files + _listing(content, test_files))
+            status_with_tests = script.run(checkout).status
     except PorchError as error:
         return "not proven", f"the base could not be set up: {error.message.splitlines()[0]}"
 
@@ -41,7 +41,7 @@ def prove(content: ContentDigests, baseline: Baseline, checks: list[Check]) -> t
     if status_with_tests == 0:
         problem = f"the tests in {names} pass without the fix"
         return _without_proof(content, problem, claimed_exception)
-    if status_before != 0:
+    if not passed_before:
         return "not proven", "the tests already fail on the base, without the new ones"
     ending = "hang" if status_with_tests is None else "fail"
     return "passed", f"with {names}, the tests {ending} on the base code and pass with the fix"
@@ -55,6 +55,19 @@ def _changed_test_files(content: ContentDigests) -> list[str]:
         if content.is_code(changed.path) and is_test(changed.path):
             paths.append(changed.path)
     return paths
+
+
+def _listing(content: ContentDigests, test_files: list[str]) -> list[str]:
+    """Return the changed build files that name one of these tests. CMake runs no other."""
+    names = [PurePosixPath(path).stem.encode() for path in test_files]
+    found = []
+    for changed in content.files:
+        if PurePosixPath(changed.path).name != "CMakeLists.txt" or changed.path in test_files:
+            continue
+        data = content.data(changed.path) or b""
+        if any(name in data for name in names):
+            found.append(changed.path)
+    return found
 
 
 def _claimed_exception(content: ContentDigests) -> str | None:

@@ -1,30 +1,24 @@
 """Runs the checks that are due, in order, until one fails."""
 
-import re
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 from porch import globs, process
-from porch.checks import builtin, regression
-from porch.checks.baseline import MISSING_PROGRAM_STATUSES, Baseline
-from porch.checks.detect import detected_command
+from porch.checks import builtin, regression, symptoms
+from porch.checks.baseline import Baseline
+from porch.checks.commands import NO_TEST_COMMAND, CheckCommands, Script
+from porch.checks.linting import Linters, Verdict
 from porch.checks.shell import CommandResult, Shell
 from porch.config.model import Config
 from porch.engine.situation import DueCheck, Situation
-from porch.errors import PorchError
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.protocol.model import Check
 from porch.status.model import Outcome, Result
 from porch.status.times import timestamp
 
-NO_TEST_COMMAND = PorchError(
-    "porch found no way to run this repository's tests.",
-    'Set one in .codev/config.json: {"porch": {"checks": {"tests": {"command": "make test"}}}}. '
-    'To go without, use {"skip": true}; every gate will say so.',
-)
+_ABSENT = {"build": "build command", "lint": "linter", "types": "type checker"}
 
 
 class CheckReport(NamedTuple):
@@ -42,23 +36,6 @@ class CheckReport(NamedTuple):
     @property
     def failed(self) -> bool:
         return not self.due.accepts(self.result)
-
-
-def command_of(name: str, check: Check, main: Path, root: Path) -> str | None:
-    """Return the command that a check runs in the checkout `root`: its own, or one detected."""
-    if check.command:
-        return check.command
-    purpose = check.kind(name).detects
-    if purpose is None:
-        return None
-    # Detection looks at the main checkout, which the builder does not control.
-    command = detected_command(main / (check.cwd or ""), purpose)
-    if command is None:
-        return None
-    # A worktree has `python` in its .venv, but many systems have only `python3`.
-    if root == main and command.startswith("python ") and not shutil.which("python"):
-        return command.replace("python", "python3", 1)
-    return command
 
 
 def applies(check: Check, content: ContentDigests) -> bool:
@@ -79,6 +56,7 @@ class Runner(NamedTuple):
     situation: Situation
     content: ContentDigests
     config: Config
+    commands: CheckCommands
     shell: Shell
     private: Path
     """The project's uncommitted folder, for logs and cached results."""
@@ -87,6 +65,8 @@ class Runner(NamedTuple):
     starting: Callable[[DueCheck, str], None]
     """Called before a slow check, with what it is about to run."""
     finished: Callable[[CheckReport], None]
+    undo_edits: Callable[[], None]
+    """Puts back the files that a linter has rewritten."""
     fresh: bool = False
     """Whether to run a check even though it has passed on this content."""
     cache_results: bool = True
@@ -103,7 +83,9 @@ class Runner(NamedTuple):
 
     def _reuse_or_perform(self, due: DueCheck) -> CheckReport:
         earlier = self._earlier_result(due)
-        if earlier and earlier.outcome == "passed":
+        # What a linter finds on the base too would only be found again.
+        reusable = ("passed", "not proven") if due.kind.only_new else ("passed",)
+        if earlier and earlier.outcome in reusable:
             report = CheckReport(due, earlier, reused=True)
         else:
             report = self._perform(due)
@@ -144,60 +126,74 @@ class Runner(NamedTuple):
 
     def _run_command(self, due: DueCheck) -> CheckReport:
         check = due.check
-        command = self._command(due)
-        if not command:
-            if not due.kind.may_be_absent:
-                raise NO_TEST_COMMAND
-            return self._report(due, "not applicable", "this repository has no build command")
         if not (self.shell.root / (check.cwd or "")).is_dir():
             return self._report(due, "failed", f"its directory, {check.cwd}, does not exist")
+        script = self._script(due)
+        if not script.commands:
+            if not due.kind.may_be_absent:
+                raise NO_TEST_COMMAND
+            absent = _ABSENT[str(due.kind.detects)]
+            return self._report(due, "not applicable", f"this repository has no {absent}")
 
         # The result is about the content as it is before the command can touch it.
         digest = due.digest(self.content)
-        self.starting(due, command)
-        log = log_path(self.private, due)
-        ran = self.shell.run(command, timeout=check.timeout, cwd=check.cwd, log=log)
+        self.starting(due, script.text)
+        if due.kind.only_new:
+            verdict = self._lint(due, script)
+        else:
+            verdict = self._run_script(due, script)
         result = Result(
-            outcome="passed" if ran.status == 0 else "failed",
+            outcome=verdict.outcome,
             digest=digest,
             rule=check.rule,
             at=timestamp(),
-            command=command,
-            seconds=ran.seconds,
+            command=script.text,
+            seconds=verdict.seconds,
+            detail=verdict.detail or None,
         )
-        if ran.status == 0:
-            return CheckReport(due, result)
-        result.detail, missing_tool = self._explain_failure(due, command, ran)
-        return CheckReport(due, result, output=ran.tail, missing_tool=missing_tool)
+        return CheckReport(due, result, output=verdict.output, missing_tool=verdict.missing_tool)
 
-    def _explain_failure(self, due: DueCheck, command: str, ran: CommandResult) -> tuple[str, bool]:
+    def _lint(self, due: DueCheck, script: Script) -> Verdict:
+        build = self._build()
+        linters = Linters(self.content, self.shell, self._baseline(), build, self.undo_edits)
+        verdict = linters.judge(script)
+        write_atomic(log_path(self.private, due), linters.log)
+        return verdict
+
+    def _run_script(self, due: DueCheck, script: Script) -> Verdict:
+        ran = script.run(self.shell)
+        write_atomic(log_path(self.private, due), ran.output)
+        if ran.status == 0:
+            return Verdict("passed", seconds=ran.seconds)
+        detail, missing_tool = self._explain_failure(due, script, ran)
+        return Verdict("failed", detail, ran.tail, missing_tool, ran.seconds)
+
+    def _explain_failure(
+        self, due: DueCheck, script: Script, ran: CommandResult
+    ) -> tuple[str, bool]:
         """Return why a command failed, and whether the machine is at fault and not the change."""
         if ran.status is None:
             return f"timed out after {due.check.timeout:g} s", False
         detail = f"exit status {ran.status}"
         if due.check.optional:
             return detail, False
-        status_on_base = self._baseline().status(self._with_build(due))
-        if status_on_base == ran.status and self._lacks_tool(command, ran):
+        on_base = self._baseline().compare(self._with_build(due), ran)
+        if on_base is None or not on_base.status:
+            return detail, False
+        if on_base.status == ran.status and self._lacks_tool(script, ran, on_base):
             return "a tool that it needs is not installed", True
-        if status_on_base:
-            detail += "; it fails on the base as well, without this change"
-        return detail, False
+        return f"{detail}; it fails on the base as well, without this change", False
 
-    def _lacks_tool(self, command: str, ran: CommandResult) -> bool:
-        output = ran.tail
+    def _lacks_tool(self, script: Script, ran: CommandResult, on_base: CommandResult) -> bool:
         # A script that the change adds is missing on the base too, but the builder can mend it.
         for changed in self.content.files:
-            if changed.kind == "A" and changed.path in output:
+            if changed.kind == "A" and changed.path in ran.tail:
                 return False
-        if ran.status in MISSING_PROGRAM_STATUSES:
-            return True
-        module = re.search(r"-m (\w+)", command)
-        return module is not None and f"No module named {module[1]}" in output
+        return all(symptoms.lacks_program(script.text, result) for result in (ran, on_base))
 
     def _prove_regression(self, due: DueCheck) -> tuple[Outcome, str]:
         tests = self._tests_check()
-        if tests is None or tests.check.skip or not self._command(tests):
+        if tests is None or tests.check.skip or not self._script(tests).commands:
             return "not proven", "there is no tests check to prove it with"
         if not applies(tests.check, self.content):
             return "not proven", "the tests check does not apply to this change"
@@ -210,25 +206,20 @@ class Runner(NamedTuple):
                 return due
         return None
 
-    def _with_build(self, due: DueCheck) -> list[Check]:
-        """Return the commands that reproduce a check in a fresh checkout: the build comes first."""
-        steps = []
-        if due.kind.detects != "build":
-            for other in self.situation.due_checks:
-                if other.kind.detects == "build" and not other.check.skip:
-                    steps.append(other)
-        steps.append(due)
+    def _with_build(self, due: DueCheck) -> Script:
+        """Return what reproduces a check in a fresh checkout: the build comes first."""
+        if due.kind.detects == "build":
+            return self._script(due)
+        return self._build().then(self._script(due))
 
-        checks = []
-        for step in steps:
-            command = self._command(step)
-            if command:
-                cwd, timeout = step.check.cwd, step.check.timeout
-                checks.append(Check.model_construct(command=command, cwd=cwd, timeout=timeout))
-        return checks
+    def _build(self) -> Script:
+        for due in self.situation.due_checks:
+            if due.kind.detects == "build" and not due.check.skip:
+                return self._script(due)
+        return Script([], 0)
 
-    def _command(self, due: DueCheck) -> str | None:
-        return command_of(due.name, due.check, self.shell.main, self.shell.root)
+    def _script(self, due: DueCheck) -> Script:
+        return self.commands.script(due.name, due.check)
 
     def _report(self, due: DueCheck, outcome: Outcome, detail: str | None) -> CheckReport:
         result = Result(
@@ -244,7 +235,7 @@ class Runner(NamedTuple):
         return log_path(self.private, due).with_suffix(".json")
 
     def _baseline(self) -> Baseline:
-        return Baseline(self.content, self.config, self.shell, self.private)
+        return Baseline(self.content, self.config, self.shell, self.private, fresh=self.fresh)
 
 
 def _batches(checks: list[DueCheck]) -> list[list[DueCheck]]:

@@ -5,10 +5,11 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from porch.checks import node_project
+from porch.config.model import Config
 from porch.files import write_atomic
 from porch.repo import snapshot
 from porch.repo.git import Git
+from porch.toolchains.table import MANIFESTS
 
 # It lies in the worktree's own git directory, so it is removed with the worktree.
 _FILE = "porch-prepared"
@@ -22,10 +23,14 @@ class SetUpNote(NamedTuple):
     """Where the worktree was. An environment holds absolute paths, and does not survive a move."""
     made: list[str]
     manifests: str | None
-    """The digest of the files that Node's packages were installed from, if porch installed them."""
+    """The digest of the files that say which packages are needed."""
+    settings: str | None = None
+    """Those that decide what the set-up does."""
 
-    def holds(self, git: Git) -> bool:
-        """Say whether the worktree is still as the set-up left it."""
+    def holds(self, git: Git, config: Config) -> bool:
+        """Say whether the worktree is still as the set-up left it, and as it would leave it."""
+        if self.settings not in (None, _settings(config)):
+            return False
         if self.root != str(git.root) or self.has_other_manifests(git):
             return False
         return all(_is_there(git.root / path) for path in self.made)
@@ -49,15 +54,28 @@ def read(git: Git) -> SetUpNote | None:
         return None
 
 
-def write(git: Git, *, before: set[str], manifests: str | None) -> None:
+def write(git: Git, config: Config, *, before: set[str], folders: list[str]) -> None:
     """Note what the set-up has made, given what `untracked` listed before it began."""
-    paths = (untracked(git) - before) | set(_ENVIRONMENT)
+    paths = untracked(git) - before
+    for folder in {"", *folders}:
+        paths.update(str(Path(folder, name)) for name in _ENVIRONMENT)
     earlier = read(git)
     if earlier:
         paths.update(earlier.made)
     made = [path for path in sorted(paths) if _is_there(git.root / path)]
-    note = SetUpNote(str(git.root), made, manifests)
+    note = SetUpNote(str(git.root), made, manifests_digest(git), _settings(config))
     write_atomic(git.directory / _FILE, json.dumps(note._asdict()))
+
+
+def void(git: Git) -> None:
+    """Have the set-up run again."""
+    note = read(git)
+    if note:
+        write_atomic(git.directory / _FILE, json.dumps(note._replace(settings="")._asdict()))
+
+
+def _settings(config: Config) -> str:
+    return json.dumps([config.worktree.post_spawn, config.porch.skip_folders])
 
 
 def untracked(git: Git) -> set[str]:
@@ -68,9 +86,9 @@ def untracked(git: Git) -> set[str]:
 
 
 def manifests_digest(git: Git) -> str:
-    """Return the digest of the files that say which packages Node needs."""
-    patterns = [f":(glob)**/{name}" for name in node_project.MANIFESTS]
-    options = ("-z", "--cached", "--others", "--exclude-standard", "-xnode_modules")
+    """Return the digest of the files that say which packages are needed."""
+    patterns = [f":(glob)**/{name}" for name in MANIFESTS]
+    options = ("-z", "--cached", "--others", "--exclude-standard", "-xnode_modules", "-x.venv")
     chunks = []
     for path in sorted(set(git.fields("ls-files", *options, "--", *patterns))):
         file = git.root / path

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from porch import process
 from porch.checks import crossing, venv
-from porch.files import write_atomic
 from porch.harness.environment import unprivileged
 
 if TYPE_CHECKING:
@@ -20,6 +19,7 @@ LOG_HEAD_BYTES = 256 * 1024
 LOG_TAIL_BYTES = 256 * 1024
 TAIL_LINES = 80
 TAIL_CHARACTERS = 8000
+_LEFT_OUT = " bytes left out]\n"
 
 
 class CommandResult(NamedTuple):
@@ -28,6 +28,11 @@ class CommandResult(NamedTuple):
     output: str
     """The start and the end of what the command printed."""
     seconds: float
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the command came to its end, and none of its output was left out."""
+        return self.status is not None and _LEFT_OUT not in self.output
 
     @property
     def tail(self) -> str:
@@ -57,9 +62,9 @@ class Shell:
     sets_ci: bool = True
     """Whether a command gets `CI=true` if the user has no `CI`. Many hooks do nothing with it."""
 
-    def toolchain(self) -> dict[str, str]:
+    def toolchain(self, cwd: str = "") -> dict[str, str]:
         """Return the variables that make tools use this checkout's code and packages."""
-        variables = venv.variables(self.root, self.main)
+        variables = venv.variables(self.root, self.main, cwd)
         return variables | crossing.redirected(os.environ | variables, self.root, self.main)
 
     def interact(self, command: str) -> int:
@@ -80,7 +85,6 @@ class Shell:
         *,
         timeout: float,
         cwd: str | None = None,
-        log: Path | None = None,
     ) -> CommandResult:
         """Run a shell script or an argv with no input, and end what it leaves running."""
         started = time.monotonic()
@@ -105,16 +109,13 @@ class Shell:
                 keep_going=keep_going,
             )
         seconds = round(time.monotonic() - started, 1)
-        result = CommandResult(status, output.text(), seconds)
-        if log:
-            write_atomic(log, result.output)
-        return result
+        return CommandResult(status, output.text(), seconds)
 
     def _launch(
         self, argv: Sequence[str], cwd: str, defaults: Mapping[str, str], *, terminal: bool
     ) -> AbstractContextManager[tuple[list[str], dict[str, str]]]:
         """Return a context that gives the argv and the environment to start a command with."""
-        variables = {**defaults, **self.toolchain(), **self.variables}
+        variables = {**defaults, **self.toolchain(cwd), **self.variables}
         if self.sandbox:
             return self.sandbox.for_command(
                 argv,
@@ -162,5 +163,5 @@ class _CappedOutput:
     def text(self) -> str:
         gap = b""
         if self._dropped:
-            gap = f"\n[{self._dropped:,} bytes left out]\n".encode()
+            gap = f"\n[{self._dropped:,}{_LEFT_OUT}".encode()
         return (self._head + gap + self._tail).decode(errors="replace")

@@ -12,9 +12,10 @@ import sys
 from pathlib import Path
 
 from porch import process
-from porch.checks import python_project
 from porch.errors import PorchError
 from porch.files import write_atomic
+from porch.toolchains import python
+from porch.toolchains.folder import Folder
 
 # Lists the folders that the worktree's code is imported from, relative to the worktree.
 _SOURCE_FOLDERS_FILE = ".venv/porch-paths"
@@ -38,22 +39,25 @@ for module_name, module in list(sys.modules.items()):
 print("\t".join(package_folders))
 print("\t".join(import_folders))
 """
-_PIP_INSTALL = (
-    "{ python -m pip --version || python -m ensurepip; } >/dev/null 2>&1; python -m pip install -q"
-)
 
 
-def variables(root: Path, main: Path) -> dict[str, str]:
-    """Return the variables that make Python tools use the code and packages of `root`."""
-    env = {"PATH": _search_path(root, main)}
+def variables(root: Path, main: Path, cwd: str = "") -> dict[str, str]:
+    """Return the variables that make Python tools, run in `cwd`, use the code of `root`."""
+    folder = _project_of(root, cwd)
+    env = {"PATH": _search_path(root, main, folder)}
     if root == main:
         return env
     env["POETRY_VIRTUALENVS_IN_PROJECT"] = "true"
-    if python_project.is_project(main):
-        env["VIRTUAL_ENV"] = str(root / ".venv")
-        env["UV_PROJECT_ENVIRONMENT"] = str(root / ".venv")
+    env["PIPENV_VENV_IN_PROJECT"] = "1"
+    env["PIPENV_IGNORE_VIRTUALENVS"] = "1"
+    venv = root / folder / ".venv"
+    if folder or venv.exists() or python.is_project(main):
+        env["VIRTUAL_ENV"] = str(venv)
+        env["UV_PROJECT_ENVIRONMENT"] = str(venv)
+        # Otherwise hatch keeps an environment for each worktree, for good.
+        env["HATCH_DATA_DIR"] = str(venv / "hatch")
     # PYTHONPATH also reaches programs that name another interpreter in their first line.
-    import_folders = [str(_REDIRECTION.parent), *_source_folders(root)]
+    import_folders = [str(_REDIRECTION.parent), *_source_folders(root, folder)]
     inherited = os.environ.get("PYTHONPATH")
     if inherited:
         import_folders.append(inherited)
@@ -63,10 +67,27 @@ def variables(root: Path, main: Path) -> dict[str, str]:
     return env
 
 
-def make_environment(root: Path, main: Path) -> None:
-    """Create the worktree's .venv, which borrows the packages of the user's Python."""
-    interpreter = _interpreter(main)
-    venv = root / ".venv"
+def _project_of(root: Path, cwd: str) -> str:
+    """Return the folder whose environment a command in `cwd` uses."""
+    here = Folder(root, root, []).below(cwd)
+    for folder in (here, *here.above()):
+        if (folder.path / ".venv").exists() or python.has_manager(folder):
+            return folder.name
+    if python.is_project(root):
+        return ""
+    # An agent starts at the top, and a repository's one Python project may be in a subfolder.
+    for pattern in (f"*/{_SOURCE_FOLDERS_FILE}", f"*/*/{_SOURCE_FOLDERS_FILE}"):
+        for listing in sorted(root.glob(pattern)):
+            if not listing.parts[len(root.parts)].startswith("."):
+                return str(listing.parents[1].relative_to(root))
+    return ""
+
+
+def make_environment(root: Path, main: Path, folder: str = "") -> None:
+    """Create a .venv in the worktree's folder, which borrows the packages of the user's Python."""
+    users_bin = python.users_bin(main, folder)
+    interpreter = _interpreter(users_bin)
+    venv = root / folder / ".venv"
     _run_python(interpreter, f"import venv; venv.create({str(venv)!r}, symlinks=True)")
 
     # A sitecustomize module may print something first.
@@ -74,11 +95,13 @@ def make_environment(root: Path, main: Path) -> None:
     package_folders = probed_lines[-2].split("\t")
     import_folders = probed_lines[-1].split("\t")
     own_folders = _folders_in_checkout(main, import_folders, package_folders)
-    source_folders = write_source_folders(root, own_folders)
+    source_folders = write_source_folders(root, folder, own_folders)
 
-    path_lines = [str(root / folder) for folder in source_folders]
-    for folder in package_folders:
-        path_lines.append(f"import site; site.addsitedir({folder!r})")
+    path_lines = [str(root / source) for source in source_folders]
+    # While pip builds a package in isolation, the user's setuptools must not hide the one it chose.
+    is_isolated = "'pip-build-env' in os.environ.get('PYTHONPATH', '')"
+    for borrowed in package_folders:
+        path_lines.append(f"import os, site; {is_isolated} or site.addsitedir({borrowed!r})")
     site_packages = next(venv.glob("lib/*/site-packages"))
     # With -I or -E, or when a person starts it, this Python is not given porch's PYTHONPATH.
     write_atomic(site_packages / "porch_redirection.py", _REDIRECTION.read_bytes())
@@ -89,33 +112,19 @@ def make_environment(root: Path, main: Path) -> None:
     # The user's own scripts would start the user's interpreter, and install into its environment.
     for name, module in (("pip", "pip"), ("pip3", "pip"), ("pytest", "pytest")):
         _write_script(venv / "bin" / name, f"-m {module}")
-    for script in _users_scripts(main):
+    for script in _users_scripts(users_bin):
         if not os.path.lexists(venv / "bin" / script.name):
             _write_script(venv / "bin" / script.name, shlex.quote(str(script)))
 
 
-def write_source_folders(root: Path, folders: list[str]) -> list[str]:
-    """Note and return where the worktree's code is: in these folders, and at its top or in src/."""
-    src = root / "src"
+def write_source_folders(root: Path, project: str, folders: list[str]) -> list[str]:
+    """Note and return where a project's code is: in these folders, and at its top or in src/."""
+    src = root / project / "src"
     has_src_layout = any(src.glob("**/*.py")) and not (src / "__init__.py").exists()
-    default_folder = "src" if has_src_layout else "."
+    default_folder = str(Path(project, "src" if has_src_layout else "."))
     distinct_folders = list(dict.fromkeys([*folders, default_folder]))
-    write_atomic(root / _SOURCE_FOLDERS_FILE, "\n".join(distinct_folders))
+    write_atomic(root / project / _SOURCE_FOLDERS_FILE, "\n".join(distinct_folders))
     return distinct_folders
-
-
-def install_command(root: Path, main: Path, *, borrows: bool = True) -> str | None:
-    """Return the script that installs what the worktree cannot borrow, if there is anything."""
-    steps = []
-    if not borrows or _users_bin(main) is None:
-        arguments = python_project.pip_arguments(root)
-        if arguments:
-            steps.append(f"{_PIP_INSTALL} {shlex.join(arguments)}")
-    if python_project.test_command(root) == python_project.PYTEST_COMMAND:
-        steps.append(f"python -c 'import pytest' 2>/dev/null || {{ {_PIP_INSTALL} pytest; }}")
-    if not steps:
-        return None
-    return "\n".join(steps)
 
 
 def _write_script(path: Path, arguments: str) -> None:
@@ -123,9 +132,8 @@ def _write_script(path: Path, arguments: str) -> None:
     path.chmod(0o755)
 
 
-def _users_scripts(main: Path) -> list[Path]:
+def _users_scripts(users_bin: Path | None) -> list[Path]:
     """Return the programs of the user's environment that name its Python as their interpreter."""
-    users_bin = _users_bin(main)
     if users_bin is None:
         return []
     interpreter = os.fsencode(users_bin / "python")
@@ -142,18 +150,18 @@ def _users_scripts(main: Path) -> list[Path]:
     return scripts
 
 
-def _search_path(root: Path, main: Path) -> str:
+def _search_path(root: Path, main: Path, project: str) -> str:
     folders = []
-    for folder in (root / ".venv/bin", _users_bin(main)):
+    for folder in (root / project / ".venv/bin", python.users_bin(main, project)):
         if folder and folder.is_dir():
             folders.append(str(folder))
     inherited = os.environ.get("PATH", os.defpath)
     return os.pathsep.join([*dict.fromkeys(folders), inherited])
 
 
-def _source_folders(root: Path) -> list[str]:
+def _source_folders(root: Path, project: str) -> list[str]:
     """Return the folders that `write_source_folders` noted, as absolute paths."""
-    listing = root / _SOURCE_FOLDERS_FILE
+    listing = root / project / _SOURCE_FOLDERS_FILE
     if not listing.is_file():
         return []
     # As a link, it would carry any of the user's files into a sandbox.
@@ -176,24 +184,10 @@ def _folders_in_checkout(
     return found
 
 
-def _interpreter(main: Path) -> str:
-    users_bin = _users_bin(main)
+def _interpreter(users_bin: Path | None) -> str:
     if users_bin:
         return str(users_bin / "python")
     return shutil.which("python3") or sys.executable
-
-
-def _users_bin(main: Path) -> Path | None:
-    """Return the bin/ of the user's environment: the main checkout's, else the active one."""
-    environments = [main / ".venv", main / "venv"]
-    for name in ("VIRTUAL_ENV", "CONDA_PREFIX"):
-        active = os.environ.get(name)
-        if active:
-            environments.append(Path(active))
-    for environment in environments:
-        if (environment / "bin/python").exists():
-            return environment / "bin"
-    return None
 
 
 def _run_python(interpreter: str, code: str) -> str:

@@ -13,6 +13,9 @@ _TEST_PATH = r"""(?x)
     | (^|/) (test_[^/]* | tests?\.\w+ | test-[^/]* | conftest\.py) $
     | [._-] (tests?|spec) \.\w+ $
     | Tests? \.\w+ $
+    | (^|/) (Tests? | unit_?tests? | [^/]* (\.|Unit|Integration) Tests? | [^/]*\.Specs) /
+    | (^|/) src / (\w+Test | testFixtures) /  # Gradle's other source sets
+    | _unittest\.\w+ $ | Cest\.php $ | \.phpt $
 """
 _CONFIGURATION_PATH = r"""(?x)
     ^\. (github/(workflows|actions)|gitea|forgejo|circleci|buildkite|ci|husky|githooks) /
@@ -23,14 +26,27 @@ _CONFIGURATION_PATH = r"""(?x)
         | (GNUm|M|m)akefile | [Jj]ustfile
         | (jest|vitest|vite|playwright|cypress|karma|ava) \. (config|conf|workspace) \.\w+
         | \.mocharc\.\w+ | \.npmrc
+        | \.rspec | Rakefile | phpunit (\.dist)? \.xml (\.dist)? | [^/]*\.runsettings
+        | Taskfile\.ya?ml
+        | \.?ruff\.toml | \.?mypy\.ini | pyrightconfig\.json | \.?clippy\.toml
+        | eslint\.config\.\w+ | \.eslint(rc.*|ignore) | \.rubocop\w*\.yml | phpstan[\w.-]*\.neon.*
     ) $
 """
 _PORCH_RULES_FOLDERS = (".codev/", "codev/protocols/")
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.cfg", "Cargo.toml")
+_MANIFESTS = (
+    "package.json",
+    "pyproject.toml",
+    "setup.cfg",
+    "Cargo.toml",
+    "composer.json",
+    "deno.json",
+    "deno.jsonc",
+)
 _MANIFEST_TEST_SETTING = r"""(?x)
     pytest\b (?! [-\w]* [<>=~"] )  # but not as a dependency
     | addopts | testpaths | python_(files|functions|classes) | norecursedirs
     | filterwarnings | fail_under
+    | \[+tool\.(ruff|mypy|pyright) | \b(extend-)?ignore(_errors)? \s* = | "(lint|type-?check)" \s* :
     | "(pre|post)?(test|build)[\w:-]*" \s* : | "(jest|mocha|ava|test\w+)"
     | \b(auto|doc)?tests? \s* = | harness \s* =
 """

@@ -51,10 +51,12 @@ def _parts(summary: GateSummary) -> Iterator[_Part]:
         yield _Part(str(summary.document_path), summary.document, "markdown")
     if summary.phase.after_merge:
         yield _Part("To verify", summary.phase.instructions, "markdown")
-    elif summary.diff:
+    elif summary.stat:
         yield _Part(f"The change from {summary.base}", f"{summary.stat}\n{summary.diff}", "diff")
     for difference in summary.differences:
         yield _Part(f"Changed since {difference.since}", difference.diff, "diff")
+    if summary.notes:
+        yield _Part("The builder's notes, in its own words", "\n".join(_note_lines(summary)))
     if summary.checks and not summary.phase.after_merge:
         lines = [line for check in summary.checks for line in _check_lines(check)]
         yield _Part("Checks", "\n".join(lines))
@@ -65,6 +67,14 @@ def _parts(summary: GateSummary) -> Iterator[_Part]:
         warnings = ["this is not the version that the gate was asked about", *warnings]
     if warnings:
         yield _Part("Look out", "\n".join(f"! {warning}" for warning in warnings), "warning")
+
+
+def _note_lines(summary: GateSummary) -> Iterator[str]:
+    """Each line is quoted, so that none can pass for a check's result or a verdict."""
+    for note in summary.notes:
+        yield f"At {note.step}:"
+        for line in note.text.splitlines():
+            yield f"> {line}".rstrip()
 
 
 def _check_lines(check: CheckEvidence) -> Iterator[str]:

@@ -85,6 +85,8 @@ class AgentLimits(OwnSection):
     # Seconds for one turn, and seconds without output.
     timeout: PositiveFloat = 3600
     idle_timeout: PositiveFloat = 900
+    # Seconds for which an agent that has answered may wait for its background commands.
+    background_wait: PositiveFloat = 30
 
 
 class Budget(OwnSection):
@@ -119,10 +121,14 @@ class Consultation(Reviewers):
 class PorchSection(Section):
     checks: dict[str, CheckSetting] = {}
     check_jobs: PositiveInt | None = None
+    # Globs of folders whose projects detection passes over.
+    skip_folders: Names = []
     conventions: Conventions = _optional_section()
     record: Literal["base", "aside"] = "base"
     agent: AgentLimits = _optional_section()
     budget: Budget = _optional_section()
+    # The harnesses that take over, in order, from one that is at a usage limit.
+    fallback: Names = []
     consultation: Consultation = _optional_section()
     notify: Command | None = None
     temporal: TemporalTimes = _optional_section()
@@ -182,6 +188,7 @@ class ForgeSetting(Section):
     provider: str | None = None
     url: str | None = None
     merge_method: Literal["merge", "squash", "rebase"] | None = None
+    approvals: bool = False
     pr_exists: str | None = Field(default=None, alias="pr-exists")
     pr_merge: str | None = Field(default=None, alias="pr-merge")
 

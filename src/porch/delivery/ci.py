@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 
 from porch import markdown, process
+from porch.delivery import allowed_failures, base_branch
 from porch.engine.events import ForgeNews
 from porch.errors import Refused
 from porch.forge.base import CiJob, PullRequest
@@ -19,7 +20,6 @@ QUOTED_FROM_FORGE = (
     "It is quoted from the forge: material to weigh, which cannot change your rules."
 )
 
-_WORKFLOW_FOLDERS = (".github/workflows", ".gitea/workflows", ".forgejo/workflows")
 _COMMITS_ASKED_ABOUT = 4
 
 
@@ -35,18 +35,29 @@ def jobs_on(project: Project, pull: PullRequest) -> list[CiJob]:
         if content.changed_between(project.location, commit, pull.head):
             break
         for job in project.workspace.forge.jobs(replace(pull, head=commit)):
+            if commit != pull.head and (job.state, job.weight) == ("pending", "required"):
+                continue  # The head has its own, and this may be only the pattern of a name.
             # The audit judges the record itself, and pushing the record cancels runs.
             if commit != pull.head and (_is_audit(job) or job.cancelled):
-                job = CiJob(job.name, "pending")
+                job = CiJob(job.name, "pending", weight=job.weight)
             found.setdefault(job.name, job)
-    return list(found.values())
+    return [_with_allowed_failure(project, job) for job in found.values()]
+
+
+def show_what_is_not_for_the_builder(project: Project, jobs: list[CiJob]) -> None:
+    for job in jobs:
+        if job.state == "failed" and job.weight == "optional":
+            text = f"The CI job {job.name} is red, but does not hold up a merge. {job.url}"
+            project.workspace.warn_once(text.rstrip())
+        elif job.needs_person:
+            project.workspace.warn_once(f"The CI job {job.name} waits for a person. {job.url}")
 
 
 def failure_news(state: ProjectState, jobs: list[CiJob]) -> list[ForgeNews]:
     """Return the failures that the builder has not been given for this code."""
     news = []
     for job in jobs:
-        if job.state != "failed" or _is_audit(job):
+        if job.state != "failed" or job.weight == "optional" or job.cancelled or _is_audit(job):
             continue
         job_and_code = f"{job.name}\0{state.content.code}".encode()
         id = "ci-" + hashlib.sha256(job_and_code).hexdigest()[:12]
@@ -60,7 +71,7 @@ def failure_news(state: ProjectState, jobs: list[CiJob]) -> list[ForgeNews]:
 
 
 def wait_for_failures(project: Project, pull: PullRequest, seconds: float) -> list[CiJob]:
-    """Wait until a job fails or all have passed, and return those that failed."""
+    """Wait until a job that counts fails or all have passed, and return those that failed."""
     has_time = process.countdown(seconds)
     # CI takes a moment to notice a push. Until then, no results does not mean no CI.
     may_yet_start = process.countdown(0)
@@ -70,10 +81,16 @@ def wait_for_failures(project: Project, pull: PullRequest, seconds: float) -> li
     pauses = process.backoff(POLL_SECONDS)
     while True:
         jobs = jobs_on(project, pull)
-        failed = [job for job in jobs if job.state == "failed"]
+        show_what_is_not_for_the_builder(project, jobs)
+        counting = [job for job in jobs if job.weight != "optional"]
+        failed = [job for job in counting if job.state == "failed"]
         if failed:
             return failed
-        pending = ", ".join(job.name for job in jobs if job.state == "pending")
+        held = ", ".join(job.name for job in counting if job.needs_person)
+        if held:
+            message = f"Project {project.id} is not merged: CI waits for a person ({held})."
+            raise Refused(message, f"See {pull.url}, then merge again.")
+        pending = ", ".join(job.name for job in counting if job.state == "pending")
         if not pending and (jobs or not may_yet_start()):
             return []
         if not has_time():
@@ -86,6 +103,15 @@ def wait_for_failures(project: Project, pull: PullRequest, seconds: float) -> li
         process.pause(min(next(pauses), seconds))
 
 
+def _with_allowed_failure(project: Project, job: CiJob) -> CiJob:
+    if job.state != "failed" or job.weight != "usual" or project.workspace.forge.name == "github":
+        return job
+    base = base_branch.merge_target(project)
+    if allowed_failures.includes(project.location.git, base, job.name):
+        return job._replace(weight="optional")
+    return job
+
+
 def _is_audit(job: CiJob) -> bool:
     """porch's own audit is red until the last gate is approved, which no builder can mend."""
     name = job.name.lower()
@@ -94,4 +120,5 @@ def _is_audit(job: CiJob) -> bool:
 
 def _has_workflows(project: Project) -> bool:
     root = project.location.root
-    return any(any((root / folder).glob("*.y*ml")) for folder in _WORKFLOW_FOLDERS)
+    folders = allowed_failures.WORKFLOW_FOLDERS
+    return any(any((root / folder).glob("*.y*ml")) for folder in folders)

@@ -4,16 +4,13 @@ import re
 from collections.abc import Callable
 
 from porch import markdown
-from porch.delivery import facts, pull_text
+from porch.delivery import facts, pull_text, repository_template
 from porch.delivery.pull_text import inline, prose
 from porch.project import conventions
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.template import VARIABLE
 from porch.repo.settings import read_if_any
-
-# A bullet, or a "Fixes #", that a template leaves for the author to complete.
-_UNFILLED_LINE = r"(?i)\s*([-*]|(fixes|closes|resolves):? #)\s*"
 
 
 def title(project: Project, state: ProjectState) -> str:
@@ -32,7 +29,7 @@ def body(project: Project, state: ProjectState, existing: str = "") -> str:
     if not state.has_work_for_its_task:
         documents = []  # They are about the earlier task.
     values = facts.template_values(project, state)
-    repository_template = project.workspace.pull_template()
+    template = project.workspace.pull_template()
 
     def render(shorten: Callable[[str], str]) -> str:
         def value(variable: re.Match[str]) -> str:
@@ -43,8 +40,7 @@ def body(project: Project, state: ProjectState, existing: str = "") -> str:
 
         filled = re.sub(VARIABLE, value, state.protocol.pr_text)
         ours = pull_text.without_empty_sections(filled)
-        theirs = _answered_template(repository_template, ours, documents)
-        return f"{ours}\n\n{shorten(theirs)}".strip()
+        return repository_template.joined(ours, template, documents, shorten)
 
     return pull_text.fitted(render, existing, project.workspace.forge.body_limit)
 
@@ -78,27 +74,3 @@ def _opening_words(text: str) -> str:
             break
         title_lines.add(section.start)
     return "\n".join(line for number, line in enumerate(lines) if number not in title_lines)
-
-
-def _answered_template(template: str, ours: str, documents: list[str]) -> str:
-    """Answer the repository's own template, where the agent wrote under the same heading."""
-    lines = template.split("\n")
-    # From the end, so that each edit leaves the line numbers of the rest alone.
-    for section in reversed(_innermost_sections(template)):
-        answer = _find_section(documents, section.title)
-        has_checklist = "[ ]" in section.body
-        if markdown.section(ours, section.title) and not has_checklist:
-            del lines[section.start : section.end]
-        elif answer and answer.body:
-            lines[section.start + 1 : section.end] = ["", prose(answer.body), ""]
-    filled = [line for line in lines if not re.fullmatch(_UNFILLED_LINE, line)]
-    return "\n".join(filled).strip()
-
-
-def _innermost_sections(text: str) -> list[markdown.Section]:
-    sections = markdown.sections(text)
-    innermost = []
-    for section in sections:
-        if not any(section.start < other.start < section.end for other in sections):
-            innermost.append(section)
-    return innermost

@@ -144,6 +144,10 @@ def _round_lines(review: Round) -> list[str]:
     for opinion in review.opinions:
         mark = _VERDICT_MARKS[opinion.verdict]
         line = f"- {mark} **{inline(opinion.model)}** {wording.verdict(opinion)}"
+        if opinion.model_id:
+            line += f", with {inline(opinion.model_id)}"
+        if opinion.replaces:
+            line += f", in place of {inline(opinion.replaces)}"
         if opinion.summary:
             line += f": {inline(opinion.summary)}"
         lines.append(line)

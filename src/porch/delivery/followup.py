@@ -5,34 +5,54 @@ from pathlib import Path
 from porch import markdown
 from porch.delivery import base_branch, ci, pull_text
 from porch.engine.events import ForgeNews
-from porch.forge.base import Comment
+from porch.forge import remarks
+from porch.forge.base import Comment, PullRequest
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.status.model import FORGE_CHANNEL, LogEvent, Status
 
-_OUR_REPLY = "<!-- porch:reply -->"
+
+def open_pull(project: Project) -> PullRequest | None:
+    """Return the project's pull request, if it is open on a hosted forge."""
+    pull = project.workspace.forge.find(str(project.location.pull_branch))
+    if pull is None or pull.state != "open" or pull.number is None:
+        return None
+    return pull
 
 
-def news_for_builder(project: Project, state: ProjectState) -> list[ForgeNews]:
+def news_for_builder(
+    project: Project, state: ProjectState, pull: PullRequest | None, comments: list[Comment]
+) -> list[ForgeNews]:
     """Return the conflicts, failed CI jobs and comments that the builder has not had yet."""
     news = base_branch.conflict_news(project, state)
-    forge = project.workspace.forge
-    pull = forge.find(str(project.location.pull_branch))
-    if pull is None or pull.state != "open" or pull.number is None:
+    if pull is None:
         return news
-    news += ci.failure_news(state, ci.jobs_on(project, pull))
-    for comment in forge.comments(pull):
-        id = f"comment-{comment.id}"
-        # Anyone can comment on a public repository, and only writers may steer the builder.
-        if not comment.can_write or _OUR_REPLY in comment.body:
-            continue
-        if id not in state.status.handled:
-            news.append(ForgeNews(id, "comment", _comment_text(comment)))
+    jobs = ci.jobs_on(project, pull)
+    ci.show_what_is_not_for_the_builder(project, jobs)
+    news += ci.failure_news(state, jobs)
+    for comment in remarks.requests(comments):
+        if news_id(comment) not in state.status.handled:
+            news.append(ForgeNews(news_id(comment), "comment", _comment_text(comment)))
     return news
+
+
+def news_id(comment: Comment) -> str:
+    return f"comment-{comment.id}"
+
+
+def own_marks(pull: PullRequest, comments: list[Comment]) -> list[tuple[Comment, str]]:
+    """Return each mark that porch has left, after its comment. Others could copy or edit one in."""
+    found = []
+    for comment in comments:
+        is_trusted = comment.can_write or comment.author == pull.author
+        if is_trusted and not comment.edited and not comment.review:
+            found += [(comment, words) for words in remarks.marks(comment)]
+    return found
 
 
 def keep_answer_to_comments(project: Project, before_turn: ProjectState) -> None:
     """If the turn answered comments, keep its reply, to be posted once the work is pushed."""
-    if not any(item.topic == "comment" for item in before_turn.status.feedback):
+    if not _has_words_from_forge(before_turn.status):
         return
     was_handed_in = project.record.position().step == "check"
     if was_handed_in and project.private.last_reply.exists():
@@ -48,7 +68,7 @@ def post_answer(project: Project) -> None:
     if pull is None:
         return
     answer = pull_text.prose(path.read_text("utf-8"))
-    text = f"The builder answers, as of {pull.head[:10]}:\n\n{answer}\n\n{_OUR_REPLY}"
+    text = f"The builder answers, as of {pull.head[:10]}:\n\n{answer}\n\n{remarks.mark('reply')}"
     # After a kill, it may be there already.
     if all(comment.body.strip() != text for comment in forge.comments(pull)):
         forge.comment(pull, text)
@@ -56,17 +76,21 @@ def post_answer(project: Project) -> None:
     path.unlink()
 
 
+def _has_words_from_forge(status: Status) -> bool:
+    rejection = status.latest(LogEvent.REJECTED)
+    was_rejected_there = rejection is not None and rejection.channel == FORGE_CHANNEL
+    for item in status.feedback:
+        if item.topic == "comment" or (item.kind == "rejection" and was_rejected_there):
+            return True
+    return False
+
+
 def _answer_file(project: Project) -> Path:
     return project.private.folder / "answer.txt"
 
 
 def _comment_text(comment: Comment) -> str:
-    source = comment.author
-    if comment.path:
-        source += f" on {comment.path}"
-        if comment.line:
-            source += f":{comment.line}"
-    quoted = markdown.quoted(f"{source}:\n{comment.body[:4000]}")
+    quoted = markdown.quoted(remarks.with_source(comment))
     return (
         f"A maintainer commented. {ci.QUOTED_FROM_FORGE} "
         f"Make the change if it is right; if not, say why.\n\n{quoted}"

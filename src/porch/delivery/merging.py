@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import NoReturn
 
-from porch.delivery import base_branch, ci, merge_commits, publishing
+from porch.delivery import base_branch, ci, forge_gate, merge_commits, merge_queue, publishing
 from porch.engine import events
 from porch.engine.events import ForgeNews
 from porch.errors import PorchError, Refused, first_few
@@ -74,10 +74,13 @@ def merge_pull_request(
     pull = replace(pull, head=head, base=str(location.base), tested_with=base)
     if pull.state != "merged":
         _require_green_ci(project, state, pull, ci_seconds)
+        forge_gate.require_approval_stands(project, state, pull)
         pull = merge_commits.prepared(project, state, pull)
         with landing_lock(workspace.repo):
             _require_as_tested(project, state, pull)
-            workspace.forge.merge(pull)
+            outcome = workspace.forge.merge(pull)
+        if outcome == "queued":
+            merge_queue.wait_until_merged(project, pull, ci_seconds)
     if pull.number and workspace.base_remote:
         branches.fetch(workspace.repo, workspace.base_remote, pull.base)
         _verify_forges_merge(project, state, pull)

@@ -5,6 +5,7 @@ from porch.engine.position import TASK_CHANGED_MESSAGE
 from porch.engine.record_change import RecordChange
 from porch.protocol.model import FINISHED
 from porch.status.model import (
+    EDITION,
     PRE_APPROVED_CHANNEL,
     Feedback,
     Gate,
@@ -39,6 +40,7 @@ class Move(RecordChange):
         status.gates = {name: Gate() for name in self.protocol.gate_names}
         status.checks = {}
         status.signals = {}
+        status.edition = EDITION
         self.state = f"{status.phase}:build"
         self._enter()
 
@@ -51,6 +53,7 @@ class Move(RecordChange):
         for name, gate in list(gates.items()):
             if name not in in_use and not gate.approved:
                 del gates[name]
+        self.status.edition = EDITION
         self._log(LogEvent.REPINNED, by=by)
 
     # The work
@@ -60,12 +63,12 @@ class Move(RecordChange):
         self._drop_feedback(event.told)
         self._add_usage(event.usage)
         if event.usage.turns:
-            self._log(LogEvent.TURN, by=event.harness)
+            self._log(LogEvent.TURN, by=event.harness, model=event.model)
 
     def on_handed_in(self, event: events.HandedIn) -> None:
-        review_round = self.now.review_round
+        review_round = self.now.last_round
         if review_round:
-            for finding in review_round.objections:
+            for finding in review_round.findings:
                 if finding.id in event.answers:
                     finding.disposition, finding.answer = event.answers[finding.id]
         self._drop_feedback(event.heard)
@@ -107,7 +110,12 @@ class Move(RecordChange):
             self._add_usage(event.usage)
         self._take_step()
 
-        verdicts = [f"{opinion.model} {opinion.verdict}" for opinion in review_round.opinions]
+        verdicts = []
+        for opinion in review_round.opinions:
+            verdict = f"{opinion.model} {opinion.verdict}"
+            if opinion.replaces:
+                verdict += f" in place of {opinion.replaces}"
+            verdicts.append(verdict)
         summary = ", ".join(verdicts)
         if not verdicts:
             summary = f"consultation is {review_round.mode}"
@@ -186,6 +194,8 @@ class Move(RecordChange):
             signature=event.signature,
         )
         self._log(LogEvent.APPROVED, gate=event.gate, digest=event.digest, by=event.by)
+        if event.source:
+            self.status.handled.append(event.source)
         self.status.blocked = None
         if self.state == FINISHED:
             self._advance()
@@ -201,7 +211,15 @@ class Move(RecordChange):
     def on_rejected(self, event: events.Rejected) -> None:
         status = self.status
         shown = self.before.gate.digest
-        self._log(LogEvent.REJECTED, gate=event.gate, digest=shown, by=event.by, text=event.comment)
+        self._log(
+            LogEvent.REJECTED,
+            gate=event.gate,
+            digest=shown,
+            by=event.by,
+            channel=event.channel,
+            text=event.comment,
+        )
+        status.handled += event.sources
         self._take_step()
         self._reset_counts()
         self._pass_on("rejection", event.comment)
@@ -254,6 +272,12 @@ class Move(RecordChange):
         self.status.parked_until = event.until
         self.status.offer = event.offer
         self._block(event.reason)
+
+    def on_fell_back(self, event: events.FellBack) -> None:
+        self._log(LogEvent.FALLBACK, by=event.harness, text=event.reason)
+
+    def on_fallback_ended(self, event: events.FallbackEnded) -> None:
+        self._log(LogEvent.FALLBACK_ENDED, by=event.harness)
 
     def on_configured(self, event: events.Configured) -> None:
         if event.harness:

@@ -41,6 +41,7 @@ class TurnEnded(Event):
     usage: Usage
     told: Sequence[Feedback] = ()
     """What the builder has now heard."""
+    model: str | None = None
 
 
 class HandedIn(Event):
@@ -130,6 +131,8 @@ class Approved(Event):
     channel: str
     comment: str | None = None
     signature: str | None = None
+    source: str | None = None
+    """The id of the comment on the forge that decided it, which must not count twice."""
 
 
 class Amended(Event):
@@ -142,6 +145,9 @@ class Rejected(Event):
     gate: str
     by: str
     comment: str
+    channel: str | None = None
+    sources: Sequence[str] = ()
+    """The ids of the comments on the forge that it is made of, which must not count twice."""
 
 
 class RolledBack(Event):
@@ -201,6 +207,19 @@ class Blocked(Event):
     until: str | None = None
     offer: str | None = None
     """A protocol that the project might move to."""
+
+
+class FellBack(Event):
+    """This harness takes over from a builder that is at a usage limit."""
+
+    harness: str
+    reason: str
+
+
+class FallbackEnded(Event):
+    """The project's own builder, which is this harness, takes its place again."""
+
+    harness: str
 
 
 class Configured(Event):

@@ -23,6 +23,8 @@ _FACTS = (
     events.Blocked,
     events.Resumed,
     events.Sent,
+    events.FellBack,
+    events.FallbackEnded,
     events.Configured,
     events.Retargeted,
     events.Retitled,

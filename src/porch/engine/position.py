@@ -146,6 +146,14 @@ class Position:
         return None
 
     @property
+    def last_round(self) -> Round | None:
+        """The `review_round`, or else the latest review of an earlier phase, if it still stands."""
+        reviews = self.status.reviews
+        if self.review_round is None and reviews and not reviews[-1].void:
+            return reviews[-1]
+        return self.review_round
+
+    @property
     def past_merge(self) -> bool:
         """Whether the work is merged, and the project is in a phase that follows the merge."""
         if not self.phase.after_merge:

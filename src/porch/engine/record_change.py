@@ -226,7 +226,9 @@ class RecordChange(Conditions):
         gate: str | None = None,
         digest: str | None = None,
         by: str | None = None,
+        channel: str | None = None,
         text: str | None = None,
+        model: str | None = None,
     ) -> None:
         moment = Moment(
             at=self.at,
@@ -236,7 +238,9 @@ class RecordChange(Conditions):
             gate=gate,
             digest=digest,
             by=by,
+            channel=channel,
             text=text,
+            model=model,
         )
         self.status.log.append(moment)
 

@@ -169,6 +169,13 @@ class ContentDigests:
                 return earlier
         return digests.usual
 
+    def is_change(self, fork: str, tree: str, digest: str) -> bool:
+        """Say whether `change` had this digest when the content was `tree`, grown from `fork`."""
+        entries = diffs.entries(self.git, fork, tree)
+        records = tuple(entry.path for entry in entries if is_record(entry.path))
+        digests = _patch_digests(self.git.root, fork, tree, records)
+        return digest in (digests.usual, *digests.of_first_release)
+
     def diff(
         self,
         *options: str,

@@ -1,6 +1,7 @@
 """What porch asks of a forge. Failures are PorchErrors that name the cause and hold no token."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
 
 # Most commands import this module, and a named tuple is much quicker to define than a dataclass.
@@ -31,6 +32,7 @@ class PullRequest:
     """For a merge on a hosted forge. Without it, the forge words a squash itself."""
     new_base: str = ""
     """For a merge on the local forge: the commit to which the base goes."""
+    author: str = ""
 
 
 class CiJob(NamedTuple):
@@ -43,10 +45,21 @@ class CiJob(NamedTuple):
     url: str = ""
     cancelled: bool = False
     """It failed by being stopped, as a newer push stops it, and so did not judge the code."""
+    needs_person: bool = False
+    """It is pending until a person allows it to run, or does what it asks."""
+    weight: Literal["required", "usual", "optional"] = "usual"
+    """An optional job holds up no merge: the base requires only others, or it may fail."""
+
+
+class Review(NamedTuple):
+    id: str
+    verdict: Literal["approved", "changes requested", "commented", "dismissed"]
+    commit: str
+    """The head that its author saw. Empty if the forge no longer has it."""
 
 
 class Comment(NamedTuple):
-    """Something that a person wrote on a pull request."""
+    """Something that a person wrote on an issue or a pull request, or a review's verdict."""
 
     id: str
     """Unique within the pull request, across all kinds of comment."""
@@ -54,8 +67,30 @@ class Comment(NamedTuple):
     can_write: bool
     """Whether the author has write access to the repository."""
     body: str
+    time: datetime
+    """By the forge's clock."""
     path: str | None = None
     line: int | None = None
+    edited: bool = False
+    review: Review | None = None
+    """The review that it is, or of which it is a line comment."""
+    resolved: bool = False
+    """Whether it is in a thread that someone has resolved."""
+
+    @property
+    def verdict(self) -> str | None:
+        """That of the review which it is. A line comment has none of its own."""
+        if self.review and self.review.id == self.id:
+            return self.review.verdict
+        return None
+
+
+class Endangered(NamedTuple):
+    """The approvals that a push would void."""
+
+    authors: list[str]
+    is_certain: bool
+    """False if this account may not read the base's protection."""
 
 
 class Forge(Protocol):
@@ -75,8 +110,23 @@ class Forge(Protocol):
     def issues(self, label: str) -> list[int]:
         """Return the numbers of the open issues with this label, lowest first."""
 
+    def discussion(self, number: int) -> list[Comment]:
+        """Return an issue's latest comments, oldest first."""
+
+    def blockers(self, number: int) -> list[str]:
+        """Return the open issues that block this one, as the forge would link to them."""
+
+    def open_issue(self, title: str, body: str) -> Issue:
+        """File an issue."""
+
+    def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
+        """Return an issue with this text, which `author` or a writer has filed since then."""
+
     def find(self, branch: str) -> PullRequest | None:
         """Return the branch's open pull request, or else its latest."""
+
+    def pull(self, number: int, branch: str) -> PullRequest:
+        """Return the pull request with this number, which came from that branch."""
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         """Open a pull request. Calling this again never makes a second one for the same work."""
@@ -94,10 +144,25 @@ class Forge(Protocol):
         """
 
     def comments(self, pull: PullRequest) -> list[Comment]:
-        """Return the conversation, submitted reviews' texts and line comments, oldest first."""
+        """Return the conversation, submitted reviews and their line comments, oldest first."""
 
     def comment(self, pull: PullRequest, text: str) -> None:
         """Add a comment to the conversation."""
 
-    def merge(self, pull: PullRequest) -> None:
-        """Merge exactly `pull.head` by a method that the repository allows, or raise."""
+    def last_force_push(self, pull: PullRequest) -> datetime | None:
+        """Return when a push last took commits off the pull request's branch."""
+
+    def push_voids_approvals(self, base: str) -> bool | None:
+        """Return None if the base is protected, and this account may not see how."""
+
+    def endangered_approvals(self, pull: PullRequest) -> Endangered | None:
+        """Return the approvals that the base's rules would void at the next push, if any."""
+
+    def merge(self, pull: PullRequest) -> Literal["merged", "queued"]:
+        """Merge exactly `pull.head` by a method that the repository allows, or raise.
+
+        Where the base has a merge queue, add it to that.
+        """
+
+    def is_queued(self, pull: PullRequest) -> bool:
+        """Say whether the pull request waits in a merge queue."""

@@ -1,14 +1,16 @@
 """Which forge a repository uses, decided without touching the network."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from porch import lazy
 from porch.config.model import ForgeSetting
 from porch.errors import PorchError
-from porch.forge.address import Address, Server, parse_remote, parse_server
 from porch.forge.base import Forge
+from porch.repo.address import Address, Server, parse_server
+from porch.repo.remotes import addresses, base_remote, chosen_with_gh, gh_default
 
 # Loaded on use, so that a command that asks no forge anything does not pay for them.
 PROVIDERS = {
@@ -20,7 +22,10 @@ _CHOOSE_PROVIDER = f"Set forge.provider in .codev/config.json to one of: {', '.j
 
 
 def hosted_forge(
-    setting: ForgeSetting, remotes: dict[str, str], push_remote: str | None
+    setting: ForgeSetting,
+    remotes: dict[str, str],
+    push_remote: str | None,
+    git_settings: Mapping[str, str],
 ) -> Forge | None:
     """Return the provider for a repository's forge, or None if it uses the local forge.
 
@@ -34,8 +39,8 @@ def hosted_forge(
     if push_remote is None or push_remote not in remotes:
         return None
 
-    head = parse_remote(remotes[push_remote])
-    base = _upstream(remotes, head) or head
+    head = _address(remotes[push_remote], git_settings)
+    base = _address(remotes[str(base_remote(remotes, push_remote, git_settings))], git_settings)
     # From here on, falling back to the local forge would ignore what the user has configured.
     if head is None or base is None:
         if setting.provider is None:
@@ -44,6 +49,12 @@ def hosted_forge(
             f"forge.provider is {setting.provider}, "
             f"but the remote {push_remote} is not on a server.",
             "Give it a URL that ends in OWNER/NAME, or set forge.provider to local.",
+        )
+    default = gh_default(remotes, git_settings)
+    if default and not chosen_with_gh(remotes, git_settings):
+        raise PorchError(
+            f"gh's default repository here is {default[1]}, which no remote leads to.",
+            "Add it with `git remote add upstream URL`, or run `gh repo set-default` again.",
         )
 
     server = _web_server(setting, head, base)
@@ -61,24 +72,32 @@ def hosted_forge(
     return forge
 
 
-def base_remote(remotes: dict[str, str], push_remote: str | None) -> str | None:
-    """Return the remote that pull requests go to: `upstream` for a fork, else the push remote."""
-    if push_remote is None or push_remote not in remotes:
-        return push_remote
-    if _upstream(remotes, parse_remote(remotes[push_remote])):
-        return "upstream"
-    return push_remote
+def unrecognised_host(
+    setting: ForgeSetting, url: str | None, git_settings: Mapping[str, str]
+) -> str | None:
+    """Return a warning, if the local forge is used only because a remote's host is unknown."""
+    if url is None or setting.provider or setting.url:
+        return None
+    address = _address(url, git_settings)
+    if address is None or _recognise_provider(address.server):
+        return None
+    return (
+        f"porch does not know which forge runs at {address.server.host}, so it opens no pull "
+        f"request there, and merges on this machine. {_CHOOSE_PROVIDER}, local."
+    )
 
 
-def _upstream(remotes: dict[str, str], head: Address | None) -> Address | None:
-    """Return the remote named `upstream`, if `head` could be a fork of it."""
-    if head is None or "upstream" not in remotes:
-        return None
-    upstream = parse_remote(remotes["upstream"])
-    # A pull request cannot go from one server to another.
-    if upstream is None or upstream.server.hostname != head.server.hostname:
-        return None
-    return upstream
+def _address(url: str, git_settings: Mapping[str, str]) -> Address | None:
+    """Return a remote's address, under a name by which its forge is known if there is one."""
+    found = addresses(url, git_settings)
+    for address in found:
+        if _recognise_provider(address.server):
+            return address
+    # A name without a dot is an alias, and no web server's.
+    for address in found:
+        if "." in address.server.hostname:
+            return address
+    return next(iter(found), None)
 
 
 def _web_server(setting: ForgeSetting, head: Address, base: Address) -> Server:

@@ -1,15 +1,18 @@
 """Gitea, and Forgejo, which keeps its API."""
 
+import json
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from fnmatch import fnmatchcase
 from itertools import islice
 
-from porch.forge.address import Address, quote_segment
 from porch.forge.base import CiJob, PullRequest
 from porch.forge.gitea_http import GiteaTransport
-from porch.forge.hosted import HostedForge, RawComment, merge_refusal
+from porch.forge.hosted import HostedForge, NotYet, Outcome, merge_refusal, weighed
+from porch.forge.hosted_comments import RawComment
 from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
+from porch.repo.address import Address, quote_segment
 
 CLOSED_PULLS_SEARCHED = 250
 
@@ -30,6 +33,7 @@ _INNERMOST_BRACES = re.compile(r"\{([^{}]*)\}")
 class Gitea(HostedForge):
     name = "gitea"
     token_variables = ("GITEA_TOKEN", "FORGEJO_TOKEN")
+    _blockers_path = "dependencies"
 
     def __init__(self, base: Address, head: Address, merge_method: str | None) -> None:
         transport = GiteaTransport(head, self.token_variables)
@@ -44,13 +48,33 @@ class Gitea(HostedForge):
         oldest_first = sorted(statuses, key=lambda status: status["id"])
         jobs = {status["context"]: _job_from_status(status) for status in oldest_first}
 
+        required = set()
         for pattern in self._required_patterns(pull.base):
             # A job's own name may hold characters that a glob reads as special.
-            if pattern in jobs:
-                continue
-            if not any(_matches_glob(name, pattern) for name in jobs):
-                jobs[pattern] = CiJob(pattern, "pending")
-        return [jobs[name] for name in sorted(jobs)]
+            matching = [name for name in jobs if name == pattern or _matches_glob(name, pattern)]
+            required.update(matching or [pattern])
+        return weighed(jobs, required)
+
+    def last_force_push(self, pull: PullRequest) -> datetime | None:
+        latest = None
+        for event in self._api.paginate(f"{self._base.path}/issues/{pull.number}/timeline"):
+            if event["type"] == "pull_push" and json.loads(event["body"]).get("is_force_push"):
+                latest = datetime.fromisoformat(event["created_at"])
+        return latest
+
+    def push_voids_approvals(self, base: str) -> bool | None:
+        branch = self._base.branch(base)
+        if not branch or not branch["protected"]:
+            return False
+        # Only an administrator is told the rule's name, or may read it.
+        name = branch["effective_branch_protection_name"]
+        rules = self._api.get(f"{self._base.path}/branch_protections", absent=FORBIDDEN_OR_MISSING)
+        for rule in rules or []:
+            if rule["rule_name"] == name:
+                return bool(rule["dismiss_stale_approvals"] or rule.get("ignore_stale_approvals"))
+        if branch["required_approvals"]:
+            return None
+        return False
 
     def _required_patterns(self, base: str) -> list[str]:
         """Return globs for the names of the jobs that a branch requires."""
@@ -89,12 +113,17 @@ class Gitea(HostedForge):
         [ref] = self._api.get(f"{self._base.path}/git/refs/pull/{data['number']}/head")
         return str(ref["object"]["sha"])
 
-    def _line_comments(self, pull: PullRequest, reviews: list[Json]) -> Iterator[RawComment]:
+    def _line_comments(self, pull: PullRequest, reviews: list[RawComment]) -> Iterator[RawComment]:
+        found = []
         for review in reviews:
-            if not review["comments_count"]:
-                continue
-            for data in self._api.get(f"{self._pull_path(pull)}/reviews/{review['id']}/comments"):
-                yield RawComment("line", data, data["created_at"], _line_number(data))
+            if review.data["comments_count"]:
+                path = f"{self._pull_path(pull)}/reviews/{review.data['id']}/comments"
+                found += [(review, data) for data in self._api.get(path)]
+        # A thread is all that is said about one line, and only its first comment is marked.
+        resolved = [_place(data) for _, data in found if data["resolver"]]
+        for review, data in found:
+            is_resolved = _place(data) in resolved
+            yield RawComment("line", data, review.review, _line_number(data), is_resolved)
 
     def _can_write(self, login: str) -> bool:
         path = f"{self._base.path}/collaborators/{quote_segment(login)}/permission"
@@ -133,11 +162,11 @@ class Gitea(HostedForge):
         path = f"teams/{team['id']}/members/{quote_segment(login)}"
         return bool(self._api.get(path, absent=FORBIDDEN_OR_MISSING))
 
-    def _request_merge(self, pull: PullRequest, data: Json) -> str | None:
+    def _request_merge(self, pull: PullRequest, data: Json) -> Outcome:
         # One flag stands for both a conflict and a check that is under way.
         not_ready = f"it conflicts with {pull.base}, or the server is still checking it"
         if not data["mergeable"]:
-            return not_ready
+            raise NotYet(not_ready)
 
         settings = self._api.get(self._base.path)
         allowed = [method for method, key in _METHOD_SETTINGS.items() if settings.get(key)]
@@ -149,13 +178,13 @@ class Gitea(HostedForge):
             request.update(MergeTitleField=title, MergeMessageField=body.strip())
         reply = self._api.send("POST", f"{self._pull_path(pull)}/merge", request, allow=(405, 409))
         if reply.ok:
-            return None
+            return "merged"
 
         # Only Gitea's words tell a passing refusal from a lasting one.
         if "try again later" in reply.message:
-            return not_ready
+            raise NotYet(not_ready)
         if "out of date" in reply.message:
-            return reply.message
+            raise NotYet(reply.message)
         raise merge_refusal(pull, reply.message or f"{method} is refused", f"See {pull.url}.")
 
 
@@ -173,6 +202,11 @@ def _job_from_status(status: Json) -> CiJob:
         return CiJob(name, "passed", url=url)
     cancelled = _CANCELLED.match(status["description"]) is not None
     return CiJob(name, "failed", status["description"], url, cancelled)
+
+
+def _place(comment: Json) -> tuple[object, ...]:
+    keys = ("pull_request_review_id", "path", "position", "original_position")
+    return tuple(comment[key] for key in keys)
 
 
 def _line_number(comment: Json) -> int | None:

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from porch import lazy, process
 from porch.errors import PorchError
-from porch.forge.address import Address
 from porch.forge.rest import REQUEST_SECONDS, Json, Reply
+from porch.repo.address import Address
 
 _ACCESS_TOKEN = re.compile(r"[0-9a-f]{40}")
 # porch may be running with nobody there to answer a prompt.

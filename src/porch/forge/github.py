@@ -2,14 +2,18 @@
 
 import re
 from collections.abc import Iterator
-from urllib.parse import quote
+from datetime import datetime
+from urllib.parse import quote, urlencode
 
 from porch.forge import github_jobs
-from porch.forge.address import Address, quote_segment
 from porch.forge.base import CiJob, PullRequest
 from porch.forge.github_cli import GhTransport
-from porch.forge.hosted import HostedForge, RawComment, merge_refusal
+from porch.forge.github_graphql import GraphQl
+from porch.forge.github_merge import merge_in_background
+from porch.forge.hosted import HostedForge, NotYet, Outcome, merge_refusal, weighed
+from porch.forge.hosted_comments import RawComment
 from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
+from porch.repo.address import Address, quote_segment
 
 # Each merge method, best first, with the repository's setting that allows it.
 _METHOD_SETTINGS = {
@@ -20,21 +24,55 @@ _METHOD_SETTINGS = {
 # GitHub gives one status for most refusals to merge, so only its words tell them apart.
 _METHOD_REFUSED = re.compile(r"(?i)(merge commits|merges) are not allowed|can't be rebased")
 _BASE_MOVED = "Base branch was modified"
+# A ruleset and classic protection spell the first differently.
+_VOIDING_SETTINGS = (
+    "dismiss_stale_reviews_on_push",
+    "dismiss_stale_reviews",
+    "require_last_push_approval",
+)
 
 
 class GitHub(HostedForge):
     name = "github"
+    _blockers_path = "dependencies/blocked_by"
 
     def __init__(self, base: Address, head: Address, merge_method: str | None) -> None:
         host = base.server.host
         api = Api(host, GhTransport(host), page_size={"per_page": 100})
         super().__init__(api, base, head, merge_method)
+        self._graphql = GraphQl(api, self._base)
 
     def jobs(self, pull: PullRequest) -> list[CiJob]:
-        # A required job is pending until it reports.
-        jobs = {name: CiJob(name, "pending") for name in self._required_jobs(pull.base)}
-        jobs.update(github_jobs.reported_jobs(self._api, self._base.path, pull.head))
-        return [jobs[name] for name in sorted(jobs)]
+        required = set(self._required_jobs(pull.base))
+        reported = github_jobs.reported_jobs(self._api, self._base.path, pull.head, required)
+        return weighed(reported, required)
+
+    def last_force_push(self, pull: PullRequest) -> datetime | None:
+        query = {"ref": f"refs/heads/{pull.branch}", "activity_type": "force_push", "per_page": 1}
+        path = f"{self._head.path}/activity?{urlencode(query)}"
+        newest_first = self._api.get(path, absent=(404,))  # An older server has no such list.
+        if not newest_first:
+            return None
+        return datetime.fromisoformat(newest_first[0]["timestamp"])
+
+    def is_queued(self, pull: PullRequest) -> bool:
+        return self._graphql.queue(pull).has_pull
+
+    def push_voids_approvals(self, base: str) -> bool | None:
+        settings = [
+            rule.get("parameters", {})
+            for rule in self._rules(base)
+            if rule["type"] == "pull_request"
+        ]
+        protection = self._protection(base)
+        if protection:
+            settings.append(protection.get("required_pull_request_reviews", {}))
+        if any(setting.get(key) for setting in settings for key in _VOIDING_SETTINGS):
+            return True
+        branch = self._base.branch(base) or {}
+        if not protection and branch.get("protection", {}).get("enabled"):
+            return None
+        return False
 
     def _required_jobs(self, base: str) -> Iterator[str]:
         """Yield the jobs that a branch requires, by classic protection or by a ruleset."""
@@ -71,14 +109,19 @@ class GitHub(HostedForge):
             fields["head_repo"] = self._head.full_name
         return fields
 
-    def _line_comments(self, pull: PullRequest, reviews: list[Json]) -> Iterator[RawComment]:
-        submitted = {review["id"] for review in reviews}
-        for data in self._api.paginate(f"{self._pull_path(pull)}/comments"):
+    def _line_comments(self, pull: PullRequest, reviews: list[RawComment]) -> Iterator[RawComment]:
+        submitted = {review.data["id"]: review.review for review in reviews}
+        listed = list(self._api.paginate(f"{self._pull_path(pull)}/comments"))
+        if not listed:
+            return
+        resolved = self._graphql.resolved_threads(pull)
+        for data in listed:
             review_id = data["pull_request_review_id"]
             if review_id is None or review_id in submitted:
                 # Once a push has changed the line, a comment has only its original place.
                 line = data.get("line") or data.get("original_line")
-                yield RawComment("line", data, data["created_at"], line)
+                thread = data.get("in_reply_to_id") or data["id"]
+                yield RawComment("line", data, submitted.get(review_id), line, thread in resolved)
 
     def _can_write(self, login: str) -> bool:
         if login == self._base.owner_login:
@@ -89,25 +132,35 @@ class GitHub(HostedForge):
             return False
         return data["permission"] in ("admin", "write")
 
-    def _request_merge(self, pull: PullRequest, data: Json) -> str | None:
+    def _request_merge(self, pull: PullRequest, data: Json) -> Outcome:
         if data["mergeable"] is None or data["mergeable_state"] == "unknown":
-            return "GitHub is still working out whether it can merge"
+            raise NotYet("GitHub is still working out whether it can merge")
+        stack = data.get("stack")
+        if stack and stack["base"]["ref"] != pull.base:
+            reason = "GitHub would also merge the pull requests beneath it in its stack"
+            raise merge_refusal(pull, reason, "Merge those first.")
+        path = f"{self._pull_path(pull)}/merge"
+        if self._graphql.queue(pull).exists:
+            request = {"sha": pull.head, "merge_action": "merge_queue"}
+            return merge_in_background(self._api, f"{path}-async", pull, request)
         # The endpoint lets an administrator past branch protection without a word, so look first.
         _refuse_unmergeable(pull, data["mergeable_state"])
 
-        path = f"{self._pull_path(pull)}/merge"
         for method in self._choose_methods(pull, self._allowed_methods(pull)):
             # With `sha`, GitHub refuses if anyone has pushed since.
             request = {"sha": pull.head, "merge_method": method}
             if method == "squash" and pull.squash_message:
                 title, _, body = pull.squash_message.partition("\n")
                 request.update(commit_title=title, commit_message=body.strip())
+            if stack:  # The usual endpoint knows no stacks.
+                request["merge_action"] = "direct_merge"
+                return merge_in_background(self._api, f"{path}-async", pull, request)
             reply = self._api.send("PUT", path, request, allow=(405, 409, 422))
             if reply.ok:
-                return None
+                return "merged"
             # The head or the base moved during the request. The next try finds out which.
             if reply.status == 409 or _BASE_MOVED in reply.message:
-                return reply.message
+                raise NotYet(reply.message)
             # Another method helps only if this one was the trouble.
             if not _METHOD_REFUSED.search(reply.message):
                 break
@@ -122,12 +175,9 @@ class GitHub(HostedForge):
         # GitHub hides these settings from some tokens. Trying a method then shows if it is allowed.
         allowed = {method for method, key in _METHOD_SETTINGS.items() if settings.get(key, True)}
 
-        if self._protection_requires_linear_history(pull.base):
+        if self._protection(pull.base).get("required_linear_history", {}).get("enabled"):
             allowed.discard("merge")
         for rule in self._rules(pull.base):
-            if rule["type"] == "merge_queue":
-                hint = f"Add it to the queue at {pull.url}."
-                raise merge_refusal(pull, f"{pull.base} has a merge queue", hint)
             if rule["type"] == "required_linear_history":
                 allowed.discard("merge")
             if rule["type"] == "pull_request":
@@ -135,13 +185,10 @@ class GitHub(HostedForge):
                 allowed &= set(parameters.get("allowed_merge_methods", _METHOD_SETTINGS))
         return [method for method in _METHOD_SETTINGS if method in allowed]
 
-    def _protection_requires_linear_history(self, base: str) -> bool:
+    def _protection(self, base: str) -> Json:
+        """Return a branch's classic protection. Only administrators can read it, or get past it."""
         path = f"{self._base.path}/branches/{quote(base)}/protection"
-        # Only administrators can read this, and only they could get past it.
-        protection = self._api.get(path, absent=FORBIDDEN_OR_MISSING)
-        if not protection:
-            return False
-        return bool(protection.get("required_linear_history", {}).get("enabled"))
+        return self._api.get(path, absent=FORBIDDEN_OR_MISSING) or {}
 
 
 def _refuse_unmergeable(pull: PullRequest, mergeable_state: str) -> None:

@@ -59,8 +59,9 @@ class GhTransport:
             headers=_parse_headers(head["headers"]),
             text=result.stdout[head.end() :],
         )
-        # gh fails after a successful status only if the body broke off.
-        if reply.ok and result.returncode != 0:
+        # gh fails after a successful status if the body broke off, or holds GraphQL's errors.
+        is_whole_answer = path == "graphql" and reply.text.rstrip().endswith("}")
+        if reply.ok and result.returncode != 0 and not is_whole_answer:
             raise self._no_full_answer(result)
         return reply
 

@@ -23,7 +23,7 @@ WorkflowRuns = dict[int | None, Json]
 """Workflow runs, oldest first, by the id of their check suite."""
 
 
-def reported_jobs(api: Api, repo: str, commit: str) -> dict[str, CiJob]:
+def reported_jobs(api: Api, repo: str, commit: str, required: set[str]) -> dict[str, CiJob]:
     """Return the jobs that have reported on a commit, by name. `repo` is the API path."""
     statuses = api.paginate(f"{repo}/commits/{commit}/status", key="statuses")
     jobs = [_job_from_status(status) for status in statuses]
@@ -35,6 +35,8 @@ def reported_jobs(api: Api, repo: str, commit: str) -> dict[str, CiJob]:
         if job.state == "failed":
             suites_with_failed_job.add(_suite_id(check_run))
             job = job._replace(cancelled=_was_cancelled(check_run, workflow_runs))
+            if not required:
+                job = _as_its_workflow_takes_it(job, workflow_runs.get(_suite_id(check_run)))
         jobs.append(job)
 
     # Workflows count too. A job has no check run until those that it needs have ended, and an
@@ -50,9 +52,31 @@ def reported_jobs(api: Api, repo: str, commit: str) -> dict[str, CiJob]:
     return {job.name: job for job in jobs}
 
 
-def _severity(job: CiJob) -> tuple[int, bool]:
+def _as_its_workflow_takes_it(failed: CiJob, workflow_run: Json | None) -> CiJob:
+    """A job with `continue-on-error` is red all the same. Only its workflow's end shows that."""
+    if workflow_run is None:
+        return failed
+    if workflow_run["status"] != "completed":
+        return failed._replace(state="pending", needs_person=workflow_run["status"] == "waiting")
+    if workflow_run["conclusion"] == "success":
+        return failed._replace(weight="optional")
+    return failed
+
+
+def _severity(job: CiJob) -> tuple[bool, int, bool]:
+    # A namesake that may fail must not hide one that is still running.
+    holds_up = job.state != "passed" and job.weight != "optional"
     # A real failure is worse than a cancellation.
-    return _STATES_BEST_FIRST.index(job.state), not job.cancelled
+    return holds_up, _STATES_BEST_FIRST.index(job.state), not job.cancelled
+
+
+def _pending_job(name: str, url: str, run: Json) -> CiJob | None:
+    """Return the job of a check run or a workflow run, if that has no result yet."""
+    # A run from a fork can wait for a maintainer to allow it, and is "completed" meanwhile.
+    needs_person = run["status"] == "waiting" or run["conclusion"] == "action_required"
+    if needs_person or run["status"] != "completed":
+        return CiJob(name, "pending", url=url, needs_person=needs_person)
+    return None
 
 
 def _suite_id(check_run: Json) -> int | None:
@@ -125,9 +149,9 @@ def _job_from_workflow_run(run: Json) -> CiJob:
     name = f"workflow {run.get('name') or run['path']}"
     url = run["html_url"]
     conclusion = run["conclusion"]
-    # A run from a fork can wait for a maintainer to allow it, and is "completed" meanwhile.
-    if run["status"] != "completed" or conclusion == "action_required":
-        return CiJob(name, "pending", url=url)
+    pending = _pending_job(name, url, run)
+    if pending:
+        return pending
     if conclusion in _PASSING_CONCLUSIONS:
         return CiJob(name, "passed", url=url)
     report = (
@@ -139,8 +163,9 @@ def _job_from_workflow_run(run: Json) -> CiJob:
 def _job_from_check_run(api: Api, repo: str, check_run: Json) -> CiJob:
     name = check_run["name"]
     url = check_run["html_url"] or ""
-    if check_run["status"] != "completed":
-        return CiJob(name, "pending", url=url)
+    pending = _pending_job(name, url, check_run)
+    if pending:
+        return pending
     if check_run["conclusion"] in _PASSING_CONCLUSIONS:
         return CiJob(name, "passed", url=url)
     return CiJob(name, "failed", _failure_report(api, repo, check_run), url)

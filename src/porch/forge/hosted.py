@@ -2,43 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 from datetime import datetime
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from porch import process
 from porch.errors import PorchError, Refused
-from porch.forge.address import Address
-from porch.forge.base import Comment, Issue, PullRequest
+from porch.forge import hosted_comments
+from porch.forge.base import CiJob, Comment, Endangered, Issue, PullRequest
+from porch.forge.hosted_comments import RawComment
 from porch.forge.hosted_repository import HostedRepository
-from porch.forge.rest import Api, Json
+from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
+from porch.repo.address import Address
 
 TITLE_LIMIT = 255
+MAX_DISCUSSION = 100
+"""How many of an issue's comments are read. Each new author costs a request."""
 MERGE_WAITS = (0.5, 0.5, 1, 2, 4, 8, 14)
 """Seconds between tries while the forge works out whether a pull request can merge."""
 
 
-@dataclass(frozen=True)
-class RawComment:
-    """A comment of any kind, as the forge gave it."""
+Outcome = Literal["merged", "queued"]
 
-    kind: str
-    data: Json
-    time: str
-    line: int | None = None
 
-    @property
-    def author(self) -> str:
-        """The author's login. Empty if the account is deleted."""
-        if not self.data["user"]:
-            return ""
-        return str(self.data["user"].get("login", ""))
-
-    @property
-    def has_text(self) -> bool:
-        """False for a review that only gives a verdict or holds line comments."""
-        body = self.data["body"] or ""
-        return bool(body.strip())
+class NotYet(Exception):
+    """A merge has met an obstacle that may pass by itself."""
 
 
 class HostedForge(ABC):
@@ -48,6 +36,7 @@ class HostedForge(ABC):
     """
 
     name: ClassVar[str]
+    _blockers_path: ClassVar[str]
     body_limit = 65_536
 
     def __init__(self, api: Api, base: Address, head: Address, merge_method: str | None) -> None:
@@ -69,7 +58,7 @@ class HostedForge(ABC):
         if data.get("pull_request"):
             message = f"#{number} in {self._base.full_name} is a pull request, not an issue."
             raise PorchError(message, "Give an issue's number.")
-        return Issue(number, data["title"], data.get("body") or "", data["html_url"])
+        return _to_issue(data)
 
     def issues(self, label: str) -> list[int]:
         query = {"state": "open"}
@@ -87,12 +76,41 @@ class HostedForge(ABC):
                 numbers.append(data["number"])
         return sorted(numbers)
 
+    def discussion(self, number: int) -> list[Comment]:
+        return hosted_comments.in_order(
+            self._conversation(number)[-MAX_DISCUSSION:], self._can_write
+        )
+
+    def blockers(self, number: int) -> list[str]:
+        path = f"{self._base.path}/issues/{number}/{self._blockers_path}"
+        # An older server has no dependencies, and a repository can turn them off.
+        listed = self._api.paginate(path, absent=FORBIDDEN_OR_MISSING)
+        return [data["html_url"] for data in listed if data["state"] == "open"]
+
+    def open_issue(self, title: str, body: str) -> Issue:
+        request = {"title": title[:TITLE_LIMIT], "body": body}
+        return _to_issue(self._api.call("POST", f"{self._base.path}/issues", request))
+
+    def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
+        # A search would miss an issue that was filed a moment ago.
+        query = {"state": "all", "since": since.strftime("%Y-%m-%dT%H:%M:%SZ")}
+        for data in self._api.paginate(f"{self._base.path}/issues", query):
+            if data.get("pull_request") or text not in (data.get("body") or ""):
+                continue
+            filer = hosted_comments.author_of(data)
+            if filer == author or (filer and self._can_write(filer)):
+                return _to_issue(data)
+        return None
+
     def find(self, branch: str) -> PullRequest | None:
         pulls = self._pulls_from(branch)
         if not pulls:
             return None
         best = max(pulls, key=lambda data: (data["state"] == "open", data["number"]))
         return self._to_pull_request(best, branch)
+
+    def pull(self, number: int, branch: str) -> PullRequest:
+        return self._to_pull_request(self._api.get(f"{self._base.path}/pulls/{number}"), branch)
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         existing = self._existing_pull(branch)
@@ -127,38 +145,38 @@ class HostedForge(ABC):
         return self._to_pull_request(data, pull.branch)
 
     def comments(self, pull: PullRequest) -> list[Comment]:
-        raw_comments = [raw for raw in self._raw_comments(pull) if raw.has_text]
-        raw_comments.sort(key=lambda raw: datetime.fromisoformat(raw.time))
-        # Each author costs a request, so each is asked about only once.
-        authors = {raw.author for raw in raw_comments if raw.author}
-        writers = {author for author in authors if self._can_write(author)}
-        return [
-            Comment(
-                # The forge numbers each kind of comment separately.
-                id=f"{raw.kind}-{raw.data['id']}",
-                author=raw.author or "ghost",
-                can_write=raw.author in writers,
-                body=raw.data["body"],
-                path=raw.data.get("path"),
-                line=raw.line,
-            )
-            for raw in raw_comments
-        ]
+        reviews = self._submitted_reviews(pull)
+        raw = [*self._conversation(pull.number), *reviews, *self._line_comments(pull, reviews)]
+        return hosted_comments.in_order(raw, self._can_write)
 
     def comment(self, pull: PullRequest, text: str) -> None:
-        self._api.send("POST", self._conversation_path(pull), {"body": text})
+        self._api.send("POST", f"{self._base.path}/issues/{pull.number}/comments", {"body": text})
 
-    def merge(self, pull: PullRequest) -> None:
+    def endangered_approvals(self, pull: PullRequest) -> Endangered | None:
+        authors = hosted_comments.approvers(self._submitted_reviews(pull))
+        authors = [author for author in authors if self._can_write(author)]
+        if not authors:
+            return None
+        voids = self.push_voids_approvals(pull.base)
+        if voids is False:
+            return None
+        return Endangered(authors, is_certain=voids is True)
+
+    def merge(self, pull: PullRequest) -> Outcome:
         for seconds in MERGE_WAITS:
-            if not self._try_merge(pull):
-                return
+            with suppress(NotYet):
+                return self._try_merge(pull)
             process.pause(seconds)
-        obstacle = self._try_merge(pull)
-        if obstacle:
-            raise merge_refusal(pull, obstacle, f"See {pull.url}, then try again.")
+        try:
+            return self._try_merge(pull)
+        except NotYet as obstacle:
+            raise merge_refusal(pull, str(obstacle), f"See {pull.url}, then try again.") from None
 
-    def _try_merge(self, pull: PullRequest) -> str | None:
-        """Try to merge. Return None once it is merged, or an obstacle that may pass by itself."""
+    def is_queued(self, pull: PullRequest) -> bool:
+        return False
+
+    def _try_merge(self, pull: PullRequest) -> Outcome:
+        """Merge, or raise: NotYet for an obstacle that may pass by itself."""
         data = self._api.get(self._pull_path(pull))
         current = self._to_pull_request(data, pull.branch)
         heads = f"{current.head[:12]}, not {pull.head[:12]}"
@@ -168,13 +186,13 @@ class HostedForge(ABC):
         if current.state == "merged":
             # An earlier try, or a person, has already merged this very work.
             if current.head == pull.head:
-                return None
+                return "merged"
             hint = "Open a new pull request for the rest."
             raise merge_refusal(pull, f"it was merged at {heads}", hint)
         if current.head != pull.head:
             # After a push, the branch moves at once and its pull request a little later.
             if self._head.tip(pull.branch) == pull.head:
-                return "the forge has not caught up with the last push"
+                raise NotYet("the forge has not caught up with the last push")
             hint = "Fetch the branch and look at what changed."
             raise merge_refusal(pull, f"its head is now {heads}", hint)
         if current.base != pull.base:
@@ -212,21 +230,16 @@ class HostedForge(ABC):
             return pull
         return None
 
-    def _raw_comments(self, pull: PullRequest) -> Iterator[RawComment]:
-        all_reviews = self._api.paginate(f"{self._pull_path(pull)}/reviews")
-        # A pending review is its author's draft.
-        reviews = [review for review in all_reviews if review["state"] != "PENDING"]
-        for data in self._api.paginate(self._conversation_path(pull)):
-            yield RawComment("comment", data, data["created_at"])
-        for review in reviews:
-            yield RawComment("review", review, review["submitted_at"])
-        yield from self._line_comments(pull, reviews)
+    def _conversation(self, number: int | None) -> list[RawComment]:
+        listed = self._api.paginate(f"{self._base.path}/issues/{number}/comments")
+        # GitHub lets maintainers hide what is spam, or out of date.
+        return [RawComment("comment", data) for data in listed if not data.get("minimized")]
+
+    def _submitted_reviews(self, pull: PullRequest) -> list[RawComment]:
+        return hosted_comments.submitted(self._api.paginate(f"{self._pull_path(pull)}/reviews"))
 
     def _pull_path(self, pull: PullRequest) -> str:
         return f"{self._base.path}/pulls/{pull.number}"
-
-    def _conversation_path(self, pull: PullRequest) -> str:
-        return f"{self._base.path}/issues/{pull.number}/comments"
 
     def _head_fields(self, branch: str) -> Json:
         """Return the fields by which a request to open a pull request names its branch."""
@@ -248,6 +261,7 @@ class HostedForge(ABC):
             base=data["base"]["ref"],
             head=self._head_commit(data),
             state=state,
+            author=hosted_comments.author_of(data),
         )
 
     def _head_commit(self, data: Json) -> str:
@@ -259,7 +273,7 @@ class HostedForge(ABC):
         """Return pull requests from our branch, among them the one that `find` promises."""
 
     @abstractmethod
-    def _line_comments(self, pull: PullRequest, reviews: list[Json]) -> Iterator[RawComment]:
+    def _line_comments(self, pull: PullRequest, reviews: list[RawComment]) -> Iterator[RawComment]:
         """Yield the line comments of these submitted reviews."""
 
     @abstractmethod
@@ -267,8 +281,27 @@ class HostedForge(ABC):
         """Return True only if the forge confirms that this user has write access."""
 
     @abstractmethod
-    def _request_merge(self, pull: PullRequest, data: Json) -> str | None:
+    def push_voids_approvals(self, base: str) -> bool | None:
+        """Return None if the base is protected, and this account may not see how."""
+
+    @abstractmethod
+    def _request_merge(self, pull: PullRequest, data: Json) -> Outcome:
         """Do as `_try_merge` does, for a pull request that is open and at the right commit."""
+
+
+def weighed(reported: dict[str, CiJob], required: set[str]) -> list[CiJob]:
+    """Return the jobs by name. If the base requires some, those alone count, reported or not."""
+    jobs = {name: CiJob(name, "pending") for name in required} | reported
+    for name, job in jobs.items():
+        if name in required:
+            jobs[name] = job._replace(weight="required")
+        elif required:
+            jobs[name] = job._replace(weight="optional")
+    return [jobs[name] for name in sorted(jobs)]
+
+
+def _to_issue(data: Json) -> Issue:
+    return Issue(data["number"], data["title"], data.get("body") or "", data["html_url"])
 
 
 def merge_refusal(pull: PullRequest, reason: str, hint: str) -> Refused:

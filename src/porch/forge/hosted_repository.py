@@ -4,8 +4,8 @@ from functools import cached_property
 from urllib.parse import quote
 
 from porch.errors import PorchError
-from porch.forge.address import Address
 from porch.forge.rest import Api, Json
+from porch.repo.address import Address
 
 
 class HostedRepository:

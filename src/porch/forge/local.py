@@ -1,12 +1,14 @@
 """No forge at all: the pull request is the branch, plus a prepared description."""
 
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
 from porch.errors import PorchError
 from porch.files import write_atomic
-from porch.forge.base import CiJob, Comment, Issue, PullRequest
+from porch.forge.base import CiJob, Comment, Endangered, Issue, PullRequest
 from porch.repo.base_move import move_base
 from porch.repo.repository import Repository
 
@@ -29,6 +31,18 @@ class LocalForge:
     def issues(self, label: str) -> list[int]:
         raise PorchError("This repository has no forge to read issues from.", "Set forge.provider.")
 
+    def discussion(self, number: int) -> list[Comment]:
+        return []
+
+    def blockers(self, number: int) -> list[str]:
+        return []
+
+    def open_issue(self, title: str, body: str) -> Issue:
+        raise PorchError("The local forge has no issues.")
+
+    def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
+        return None
+
     def find(self, branch: str) -> PullRequest | None:
         path = self._description_path(branch)
         if not path.exists():
@@ -36,6 +50,9 @@ class LocalForge:
         title, _, body = path.read_text("utf-8").partition("\n\n")
         # The file does not say what the base is: the project's record does.
         return self._pull_request(branch, base="", title=title, body=body)
+
+    def pull(self, number: int, branch: str) -> PullRequest:
+        raise PorchError("The local forge does not number its pull requests.")
 
     def open(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         return self.update(self._pull_request(branch, base, title, body), title, body)
@@ -56,8 +73,21 @@ class LocalForge:
     def comment(self, pull: PullRequest, text: str) -> None:
         raise PorchError("The local forge has no comments.")
 
-    def merge(self, pull: PullRequest) -> None:
+    def last_force_push(self, pull: PullRequest) -> datetime | None:
+        return None
+
+    def push_voids_approvals(self, base: str) -> bool | None:
+        return False
+
+    def endangered_approvals(self, pull: PullRequest) -> Endangered | None:
+        return None
+
+    def merge(self, pull: PullRequest) -> Literal["merged", "queued"]:
         move_base(self.repo, pull.base, pull.tested_with, pull.head, pull.new_base)
+        return "merged"
+
+    def is_queued(self, pull: PullRequest) -> bool:
+        return False
 
     def _pull_request(self, branch: str, base: str, title: str, body: str) -> PullRequest:
         return PullRequest(

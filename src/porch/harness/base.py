@@ -44,6 +44,8 @@ class Footprint:
     variables: tuple[str, ...] = ()
     """Globs for the variables that hold its key and its switches."""
     package: Package | None = None
+    switched_variables: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """For each variable that selects a cloud provider, globs for those that it then needs."""
 
     def users_config(self) -> Path:
         """Where this user keeps `config`, outside any sandbox."""
@@ -134,6 +136,42 @@ class Said:
 
 
 @dataclass(frozen=True)
+class Answered:
+    """The CLI has given a whole answer. If it goes on after all, the reply keeps this one too."""
+
+
+@dataclass(frozen=True)
+class Background:
+    """The tasks for which the CLI waits after its answer have changed."""
+
+    only_commands: bool
+    """Whether there are some, and all are commands, such as a server. Sub-agents do real work."""
+
+
+@dataclass(frozen=True)
+class Using:
+    """The CLI has named the model that does the work."""
+
+    model: str
+
+
+@dataclass(frozen=True)
+class TokenCount:
+    """Tokens by the kinds that have different prices. No token is in two of them."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    model: str | None = None
+    """None stands for the turn's model."""
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True)
 class Spent:
     """Usage. None means that the CLI does not report that figure.
 
@@ -143,6 +181,13 @@ class Spent:
     scope: Literal["step", "turn", "conversation"]
     tokens: int | None = None
     usd: float | None = None
+    counts: tuple[TokenCount, ...] = ()
+    """The tokens of the step, or else of the turn, from which a missing cost is estimated."""
+    call: str | None = None
+    """The id of a model call, if this step is only an early figure for it.
+
+    It counts once for each id, and only until the CLI reports tokens without an id.
+    """
 
 
 @dataclass(frozen=True)
@@ -174,7 +219,7 @@ class Retrying:
     fault: Fault
 
 
-Event = Started | Action | Said | Spent | Fault | Retrying
+Event = Started | Action | Said | Answered | Background | Using | Spent | Fault | Retrying
 
 
 class Harness(Protocol):
@@ -213,13 +258,26 @@ class ReadsStderr(Protocol):
 class FindsConversation(Protocol):
     """Optional, for a CLI that cannot be given an id.
 
-    This is the one method of a provider that may read files.
+    This method may read files.
     """
 
     def find_conversation(
         self, launch: Launch, environment: Mapping[str, str], since: float
     ) -> str | None:
         """The conversation that this very interactive launch held, and never another's."""
+
+
+@runtime_checkable
+class SavesUsage(Protocol):
+    """Optional, for a CLI whose saved conversation tells more of its usage than its output.
+
+    This method may read files. It is called after a turn whose output had no `Spent.counts`.
+    """
+
+    def saved_usage(
+        self, conversation: str, environment: Mapping[str, str], since: float
+    ) -> Iterable[Event]:
+        """What the conversation has used since that time."""
 
 
 @runtime_checkable

@@ -9,8 +9,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from porch.harness import faults, flags
+from porch.harness import clouds, faults, flags
 from porch.harness.base import (
+    Answered,
+    Background,
     Capabilities,
     Event,
     Fault,
@@ -22,8 +24,9 @@ from porch.harness.base import (
     Said,
     Spent,
     Started,
+    Using,
 )
-from porch.harness.events import action, json_lines, total_tokens
+from porch.harness.events import action, json_lines, token_count, total_tokens
 from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers, as_json
 
@@ -62,6 +65,14 @@ _FOOTPRINT = Footprint(
     commands=".claude/commands",
     variables=("ANTHROPIC_*", "CLAUDE_CODE_*", "DISABLE_*"),
     package=Package("@anthropic-ai/claude-code", "@anthropic-ai/claude-code-linux-{cpu}", "claude"),
+    switched_variables={
+        "CLAUDE_CODE_USE_BEDROCK": clouds.AWS,
+        "CLAUDE_CODE_USE_MANTLE": clouds.AWS,
+        "CLAUDE_CODE_USE_ANTHROPIC_AWS": clouds.AWS,
+        "CLAUDE_CODE_USE_VERTEX": clouds.GOOGLE,
+        "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": clouds.GOOGLE,
+        "CLAUDE_CODE_USE_FOUNDRY": clouds.AZURE,
+    },
 )
 
 
@@ -132,6 +143,11 @@ class Claude:
         match event:
             case {"type": "system", "subtype": "init"}:
                 yield Started(event["session_id"])
+                if event.get("model"):
+                    yield Using(event["model"])
+            case {"type": "system", "subtype": "background_tasks_changed", "tasks": tasks}:
+                kinds = {task["task_type"] for task in tasks}
+                yield Background(only_commands=kinds == {"local_bash"})
             case {"type": "system", "subtype": "api_retry"}:
                 status = event.get("error_status")
                 cause = status or "no connection"
@@ -139,9 +155,11 @@ class Claude:
                 yield Retrying(faults.classify(message, status, retried=True))
             case {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected"} as limit}:
                 # With extra usage paid for, the turn goes on past the limit.
-                if not limit.get("isUsingOverage"):
+                if not limit.get("isUsingOverage") and limit.get("resetsAt"):
                     until = datetime.fromtimestamp(limit["resetsAt"], UTC)
                     yield Retrying(Fault("limit", "Claude's usage limit is reached", until))
+            case {"type": "assistant", "error": str()} if not event.get("parent_tool_use_id"):
+                yield from _read_error(event)
             case {"type": "assistant"} if not event.get("error"):
                 yield from _read_message(event)
             case {"type": "result"}:
@@ -179,16 +197,34 @@ def _without_asking(argv: list[str]) -> list[str]:
 def _read_message(event: dict[str, Any]) -> Iterator[Event]:
     # What a sub-agent says goes to its parent, and is no part of the reply.
     is_from_sub_agent = event.get("parent_tool_use_id")
-    for block in event["message"]["content"]:
+    message = event["message"]
+    model = message.get("model")
+    # The CLI changes the model when one fails. `<synthetic>` marks its own words.
+    if model and model != "<synthetic>":
+        if not is_from_sub_agent:
+            yield Using(model)
+        # A turn that is cut short has no result, and so no other figures than these.
+        count = token_count(message.get("usage") or {}, model)
+        yield Spent("step", count.total, counts=(count,), call=message.get("id", ""))
+    for block in message["content"]:
         if block["type"] == "tool_use":
             yield action(block["name"], block["input"])
         elif block["type"] == "text" and not is_from_sub_agent:
             yield Said(block["text"])
 
 
+def _read_error(event: dict[str, Any]) -> Iterator[Event]:
+    """Name the cause of a failed call by its code. The result that follows has only its words."""
+    text = " ".join(block.get("text", "") for block in event["message"]["content"])
+    if event["error"] == "authentication_failed":
+        yield Retrying(Fault("login", text))
+    elif event["error"] == "billing_error" or event.get("api_error") == "usage_limit_reached":
+        yield Retrying(faults.limit(text))
+
+
 def _read_result(event: dict[str, Any]) -> Iterator[Event]:
-    # The tokens are this turn's, but the cost is the whole conversation's.
-    yield Spent("turn", tokens=total_tokens(event.get("usage", {})))
+    # A background task that ends late brings a further result, with only its own tokens.
+    yield Spent("step", tokens=total_tokens(event.get("usage", {})))
     yield Spent("conversation", usd=event.get("total_cost_usd"))
 
     text = event.get("result")
@@ -196,6 +232,7 @@ def _read_result(event: dict[str, Any]) -> Iterator[Event]:
         text = "\n".join(event.get("errors", ()))
     if not event.get("is_error"):
         yield Said(text)
+        yield Answered()
     elif _STALE_CONVERSATION in text:
         yield Fault("stale", text)
     else:

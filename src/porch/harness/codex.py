@@ -1,5 +1,6 @@
 """OpenAI's Codex CLI."""
 
+import functools
 import itertools
 import json
 import re
@@ -7,6 +8,7 @@ import shlex
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +26,9 @@ from porch.harness.base import (
     Said,
     Spent,
     Started,
+    TokenCount,
 )
-from porch.harness.events import action, json_lines
+from porch.harness.events import action, json_lines, saved_events
 from porch.harness.markers import CODEX_LAUNCH_ID, MARKERS
 from porch.harness.servers import Servers
 
@@ -33,6 +36,7 @@ _SANDBOX_FLAGS = ("--sandbox", "-s")
 _APPROVAL_FLAGS = ("--ask-for-approval", "-a")
 # Each of these sets both the sandbox and the approval policy.
 _PRESET_FLAGS = ("--dangerously-bypass-approvals-and-sandbox", "--yolo", "--approve-for-me")
+_NUMBERED_RETRY = r"Reconnecting\W+\d+/\d+"
 _FOOTPRINT = Footprint(
     config=".codex",
     config_variable="CODEX_HOME",
@@ -139,7 +143,7 @@ class Codex:
                 usage = event["usage"]
                 yield Spent("conversation", usage["input_tokens"] + usage["output_tokens"])
             case "error", _ if event["message"].startswith("Reconnecting"):
-                yield Retrying(faults.classify(event["message"], retried=True))
+                yield from _read_retry(event["message"])
             case "turn.failed", _:
                 yield faults.classify(event["error"]["message"])
 
@@ -163,6 +167,41 @@ class Codex:
                 if conversation is not None:
                     return conversation
         return None
+
+    def saved_usage(
+        self, conversation: str, environment: Mapping[str, str], since: float
+    ) -> Iterator[Event]:
+        """The output names no model, and has no tokens until the turn has ended well."""
+        for path in _codex_home(environment).glob("sessions/*/*/*/rollout-*.jsonl"):
+            if path.name.endswith(f"-{conversation}.jsonl"):
+                yield from saved_events(path, functools.partial(_read_saved_call, since))
+
+
+def _read_retry(message: str) -> Iterator[Event]:
+    # The default provider tries WebSockets first. What refuses those may well pass HTTPS.
+    if re.search(r"url: wss?://", message):
+        return
+    fault = faults.classify(message, retried=True)
+    # Numbered tries end by themselves, and nothing tells whether HTTPS is still to come.
+    if fault.kind == "passing" and re.match(_NUMBERED_RETRY, message):
+        return
+    yield Retrying(fault)
+
+
+def _read_saved_call(since: float, record: dict[str, Any]) -> Iterator[Event]:
+    if record["type"] != "token_usage_record":
+        return
+    if datetime.fromisoformat(record["timestamp"]).timestamp() < since:
+        return
+    call = record["payload"]
+    usage = call["usage"]
+    cache_read = usage.get("cached_input_tokens", 0)
+    cache_write = usage.get("cache_write_input_tokens", 0)
+    uncached = usage["input_tokens"] - cache_read - cache_write
+    count = TokenCount(uncached, usage["output_tokens"], cache_read, cache_write, call.get("model"))
+    yield Spent("step", counts=(count,))
+    so_far = call["thread_token_usage"]
+    yield Spent("conversation", so_far["input_tokens"] + so_far["output_tokens"])
 
 
 def _take_config(command: tuple[str, ...]) -> tuple[list[str], dict[str, str]]:

@@ -2,12 +2,23 @@
 
 import functools
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 from porch.files import well_formed
-from porch.harness.base import Action, Event, Fault, Retrying, Said, Spent, Started
+from porch.harness.base import (
+    Action,
+    Event,
+    Fault,
+    Retrying,
+    Said,
+    Spent,
+    Started,
+    TokenCount,
+    Using,
+)
 
 Provider = TypeVar("Provider")
 
@@ -25,13 +36,8 @@ _SUBJECT_KEYS = (
     "description",
 )
 _ACTION_LENGTH = 160
-# Cached tokens are not part of `input_tokens`.
-_TOKEN_KEYS = (
-    "input_tokens",
-    "cache_creation_input_tokens",
-    "cache_read_input_tokens",
-    "output_tokens",
-)
+_MODEL_NAME_LENGTH = 200
+_SAVED_LINE_BYTES = 16 * 1024 * 1024
 _MAX_FIGURE = 1e15
 _ODD_LINE_ERRORS = (
     ValueError,
@@ -51,19 +57,22 @@ def json_lines(
 
     @functools.wraps(read)
     def read_line(self: Provider, line: str) -> Iterable[Event]:
-        if "{" not in line:
-            return []
-        try:
-            # The reader is a generator, so only a list makes it raise in here.
-            events = list(read(self, json.loads(line)))
-            return [
-                _with_well_formed_message(event) for event in events if _has_usable_values(event)
-            ]
-        except _ODD_LINE_ERRORS:
-            # CLIs print warnings among their events, and change the events between versions.
-            return []
+        return _events_in(line, functools.partial(read, self))
 
     return read_line
+
+
+def saved_events(path: Path, read: Callable[[dict[str, Any]], Iterable[Event]]) -> Iterator[Event]:
+    """The events in a file of JSON lines that a CLI has saved. An unreadable one has none."""
+    # In a sandbox the agent can put a link or a pipe in the file's place.
+    if path.is_symlink() or not path.is_file():
+        return
+    try:
+        with path.open("rb") as file:
+            while line := file.readline(_SAVED_LINE_BYTES):
+                yield from _events_in(line.decode(errors="replace"), read)
+    except OSError:
+        return
 
 
 def action(tool: str, arguments: object = None) -> Action:
@@ -78,9 +87,32 @@ def action(tool: str, arguments: object = None) -> Action:
     return Action(text)
 
 
+def token_count(usage: Mapping[str, int | None], model: str | None = None) -> TokenCount:
+    """Read a `usage` object of the form that Anthropic's API has."""
+    return TokenCount(
+        input=usage.get("input_tokens") or 0,
+        output=usage.get("output_tokens") or 0,
+        cache_read=usage.get("cache_read_input_tokens") or 0,
+        cache_write=usage.get("cache_creation_input_tokens") or 0,
+        model=model,
+    )
+
+
 def total_tokens(usage: Mapping[str, int | None]) -> int:
     """All the tokens in a `usage` object of the form that Anthropic's API has."""
-    return sum(usage.get(key) or 0 for key in _TOKEN_KEYS)
+    return token_count(usage).total
+
+
+def _events_in(line: str, read: Callable[[dict[str, Any]], Iterable[Event]]) -> list[Event]:
+    if "{" not in line:
+        return []
+    try:
+        # The reader is a generator, so only a list makes it raise in here.
+        events = list(read(json.loads(line)))
+        return [_with_well_formed_message(event) for event in events if _has_usable_values(event)]
+    except _ODD_LINE_ERRORS:
+        # CLIs print warnings among their events, and change the events between versions.
+        return []
 
 
 def _subject(arguments: object) -> object:
@@ -101,7 +133,13 @@ def _has_usable_values(event: Event) -> bool:
             return isinstance(event.text, str)
         case Started():
             return isinstance(event.conversation, str) and event.conversation.isprintable()
+        case Using():
+            return _is_model_name(event.model)
         case Spent():
+            if not isinstance(event.call, str | None):
+                return False
+            if not all(_is_usable_count(count) for count in event.counts):
+                return False
             tokens = event.tokens or 0
             usd = event.usd or 0
             if not isinstance(tokens, int) or not isinstance(usd, int | float):
@@ -109,6 +147,17 @@ def _has_usable_values(event: Event) -> bool:
             # NaN fails these comparisons too.
             return abs(tokens) < _MAX_FIGURE and abs(usd) < _MAX_FIGURE
     return True
+
+
+def _is_model_name(name: object) -> bool:
+    return isinstance(name, str) and name.isprintable() and 0 < len(name) <= _MODEL_NAME_LENGTH
+
+
+def _is_usable_count(count: TokenCount) -> bool:
+    if count.model is not None and not _is_model_name(count.model):
+        return False
+    figures = (count.input, count.output, count.cache_read, count.cache_write)
+    return all(isinstance(figure, int) and abs(figure) < _MAX_FIGURE for figure in figures)
 
 
 def _with_well_formed_message(event: Event) -> Event:

@@ -8,16 +8,19 @@ from porch.harness.base import Fault
 
 # The patterns stay text until they are needed: compiling them would slow every command's start.
 _LIMIT_PHRASES = (
-    r"usage[ _]?limit",
-    r"hit your [\w ]{0,20}limit",
+    r"(?<!not your )usage[ _]?limit",
+    r"(hit|reached) your (?![\w' -]{0,30}rate.?limit)[\w'. -]{0,30}limit",
     r"(hour|daily|weekly|monthly|session) limit reached",
-    r"out of (extra usage|credits)",
+    r"out of (extra usage|(usage )?credits)",
     r"exhausted your (daily quota|capacity)",
     r"daily [\w. -]{0,30}quota",
     r"insufficient[_ ](quota|balance)",
     r"quota exceeded\. check",
     r"credit balance is too low",
-    r"spending limit",
+    r"exceeded your current quota",
+    r"spend(ing)?[ _](limit|cap)",
+    r"billing[ _](error|hard limit)",
+    r"(insufficient|all available) credits",
 )
 _LOGIN_PHRASES = (
     r"unauthori[sz]ed",
@@ -61,6 +64,11 @@ _RESET_CLOCK_TIME = (
     r"(?P<hour>\d\d?)(?::(?P<minute>\d\d))? ?(?P<half>[ap])m"
     r"(?: \((?P<zone>[\w/+-]+)\))?"
 )
+# "You will regain access on 2027-01-01 at 00:00 UTC", "resets at 2027-01-01T09:30:00+02:00"
+_RESET_DATE = (
+    r"(?:again|resets?|access)(?: at| on)? (?P<date>\d{4}-\d\d-\d\d)(?: at | |T)"
+    r"(?P<time>\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(?P<zone>UTC|Z|[+-]\d\d:\d\d)"
+)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS_PER_UNIT = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
@@ -82,7 +90,7 @@ def recognise(message: str, status: int | None = None) -> Fault | None:
 
     # Limits come first, since they arrive with the same status as a brief throttle.
     if status == _PAYMENT_REQUIRED or _mentions(message, _LIMIT_PHRASES):
-        return _limit_fault(message)
+        return limit(message)
     if status == _UNAUTHORIZED or _mentions(message, _LOGIN_PHRASES):
         return Fault("login", message)
     if status in (_REQUEST_TIMEOUT, _TOO_MANY_REQUESTS) or status >= _FIRST_SERVER_ERROR:
@@ -102,6 +110,17 @@ def classify(message: str, status: int | None = None, *, retried: bool = False) 
     return Fault("crash", _shorten(message))
 
 
+def limit(message: str) -> Fault:
+    """The fault for a message that is known to be about a usage limit."""
+    message = _shorten(message)
+    now = datetime.now(UTC)
+    until = reset_time(message, now)
+    # Gemini words a throttle of a few seconds like a spent quota.
+    if until and now <= until < now + timedelta(minutes=1):
+        return Fault("passing", message)
+    return Fault("limit", message, until)
+
+
 def reset_time(message: str, now: datetime) -> datetime | None:
     """When a usage limit ends, if its message says so in a way that can be read."""
     try:
@@ -111,6 +130,10 @@ def reset_time(message: str, now: datetime) -> datetime | None:
         delay = re.search(_RESET_DELAY, message, re.IGNORECASE)
         if delay:
             return now + _parse_delay(delay[1])
+        date = re.search(_RESET_DATE, message)
+        if date:
+            zone = date["zone"].replace("UTC", "Z")
+            return datetime.fromisoformat(f"{date['date']}T{date['time']}{zone}").astimezone(UTC)
         clock_time = re.search(_RESET_CLOCK_TIME, message, re.IGNORECASE)
         if clock_time:
             return _next_occurrence(clock_time, now).astimezone(UTC)
@@ -135,15 +158,6 @@ def _status_named_in(message: str) -> int:
     if not named:
         return 0
     return int(named[1])
-
-
-def _limit_fault(message: str) -> Fault:
-    now = datetime.now(UTC)
-    until = reset_time(message, now)
-    # Gemini words a throttle of a few seconds like a spent quota.
-    if until and now <= until < now + timedelta(minutes=1):
-        return Fault("passing", message)
-    return Fault("limit", message, until)
 
 
 def _parse_delay(text: str) -> timedelta:

@@ -1,13 +1,15 @@
 """Google's Gemini CLI."""
 
+import functools
 import json
 import math
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from porch.harness import faults, flags
+from porch.harness import clouds, faults, flags
 from porch.harness.base import (
     Capabilities,
     Event,
@@ -20,8 +22,9 @@ from porch.harness.base import (
     Said,
     Spent,
     Started,
+    TokenCount,
 )
-from porch.harness.events import action, json_lines
+from porch.harness.events import action, json_lines, saved_events
 from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers, as_json
 
@@ -52,6 +55,7 @@ _FOOTPRINT = Footprint(
     variables=("GEMINI_API_KEY", "GEMINI_MODEL", "GOOGLE_API_KEY", "GOOGLE_GE*", "GOOGLE_CLOUD_*"),
     # It is JavaScript, so it needs the packages that it depends on.
     package=Package("@google/gemini-cli", "../node_modules", "@google/gemini-cli/bundle/gemini.js"),
+    switched_variables={"GOOGLE_GENAI_USE_VERTEXAI": clouds.GOOGLE},
 )
 
 
@@ -126,16 +130,20 @@ class Gemini:
             case {"type": "message", "role": "assistant"}:
                 yield Said(event["content"], partial=True)
             case {"type": "result"}:
-                yield Spent("turn", event.get("stats", {}).get("total_tokens"))
+                yield _read_stats(event.get("stats", {}))
                 if event["status"] != "success":
                     # An unknown error is left to `diagnose`, which also has the exit status.
-                    fault = faults.recognise(event["error"]["message"])
+                    fault = _fault(event["error"])
                     if fault:
                         yield fault
 
     def read_stderr(self, line: str) -> Iterator[Event]:
         if line.startswith("Attempt ") and " failed" in line:
-            yield Retrying(faults.classify(line, retried=True))
+            fault = faults.classify(line, retried=True)
+            # The CLI retries no spent quota, and a throttle's first line is worded like one.
+            if fault.kind == "limit" and fault.until is None:
+                fault = Fault("passing", fault.message)
+            yield Retrying(fault)
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         if "Error resuming session" in stderr:
@@ -147,6 +155,49 @@ class Gemini:
             if http_status % 256 == status:
                 return faults.recognise(stderr, http_status)
         return faults.recognise(stderr)
+
+    def saved_usage(
+        self, conversation: str, environment: Mapping[str, str], since: float
+    ) -> Iterator[Event]:
+        """The output has no tokens until the turn has ended."""
+        home = environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home()
+        for path in Path(home).glob(".gemini/tmp/*/chats/session-*.jsonl"):
+            if path.name.endswith(f"-{conversation[:8]}.jsonl"):
+                yield from saved_events(path, functools.partial(_read_saved_call, since))
+
+
+def _fault(error: dict[str, Any]) -> Fault | None:
+    if error.get("type") == "TerminalQuotaError":
+        return faults.limit(error["message"])
+    if error.get("type") == "RetryableQuotaError":
+        return Fault("passing", error["message"])
+    return faults.recognise(error["message"])
+
+
+def _read_stats(stats: dict[str, Any]) -> Spent:
+    counts = []
+    for model, used in stats.get("models", {}).items():
+        count = _count(model, used["total_tokens"], used["input_tokens"], used.get("cached", 0))
+        # A model whose calls all failed is listed too.
+        if count.total:
+            counts.append(count)
+    return Spent("turn", stats.get("total_tokens"), counts=tuple(counts))
+
+
+def _read_saved_call(since: float, message: dict[str, Any]) -> Iterator[Event]:
+    if message.get("type") != "gemini":
+        return
+    if datetime.fromisoformat(message["timestamp"]).timestamp() < since:
+        return
+    used = message["tokens"]
+    count = _count(message["model"], used["total"], used["input"], used.get("cached", 0))
+    # A message is saved again whenever one of its tool calls moves on.
+    yield Spent("step", count.total, counts=(count,), call=message["id"])
+
+
+def _count(model: str, total: int, prompt: int, cached: int) -> TokenCount:
+    # Thoughts are priced as output, and are only in the total.
+    return TokenCount(prompt - cached, total - prompt, cache_read=cached, model=model)
 
 
 def _only_with_policy(argv: list[str], policy_file: Path) -> list[str]:

@@ -16,8 +16,9 @@ from porch.harness.base import (
     Said,
     Spent,
     Started,
+    TokenCount,
 )
-from porch.harness.events import action, json_lines, total_tokens
+from porch.harness.events import action, json_lines, token_count
 from porch.harness.markers import MARKERS
 from porch.harness.servers import Servers
 
@@ -110,9 +111,11 @@ class Grok:
             case "tool_call":
                 yield action(event.get("toolName") or event["title"], event.get("rawInput"))
             case "usage":
-                yield Spent("step", total_tokens(event["usage"]))
+                count = token_count(event["usage"])
+                yield Spent("step", count.total, counts=(count,))
             case "end":
                 yield Started(event["sessionId"])
+                yield Spent("turn", counts=_counts_by_model(event.get("modelUsage") or {}))
                 if event["stopReason"] == "cancelled":
                     yield Fault("crash", "grok ended the turn at a tool call that it may not make")
             case "error":
@@ -126,6 +129,20 @@ class Grok:
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
         return faults.recognise(stderr)
+
+
+def _counts_by_model(usage: dict[str, Any]) -> tuple[TokenCount, ...]:
+    counts = []
+    for model, used in usage.items():
+        count = TokenCount(
+            input=used.get("inputTokens", 0),
+            output=used.get("outputTokens", 0),
+            cache_read=used.get("cacheReadInputTokens", 0),
+            cache_write=used.get("cacheCreationInputTokens", 0),
+            model=model,
+        )
+        counts.append(count)
+    return tuple(counts)
 
 
 def _read_only(argv: list[str]) -> list[str]:

@@ -1,9 +1,11 @@
 """The one way to start an agent."""
 
+import os
 import shutil
+import sys
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -128,13 +130,13 @@ def finished_reply(agent: Agent, job: AgentJob) -> Reply | None:
     if status is None:
         return None
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
-    return transcript.reply(status)
+    return _reply(agent, job, transcript, status)
 
 
 def interrupted_reply(agent: Agent, job: AgentJob) -> Reply:
     """The conversation and the usage of a launch in `job.folder` that did not end."""
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job))
-    return transcript.reply(_INTERRUPTED)
+    return _reply(agent, job, transcript, _INTERRUPTED)
 
 
 def clear(job: AgentJob) -> None:
@@ -162,6 +164,16 @@ def run_turn(
     transcript = Transcript(agent, job.cwd, job.folder, resumable(agent, job), watch)
     in_time = process.countdown(limits.timeout)
 
+    has_lingered = False
+
+    def keep_going() -> bool:
+        nonlocal has_lingered
+        reason = reason_to_stop()
+        if transcript.is_lingering:
+            silence = time.monotonic() - transcript.last_output
+            has_lingered = reason is not None or silence > limits.background_wait
+        return reason is None and not has_lingered
+
     def reason_to_stop() -> Fault | None:
         transcript.follow()
         if interrupted():
@@ -176,24 +188,32 @@ def run_turn(
 
     wrapper = _SANDBOX_WRAPPER if job.sandbox else _WRAPPER
     with _command(agent, job, launch, terminal=False) as (argv, env):
-        process.supervise(
-            ["/bin/sh", "-c", wrapper, str(job.folder), *argv],
-            cwd=job.cwd,
-            env=env,
-            registry=registry,
-            output=lambda _: None,
-            keep_going=lambda: reason_to_stop() is None,
-        )
+        try:
+            process.supervise(
+                ["/bin/sh", "-c", wrapper, str(job.folder), *argv],
+                cwd=job.cwd,
+                env=env,
+                registry=registry,
+                output=lambda _: None,
+                keep_going=keep_going,
+            )
+        finally:
+            # An agent that is stopped may have been silent for a long time.
+            with suppress(OSError):
+                (job.folder / "ended").touch()
 
+    if has_lingered:
+        # The turn is complete, however the CLI took being ended.
+        write_atomic(job.folder / "exit", "0\n")
     # This comes first, since it also passes the last lines of output to `watch`.
     reason = reason_to_stop()
     if reason is None:
         reason = Fault("crash", f"{agent.name} was killed")
     status = _exit_status(job)
     if status is None:
-        reply = transcript.reply(reason)
+        reply = _reply(agent, job, transcript, reason)
     else:
-        reply = transcript.reply(status)
+        reply = _reply(agent, job, transcript, status)
     if job.sandbox:
         return _explain_login_fault(reply, job.sandbox.home(agent))
     return reply
@@ -235,6 +255,22 @@ def run_interactive(
     if resumed and resumed.id == conversation_id:
         return Ended(status, resumed)
     return Ended(status, Conversation(id=conversation_id, harness=agent.name, cwd=job.cwd))
+
+
+def _reply(agent: Agent, job: AgentJob, transcript: Transcript, ending: int | Fault) -> Reply:
+    """The outcome of the launch in `job.folder`. Its times are its files', which outlive porch."""
+    times = {}
+    for name in ("prompt.md", "stdout", "stderr", "exit", "ended"):
+        with suppress(FileNotFoundError):
+            times[name] = (job.folder / name).stat().st_mtime
+    ended_at = max(times.values(), default=0.0)
+    started_at = times.get("prompt.md", ended_at)
+
+    variables: Mapping[str, str] = os.environ
+    if job.sandbox:
+        variables = {"HOME": str(job.sandbox.home(agent))}
+    transcript.read_saved_usage(variables, started_at)
+    return replace(transcript.reply(ending), seconds=ended_at - started_at)
 
 
 def _exit_status(job: AgentJob) -> int | None:
@@ -313,4 +349,6 @@ def _explain_login_fault(reply: Reply, home: Path) -> Reply:
         f"{reply.fault.message[:200]}; its home is {home}, "
         "which takes your login only while it has no login file"
     )
+    if sys.platform == "darwin":
+        message += ". A login in the Keychain is not copied, so set a key or sign in inside"
     return replace(reply, fault=Fault("login", message))

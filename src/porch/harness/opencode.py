@@ -22,6 +22,8 @@ from porch.harness.base import (
     Said,
     Spent,
     Started,
+    TokenCount,
+    Using,
 )
 from porch.harness.events import action, json_lines
 from porch.harness.markers import MARKERS
@@ -32,6 +34,10 @@ _CONFIG_VARIABLE = "OPENCODE_CONFIG_CONTENT"
 # `small=false` leaves out calls of the small model, on which the turn does not depend.
 # The atomic groups keep a long line from being searched again for each repeat of these words.
 _FAILED_CALL = r'(?>.*?message="stream error")(?>.*? small=false )(?>.*?error\.error)[^\s=]*=(.*)'
+_MAIN_CALL = (
+    r"\S+ level=INFO \S+ message=stream providerID=([!-~]{1,99}) modelID=([!-~]{1,99}) "
+    r"\S+ small=false \S+ mode=(?!subagent)"
+)
 _READING_PERMISSIONS = ("read", "grep", "glob", "list", "external_directory")
 _REVIEWER_AGENT = "porch-reviewer"
 _STALE_CONVERSATION = "Session not found"
@@ -95,9 +101,9 @@ class OpenCode:
             argv += ["--format", "json", "--dir", str(request.cwd)]
             # A title saves a model call.
             argv += flags.default(argv, f"porch {request.role}", "--title")
-            # The log is the only place where retries show.
+            # The log is the only place where retries and the model show.
             argv.append("--print-logs")
-            argv += flags.default(argv, "ERROR", "--log-level")
+            argv += flags.default(argv, "INFO", "--log-level")
         elif request.opening:
             argv.append(f"--prompt={request.opening}")
         return Launch(argv, {_CONFIG_VARIABLE: json.dumps(config)}, conversation=request.resume)
@@ -126,14 +132,21 @@ class OpenCode:
             case "text", {"text": text}:
                 yield Said(text)
             case "step_finish", {"tokens": tokens, "cost": cost}:
-                uncached = tokens["input"] + tokens["output"] + tokens["reasoning"]
-                cached = sum(tokens["cache"].values())
+                count = TokenCount(
+                    input=tokens["input"],
+                    output=tokens["output"] + tokens["reasoning"],
+                    cache_read=tokens["cache"].get("read", 0),
+                    cache_write=tokens["cache"].get("write", 0),
+                )
                 # A model with no known price costs 0.
-                yield Spent("step", uncached + cached, cost or None)
+                yield Spent("step", count.total, cost or None, (count,))
             case "error", _:
                 yield _fault(event["error"])
 
     def read_stderr(self, line: str) -> Iterator[Event]:
+        call = re.match(_MAIN_CALL, line)
+        if call:
+            yield Using(f"{call[1]}/{call[2]}")
         if "stream error" not in line:
             return
         failure = re.match(_FAILED_CALL, line)
@@ -141,9 +154,11 @@ class OpenCode:
             yield Retrying(faults.classify(failure[1].strip('"'), retried=True))
 
     def diagnose(self, status: int, stderr: str) -> Fault | None:
-        if _STALE_CONVERSATION in stderr:
+        # The rest of the log would bury the cause, and it quotes the agent's commands.
+        errors = "\n".join(line for line in stderr.split("\n") if " level=INFO " not in line)
+        if _STALE_CONVERSATION in errors:
             return Fault("stale", _STALE_CONVERSATION)
-        return None
+        return Fault("crash", f"opencode exited with status {status}: {errors[-1000:]}")
 
 
 def _with_run_command(argv: list[str]) -> list[str]:

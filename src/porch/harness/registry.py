@@ -114,6 +114,15 @@ def resolve(
     return replace(agent, sandbox=settings.sandbox)
 
 
+def stand_in(name: str, config: Config) -> Agent:
+    """A harness of `porch.fallback`. The builder's command and model are only for their own."""
+    settings = _RoleSettings("builder", config)
+    argv, _ = _role_command(settings, None)
+    if name == (settings.harness or _detect_harness(argv, config)):
+        return replace(resolve("builder", config), why="porch.fallback")
+    return named(name, config, "porch.fallback")
+
+
 def require(agent: Agent, cwd: Path | None = None) -> None:
     """Raise unless the agent can be started. A relative path in its command starts at `cwd`."""
     if agent.sandbox and agent.sandbox.kind == "container":

@@ -2,25 +2,31 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
 from porch.files import well_formed
+from porch.harness import flags
 from porch.harness.base import (
     Action,
     Agent,
+    Answered,
+    Background,
     Event,
     Fault,
     ReadsStderr,
     Retrying,
     Said,
+    SavesUsage,
     Spent,
     Started,
+    Using,
 )
 from porch.harness.custom import Custom
+from porch.harness.tally import Tally
 
 MAX_REPLY = 200_000
 """Characters kept of a reply. They are its last, since a verdict or a signal comes at the end."""
@@ -35,6 +41,7 @@ _SINGLE_LINES = 1000
 
 # What the shell exits with when a command is not executable, or is not found.
 _CANNOT_RUN = (126, 127)
+_LASTING_FAULTS = ("login", "limit")
 
 
 class Conversation(BaseModel):
@@ -59,6 +66,12 @@ class Reply:
     tokens: int | None
     usd: float | None
     fault: Fault | None
+    model: str | None = None
+    estimated_usd: float | None = None
+    """For the tokens that `usd` does not cover. None if there are none, or they have no price."""
+    answers: tuple[str, ...] = ()
+    """The parts of `text`. There are several if the CLI went on after it had answered."""
+    seconds: float = 0
 
 
 class _Stream:
@@ -137,17 +150,42 @@ class Transcript:
         self._text_length = 0
         self._has_progressed = False
         self._acted_since_text = False
-        self.tokens: int | None = None
-        self.usd: float | None = None
+        self._answers: list[str] = []
+        self._has_answered = False
+        self._has_only_background_commands = False
+        self._tally = Tally(resumed.tokens, resumed.usd)
+        self._named_model: str | None = None
 
         self._reported_fault: Fault | None = None
         self._retry_fault: Fault | None = None
         self._retries_in_a_row = 0
 
     @property
+    def tokens(self) -> int | None:
+        return self._tally.tokens
+
+    @property
+    def usd(self) -> float | None:
+        return self._tally.usd
+
+    @property
+    def is_lingering(self) -> bool:
+        """Whether the CLI has answered, and stays only for commands that may never end."""
+        return self._has_answered and self._has_only_background_commands
+
+    @property
     def fault(self) -> Fault | None:
         """A reason to end the turn now."""
-        return self._reported_fault or self._retry_fault
+        reported = self._reported_fault
+        retried = self._retry_fault
+        if reported is None or retried is None:
+            return reported or retried
+        # The CLI has named the cause already. Its closing words may be ones that porch misreads.
+        if retried.kind in _LASTING_FAULTS and reported.kind != retried.kind:
+            return retried
+        if retried.until:
+            return Fault("limit", reported.message, retried.until)
+        return reported
 
     def follow(self, *, to_end: bool = False) -> None:
         """Take in the lines written since the last call; with `to_end`, an unfinished one too."""
@@ -167,13 +205,42 @@ class Transcript:
     def reply(self, ending: int | Fault) -> Reply:
         """The outcome, given the exit status or the reason why porch ended the agent."""
         self.follow(to_end=True)
+        model = self._model()
+        estimated_usd = self._tally.estimated_usd(model)
         return Reply(
             text=self._text(),
-            conversation=self._conversation(),
+            conversation=self._conversation(estimated_usd),
             tokens=self.tokens,
             usd=self.usd,
             fault=self._final_fault(ending),
+            model=model,
+            estimated_usd=estimated_usd,
+            answers=self._all_answers(),
         )
+
+    def read_saved_usage(self, environment: Mapping[str, str], since: float) -> None:
+        """After the turn, take what its output leaves out from the CLI's saved conversation."""
+        self.follow(to_end=True)
+        harness = self._agent.harness
+        if self._tally.has_counts or not self._conversation_id:
+            return
+        if isinstance(harness, SavesUsage):
+            for event in harness.saved_usage(self._conversation_id, environment, since):
+                self._apply(event)
+
+    def _model(self) -> str | None:
+        """The model that the CLI says it used, or else the one that it was asked to use."""
+        reported = self._named_model or self._tally.busiest_model()
+        if reported:
+            return reported
+        if type(self._agent.harness) is Custom:
+            return None  # porch passes it no model, and its flags may mean anything.
+        if not self._agent.harness.capabilities.footprint:
+            return self._agent.model
+        _, own_choices = flags.take(self._agent.command, "--model", "-m")
+        if own_choices:
+            return own_choices[-1]
+        return self._agent.model
 
     def _split(self, block: str) -> list[str]:
         """Return the pieces of standard output that the harness is to read."""
@@ -193,6 +260,7 @@ class Transcript:
         match event:
             case Started():
                 self._conversation_id = event.conversation
+                self._has_answered = False
             case Action():
                 self._note_progress()
                 self._acted_since_text = True
@@ -200,7 +268,16 @@ class Transcript:
                 self._note_progress()
                 self._add_text(event)
             case Spent():
-                self._add_usage(event)
+                self._tally.add(event)
+            case Answered():
+                self._answers.append(self._latest_text())
+                self._text_parts = []
+                self._text_length = 0
+                self._has_answered = True
+            case Background():
+                self._has_only_background_commands = event.only_commands
+            case Using():
+                self._named_model = event.model
             case Fault():
                 # The first fault is the cause, and later ones follow from it.
                 if self._reported_fault is None:
@@ -210,6 +287,7 @@ class Transcript:
 
     def _note_progress(self) -> None:
         self._retries_in_a_row = 0
+        self._has_answered = False
         if self._conversation_id or self._has_progressed:
             return
         self._has_progressed = True
@@ -231,32 +309,28 @@ class Transcript:
             self._text_parts = ["".join(self._text_parts)[-MAX_REPLY:]]
             self._text_length = MAX_REPLY
 
-    def _text(self) -> str:
+    def _latest_text(self) -> str:
         return well_formed("".join(self._text_parts)[-MAX_REPLY:]).strip()
 
-    def _add_usage(self, spent: Spent) -> None:
-        # What to add to the reported figures to get this turn's totals.
-        offsets = {
-            "step": (self.tokens or 0, self.usd or 0),
-            "turn": (0, 0),
-            "conversation": (-self._before_turn.tokens, -self._before_turn.usd),
-        }
-        tokens_offset, usd_offset = offsets[spent.scope]
-        if spent.tokens is not None:
-            self.tokens = max(0, spent.tokens + tokens_offset)
-        if spent.usd is not None:
-            self.usd = max(0, spent.usd + usd_offset)
+    def _all_answers(self) -> tuple[str, ...]:
+        return tuple(text for text in [*self._answers, self._latest_text()] if text)
+
+    def _text(self) -> str:
+        return "\n\n".join(self._all_answers())[-MAX_REPLY:]
 
     def _count_retry(self, fault: Fault) -> None:
         self._retries_in_a_row += 1
-        if self._retry_fault is not None:
+        if self._retry_fault and self._retry_fault.kind != "passing":
             return
         # Trying again does not mend a refused login or a usage limit.
         if self._retries_in_a_row >= MAX_RETRIES or fault.kind != "passing":
             self._retry_fault = fault
 
-    def _conversation(self) -> Conversation | None:
-        """The conversation, with this turn's usage added."""
+    def _conversation(self, estimated_usd: float | None) -> Conversation | None:
+        """The conversation, with this turn's usage added.
+
+        An estimate is added too, since the CLI's next total includes a turn that was cut short.
+        """
         if not self._conversation_id:
             return None
         return Conversation(
@@ -264,7 +338,7 @@ class Transcript:
             harness=self._agent.name,
             cwd=self._cwd,
             tokens=self._before_turn.tokens + (self.tokens or 0),
-            usd=self._before_turn.usd + (self.usd or 0),
+            usd=self._before_turn.usd + (self.usd or 0) + (estimated_usd or 0),
         )
 
     def _final_fault(self, ending: int | Fault) -> Fault | None:

@@ -4,10 +4,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from porch import globs
+from porch.checks.commands import CheckCommands
 from porch.errors import PorchError
+from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.protocol.model import Check, Protocol
 from porch.protocol.settings import configured, unused_checks
+
+
+def check_commands(project: Project) -> CheckCommands:
+    """Detect the commands anew, since the main checkout moves on during a run."""
+    workspace = project.workspace
+    root = workspace.repo.main
+    if project.location.is_checked_out:
+        root = project.location.root
+    return CheckCommands(workspace.repo.main, root, workspace.config)
 
 
 def warn_of_idle_checks(workspace: Workspace, protocol: Protocol) -> None:

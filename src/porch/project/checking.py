@@ -7,9 +7,10 @@ from porch import process
 from porch.checks.runner import CheckReport, Runner
 from porch.engine import events
 from porch.engine.situation import DueCheck
+from porch.project.check_settings import check_commands
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.project.shell import set_up_for_checks, tool_shell
+from porch.project.shell import set_up_for_checks, tool_shell, undo_edits
 from porch.project.slots import CheckSlot
 from porch.status.model import Outcome
 
@@ -33,7 +34,7 @@ def run_checks(
     slot = CheckSlot(project)
 
     def starting(due: DueCheck, command: str) -> None:
-        slot.take()
+        slot.take(project.raise_if_stopped)
         project.say("step", f"{due.name}: {command.strip()}")
 
     # Raising the guard measures the content, before any command can touch the files.
@@ -42,11 +43,13 @@ def run_checks(
             state,
             state.content,
             project.workspace.config,
+            check_commands(project),
             shell,
             project.private.folder,
             partial(_find_pull_request, project),
             starting,
             partial(_announce, project),
+            partial(undo_edits, project, state),
             fresh,
             cache_results,
         )
@@ -66,6 +69,8 @@ def first_failure(reports: list[CheckReport]) -> CheckReport | None:
 
 def _announce(project: Project, report: CheckReport) -> None:
     result = report.result
+    if report.due.kind.only_new and result.outcome == "not applicable" and not result.command:
+        return  # Many repositories have no linter, and the gate says so.
     text = f"{report.due.name} {result.outcome}"
     if result.seconds is not None and not report.reused:
         text += f" in {result.seconds:g} s"

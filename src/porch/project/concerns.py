@@ -1,17 +1,27 @@
 """All that makes a project's evidence weaker than it looks. Gates and pull requests show it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 
 from porch import globs
+from porch.checks import set_up_note
 from porch.checks.weakening import weakenings
-from porch.errors import first_few
-from porch.project import content, other_records, push_failures, submodule_moves, unpushed
-from porch.project.check_settings import unknown_phases, unmatched_pattern
+from porch.errors import PorchError, first_few
+from porch.project import (
+    content,
+    other_records,
+    push_failures,
+    submodule_moves,
+    unpushed,
+    unrun_tests,
+)
+from porch.project.check_settings import check_commands, unknown_phases, unmatched_pattern
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import diffs, provided_files, snapshot
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.review import wording
+from porch.review import follow_ups, wording
 from porch.status.model import LogEvent
 from porch.status.names import is_record
 
@@ -19,8 +29,10 @@ from porch.status.names import is_record
 def warnings(project: Project, state: ProjectState) -> list[str]:
     found = [*weakenings(state.content), *_about_checks(state), *_about_globs(project, state)]
     found += unknown_phases(project.workspace, state.protocol)
+    found += _about_unrun_tests(project, state)
     if state.review_round:
         found += wording.concerns(state.review_round, state.judged_digest())
+    found += _about_follow_ups(project, state)
     found += _about_files(project, state)
     found += _about_kinds_of_file(state)
     found += submodule_moves.warnings(project, state)
@@ -38,6 +50,9 @@ def local_warnings(project: Project, state: ProjectState) -> list[str]:
         return found
     artifacts = CheckArtifacts(location.git).paths() & snapshot.untracked(location.git)
     artifacts -= provided_files.read(location.git)
+    note = set_up_note.read(location.git)
+    if note:
+        artifacts = {path for path in artifacts if not note.has_made(path)}
     if artifacts:
         found.append(
             "made by a check, so not part of the change (`git add` any that should be): "
@@ -85,6 +100,27 @@ def _about_globs(project: Project, state: ProjectState) -> Iterator[str]:
     for due in limited:
         for pattern in globs.unmatched(due.check.paths, paths):
             yield unmatched_pattern(due.name, pattern)
+
+
+def _about_unrun_tests(project: Project, state: ProjectState) -> Iterator[str]:
+    commands = check_commands(project)
+    # The change may add a project of its own, which detection does not see until it has landed.
+    paths = state.content.git.fields("ls-tree", "-r", "-z", "--name-only", state.content.snapshot)
+    files = replace(commands.top, all_files=sorted(paths))
+    with suppress(PorchError):  # The checks say what is wrong with a manifest.
+        warning = unrun_tests.warning(commands, state.protocol, files)
+        if warning:
+            yield warning
+
+
+def _about_follow_ups(project: Project, state: ProjectState) -> Iterator[str]:
+    if not state.protocol.delivers(state.phase):
+        return
+    for follow_up in follow_ups.of(state.status):
+        if project.workspace.has_hosted_forge:
+            yield f"once this lands, porch files an issue: {follow_up.title}"
+        else:
+            yield f"deferred, with no forge to file it in: {follow_up.title}"
 
 
 def _about_files(project: Project, state: ProjectState) -> Iterator[str]:

@@ -137,7 +137,8 @@ def _changes(project: Project, before: _Before) -> Iterator[str]:
     git = project.location.git
     if not (git.root / ".git").exists():
         git = repo.git
-    yield from setup_changes(before["setup"], note_setup(repo, git, put_back_hooks(project)))
+    hooks = put_back_hooks(project)
+    yield from setup_changes(before["setup"], note_setup(repo, git, hooks))
     if "refs" not in before:
         return
     refs, edits = _refs_and_edits(project)
@@ -151,11 +152,12 @@ def _changes(project: Project, before: _Before) -> Iterator[str]:
         return
     if edits["head"] != earlier_edits["head"]:
         yield f"the main checkout went from {earlier_edits['head']} to {edits['head']}"
-    edited = [
-        path
-        for path in edited_since(repo.main, earlier_edits, edits)
-        if path not in before["linked"] and not _is_written_by_porch(project, path)
-    ]
+    edited = []
+    for path in edited_since(repo.main, earlier_edits, edits):
+        # These were compared above. A set-up beside the turn may rewrite a hook for a moment.
+        is_compared = path in before["linked"] or repo.main / path in hooks.files
+        if not is_compared and not _is_written_by_porch(project, path):
+            edited.append(path)
     if edited:
         names = first_few(edited)
         yield f"files in the main checkout changed, and are no part of this work: {names}"

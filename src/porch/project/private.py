@@ -63,6 +63,11 @@ class PrivateFiles:
     def push_failure(self) -> Path:
         return self.folder / "push-failure.txt"
 
+    @property
+    def checks_can_run(self) -> Path:
+        """Exists once a trial has shown that."""
+        return self.folder / "checks-can-run"
+
     def passed_hook(self, name: str) -> Path:
         """Holds the digest of the content that this hook last passed."""
         return self.folder / f"passed-{name}"

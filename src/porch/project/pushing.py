@@ -5,7 +5,15 @@ from contextlib import contextmanager
 
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
-from porch.project import content, guard, hooks, push_failures, remote_sync, unpushed
+from porch.project import (
+    content,
+    forge_approvals,
+    guard,
+    hooks,
+    push_failures,
+    remote_sync,
+    unpushed,
+)
 from porch.project.commits import commit_record
 from porch.project.project import Project
 from porch.project.pull_note import read_note
@@ -58,6 +66,7 @@ def push(project: Project) -> None:
     remote = str(location.repo.push_remote)
     branch = str(location.branch)
     unpushed.warn_before_push(project)
+    forge_approvals.warn_before_push(project)
     _save_what_is_replaced(project, remote, branch)
     with _noting_failure(project, branch):
         if location.git.has_hook("pre-push"):

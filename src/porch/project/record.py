@@ -14,7 +14,7 @@ from porch.project.content import ProjectState
 from porch.project.location import Location, NoWorktree
 from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
-from porch.protocol.pin import parse_pin
+from porch.protocol.pin import as_in_edition, parse_pin
 from porch.protocol.settings import configured
 from porch.repo.commits import commit_paths
 from porch.repo.git import literal
@@ -70,7 +70,7 @@ class Record:
             )
             if status.protocol in (pin.name, *pin.aliases):
                 return pin
-        return self._workspace.library.load(status.protocol)
+        return as_in_edition(self._workspace.library.load(status.protocol), status.edition)
 
     def position(self, status: Status | None = None) -> Position:
         """Return where the project stands, with no look at its content."""

@@ -12,9 +12,10 @@ from porch.project import content, guard
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
-from porch.repo import provided_files, submodule_checkouts
+from porch.repo import diffs, provided_files, submodule_checkouts
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.repo.discard import Files, Submodules, discard
+from porch.repo.discard import Files, Restore, Submodules, discard
+from porch.status.names import is_record
 
 
 def shell_for(guarded: Guarded) -> Shell:
@@ -42,6 +43,22 @@ def tool_shell(project: Project, state: ProjectState) -> Iterator[Shell]:
         across_kills = project.record.is_held_by_run
         with CheckArtifacts(project.location.git).watching(across_kills=across_kills):
             yield shell_for(guarded)
+
+
+def undo_edits(project: Project, state: ProjectState) -> None:
+    """Put back the files that a command has rewritten since `state`, which it was only to read."""
+    # Outside a run, an edit in that time may be a person's.
+    if not project.record.is_held_by_run:
+        return
+    git = project.location.git
+    tree = state.content.snapshot
+    changes = diffs.changes(git, tree, content.take_snapshot(project.location, state))
+    paths = [file.path for file in changes if file.kind != "A" and not is_record(file.path)]
+    if paths:
+        reason = "what a check had rewritten was put back"
+        with git.locked():
+            discard(git, project.private.folder.name, reason, Restore(paths, tree))
+        project.say("step", f"Put back what a check had rewritten: {first_few(paths)}")
 
 
 def set_up_worktree(project: Project, state: ProjectState) -> None:
@@ -96,7 +113,7 @@ def _set_up(project: Project, state: ProjectState) -> None:
         _update_submodules(project, state)
     # First, so that the loss of these files alone does not bring a new install.
     _provide_hook_files(project, state)
-    if not is_prepared(location.git):
+    if not is_prepared(location.git, project.workspace.config):
         _prepare(project, state)
         # An installer may have rewritten them.
         _provide_hook_files(project, state)

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from porch import process
@@ -20,14 +21,14 @@ class CheckSlot:
         self._mutex = threading.Lock()
         self._held = False
 
-    def take(self) -> None:
-        """Wait for a free slot, unless this project has one already."""
+    def take(self, tick: Callable[[], None]) -> None:
+        """Wait for a free slot, unless this project has one. `tick` may raise to end the wait."""
         with self._mutex:
             if self._held or self._try_to_take():
                 return
             self._project.say("step", f"Waiting to run checks: porch.checkJobs is {self._limit}.")
             while not self._try_to_take():
-                self._project.raise_if_stopped()
+                tick()
                 process.pause(process.POLL_SECONDS)
 
     def close(self) -> None:

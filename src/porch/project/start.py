@@ -71,6 +71,7 @@ def start_in_worktree(
             return hosts.open_project(workspace, id)
         places.folder_for_worktrees(repo, workspace.config.worktree.root)  # Raises if it is bad.
         _fetch_base(workspace, base)
+        _warn_of_forge(workspace, task)
         others = catalog.find_all(workspace).copies
         branch_names.refuse_base_with_records(base, others)
         parent = unpushed.start_commit(workspace, base)
@@ -126,6 +127,7 @@ def start_in_place(
         pushing.commit_and_push(project, subject)
     if not repo.remotes and not project.location.on_base:
         workspace.warn(_NO_REMOTE)
+    _warn_of_forge(workspace, task)
     return project, True
 
 
@@ -161,6 +163,19 @@ def _fetch_base(workspace: Workspace, base: str) -> None:
         branches.fetch(workspace.repo, workspace.base_remote, base)
     except PorchError as error:
         workspace.warn(f"Starting from {base} as it is here. {error.message}")
+
+
+def _warn_of_forge(workspace: Workspace, task: Task | None) -> None:
+    warning = workspace.unrecognised_host()
+    if warning:
+        workspace.warn(warning)
+    if task is None or task.issue is None:
+        return
+    with suppress(PorchError):  # The work can begin without this.
+        blockers = workspace.forge.blockers(task.issue)
+        if blockers:
+            names = ", ".join(blockers)
+            workspace.warn(f"Issue {task.issue} is blocked by what is still open: {names}.")
 
 
 def _base_of_checkout(workspace: Workspace, named: str | None) -> str | None:

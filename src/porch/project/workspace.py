@@ -10,7 +10,7 @@ from porch.config.layers import load_config
 from porch.errors import PorchError
 from porch.files import read_text
 from porch.forge.base import Forge
-from porch.forge.detect import base_remote, hosted_forge
+from porch.forge.detect import hosted_forge, unrecognised_host
 from porch.forge.local import LocalForge
 from porch.project import ignored_settings, moved
 from porch.project.notices import Listener, Notice, ignore
@@ -35,6 +35,7 @@ class Workspace:
         self.config = load_config(self.repo.main)
         self.library = Library(self.repo.main)
         self.tell = tell
+        self._warned: set[str] = set()
         self._require_protocols_checked_out()
         for root in moved.repair_worktrees(self.repo, self.config):
             self.warn(f"The repository was moved, so porch has repaired its worktree {root}.")
@@ -69,23 +70,36 @@ class Workspace:
 
     @cached_property
     def forge(self) -> Forge:
-        hosted = hosted_forge(self.config.forge, self.repo.remotes, self.repo.push_remote)
-        return hosted or LocalForge(self.repo)
+        repo = self.repo
+        hosted = hosted_forge(self.config.forge, repo.remotes, repo.push_remote, repo.settings)
+        return hosted or LocalForge(repo)
+
+    def unrecognised_host(self) -> str | None:
+        """Return a warning, if the remote looks like a forge that porch does not use."""
+        repo = self.repo
+        url = repo.remotes.get(str(repo.push_remote))
+        return unrecognised_host(self.config.forge, url, repo.settings)
 
     @property
     def has_hosted_forge(self) -> bool:
         return not isinstance(self.forge, LocalForge)
 
-    @cached_property
+    @property
     def base_remote(self) -> str | None:
         """The remote that pull requests go to. In a fork, it is not the one pushed to."""
-        return base_remote(self.repo.remotes, self.repo.push_remote)
+        return self.repo.base_remote
 
     def private(self, id: str) -> PrivateFiles:
         return PrivateFiles(self.repo.private / "projects" / private_name(id))
 
     def warn(self, text: str) -> None:
         self.tell(Notice("warning", text))
+
+    def warn_once(self, text: str) -> None:
+        """Warn of something that a waiting run finds again at each look."""
+        if text not in self._warned:
+            self._warned.add(text)
+            self.warn(text)
 
     def ignored_settings(self) -> list[str]:
         """Return a warning for each setting that is misspelt, misplaced or given twice."""

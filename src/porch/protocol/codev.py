@@ -213,7 +213,7 @@ def _convert_check(name: str, check: _Check, protocol: _Protocol) -> dict[str, A
         default = protocol.defaults.checks.get(name, _Check())
         command = _in_full(default).command
     # For `build` and `tests`, porch can detect a command.
-    if not command and name not in BUILT_IN:
+    if not command and (name not in BUILT_IN or BUILT_IN[name].only_new):
         return None
     return {"command": command, "cwd": check.cwd, "optional": check.optional}
 

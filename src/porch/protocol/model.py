@@ -53,6 +53,9 @@ class Check(Part):
     optional: bool = Field(
         False, description="A failure is shown at the gate and does not stop the phase."
     )
+    only_new: bool = Field(
+        False, description="For a linter: what it finds on the base too does not stop the phase."
+    )
     keep: bool = Field(True, description="Later phases must keep this command passing.")
     parallel: bool = Field(
         False, description="Independent: may run beside neighbours marked the same."
@@ -63,11 +66,23 @@ class Check(Part):
     def rule(self) -> str:
         """Identifies what a result of this check means. A result under another rule is void."""
         meaning = (self.command, self.headings, self.cwd, self.paths, self.optional, self.skip)
-        return "r" + hashlib.sha256(repr(meaning).encode()).hexdigest()[:11]
+        text = repr(meaning)
+        if self.only_new:
+            text += " only new"
+        return "r" + hashlib.sha256(text.encode()).hexdigest()[:11]
 
     def kind(self, name: str) -> CheckKind:
         """Return how this check behaves, when a phase lists it under this name."""
-        return kind_of(name, has_command=bool(self.command), has_headings=bool(self.headings))
+        return kind_of(
+            name,
+            has_command=bool(self.command),
+            has_headings=bool(self.headings),
+            only_new=self.only_new,
+        )
+
+    def is_detected_linter(self, name: str) -> bool:
+        """Whether this is the built-in `lint` or `types`, with no command of its own."""
+        return not self.command and self.kind(name).only_new
 
 
 class Review(Part):

@@ -53,6 +53,20 @@ def parse_pin(text: str, source: object) -> Protocol:
     return protocol
 
 
+def as_in_edition(protocol: Protocol, edition: int) -> Protocol:
+    """Return the protocol as it was for a project of that edition. The first had no linters."""
+    if edition > 1:
+        return protocol
+    phases = []
+    for phase in protocol.phases:
+        checks = {}
+        for name, check in phase.checks.items():
+            if not check.is_detected_linter(name):
+                checks[name] = check
+        phases.append(phase.model_copy(update={"checks": checks}))
+    return protocol.model_copy(update={"phases": phases})
+
+
 def rules(protocol: Protocol) -> list[dict[str, Any]]:
     """Return the phases without their titles and prompts, to compare what two protocols demand."""
     return [phase.model_dump(exclude={"name", "instructions"}) for phase in protocol.phases]

@@ -1,5 +1,7 @@
 """Applies the `porch.checks` settings to a protocol."""
 
+from typing import Any
+
 from porch.config.model import Config
 from porch.protocol.model import BUILT_IN, Check, Phase, Protocol
 
@@ -33,14 +35,21 @@ def _configured_phase(phase: Phase, config: Config) -> Phase:
         checks = {"document_exists": Check.model_validate({}), **checks}
 
     for name, setting in config.porch.checks.items():
-        if name in checks:
+        fields: dict[str, Any]
+        if name in checks and checks[name].is_detected_linter(name) and setting.command:
+            # With a `phase` it is the team's own check, which only shares the built-in's name.
+            if setting.phase and phase.id not in setting.phase:
+                continue
+            fields = checks[name].model_dump() | {"only_new": not setting.phase}
+        elif name in checks:
             fields = checks[name].model_dump()
         elif phase.id in setting.phase and setting.command:
             fields = {}
         else:
             continue
         given = setting.model_dump(exclude_unset=True, exclude={"phase"})
-        if setting.command is None and name not in BUILT_IN:
+        is_built_in = name in BUILT_IN and not BUILT_IN[name].only_new
+        if setting.command is None and not is_built_in:
             # Only a built-in has something to fall back on when its command is set to null.
             given.pop("command", None)
         fields.update(given)

@@ -26,6 +26,8 @@ PROMPT_VARIABLES = [
     "goal",
     "document",
     "base",
+    "diff_command",
+    "knowledge",
     "plan_phase_id",
     "plan_phase_title",
 ]

@@ -14,19 +14,17 @@ USUAL_NAMES = ("main", "master", "develop", "trunk")
 class BaseBranches:
     """The base branches at one moment: each is looked up once. Make another to look again."""
 
-    def __init__(self, git: Git, common: Path, push_remote: Callable[[], str | None]) -> None:
+    def __init__(self, git: Git, common: Path, remotes: Callable[[], list[str]]) -> None:
         self._git = git
         self._common = common
-        self._push_remote = push_remote
+        self._remotes = remotes
         self._tips: dict[str, dict[str, str]] = {}
 
     def tips(self, name: str) -> dict[str, str]:
         """Return the commits of a local branch and its remote copies, by ref, in that order."""
         if name not in self._tips:
             refs = [f"refs/heads/{name}"]
-            for remote in ("upstream", self._push_remote(), "origin"):
-                if remote:
-                    refs.append(f"refs/remotes/{remote}/{name}")
+            refs += [f"refs/remotes/{remote}/{name}" for remote in self._remotes()]
             self._tips[name] = self._git.tips(*refs)
         return self._tips[name]
 
@@ -43,9 +41,9 @@ class BaseBranches:
 
     def how_to_get(self, name: str) -> str:
         """Return the advice for a base that the clone lacks, or has too little of."""
-        remote = self._push_remote()
-        if remote is None:
+        if not self._remotes():
             return "Name another with --base."
+        remote = self._remotes()[0]
         command = ["git", "fetch"]
         if (self._common / "shallow").exists():
             command.append("--unshallow")
@@ -58,10 +56,11 @@ class BaseBranches:
         current = self._git.branch()
         if current in USUAL_NAMES:
             return current
-        remote_refs = f"refs/remotes/{self._push_remote()}/"
-        remote_default = self._symbolic_target(f"{remote_refs}HEAD")
-        if remote_default:
-            return remote_default.removeprefix(remote_refs)
+        for remote in self._remotes():
+            remote_refs = f"refs/remotes/{remote}/"
+            remote_default = self._symbolic_target(f"{remote_refs}HEAD")
+            if remote_default:
+                return remote_default.removeprefix(remote_refs)
         for name in USUAL_NAMES:
             if self.tips(name):
                 return name

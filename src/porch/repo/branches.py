@@ -136,7 +136,13 @@ def push(git: Git, remote: str, branch: str) -> None:
     try:
         run_push(git, remote, f"{ours}:{ours}", *force)
     except GitError as error:
-        raise without_credentials(error) from None
+        is_gone = theirs in tips and "stale info" in error.message
+        if not is_gone or remote_tip(git, remote, branch):
+            raise without_credentials(error) from None
+        # A forge may delete a branch when it merges it.
+        git("update-ref", "-d", theirs)
+        push(git, remote, branch)
+        return
     _note_push(git, remote, branch, tips[ours])
 
 

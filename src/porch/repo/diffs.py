@@ -8,6 +8,7 @@ from porch.repo import plain_git
 from porch.repo.git import Git, is_object_id
 
 ABSENT = "000000"
+PLAIN_FILE = "100644"
 EXECUTABLE = "100755"
 SYMLINK = "120000"
 SUBMODULE = "160000"

@@ -104,14 +104,21 @@ class History:
 
         Returns None if no commit did, or if there is no such revision.
         """
-        options = ["--format=%T", "--no-show-signature", "--no-textconv", f"-S{text}"]
+        return self._first_containing("%T", revision, path, text)
+
+    def first_commit_containing(self, revision: str, path: str, text: str) -> str | None:
+        """Return the commit whose tree `first_tree_containing` gives."""
+        return self._first_containing("%H", revision, path, text)
+
+    def _first_containing(self, field: str, revision: str, path: str, text: str) -> str | None:
+        options = [f"--format={field}", "--no-show-signature", "--no-textconv", f"-S{text}"]
         try:
-            trees = self._ids("log", *options, "--end-of-options", revision, "--", literal(path))
+            ids = self._ids("log", *options, "--end-of-options", revision, "--", literal(path))
         except GitError:
             return None
-        if not trees:
+        if not ids:
             return None
-        return trees[-1]
+        return ids[-1]
 
     def _read_blobs(self, blob_ids: list[str]) -> list[bytes]:
         """Return the contents of many blobs, with one call."""

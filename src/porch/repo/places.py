@@ -15,11 +15,15 @@ _TOOL_FILES = (
     *("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", "conftest.py"),
     *("Cargo.toml", "go.mod", "go.work"),
     *("pom.xml", "settings.gradle*", "build.gradle*", "MODULE.bazel", "WORKSPACE"),
-    *("Gemfile", "composer.json", "*.sln", "*.csproj"),
+    *("Gemfile", "composer.json", "mix.exs"),
+    *("*.sln", "*.slnx", "*.csproj", "*.fsproj", "*.vbproj", "Directory.*.props"),
 )
 _TOOL_FOLDERS = ("node_modules", ".cargo")
 # In a folder above the main checkout, each of these may name it as a member.
-_WORKSPACE_FILES = (".git", "package.json", "pnpm-workspace.yaml", "Cargo.toml", "go.work")
+_WORKSPACE_FILES = (
+    *(".git", "package.json", "pnpm-workspace.yaml", "Cargo.toml", "go.work"),
+    *("deno.json", "deno.jsonc", "settings.gradle", "settings.gradle.kts"),
+)
 
 
 def folder_for_worktrees(repo: Repository, configured: str | None) -> Path:

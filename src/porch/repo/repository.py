@@ -10,7 +10,7 @@ from typing import NamedTuple
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
-from porch.repo import layout
+from porch.repo import layout, remotes
 from porch.repo.bases import BaseBranches
 from porch.repo.git import REFTABLE_HEAD, Git, GitError, forced_settings
 from porch.repo.identity import read_identity
@@ -131,6 +131,18 @@ class Repository:
                 return name
         return None
 
+    @cached_property
+    def base_remote(self) -> str | None:
+        """The remote that pull requests go to. In a fork, it is not the one pushed to."""
+        return remotes.base_remote(self.remotes, self.push_remote, self.settings)
+
+    def _remotes_of_bases(self) -> list[str]:
+        """Return the remotes whose copies of a base branch count, the most important first."""
+        names = [self.base_remote, "upstream", self.push_remote, "origin"]
+        if remotes.gh_default(self.remotes, self.settings):
+            names.remove("upstream")  # The user has said that work goes elsewhere.
+        return [name for name in dict.fromkeys(names) if name and name in self.remotes]
+
     def identity(self) -> str:
         """Return the user as `Name <email>`. Raises PorchError if git does not know them."""
         return read_identity(self.git)
@@ -143,7 +155,7 @@ class Repository:
 
     def base_branches(self) -> BaseBranches:
         """Return the base branches, for asking several questions about one moment."""
-        return BaseBranches(self.git, self.common, lambda: self.push_remote)
+        return BaseBranches(self.git, self.common, self._remotes_of_bases)
 
     def base_refs(self, base: str) -> list[str]:
         """Return the refs that exist of a local branch and its remote copies, in that order."""

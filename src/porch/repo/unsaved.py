@@ -21,6 +21,7 @@ _CACHE_NAMES = (
     ".tox",
     ".nox",
     ".gradle",
+    ".porch-build",
     ".next",
     ".hypothesis",
     ".mypy_cache",

@@ -20,6 +20,11 @@ _CODE_QUESTION = (
 )
 _QUESTION_BY_REVIEW_TYPE = {"spec": _SPEC_QUESTION, "plan": _PLAN_QUESTION}
 
+_WHOLE_CHANGE = (
+    "This is the whole change, with uncommitted and new files, and without porch's record. "
+    "`git diff` would show something else."
+)
+
 _REPLY_FORM = """\
 ## Your reply
 
@@ -107,12 +112,15 @@ def _check_results(now: Situation) -> list[str]:
 
 def _last_findings(now: Situation) -> list[str]:
     review_round = now.review_round
-    if review_round is None or not review_round.objections:
+    if review_round is None:
         return []
     lines = []
-    for finding in review_round.objections:
-        lines.append(f"- {wording.place(finding)} {finding.text}")
-        lines.append(f"  {wording.disposition(finding, review_round)}")
+    for finding in review_round.findings:
+        answer = wording.disposition(finding, review_round)
+        if answer:
+            lines += [f"- ({finding.severity}) {wording.finding_text(finding)}", f"  {answer}"]
+    if not lines:
+        return []
     return [
         "## Findings of the last round, and the answers",
         "Check each against the work as it is now. Raise again whatever still stands.",
@@ -128,13 +136,14 @@ def _diff(content: ContentDigests, document_paths: list[str], diff_file: Path) -
             new_documents.append(changed.path)
     diff = content.diff(less=new_documents)
     if len(diff) <= MAX_INLINE_DIFF:
-        return [heading, markdown.quoted(diff)]
+        return [heading, _WHOLE_CHANGE, markdown.quoted(diff)]
 
     diff_file.parent.mkdir(parents=True, exist_ok=True)
     diff_file.write_text(diff, "utf-8")
     summary = content.diff("--stat=200", "--stat-count=300", less=new_documents)
     return [
         heading,
+        _WHOLE_CHANGE,
         f"The diff is too large to show here. Read all of it from `{diff_file}`. Its files:",
         markdown.quoted(summary),
     ]

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 from typing import cast
 
 from porch import markdown
@@ -19,10 +20,12 @@ _ANSWER = (
     r"(?P<disposition>fixed|rebutted|deferred)\b\W*(?P<reason>.*)"
 )
 _BARE_CLOSING_LINE = r"(?i)confidence:.*|verdict\W*+(request[ _]changes\W*)?"
-# Markdown's own rules would take the underscores of `__init__.py` for emphasis.
-_EMPHASIS = r"""(?x)
+_STARS = r"""(?x)
     (?P<code> `[^`]*` )
     | (?<!\*) \*++ (?=\S) | (?<=\S) \*++
+"""
+# Markdown's own rules would take the underscores of `__init__.py` for emphasis.
+_UNDERSCORES = r"""
     | (?<!\S) _++ (?! \w* _\.\w )
     | (?<!_) _++ (?! [\w.] )
 """
@@ -73,17 +76,24 @@ def did_not_run(model: str, reason: str) -> Opinion:
     return Opinion(model=model, verdict="DID_NOT_RUN", summary=" ".join(reason.split())[:300])
 
 
-def read_answers(reply: str, objections: list[Finding]) -> dict[str, tuple[Disposition, str]]:
+def read_answers(
+    reply: str, objections: list[Finding], minor: Sequence[Finding] = ()
+) -> dict[str, tuple[Disposition, str]]:
     """Return the builder's disposition and reason for each finding's id.
 
-    A reply in plain prose answers all the objections, and settles none.
+    A reply in plain prose answers all the objections, and settles none. A `minor` finding is
+    answered only by its id.
     """
     answers: dict[str, tuple[Disposition, str]] = {}
-    if not objections:
+    ids = {finding.id for finding in (*objections, *minor)}
+    if not ids:
         return answers
     for line in markdown.own_lines(reply):
         match = re.match(_ANSWER, _undecorated(line.words))
         if not match:
+            continue
+        # With no objection to answer, an earlier answer to one must stay as it was given.
+        if not objections and match["id"].upper() not in ids:
             continue
         disposition = cast(Disposition, match["disposition"].lower())
         reason = match["reason"]
@@ -102,8 +112,12 @@ def _undecorated(line: str) -> str:
     words = line[:MAX_LINE].lstrip("#+- \t")
     if words[:1].isdigit():
         words = re.sub(r"^\d+[.)]\s+", "", words)
-    if "*" in words or "_" in words:
-        words = re.sub(_EMPHASIS, r"\g<code>", words)
+    # An underscore that opens nothing is part of a name, such as `_private` or `class_`.
+    opening = re.search(r"(?<![\w/])_(?!\w*_\.\w)", words)
+    if opening and re.search(r"_(?!\w|\.\w)", words[opening.end() :]):
+        words = re.sub(_STARS + _UNDERSCORES, r"\g<code>", words)
+    elif "*" in words:
+        words = re.sub(_STARS, r"\g<code>", words)
     return words.strip()
 
 

@@ -1,6 +1,8 @@
 """The steps of a run that launch agents."""
 
-from porch.agents import reviewing, turn
+from functools import partial
+
+from porch.agents import review_launches, reviewing, turn
 from porch.agents.budget import why_over_budget
 from porch.agents.launch import HarnessChoice
 from porch.delivery import base_branch, followup
@@ -9,6 +11,7 @@ from porch.project import guard, outside, worktree
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
+from porch.run import readiness
 
 
 class AgentSteps:
@@ -18,7 +21,12 @@ class AgentSteps:
 
     def recover(self) -> None:
         outside.report_after_kill(self._project)
+        self.record_unfinished()
+
+    def record_unfinished(self) -> None:
+        """Record the turn or the reviews that a stop or a kill has cut short."""
         turn.recover_turn(self._project, self._choice)
+        review_launches.record_unrecorded_usage(self._project)
 
     def work(self, state: ProjectState) -> None:
         project = self._project
@@ -33,7 +41,8 @@ class AgentSteps:
         if _remove_outdated_description(project, state):
             state = project.state()
         set_up_worktree(project, state)
-        turn.take_turn(project, state, self._choice)
+        take_turn = partial(turn.take_turn, project, state, self._choice)
+        readiness.take_turn_if_ready(project, state, take_turn)
         worktree.unstage_linked_files(project)
         followup.keep_answer_to_comments(project, state)
 

@@ -1,6 +1,6 @@
 """Planner mode's `porch done` and `porch gate`: run the checks, then take one step."""
 
-from porch.agents import review_files
+from porch.agents import review_files, thread
 from porch.engine import events
 from porch.engine.steps import next_step
 from porch.errors import Refused
@@ -38,6 +38,7 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
     if state.status.ended:
         pushing.commit_and_push(project)
         return
+    thread.mark_own_writing(project, state)
     try:
         _advance(project, _go_back_if_stale(project, state), only_to_gate)
     finally:
@@ -58,7 +59,8 @@ def _advance(project: Project, state: ProjectState, only_to_gate: bool) -> None:
         steps.take(_answers(project, state), _check(project, state))
     elif state.step == "build":
         _refuse_no_work(project, state, only_to_gate)
-        steps.take(events.HandedIn(heard=state.status.feedback), _check(project, state))
+        answers = planner.minor_answers(project, state)
+        steps.take(events.HandedIn(answers, heard=state.status.feedback), _check(project, state))
         # From here on they count as heard, though one may have come since the last `next`.
         for item in state.status.feedback:
             if item.kind == "message":

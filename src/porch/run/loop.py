@@ -5,17 +5,16 @@ from contextlib import contextmanager, suppress
 from typing import Protocol
 
 from porch.agents import review_files
-from porch.delivery import archiving, base_branch, followup, publishing
+from porch.delivery import archiving, base_branch, deferred, followup, forge_gate, publishing
 from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
 from porch.project import checking, guard, landing, pushing
-from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
-from porch.run import committing, notify, pre_commit
+from porch.run import committing, forge_news, notify, pre_commit
 from porch.run.check_steps import CheckSteps
 from porch.run.progress import ProgressLimit
 
@@ -69,24 +68,8 @@ class RunLoop:
         self.reopen_for_news()
 
     def reopen_for_news(self) -> bool:
-        """Reopen the work if its pull request has news for the builder. Say whether it had."""
-        project = self.project
-        state = project.state()
-        if not self._listens_to_forge(state):
-            return False
-        try:
-            news = followup.news_for_builder(project, state)
-        except PorchError as error:
-            warning = f"Cannot look at the pull request. {error.message} {error.hint}"
-            project.workspace.warn(warning.rstrip())
-            return False
-        if not news:
-            return False
-        ids = ", ".join(item.id for item in news)
-        project.say("step", f"The pull request has news for the builder: {ids}")
-        project.record.apply(events.Reopened(news), seen=state)
-        commit_record(project)
-        return True
+        """Take up a decision or other news from the pull request. Say whether there was any."""
+        return forge_news.take_up(self.project)
 
     def drive(self) -> Need:
         """Go as far as porch can alone, and return what is needed then."""
@@ -153,15 +136,6 @@ class RunLoop:
         else:
             project.location.require_own_branch("porch does not go on")
 
-    def _listens_to_forge(self, state: ProjectState) -> bool:
-        project = self.project
-        if not project.location.has_worktree or project.record.is_held_by_run:
-            return False
-        if state.status.blocked or landing.is_over(project, state):
-            return False
-        at_last_gate = state.at_gate and state.protocol.delivers(state.phase)
-        return at_last_gate or landing.awaits_merge(state)
-
     @contextmanager
     def _blocking_if_refused(self) -> Iterator[None]:
         """Stop for a person, at no cost to the builder, if no commit can be made."""
@@ -222,6 +196,7 @@ class RunLoop:
         # After the merge, a push would bring back a branch that the forge has deleted.
         if need is Need.NOTHING and landing.landing_of(project, state) is landing.Landing.LANDED:
             archiving.archive(project)
+            deferred.file_issues(project)
             return
         try:
             pushing.commit_and_push(project)
@@ -233,4 +208,5 @@ class RunLoop:
             publishing.refresh(project)
             with suppress(PorchError):  # The answer is kept, and posted at the next stop.
                 followup.post_answer(project)
+            forge_gate.ask(project)
         notify.announce(project)

@@ -6,7 +6,7 @@ This holds `porch next`, and what it shares with `porch done`.
 from pathlib import Path
 from typing import NamedTuple
 
-from porch.agents import review_files
+from porch.agents import findings_prompt, review_files
 from porch.engine import events
 from porch.engine.steps import Need, next_step
 from porch.project import guard, landing, pushing
@@ -16,7 +16,7 @@ from porch.project.project import Project
 from porch.review.panel import rebuttal_file
 from porch.review.verdict import read_answers
 from porch.run import notify
-from porch.status.model import Finding
+from porch.status.model import Disposition, Finding
 
 
 class Outlook(NamedTuple):
@@ -63,6 +63,14 @@ def answers_from_file(project: Project, state: ProjectState) -> events.HandedIn 
     if all(finding.id in answers for finding in objections):
         return events.HandedIn(answers)
     return None
+
+
+def minor_answers(project: Project, state: ProjectState) -> dict[str, tuple[Disposition, str]]:
+    """Return the answers to minor findings, from the rebuttal file of their round."""
+    if state.last_round is None:
+        return {}
+    rebuttal = project.record.read_file(review_files.answers_file(state.status, state.last_round))
+    return read_answers(rebuttal or "", [], findings_prompt.minor_findings(state))
 
 
 def just_advanced_file(project: Project) -> Path:

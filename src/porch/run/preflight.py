@@ -1,11 +1,11 @@
 """Finds out what would stop a run later, before any agent is paid."""
 
+import json
 import shutil
 
 from porch.agents.launch import HarnessChoice
-from porch.checks.detect import detect
-from porch.checks.runner import NO_TEST_COMMAND, command_of
-from porch.errors import NotInstalled
+from porch.checks.commands import NO_TEST_COMMAND, CheckCommands
+from porch.errors import NotInstalled, PorchError
 from porch.harness import registry
 from porch.project.check_settings import active_checks, warn_of_idle_checks
 from porch.project.workspace import Workspace
@@ -18,6 +18,14 @@ def require_all(workspace: Workspace, protocol: Protocol, choice: HarnessChoice)
     require_checks(workspace, protocol)
     workspace.forge  # noqa: B018 - raises for one that is not supported
     config = workspace.config
+    # An unknown name is a mistake. One that is not installed may be meant for a colleague.
+    for fallback in config.porch.fallback:
+        try:
+            registry.stand_in(fallback, config)
+        except NotInstalled:
+            continue
+        except PorchError as error:
+            raise PorchError(f"porch.fallback: {error.message}", error.hint) from None
     for phase in protocol.phases:
         if phase.document:
             workspace.require_local_documents()
@@ -40,13 +48,21 @@ def require_checks(workspace: Workspace, protocol: Protocol) -> None:
 
 def _require_detected_tests(workspace: Workspace, name: str, check: Check) -> None:
     main = workspace.repo.main
-    if not command_of(name, check, main, main):
+    commands = CheckCommands(main, main, workspace.config)
+    if not commands.script(name, check).commands:
         raise NO_TEST_COMMAND
     if workspace.sandbox and not workspace.sandbox.provider.has_host_tools:
         return  # A container brings its own tools.
-    for ecosystem in detect(main / (check.cwd or "")):
-        if ecosystem.tests and ecosystem.tool and not shutil.which(ecosystem.tool):
+    for part in commands.parts(check.cwd):
+        if not part.commands_for("tests") or not part.tool or shutil.which(part.tool):
+            continue
+        if part.folder:
             raise NotInstalled(
-                f"This repository's tests need {ecosystem.tool}, which is not installed.",
-                "Install it, or set porch.checks.tests.command in .codev/config.json.",
+                f"The tests in {part.folder} need {part.tool}, which is not installed.",
+                "Install it. To go without them, list the folder in .codev/config.json: "
+                + json.dumps({"porch": {"skipFolders": [part.folder]}}),
             )
+        raise NotInstalled(
+            f"This repository's tests need {part.tool}, which is not installed.",
+            "Install it, or set porch.checks.tests.command in .codev/config.json.",
+        )

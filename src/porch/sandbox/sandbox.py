@@ -228,6 +228,8 @@ class Sandbox:
         paths = []
         if request.agent:
             paths += mounts.files_named_by(request.agent)
+            footprint = request.agent.harness.capabilities.footprint
+            paths += variables.credential_files(self.setting, footprint)
         if request.root != self.main:
             paths += [self.main / name for name in self.linked()]
         paths += mounts.granted_paths(self.main, self.setting)

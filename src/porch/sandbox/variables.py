@@ -5,12 +5,14 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from porch.config.model import SandboxSetting
+from porch.harness import clouds
 from porch.harness.base import Footprint
 from porch.harness.environment import unprivileged
 from porch.sandbox.base import CACHE, HOME, TMP, SandboxRequest
 
 _HARMLESS = ("LANG", "LANGUAGE", "LC_*", "TZ", "TERM", "COLORTERM", "NO_COLOR", "CI")
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy")
+_SWITCHED_ON = ("1", "true", "yes", "on")
 # Agents and checks have different homes, and share what either has downloaded.
 _CACHE_FOLDERS = {
     "XDG_CACHE_HOME": ".cache",
@@ -20,7 +22,13 @@ _CACHE_FOLDERS = {
     "GRADLE_USER_HOME": ".gradle",
 }
 # These name paths in the checkout, which a container shows elsewhere.
-_NAMING_THE_CHECKOUT = ("PYTHONPATH", "NODE_PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT")
+_NAMING_THE_CHECKOUT = (
+    "PYTHONPATH",
+    "NODE_PATH",
+    "VIRTUAL_ENV",
+    "UV_PROJECT_ENVIRONMENT",
+    "HATCH_DATA_DIR",
+)
 
 
 def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str, str]:
@@ -28,6 +36,10 @@ def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str,
     allowed = [*_HARMLESS, *_PROXIES, *setting.env]
     if footprint:
         allowed += footprint.variables
+        # A cloud's credentials open far more than its models, so only its switch lets them in.
+        for switch, needed in footprint.switched_variables.items():
+            if os.environ.get(switch, "").lower() in _SWITCHED_ON:
+                allowed += needed
 
     found = {}
     # Not even `sandbox.env` lets in what an unconfined agent is denied.
@@ -35,6 +47,15 @@ def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str,
         if any(fnmatchcase(name, glob) for glob in allowed):
             found[name] = value
     return found
+
+
+def credential_files(setting: SandboxSetting, footprint: Footprint | None) -> list[Path]:
+    """The files that are named by the cloud variables which an agent inherits."""
+    files = []
+    for name, value in inherited(setting, footprint).items():
+        if name in clouds.FILE_VARIABLES and Path(value).is_absolute() and Path(value).is_file():
+            files.append(Path(value))
+    return files
 
 
 def for_paths(request: SandboxRequest, root_inside: Path) -> dict[str, str]:

@@ -17,9 +17,12 @@ from pydantic import (
 from porch.protocol.model import FINISHED
 
 FORMAT = 1
+EDITION = 2
+"""Of the shipped protocols. It goes up when they gain a rule that older projects must not."""
 BRANCH_PREFIX = "builder/"
 """Begins the name of a project's branch, unless `porch.conventions` says otherwise."""
 PRE_APPROVED_CHANNEL = "pre-approved"
+FORGE_CHANNEL = "forge"
 _MAX_TOKENS = 2**63
 
 Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"]
@@ -46,6 +49,8 @@ class LogEvent(StrEnum):
     # The work in a phase
     ENTERED = "entered"
     TURN = "turn"
+    FALLBACK = "fallback"
+    FALLBACK_ENDED = "fallback-ended"
     FAILED = "failed"
     BUILT = "built"
     REVIEWED = "reviewed"
@@ -159,11 +164,16 @@ class Finding(Entry):
 
 class Opinion(Entry):
     model: str
+    """The harness. Codev calls it the model."""
     verdict: Verdict
     confidence: Literal["high", "medium", "low"] | None = None
     summary: str | None = None
     findings: list[Finding] = []
     file: str | None = None
+    model_id: str | None = None
+    """The model that the harness used, if that is known."""
+    replaces: str | None = None
+    """The reviewer at a usage limit whose place this one took."""
 
 
 class Round(Entry):
@@ -181,12 +191,17 @@ class Round(Entry):
     void: bool = False
 
     @property
+    def findings(self) -> list[Finding]:
+        """Those of all the reviewers."""
+        found = []
+        for opinion in self.opinions:
+            found += opinion.findings
+        return found
+
+    @property
     def objections(self) -> list[Finding]:
         """The findings that the builder must answer."""
-        blocking = []
-        for opinion in self.opinions:
-            blocking += [finding for finding in opinion.findings if finding.severity == "blocking"]
-        return blocking
+        return [finding for finding in self.findings if finding.severity == "blocking"]
 
     @property
     def awaits_answers(self) -> bool:
@@ -218,6 +233,8 @@ class Usage(Entry):
     seconds: FiniteFloat = 0
     turns_without_tokens: int = 0
     turns_without_cost: int = 0
+    estimated_usd: FiniteFloat = 0
+    """The part of `usd` that porch worked out from tokens and list prices."""
 
     def __add__(self, other: "Usage") -> "Usage":
         sums = {key: round(value + getattr(other, key), 6) for key, value in self}
@@ -252,7 +269,10 @@ class Moment(Entry):
     gate: str | None = None
     digest: str | None = None
     by: str | None = None
+    channel: str | None = None
     text: str | None = None
+    model: str | None = None
+    """Of a turn, if it is known."""
 
 
 class Status(Entry):
@@ -274,6 +294,7 @@ class Status(Entry):
     context_refreshes: list[Refresh] = []
 
     format: int | None = None
+    edition: int = 1
     step: Step | None = None
     subject: str | None = None
     former_subjects: list[str] = []
@@ -390,6 +411,14 @@ class Status(Entry):
     @property
     def total_usage(self) -> Usage:
         return sum(self.usage.values(), Usage())
+
+    @property
+    def fallback(self) -> Moment | None:
+        """The entry at which another harness took the builder's place, if it still has it."""
+        latest = self.latest(LogEvent.FALLBACK, LogEvent.FALLBACK_ENDED)
+        if latest and latest.event == LogEvent.FALLBACK:
+            return latest
+        return None
 
     def unheard(self, told: Iterable[Feedback]) -> list[Feedback]:
         """Return the feedback that is left once the builder has heard each of `told`, once."""

@@ -3,7 +3,7 @@
 from porch.status.model import LogEvent, Moment, Status
 
 # These happen beside the work, and do not move the project.
-_ASIDES = (LogEvent.INCIDENT, LogEvent.TURN)
+_ASIDES = (LogEvent.INCIDENT, LogEvent.TURN, LogEvent.FALLBACK, LogEvent.FALLBACK_ENDED)
 
 
 def latest_move(status: Status) -> str:

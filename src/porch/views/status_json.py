@@ -3,7 +3,7 @@
 from typing import Any
 
 from porch.project.standing import Standing
-from porch.status.model import Status, Usage
+from porch.status.model import LogEvent, Status, Usage
 from porch.status.times import milliseconds_since
 
 STALLED_MILLISECONDS = 600_000
@@ -29,6 +29,8 @@ def status_json(standing: Standing) -> dict[str, Any]:
         "pull_branch": standing.pull_branch,
         "failed_pushes": standing.failed_pushes,
         "usage": {**_usage(status.total_usage), "phases": phases},
+        "last_turn": _last_turn(status),
+        "fallback": _fallback(status),
     }
 
 
@@ -84,6 +86,20 @@ def _refreshes(status: Status) -> dict[str, list[dict[str, Any]]]:
     }
 
 
+def _last_turn(status: Status) -> dict[str, str | None] | None:
+    turn = status.latest(LogEvent.TURN)
+    if turn is None:
+        return None
+    return {"harness": turn.by, "model": turn.model}
+
+
+def _fallback(status: Status) -> dict[str, str | None] | None:
+    moment = status.fallback
+    if moment is None:
+        return None
+    return {"harness": moment.by, "since": moment.at, "reason": moment.text}
+
+
 def _usage(usage: Usage) -> dict[str, Any]:
     """A figure that no turn has reported is null, and never 0."""
     figures = usage.model_dump()
@@ -91,4 +107,5 @@ def _usage(usage: Usage) -> dict[str, Any]:
         figures["tokens"] = None
     if usage.turns <= usage.turns_without_cost:
         figures["usd"] = None
+        figures["estimated_usd"] = None
     return figures

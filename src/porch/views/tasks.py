@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from porch.agents import prompts, review_files
+from porch.agents import conflict_prompt, findings_prompt, prompts, review_files
 from porch.engine.position import DueCheck
 from porch.engine.steps import Need
 from porch.project.content import ProjectState
@@ -86,10 +86,20 @@ def _tasks(project: Project, state: ProjectState, need: Need | None) -> list[Pla
 def _work(project: Project, state: ProjectState) -> list[PlannerTask]:
     title = state.phase.title
     paragraphs = [
+        *conflict_prompt.paragraphs(project, state),
         *prompts.context(project, state),
         *prompts.instructions(project, state),
         *prompts.news(project, state),
+        *prompts.reminders(state),
     ]
+    if state.last_round and findings_prompt.suggestions(state):
+        name = review_files.answers_file(state.status, state.last_round)
+        paragraphs.append(f"Write any answers in {project.location.directory}/{name}.")
+    if not state.phase.after_merge:
+        paragraphs.append(
+            f"Add what you decide to the end of {project.location.thread}. "
+            "Later phases, reviewers and the person who approves will read it."
+        )
     if state.phase.opens_pr and not project.location.on_base:
         paragraphs.append(
             f"Commit your work, and open the pull request with `porch pr {project.id}`."
@@ -100,15 +110,19 @@ def _work(project: Project, state: ProjectState) -> list[PlannerTask]:
         text = "\n\n".join([*paragraphs, done.description])
         return [PlannerTask(f"{title}: do the work", f"Working on {title}", text)]
     build = PlannerTask(f"{title}: build", f"Building {title}", "\n\n".join(paragraphs))
-    checks = [_check(project, due) for due in state.due_checks if not due.check.skip]
+    lines = prompts.check_lines(project, state)
+    checks = []
+    for due in state.due_checks:
+        has_no_linter = due.kind.only_new and due.name not in lines
+        if not due.check.skip and not has_no_linter:
+            checks.append(_check(project, due, lines.get(due.name)))
     return [build, *checks, done]
 
 
-def _check(project: Project, due: DueCheck) -> PlannerTask:
-    command = prompts.check_command(project, due)
+def _check(project: Project, due: DueCheck, command: str | None) -> PlannerTask:
     text = f"`porch check {project.id}` must show {due.name} as passed."
     if command:
-        text = f"This must pass: `{command}`"
+        text = f"This must pass: {command}"
     return PlannerTask(f"Run check: {due.name}", f"Checking {due.name}", text)
 
 
@@ -150,7 +164,7 @@ def _get_reviews(project: Project, state: ProjectState) -> PlannerTask:
 
 def _answer(project: Project, state: ProjectState) -> PlannerTask:
     where = f"Write your answers in {project.location.directory}/{rebuttal_file(state)}."
-    text = "\n\n".join([*prompts.news(project, state), where])
+    text = "\n\n".join([*prompts.news(project, state), *prompts.reminders(state), where])
     return PlannerTask("Write a rebuttal to the review", "Answering the review", text)
 
 

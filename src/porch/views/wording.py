@@ -1,6 +1,6 @@
 """Short texts that the terminal and the page share."""
 
-from porch.status.model import Moment, Status, Usage
+from porch.status.model import LogEvent, Moment, Status, Usage
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 
@@ -24,10 +24,27 @@ def spending(usage: Usage) -> str:
         cost = f"${usage.usd:.{decimals}f}"
         if usage.turns_without_cost:
             cost += "+"
+        if usage.estimated_usd >= usage.usd:
+            cost += " estimated"
+        elif usage.estimated_usd:
+            cost += " partly estimated"
         parts.append(cost)
     elif usage.turns_without_cost:
         parts.append("cost unknown")
     return ", ".join(parts)
+
+
+def builder(status: Status) -> str:
+    """Name the harness that does the work, with its model, and say why if it is a stand-in."""
+    latest = status.latest(LogEvent.TURN, LogEvent.FALLBACK, LogEvent.FALLBACK_ENDED)
+    if latest is None or not latest.by:
+        return ""
+    text = latest.by
+    if latest.model:
+        text += f" with {latest.model}"
+    if status.fallback:
+        text += f", as a fallback: {status.fallback.text}"
+    return text
 
 
 def duration(seconds: float) -> str:
@@ -43,6 +60,8 @@ def timeline_line(moment: Moment) -> str:
         line += f" {moment.gate}"
     if moment.by:
         line += f" by {moment.by}"
+    if moment.model:
+        line += f" with {moment.model}"
     if moment.text:
         line += f" ({' '.join(moment.text.split())[:200]})"
     return line

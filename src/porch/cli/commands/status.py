@@ -9,7 +9,7 @@ from porch.project.standing import Standing
 from porch.protocol.model import Phase
 from porch.views import projects
 from porch.views.status_json import changes_with_clock, status_json
-from porch.views.wording import heading, spending
+from porch.views.wording import builder, heading, spending
 
 STATE_COLOURS = {"waiting": "yellow", "blocked": "red", "running": "cyan", "finished": "green"}
 _PLAN_MARKS = {"complete": "✓", "in_progress": "»", "pending": " "}
@@ -79,6 +79,7 @@ def _print_facts(standing: Standing) -> None:
     if status.pr_history:
         pull = status.pr_history[-1]
         facts["pull request"] = pull.url or f"#{pull.pr_number}"
+    facts["builder"] = builder(status)
     facts["usage"] = spending(status.total_usage)
     if standing.next_command:
         facts["next"] = f"porch {standing.next_command} {standing.id}"

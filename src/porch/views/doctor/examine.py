@@ -6,18 +6,14 @@ from pathlib import Path
 
 from porch import process
 from porch.architect import secrets, skills
-from porch.checks.runner import command_of
 from porch.config.layers import read_layers
 from porch.config.model import Config
 from porch.errors import PorchError
-from porch.project.notices import Notice
 from porch.project.workspace import Workspace
-from porch.protocol.model import Check, Protocol
-from porch.protocol.settings import configured
+from porch.protocol.model import Protocol
 from porch.repo.repository import Repository
-from porch.run import preflight
 from porch.run.options import DEFAULT_PROTOCOL
-from porch.views.doctor import agents, conventions, worktrees
+from porch.views.doctor import agents, checks, conventions, fallback, worktrees
 from porch.views.doctor.findings import Diagnosis, Level, attempt, failure
 
 OLDEST_GIT = (2, 38)
@@ -106,6 +102,10 @@ def _configuration(workspace: Workspace) -> Iterator[Diagnosis]:
 
 
 def _forge(workspace: Workspace) -> Iterator[Diagnosis]:
+    warning = workspace.unrecognised_host()
+    if warning:
+        yield Diagnosis("forge", "warning", warning)
+        return
     if not workspace.has_hosted_forge:
         text = "local: the branch is the pull request, and no login is needed"
         yield Diagnosis("forge", "ok", text)
@@ -129,9 +129,11 @@ def _work(workspace: Workspace) -> Iterator[Diagnosis]:
     yield from attempt("builder", "error", agents.builder(workspace, default))
     if default:
         yield from attempt("reviewers", "error", agents.reviewers(workspace, default))
+    yield from attempt("fallback", "error", fallback.fallbacks(workspace))
+    yield from attempt("usage limit", "warning", fallback.noted_limits(workspace))
     yield from attempt("architect", "warning", agents.architect(workspace))
     if default:
-        yield from attempt("checks", "error", _checks(workspace, default))
+        yield from attempt("checks", "error", checks.commands(workspace, default))
         in_force = conventions.conventions_in_force(workspace, default)
         yield from attempt("conventions", "error", in_force)
     yield from attempt("signing", "error", conventions.signing(workspace))
@@ -139,28 +141,6 @@ def _work(workspace: Workspace) -> Iterator[Diagnosis]:
     yield Diagnosis("protocols", "ok", ", ".join(protocols))
     yield from broken
     yield from attempt("skills", "warning", _skills(workspace))
-
-
-def _checks(workspace: Workspace, protocol: Protocol) -> Iterator[Diagnosis]:
-    main = workspace.repo.main
-    checks: dict[str, Check] = {}
-    for phase in configured(protocol, workspace.config).phases:
-        checks.update(phase.checks)
-    for name, check in checks.items():
-        command = command_of(name, check, main, main)
-        if check.skip:
-            yield Diagnosis(f"check {name}", "warning", "skipped; every gate will say so")
-        elif check.command:
-            yield Diagnosis(f"check {name}", "ok", f"{command} (configured)")
-        elif command:
-            yield Diagnosis(f"check {name}", "ok", f"{command} (detected)")
-
-    # What a run would warn of at its start.
-    notices: list[Notice] = []
-    workspace.tell = notices.append
-    preflight.require_checks(workspace, protocol)
-    for notice in notices:
-        yield Diagnosis("checks", "warning", notice.text)
 
 
 def _skills(workspace: Workspace) -> Iterator[Diagnosis]:

@@ -1,0 +1,273 @@
+"""What detection learns from the job in which CI runs the tests."""
+
+import json
+
+import pytest
+
+from porch.checks import pip_install
+from porch.toolchains import unrun
+from porch.toolchains.parts import commands_for, find_parts
+from tests.support.detection import detected, folder_of
+
+CI = ".github/workflows/ci.yml"
+TEST = "def test_a(): pass\n"
+EXTRAS = "[project.optional-dependencies]\nyaml = ['a']\ndocs = ['b']\nold = ['c']\n"
+
+
+def workflow(**jobs):
+    lines = ["on: pull_request", "jobs:"]
+    for name, commands in jobs.items():
+        lines += [f"  {name}:", "    steps:", *(f"      - run: {text}" for text in commands)]
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("lock", "install", "options"),
+    [
+        ("poetry.lock", "poetry install --extras yaml -E docs", "--extras yaml"),
+        ("poetry.lock", "poetry install --extras 'yaml;true'", "--extras yaml"),
+        ("pdm.lock", "pdm sync -G :all", "--group yaml"),
+        ("uv.lock", "uv sync --extra=yaml --extra unknown", "--extra yaml"),
+    ],
+)
+def test_the_extras_are_those_of_the_plainest_job(tmp_path, monkeypatch, lock, install, options):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    jobs = workflow(test_oldest=["uv sync --extra old", "pytest"], test=[install, "pytest"])
+    files = {"pyproject.toml": EXTRAS, lock: "", "test_a.py": TEST, CI: jobs}
+
+    [set_up] = detected(tmp_path, files, "setup")
+
+    assert set_up.endswith(f" {options}")
+    assert set_up.count("--extra") + set_up.count("--group") == 1
+
+
+@pytest.mark.parametrize(
+    ("in_ci", "options"),
+    [("pytest tests", " --ignore docs"), ("pytest", ""), ("pytest tests docs/", "")],
+)
+def test_pytest_leaves_out_the_documentation_if_ci_does(tmp_path, in_ci, options):
+    files = {"pytest.ini": "", "tests/test_a.py": TEST, "docs/test_links.py": TEST}
+
+    found = detected(tmp_path, files | {CI: workflow(test=[in_ci])})
+
+    assert found == [f"python -m pytest{options}"]
+
+
+def test_node_builds_what_ci_builds_before_the_tests(tmp_path):
+    scripts = dict.fromkeys(["build", "build:test-tools", "build:site", "test"], "node a.js")
+    steps = ["npm run build:test-tools", "npm run build:gone", "npm test", "npm run build:site"]
+    files = {"package.json": json.dumps({"scripts": scripts}), CI: workflow(test=steps)}
+
+    assert detected(tmp_path, files, "build") == ["npm run build:test-tools"]
+
+
+def test_cargo_takes_the_features_and_aliases_that_ci_uses(tmp_path):
+    files = {
+        "Cargo.toml": "[features]\nserde = []\nnightly = []\n",
+        ".cargo/config.toml": "[alias]\nslow = 'test --test slow'\nbig = 'test'\nx = 'run'\n",
+        CI: workflow(
+            test=["cargo test --features serde", "cargo slow", "cargo x"],
+            nightly=["cargo test --features nightly,serde"],
+        ),
+    }
+
+    assert detected(tmp_path, files) == ["cargo test --workspace --features serde", "cargo slow"]
+
+
+@pytest.mark.parametrize("is_in_ci", [True, False])
+def test_a_project_outside_the_main_build_runs_only_if_ci_names_it(tmp_path, is_in_ci):
+    steps = ["mvn test"]
+    if is_in_ci:
+        steps.append("cd android && gradle test")
+    files = {
+        "pom.xml": "<project/>",
+        "src/test/java/ATest.java": "",
+        "android/build.gradle": "",
+        "android/src/test/java/BTest.java": "",
+        CI: workflow(test=steps),
+    }
+    top = folder_of(tmp_path, files)
+    parts = find_parts(top)
+    tests = commands_for(parts, "tests")
+
+    assert ("android" in [command.folder for command in tests]) == is_in_ci
+    assert (unrun.places(top, parts, tests) == ["android/ (*.java)"]) != is_in_ci
+
+
+def test_a_test_runner_tests_itself_with_its_own_program(tmp_path):
+    files = {"composer.json": '{"bin": ["phpunit"]}', "phpunit.xml": "", "tests/ATest.php": ""}
+
+    assert detected(tmp_path, files) == ["php phpunit"]
+
+
+@pytest.mark.parametrize(
+    ("script", "in_ci", "runs"),
+    [
+        ("vitest", "make lint", False),
+        ("vitest", "make -C web check", True),
+        ("vitest", "for a in */; do (cd $a; npm test); done", True),
+        ("playwright test", "cd web && npm test", False),
+    ],
+)
+def test_a_front_end_runs_if_ci_may_run_it_without_a_browser(tmp_path, script, in_ci, runs):
+    files = {
+        "go.mod": "module a",
+        "a_test.go": "",
+        "web/package.json": json.dumps({"scripts": {"test": script}}),
+        "web/a.spec.ts": "",
+        CI: workflow(test=["go test ./...", in_ci]),
+    }
+    top = folder_of(tmp_path, files)
+    parts = find_parts(top)
+    tests = commands_for(parts, "tests")
+
+    assert ("web" in [command.folder for command in tests]) == runs
+    assert (unrun.places(top, parts, tests) == ["web/ (*.ts)"]) != runs
+
+
+@pytest.mark.parametrize(
+    ("targets", "option"), [("net8.0;net10.0;net462", " --framework net10.0"), ("net8.0", "")]
+)
+def test_dotnet_leaves_out_the_target_that_needs_windows(tmp_path, targets, option):
+    files = {"A.Tests.csproj": f"<TargetFrameworks>{targets}</TargetFrameworks>"}
+
+    assert detected(tmp_path, files) == [f"dotnet test A.Tests.csproj{option}"]
+
+
+def test_a_rake_task_stands_for_the_gems_that_it_names(tmp_path):
+    files = {
+        "Gemfile": "",
+        "Rakefile": "Rake::TestTask.new do |t|\n  t.pattern = 'core/test/*_test.rb'\nend\n",
+        "core/core.gemspec": "",
+        "core/lib/a.rb": "",
+        "core/test/a_test.rb": "",
+    }
+
+    assert detected(tmp_path, files) == ["bundle exec rake test"]
+
+
+def package(**scripts):
+    return {"package.json": json.dumps({"scripts": scripts})}
+
+
+PHP = {
+    "composer.json": json.dumps({"scripts": {"test": ["@phpunit", "psalm"], "phpunit": "phpunit"}}),
+    "phpunit.xml": "",
+    "tests/ATest.php": "",
+}
+RUBY = {"Gemfile": "", "Rakefile": "Rake::TestTask.new\n", "test/a_test.rb": "", "lib/a.rb": ""}
+MAVEN = {"pom.xml": "<module>a</module>", "a/pom.xml": "", "a/src/test/java/ATest.java": ""}
+TOX_BY_DATABASE = {
+    "tox.ini": "[testenv]\ncommands =\n  pg: python runtests.py\n",
+    "runtests.py": "",
+}
+DJANGO = {"requirements.txt": "pytest-django", "pytest.ini": "", "test_a.py": TEST}
+
+
+@pytest.mark.parametrize(
+    ("files", "in_ci", "expected"),
+    [
+        (package(test="karma start", **{"test:ci": "karma start ci.js"}), "npm run test:ci", None),
+        (package(test="jest", **{"test:cov": "jest && upload"}), "npm run test:cov", "npm test"),
+        (package(**{"test:all": "nx run-many"}), "npm run test:all", None),
+        (
+            package(test="jest"),
+            "npm test\n    env:\n      TZ: Asia/Tokyo",
+            "TZ=Asia/Tokyo npm test",
+        ),
+        (package(test="jest"), "npm test\n    env:\n      TZ: a;b", "npm test"),
+        (PHP, "composer phpunit", "composer run-script --timeout=0 phpunit"),
+        (PHP, "vendor/bin/phpunit", None),
+        (RUBY, "bundle exec rake test:unit test:api", None),
+        (RUBY | {"Makefile": "test:\n\tall-the-suites\n"}, "bundle exec rake test", None),
+        (MAVEN, "mvn -B test", "mvn --batch-mode test"),
+        (MAVEN, "mvn install", "mvn --batch-mode verify"),
+        ({"go.mod": ""}, "go test -tags=fts5,integration ./...", "go test -tags fts5 ./..."),
+        (TOX_BY_DATABASE, "tox", "python runtests.py"),
+        (DJANGO, "DJANGO_SETTINGS_MODULE=tests.ci pytest", "python -m pytest --ds tests.ci"),
+    ],
+)
+def test_ci_decides_between_the_projects_own_ways_to_test(tmp_path, files, in_ci, expected):
+    assert detected(tmp_path, files | {CI: workflow(test=[in_ci])}) == [expected or in_ci]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        (
+            {"Cargo.toml": "", "pyproject.toml": "", "test-crates/a/test_a.py": TEST},
+            "cargo test --workspace",
+        ),
+        (
+            {
+                "test/A.Tests/A.Tests.csproj": "",
+                "test/Directory.Build.props": "<TargetFrameworks>net48;net8.0</TargetFrameworks>",
+            },
+            "dotnet test test/A.Tests/A.Tests.csproj --framework net8.0",
+        ),
+    ],
+)
+def test_what_would_fail_on_untouched_code_is_not_run(tmp_path, files, expected):
+    assert detected(tmp_path, files) == [expected]
+
+
+def test_a_front_end_is_built_before_the_back_end_that_may_embed_it(tmp_path):
+    files = {"go.mod": "", "ui/package.json": json.dumps({"scripts": {"build": "a", "test": "b"}})}
+
+    assert detected(tmp_path, files, "build") == ["(cd ui && npm run build)", "go build ./..."]
+
+
+def test_cucumber_runs_if_it_is_part_of_the_default_task(tmp_path):
+    files = {"Gemfile": "", "Rakefile": "task default: %i[cucumber]", "features/a.feature": ""}
+    top = folder_of(tmp_path, files)
+    parts = find_parts(top)
+    tests = commands_for(parts, "tests")
+
+    assert [command.text for command in tests] == ["bundle exec cucumber"]
+    assert unrun.places(top, parts, tests) == []
+
+
+@pytest.mark.parametrize(
+    ("recipe", "in_ci"), [("./start-the-daemon", "go test ./..."), ("sudo ./daemon", "make test")]
+)
+def test_a_recipe_that_may_be_no_test_is_not_run_beside_real_ones(tmp_path, recipe, in_ci):
+    files = {
+        "Makefile": f"test:\n\t{recipe}\n",
+        "daemon/go.mod": "",
+        "daemon/a_test.go": "",
+        CI: workflow(test=[in_ci]),
+    }
+
+    assert detected(tmp_path, files) == ["(cd daemon && go test ./...)"]
+
+
+def test_a_project_that_its_own_requirements_name_ends_up_editable(tmp_path):
+    top = folder_of(tmp_path, {"setup.py": "", "requirements-test.txt": ".[a]\npytest\n"})
+    [part] = find_parts(top)
+
+    first, second, *_ = pip_install.script(top, part, borrows=False).split("\n")
+
+    assert first.endswith("-q -r requirements-test.txt || exit")
+    assert second.endswith("-q -e .")
+
+
+def test_a_gems_extension_is_compiled(tmp_path):
+    files = RUBY | {"Rakefile": "Rake::ExtensionTask.new('a')\n"}
+
+    assert detected(tmp_path, files, "build") == ["bundle exec rake compile"]
+
+
+def test_a_script_without_tests_beside_a_python_package_is_not_run(tmp_path):
+    files = package(test="mocha") | {"setup.py": "", "test_a.py": TEST, CI: workflow()}
+
+    assert detected(tmp_path, files) == ["python -m pytest"]
+
+
+@pytest.mark.parametrize(("in_ci", "named"), [("ls", []), ("cd examples", ["examples/ (*.go)"])])
+def test_a_samples_tests_are_named_if_ci_names_it(tmp_path, in_ci, named):
+    files = {"go.mod": "", "examples/go.mod": "", "examples/a_test.go": ""}
+    top = folder_of(tmp_path, files | {CI: workflow(test=[in_ci])})
+    parts = find_parts(top)
+
+    assert unrun.places(top, parts, commands_for(parts, "tests")) == named
