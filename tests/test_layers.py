@@ -18,7 +18,7 @@ LAYERS = """
     engine
     evidence
     forge harness sandbox temporal
-    review toolchains checks
+    review toolchains runners checks
     project
     audit delivery agents architect run
     views actions

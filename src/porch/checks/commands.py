@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch.checks.shell import CommandResult, Shell
+from porch.checks.watching import Watch
 from porch.config.model import Config
 from porch.errors import PorchError
 from porch.protocol.model import Check
@@ -40,7 +41,7 @@ class Script(NamedTuple):
     def then(self, other: "Script") -> "Script":
         return Script([*self.commands, *other.commands], self.timeout + other.timeout)
 
-    def run(self, shell: Shell) -> CommandResult:
+    def run(self, shell: Shell, watch: Watch | None = None) -> CommandResult:
         """A command whose folder this checkout lacks is passed over."""
         started = time.monotonic()
         status: int | None = 0
@@ -49,7 +50,10 @@ class Script(NamedTuple):
             if not (shell.root / command.folder).is_dir():
                 continue
             time_left = self.timeout - (time.monotonic() - started)
-            status, output, _ = shell.run(command.text, timeout=time_left, cwd=command.folder)
+            if watch:
+                status, output, _ = watch.run(shell, command, time_left)
+            else:
+                status, output, _ = shell.run(command.text, timeout=time_left, cwd=command.folder)
             if len(self.commands) > 1:
                 output = f"$ {command.from_the_top}\n{output}"
             outputs.append(output)

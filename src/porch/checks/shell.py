@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 LOG_HEAD_BYTES = 256 * 1024
 LOG_TAIL_BYTES = 256 * 1024
+MAX_COPY_BYTES = 64 * 1024 * 1024
 TAIL_LINES = 80
 TAIL_CHARACTERS = 8000
 _LEFT_OUT = " bytes left out]\n"
@@ -58,7 +59,7 @@ class Shell:
     reads: Sequence[Path] = ()
     """What a command may read in a sandbox, beyond the checkout."""
     exchange: Path | None = None
-    """What a hook may read and write in a sandbox, beyond the checkout."""
+    """What a command may read and write in a sandbox, beyond the checkout."""
     sets_ci: bool = True
     """Whether a command gets `CI=true` if the user has no `CI`. Many hooks do nothing with it."""
 
@@ -85,8 +86,12 @@ class Shell:
         *,
         timeout: float,
         cwd: str | None = None,
+        copy_to: Path | None = None,
     ) -> CommandResult:
-        """Run a shell script or an argv with no input, and end what it leaves running."""
+        """Run a shell script or an argv with no input, and end what it leaves running.
+
+        The file `copy_to` gets its output, of which the result has only the start and the end.
+        """
         started = time.monotonic()
         has_time_left = process.countdown(timeout)
         output = _CappedOutput()
@@ -99,13 +104,21 @@ class Shell:
             self.tick()
             return has_time_left()
 
-        with self._launch(_argv(command), folder, defaults, terminal=False) as (argv, env):
+        def keep(chunk: bytes) -> None:
+            output.add(chunk)
+            if copy.tell() < MAX_COPY_BYTES:
+                copy.write(chunk)
+
+        with (
+            (copy_to or Path(os.devnull)).open("wb") as copy,
+            self._launch(_argv(command), folder, defaults, terminal=False) as (argv, env),
+        ):
             status = process.supervise(
                 argv,
                 cwd=self.root / folder,
                 env=env,
                 registry=self.registry,
-                output=output.add,
+                output=keep,
                 keep_going=keep_going,
             )
         seconds = round(time.monotonic() - started, 1)

@@ -77,6 +77,8 @@ class CheckSetting(OwnSection):
     timeout: PositiveFloat | None = None
     paths: Names | None = None
     cache: bool | None = None
+    junit: Names | None = None
+    coverage: Names | None = None
     # The phases that gain this check, if the protocol does not have it.
     phase: Names = []
 
@@ -92,6 +94,11 @@ class AgentLimits(OwnSection):
 class Budget(OwnSection):
     usd: PositiveFloat | None = None
     tokens: PositiveInt | None = None
+
+
+class Evidence(OwnSection):
+    # The time that the proofs may add to one gate. With 0, none is run.
+    seconds: float = Field(default=300, ge=0, allow_inf_nan=False)
 
 
 class TemporalTimes(OwnSection):
@@ -127,6 +134,7 @@ class PorchSection(Section):
     record: Literal["base", "aside"] = "base"
     agent: AgentLimits = _optional_section()
     budget: Budget = _optional_section()
+    evidence: Evidence = _optional_section()
     # The harnesses that take over, in order, from one that is at a usage limit.
     fallback: Names = []
     consultation: Consultation = _optional_section()

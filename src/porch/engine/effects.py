@@ -78,6 +78,8 @@ class Move(RecordChange):
     def on_checked(self, event: events.Checked) -> None:
         for (phase_id, name), result in event.results.items():
             self.status.checks.setdefault(phase_id, {})[name] = result
+        if event.proofs:
+            self.status.proofs = event.proofs
 
     def on_failed(self, event: events.Failed) -> None:
         status = self.status
@@ -192,6 +194,8 @@ class Move(RecordChange):
             channel=event.channel,
             comment=event.comment,
             signature=event.signature,
+            risk=self.before.gate.risk,
+            concern=self.before.gate.concern,
         )
         self._log(LogEvent.APPROVED, gate=event.gate, digest=event.digest, by=event.by)
         if event.source:
@@ -293,6 +297,11 @@ class Move(RecordChange):
 
     def on_spent(self, event: events.Spent) -> None:
         self._add_usage(event.usage)
+
+    def on_graded(self, event: events.Graded) -> None:
+        if self.before.at_gate:
+            gate = self.status.gates[self.before.gate_name]
+            gate.risk, gate.concern = event.level, event.concern
 
     def on_noted(self, event: events.Noted) -> None:
         for incident in event.incidents:

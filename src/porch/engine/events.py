@@ -4,7 +4,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, dataclass_transform
 
-from porch.status.model import Disposition, Feedback, ForgeTopic, PullRecord, Result, Round, Usage
+from porch.status.model import (
+    Disposition,
+    Feedback,
+    ForgeTopic,
+    Level,
+    Proofs,
+    PullRecord,
+    Result,
+    Round,
+    Usage,
+)
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
@@ -57,6 +67,7 @@ class Checked(Event):
 
     results: Mapping[tuple[str, str], Result]
     """By phase and name."""
+    proofs: Proofs | None = None
 
 
 class Failed(Event):
@@ -241,6 +252,13 @@ class Spent(Event):
     """An agent has used time, tokens or money outside a builder's turn."""
 
     usage: Usage
+
+
+class Graded(Event):
+    """The risk of approving the waiting gate has been worked out."""
+
+    level: Level
+    concern: str | None
 
 
 class Noted(Event):

@@ -29,6 +29,7 @@ _FACTS = (
     events.Retargeted,
     events.Retitled,
     events.Spent,
+    events.Graded,
     events.Noted,
     events.PullOpened,
     events.PullMerged,

@@ -50,6 +50,8 @@ class Check(Part):
     timeout: PositiveFloat = Field(1800, description="Seconds.")
     paths: Names = Field([], description="Run only if the change touches one of these globs.")
     cache: bool = Field(True, description="Reuse a pass while the content is the same.")
+    junit: Names = Field([], description="JUnit XML files that the command writes, as globs.")
+    coverage: Names = Field([], description="LCOV or Cobertura files that it writes, as globs.")
     optional: bool = Field(
         False, description="A failure is shown at the gate and does not stop the phase."
     )
@@ -69,6 +71,8 @@ class Check(Part):
         text = repr(meaning)
         if self.only_new:
             text += " only new"
+        if self.junit or self.coverage:
+            text += repr((self.junit, self.coverage))
         return "r" + hashlib.sha256(text.encode()).hexdigest()[:11]
 
     def kind(self, name: str) -> CheckKind:

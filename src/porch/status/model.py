@@ -30,6 +30,8 @@ Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
 Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
 Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
 ForgeTopic = Literal["ci", "comment", "conflict"]
+Level = Literal["low", "medium", "high"]
+ProofOutcome = Literal["passed", "failed", "not loaded", "not measured"]
 
 
 class LogEvent(StrEnum):
@@ -107,6 +109,10 @@ class Gate(Entry):
     channel: str | None = None
     comment: str | None = None
     signature: str | None = None
+    risk: Level | None = None
+    """As graded while the gate waited, for those who read no more than the record."""
+    concern: str | None = None
+    """The first reason for that."""
 
     @property
     def approved(self) -> bool:
@@ -140,6 +146,21 @@ class Refresh(Entry):
     acknowledged_at: str | None = None
 
 
+class Counts(Entry):
+    """How many tests a command ran."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+
+
+class Listed(Entry):
+    """Some tests. Only the first are named, since there may be thousands."""
+
+    count: int = 0
+    names: list[str] = []
+
+
 class Result(Entry):
     """A check's outcome, for the content with this digest, under this rule."""
 
@@ -150,6 +171,49 @@ class Result(Entry):
     command: str | None = None
     seconds: float | None = None
     detail: str | None = None
+    tests: Counts | None = None
+    """None if the runner does not say."""
+    flaky: Listed | None = None
+    """Set if the check has also failed on this content, with the tests that did, if known."""
+    signature: str | None = None
+
+
+class Proof(Entry):
+    """How tests ended on code that they were not written for."""
+
+    outcome: ProofOutcome
+    failed: Listed = Listed()
+    detail: str | None = None
+
+
+class Coverage(Entry):
+    """Of the changed lines that hold code, in the files that could be measured."""
+
+    lines: int = 0
+    unrun: dict[str, str] = {}
+    """By file, the lines that no test ran, as in `4-7, 12`."""
+    unmeasured: int = 0
+    """How many changed files of code were not measured."""
+
+
+class Proofs(Entry):
+    """Whether the passing tests can be believed, for the change with this digest."""
+
+    digest: str
+    at: str
+    seconds: float = 0
+    old_tests: Proof | None = None
+    """The base's tests on the new code. None if the change leaves them and their helpers alone."""
+    new_tests: Proof | None = None
+    """The change's tests on the base's code. None if the change has no code for them to notice."""
+    added: int | None = None
+    """How many tests are new, if that is known."""
+    gone: Listed = Listed()
+    """The base's tests that no longer run."""
+    skipped: Listed = Listed()
+    """The base's tests that have become skipped."""
+    coverage: Coverage | None = None
+    signature: str | None = None
 
 
 class Finding(Entry):
@@ -189,6 +253,7 @@ class Round(Entry):
     answered: str | None = None
     """The digest of the content with which the builder's answers were handed in."""
     void: bool = False
+    signature: str | None = None
 
     @property
     def findings(self) -> list[Finding]:
@@ -325,6 +390,7 @@ class Status(Entry):
     followups: int = 0
     handled: list[str] = []
     checks: dict[str, dict[str, Result]] = {}
+    proofs: Proofs | None = None
     reviews: list[Round] = []
     usage: dict[str, Usage] = {}
     log: list[Moment] = []

@@ -1,0 +1,5 @@
+"""The runners that porch knows."""
+
+from porch.runners.base import Runner
+
+RUNNERS: list[Runner] = []
