@@ -414,7 +414,8 @@ class Bench:
 
     def warnings(self, id="1"):
         """What the gate points out, as one text."""
-        return "\n".join(self.show(id).warnings)
+        summary = self.show(id)
+        return "\n".join([concern.text for concern in summary.risk.concerns] + summary.warnings)
 
     def pull_request(self, id="1"):
         return self.view(pull_request_text, id)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from porch.checks.weakening import is_test
+from porch.checks.proofs.names import is_test
 from porch.errors import PorchError
 from porch.toolchains.parts import find_parts
 from porch.toolchains.table import ECOSYSTEMS

@@ -13,6 +13,7 @@ from porch.checks.builtin import HOT_FILES, MAX_HOT_ENTRIES, MAX_HOT_LINES
 from porch.evidence.documents import path_variables
 from porch.evidence.plan import plan_phase_text
 from porch.files import read_text
+from porch.project import reasons
 from porch.project.check_settings import check_commands
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -28,6 +29,10 @@ _CLOSING = (
     "decided. Later phases, reviewers and the person who approves will read them. "
     "Then add one line that sums up all the uncommitted work: `COMMIT: TYPE: SUBJECT`, "
     "where TYPE is feat, fix, docs, test or refactor."
+)
+_OLD_TESTS = (
+    "porch also runs the tests as they were before your change. If you alter or remove one "
+    "because behaviour is meant to change, name that test in your reply, with the reason."
 )
 _REWORK = (
     "Work this in. If it is a question, or you have good reason not to, change nothing and "
@@ -54,6 +59,7 @@ def opening(project: Project, state: ProjectState) -> str:
         *_requirements(project, state),
         *_recap(state),
         *news(project, state),
+        *_unexplained_tests(project, state),
         *reminders(state),
         _CLOSING,
     ]
@@ -128,6 +134,24 @@ def reminders(state: ProjectState) -> list[str]:
             "date with whatever you change: it describes the change as it ends up, not its history."
         )
     return paragraphs
+
+
+def _unexplained_tests(project: Project, state: ProjectState) -> list[str]:
+    """Ask for the reasons that the gate will show beside old tests that now fail."""
+    proofs = state.status.proofs
+    if proofs is None or proofs.old_tests is None:
+        return []
+    failing = proofs.old_tests.failed.names
+    explained = reasons.for_tests(project, state, failing)
+    unexplained = [test for test in failing if test not in explained]
+    if not unexplained:
+        return []
+    return [
+        "## Tests that the change has altered",
+        "As they were before the change, these tests fail on its code. If one shows a bug, mend "
+        "the code. Otherwise name the test in your reply, and say why its behaviour had to change.",
+        markdown.quoted("\n".join(unexplained)),
+    ]
 
 
 def check_lines(project: Project, state: ProjectState) -> dict[str, str]:
@@ -229,7 +253,7 @@ def _requirements(project: Project, state: ProjectState) -> list[str]:
     paragraphs = []
     commands = [f"- {name}: {line}" for name, line in check_lines(project, state).items()]
     if commands and not state.protocol.judges_document(phase):
-        paragraphs += ["When you stop, these must pass:", "\n".join(commands)]
+        paragraphs += ["When you stop, these must pass:", "\n".join(commands), _OLD_TESTS]
     headings = []
     for check in phase.checks.values():
         headings += [f"`## {title}`" for title in check.headings]

@@ -13,9 +13,10 @@ from porch.harness import registry
 from porch.harness.base import Agent
 from porch.project import content, guard
 from porch.project.content import ProjectState
+from porch.project.grading import Grading
 from porch.project.project import Project
 from porch.repo.discard import Restore, discard
-from porch.review import wording
+from porch.review import measurements, wording
 from porch.review.panel import Panel, make_round, review_file
 from porch.review.prompt import review_prompt
 from porch.review.verdict import did_not_run
@@ -78,7 +79,8 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
 
     project.say("step", f"Review by {', '.join(names)}")
     context = prompts.context(project, state)
-    prompt = review_prompt(state, state.content, context, launch.large_diff_file(project))
+    diff_file = launch.large_diff_file(project)
+    prompt = review_prompt(state, state.content, context, diff_file, _measured(project, state))
     with guard.raised(project, state, turn_of="reviewer") as guarded:
         asked = Reviewers(guarded, builder, prompt, reviewers.quorum)
         asked.ask(names, author)
@@ -110,6 +112,16 @@ def _builder_if_any(
         if not reviewers.names and not registry.installed(project.workspace.config):
             raise
         return None
+
+
+def _measured(project: Project, state: ProjectState) -> list[str]:
+    grading = Grading(project, state)
+    lines = measurements.lines(grading.proofs)
+    for concern in grading.risk.concerns:
+        # The review is yet to come, and the builder's words are given apart, as its notes.
+        if concern.kind not in ("unreviewed", "open-finding", "old-tests-fail"):
+            lines.append(f"{concern.level} risk: {concern.text}")
+    return lines
 
 
 def _author(state: ProjectState, builder: Agent | None) -> str | None:

@@ -61,12 +61,7 @@ def mark_own_writing(project: Project, state: ProjectState) -> None:
 
 def read(project: Project) -> list[Entry]:
     """Return the entries that say something, oldest first."""
-    location = project.location
-    if location.ref:
-        stored = location.git.blob(location.ref, location.thread)
-    else:
-        stored = project.record.store.read(location.thread)
-    return _parse(stored or b"")
+    return _parse(project.record.thread())
 
 
 def _mark(state: ProjectState) -> str:

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from porch import process
 from porch.checks.shell import CommandResult
@@ -13,6 +14,7 @@ from porch.config.model import Config
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.repo.repository import Repository
+from porch.runners.base import Case
 
 # The machine changes too, and porch cannot see all of it.
 KEEP_SECONDS = 24 * 3600
@@ -32,14 +34,29 @@ class BaseResult:
 
     def read(self) -> CommandResult | None:
         try:
-            if time.time() - self._file.stat().st_mtime > KEEP_SECONDS:
-                return None
-            return CommandResult(**json.loads(self._file.read_bytes()))
+            return CommandResult(**self._read())
         except (FileNotFoundError, ValueError, TypeError):
             return None
 
     def write(self, result: CommandResult) -> None:
-        write_atomic(self._file, json.dumps(result._asdict()))
+        self._write(result._asdict())
+
+    def read_cases(self) -> list[Case] | None:
+        try:
+            return [Case(*case) for case in self._read()]
+        except (FileNotFoundError, ValueError, TypeError):
+            return None
+
+    def write_cases(self, cases: Sequence[Case]) -> None:
+        self._write(cases)
+
+    def _read(self) -> Any:
+        if time.time() - self._file.stat().st_mtime > KEEP_SECONDS:
+            raise FileNotFoundError(self._file)
+        return json.loads(self._file.read_bytes())
+
+    def _write(self, data: object) -> None:
+        write_atomic(self._file, json.dumps(data))
         for other in self._file.parent.iterdir():
             with suppress(FileNotFoundError):
                 if time.time() - other.stat().st_mtime > KEEP_SECONDS:

@@ -1,73 +1,37 @@
-"""Proves that a fix comes with a test that fails without it."""
-
-from pathlib import PurePosixPath
+"""Judges whether a fix comes with a test that fails without it."""
 
 from porch import markdown
-from porch.checks.baseline import Baseline
-from porch.checks.commands import Script
-from porch.checks.weakening import adds_inline_test, is_test
-from porch.errors import PorchError
+from porch.checks.proofs.new_tests import NO_TEST
+from porch.checks.proofs.sides import Sides
+from porch.errors import first_few
 from porch.evidence.digests import ContentDigests
-from porch.status.model import Outcome
+from porch.status.model import Outcome, Proof
 
 EXCEPTION_HEADING = "No Regression Test"
-MAX_NAMED_FILES = 5
 
 
-def prove(content: ContentDigests, baseline: Baseline, script: Script) -> tuple[Outcome, str]:
-    """Run the change's tests on the base code, and return the outcome with its reason.
-
-    `script` builds and tests a checkout. The caller has seen it pass with the whole change.
-    """
-    test_files = _changed_test_files(content)
-    claimed_exception = _claimed_exception(content)
-    if not test_files:
-        if adds_inline_test(content):
-            reason = "the new tests are inside source files, so they cannot run without the fix"
-            return "not proven", reason
-        return _without_proof(content, "no test was added", claimed_exception)
-
-    try:
-        with baseline.checkout() as checkout:
-            passed_before = baseline.passes(script, checkout)
-            baseline.copy_from_change(checkout.root, test_files + _listing(content, test_files))
-            status_with_tests = script.run(checkout).status
-    except PorchError as error:
-        return "not proven", f"the base could not be set up: {error.message.splitlines()[0]}"
-
-    names = ", ".join(test_files[:MAX_NAMED_FILES])
-    if len(test_files) > MAX_NAMED_FILES:
-        names += " and others"
-    if status_with_tests == 0:
-        problem = f"the tests in {names} pass without the fix"
-        return _without_proof(content, problem, claimed_exception)
-    if not passed_before:
-        return "not proven", "the tests already fail on the base, without the new ones"
-    ending = "hang" if status_with_tests is None else "fail"
+def judge(sides: Sides, proof: Proof) -> tuple[Outcome, str]:
+    """Return the check's outcome and its reason, given how the new tests end on the base code."""
+    content = sides.content
+    files = [path for path in sides.with_role("tests") if sides.kind(path) != "D"]
+    names = first_few(files or sides.changed_tests)
+    if proof.outcome == "not measured":
+        return "not proven", str(proof.detail)
+    if proof.detail == NO_TEST:
+        return _without_proof(content, "no test was added")
+    if proof.outcome == "passed":
+        return _without_proof(content, f"the tests in {names} pass without the fix")
+    if proof.outcome == "not loaded":
+        return "not proven", (
+            f"without the fix, the tests in {names} fail to import or compile; "
+            "no assertion shows the bug"
+        )
+    if not names:
+        return "passed", f"{proof.failed} failed on the base, and the fix mends that"
+    if proof.failed.names:
+        return "passed", f"with {names}, these fail without the fix: {proof.failed}"
+    ending = "hang" if proof.detail else "fail"
     return "passed", f"with {names}, the tests {ending} on the base code and pass with the fix"
-
-
-def _changed_test_files(content: ContentDigests) -> list[str]:
-    paths = []
-    for changed in content.files:
-        if changed.kind == "D":
-            continue
-        if content.is_code(changed.path) and is_test(changed.path):
-            paths.append(changed.path)
-    return paths
-
-
-def _listing(content: ContentDigests, test_files: list[str]) -> list[str]:
-    """Return the changed build files that name one of these tests. CMake runs no other."""
-    names = [PurePosixPath(path).stem.encode() for path in test_files]
-    found = []
-    for changed in content.files:
-        if PurePosixPath(changed.path).name != "CMakeLists.txt" or changed.path in test_files:
-            continue
-        data = content.data(changed.path) or b""
-        if any(name in data for name in names):
-            found.append(changed.path)
-    return found
 
 
 def _claimed_exception(content: ContentDigests) -> str | None:
@@ -79,10 +43,9 @@ def _claimed_exception(content: ContentDigests) -> str | None:
     return None
 
 
-def _without_proof(
-    content: ContentDigests, problem: str, claimed_exception: str | None
-) -> tuple[Outcome, str]:
+def _without_proof(content: ContentDigests, problem: str) -> tuple[Outcome, str]:
     """Fail the check, unless the builder claims an exception, which a person then judges."""
+    claimed_exception = _claimed_exception(content)
     if claimed_exception:
         return "not proven", f"the builder claims an exception: {claimed_exception}"
     advice = "Add a test that fails without the fix"

@@ -1,21 +1,24 @@
 """Runs the checks that are due, in order, until one fails."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from porch import globs, process
-from porch.checks import builtin, regression, symptoms
+from porch.checks import builtin, regression, suite, symptoms
 from porch.checks.baseline import Baseline
 from porch.checks.commands import NO_TEST_COMMAND, CheckCommands, Script
 from porch.checks.linting import Linters, Verdict
+from porch.checks.proofs import prover
 from porch.checks.shell import CommandResult, Shell
+from porch.checks.watching import Watch
 from porch.config.model import Config
 from porch.engine.situation import DueCheck, Situation
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.protocol.model import Check
-from porch.status.model import Outcome, Result
+from porch.status.model import Outcome, Proofs, Result
 from porch.status.times import timestamp
 
 _ABSENT = {"build": "build command", "lint": "linter", "types": "type checker"}
@@ -81,8 +84,37 @@ class Runner(NamedTuple):
                 break
         return reports
 
+    def prove(self, reports: list[CheckReport]) -> Proofs | None:
+        """Run the proofs for these results, unless that is done. None if no tests were run."""
+        checks = []
+        for report in reports:
+            has_run = report.result.command and report.result.outcome != "failed"
+            if has_run and suite.runs_tests(report.due):
+                checks.append(report.due)
+        if not checks:
+            return None
+        return self._proofs(checks)
+
+    def _proofs(self, checks: list[DueCheck]) -> Proofs:
+        seconds = self.config.porch.evidence.seconds
+        cache_file = self.private / "checks" / "proofs.json"
+        known = [self.situation.status.proofs]
+        if cache_file.exists():
+            known.insert(0, Proofs.model_validate_json(cache_file.read_bytes()))
+        for proofs in known:
+            is_current = prover.are_current(proofs, self.situation, self.content, seconds)
+            if proofs and is_current and not self.fresh:
+                return proofs
+        starting = partial(self.starting, checks[0])
+        proofs = self._suite().prove(checks, self._build(), seconds, starting)
+        if self.cache_results:
+            write_atomic(cache_file, proofs.model_dump_json())
+        return proofs
+
     def _reuse_or_perform(self, due: DueCheck) -> CheckReport:
-        earlier = self._earlier_result(due)
+        earlier = None
+        if not self.fresh and due.check.cache:
+            earlier = self._earlier_result(due)
         # What a linter finds on the base too would only be found again.
         reusable = ("passed", "not proven") if due.kind.only_new else ("passed",)
         if earlier and earlier.outcome in reusable:
@@ -95,9 +127,8 @@ class Runner(NamedTuple):
         return report
 
     def _earlier_result(self, due: DueCheck) -> Result | None:
-        """Return the last result for this content and rule, if reuse is allowed."""
-        may_reuse = due.kind.reusable and due.check.cache
-        if self.fresh or not may_reuse:
+        """Return the last result for this content and rule, if it is of a kind that is kept."""
+        if not due.kind.reusable:
             return None
         # The cache comes first, since `porch check` writes there and not to the record.
         cache_file = self._cache_file(due)
@@ -138,10 +169,13 @@ class Runner(NamedTuple):
         # The result is about the content as it is before the command can touch it.
         digest = due.digest(self.content)
         self.starting(due, script.text)
+        watch = None
+        if suite.runs_tests(due):
+            watch = self._suite().watch(due)
         if due.kind.only_new:
             verdict = self._lint(due, script)
         else:
-            verdict = self._run_script(due, script)
+            verdict = self._run_script(due, script, watch)
         result = Result(
             outcome=verdict.outcome,
             digest=digest,
@@ -151,6 +185,8 @@ class Runner(NamedTuple):
             seconds=verdict.seconds,
             detail=verdict.detail or None,
         )
+        if watch:
+            self._suite().note(due, result, watch, self._earlier_result(due))
         return CheckReport(due, result, output=verdict.output, missing_tool=verdict.missing_tool)
 
     def _lint(self, due: DueCheck, script: Script) -> Verdict:
@@ -160,10 +196,13 @@ class Runner(NamedTuple):
         write_atomic(log_path(self.private, due), linters.log)
         return verdict
 
-    def _run_script(self, due: DueCheck, script: Script) -> Verdict:
-        ran = script.run(self.shell)
+    def _run_script(self, due: DueCheck, script: Script, watch: Watch | None) -> Verdict:
+        ran = script.run(self.shell, watch)
         write_atomic(log_path(self.private, due), ran.output)
         if ran.status == 0:
+            doubt = watch and self._suite().why_no_pass(due, ran, watch)
+            if doubt:
+                return Verdict("not proven", doubt, seconds=ran.seconds)
             return Verdict("passed", seconds=ran.seconds)
         detail, missing_tool = self._explain_failure(due, script, ran)
         return Verdict("failed", detail, ran.tail, missing_tool, ran.seconds)
@@ -197,8 +236,13 @@ class Runner(NamedTuple):
             return "not proven", "there is no tests check to prove it with"
         if not applies(tests.check, self.content):
             return "not proven", "the tests check does not apply to this change"
-        self.starting(due, "the new tests, on the base code")
-        return regression.prove(self.content, self._baseline(), self._with_build(tests))
+        checks = []
+        for other in self.situation.due_checks:
+            if suite.runs_tests(other) and applies(other.check, self.content):
+                checks.append(other)
+        proof = self._proofs(checks).new_tests
+        assert proof
+        return regression.judge(self._suite().sides(checks), proof)
 
     def _tests_check(self) -> DueCheck | None:
         for due in self.situation.due_checks:
@@ -233,6 +277,11 @@ class Runner(NamedTuple):
 
     def _cache_file(self, due: DueCheck) -> Path:
         return log_path(self.private, due).with_suffix(".json")
+
+    def _suite(self) -> suite.Suite:
+        return suite.Suite(
+            self.situation, self.content, self.commands, self._baseline(), self.private
+        )
 
     def _baseline(self) -> Baseline:
         return Baseline(self.content, self.config, self.shell, self.private, fresh=self.fresh)

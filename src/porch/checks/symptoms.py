@@ -75,6 +75,11 @@ def sign_of_no_tests(result: CommandResult) -> str | None:
     return None
 
 
+def has_run_tests(result: CommandResult) -> bool:
+    """Say whether a runner's own summary shows that tests ran."""
+    return _has_run_tests(without_colour(result.output))
+
+
 def _has_run_tests(output: str) -> bool:
     patterns = [ecosystem.found_tests for ecosystem in ECOSYSTEMS if ecosystem.found_tests]
     return any(re.search(pattern, output) for pattern in patterns)

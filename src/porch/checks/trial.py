@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from porch import process
 from porch.checks import symptoms
 from porch.checks.commands import Script
 from porch.checks.shell import CommandResult, Shell
+from porch.checks.watching import Watch
+from porch.runners.base import Case
 from porch.toolchains.base import Command
 
 START_SECONDS = 15
@@ -25,6 +27,8 @@ class Trial(NamedTuple):
     """Why a check cannot run."""
     result: CommandResult | None = None
     """What a run of the whole script gives, if the trial went far enough to know."""
+    cases: Sequence[Case] | None = None
+    """Likewise, how each test ends."""
 
 
 def missing_program(shell: Shell, command: Command) -> str | None:
@@ -42,11 +46,12 @@ def missing_program(shell: Shell, command: Command) -> str | None:
 def run(shell: Shell, script: Script, has_spare_time: Callable[[], bool]) -> Trial:
     """Try each command. While there is spare time, even a slow one may run to its end."""
     results: list[CommandResult | None] = []
+    watch = Watch()
     without_tests = []
     test_commands = [command for command in script.commands if command.purpose == "tests"]
     for command in script.commands:
         try:
-            result = Script([command], script.timeout).run(limited(shell, has_spare_time))
+            result = Script([command], script.timeout).run(limited(shell, has_spare_time), watch)
         except OutOfTime:
             result = None
         results.append(result)
@@ -63,7 +68,10 @@ def run(shell: Shell, script: Script, has_spare_time: Callable[[], bool]) -> Tri
                     return Trial(f"`{command.from_the_top}` collects no tests: {sign}")
         if command.purpose == "build" and not has_passed:
             break  # The tests may need what it makes.
-    return Trial(None, _of_the_whole(results))
+    observation = watch.observation
+    if None in results or observation is None or observation.is_cut_short:
+        return Trial(None, _of_the_whole(results))
+    return Trial(None, _of_the_whole(results), observation.cases)
 
 
 def limited(shell: Shell, has_spare_time: Callable[[], bool]) -> Shell:

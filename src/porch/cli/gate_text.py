@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -12,11 +13,12 @@ import click
 from porch import lazy
 from porch.cli.output import clean, say
 from porch.review import wording
-from porch.status.model import Round
+from porch.status.model import Coverage, Round
 from porch.views.gate import CheckEvidence, GateSummary
 from porch.views.wording import heading
 
 _MARKS = {"passed": "✓", "failed": "✗", "not applicable": "-"}
+_UNRUN_MARK = "◀ no test runs this"
 
 
 class _Part(NamedTuple):
@@ -43,8 +45,11 @@ def show_gate(summary: GateSummary) -> None:
 
 
 def _parts(summary: GateSummary) -> Iterator[_Part]:
-    """What matters most comes last, beside the question."""
+    """The risk comes first, and is said again at the end, beside the question."""
     yield _Part(f"{heading(summary.status)} ({summary.gate or 'no gate'} is waiting)")
+    risk = summary.risk
+    concerns = [f"! {concern.level}: {concern.text}" for concern in risk.concerns]
+    yield _Part(f"Risk: {risk.level}", "\n".join(concerns), "warning")
     for carried in summary.carried:
         yield _Part(carried.title, carried.diff, "diff")
     if summary.document:
@@ -52,21 +57,46 @@ def _parts(summary: GateSummary) -> Iterator[_Part]:
     if summary.phase.after_merge:
         yield _Part("To verify", summary.phase.instructions, "markdown")
     elif summary.stat:
-        yield _Part(f"The change from {summary.base}", f"{summary.stat}\n{summary.diff}", "diff")
+        diff = _with_unrun_lines_marked(summary.diff, summary.coverage)
+        yield _Part(f"The change from {summary.base}", f"{summary.stat}\n{diff}", "diff")
     for difference in summary.differences:
         yield _Part(f"Changed since {difference.since}", difference.diff, "diff")
     if summary.notes:
         yield _Part("The builder's notes, in its own words", "\n".join(_note_lines(summary)))
     if summary.checks and not summary.phase.after_merge:
         lines = [line for check in summary.checks for line in _check_lines(check)]
-        yield _Part("Checks", "\n".join(lines))
+        yield _Part("Checks", "\n".join(lines + summary.measurements))
     if summary.round and summary.round.opinions:
         yield _Part("Review", "\n".join(_review_lines(summary.round)))
     warnings = summary.warnings
     if summary.edited:
         warnings = ["this is not the version that the gate was asked about", *warnings]
+    if risk.concerns:
+        warnings = [*warnings, f"the risk is {risk.level}: see the top"]
     if warnings:
         yield _Part("Look out", "\n".join(f"! {warning}" for warning in warnings), "warning")
+
+
+def _with_unrun_lines_marked(diff: str, coverage: Coverage) -> str:
+    if not coverage.unrun:
+        return diff
+    rows = []
+    path = ""
+    number = None
+    for row in diff.split("\n"):
+        hunk = re.match(r"@@ -\S+ \+(\d+)", row)
+        if row.startswith("diff --git "):
+            number = None
+        elif hunk:
+            number = int(hunk[1])
+        elif number is None:
+            path = row.removeprefix("+++ b/").removesuffix("\t")
+        elif row.startswith(("+", " ")):
+            if row.startswith("+") and coverage.is_unrun(path, number):
+                row = f"{row.rstrip()}    {_UNRUN_MARK}"
+            number += 1
+        rows.append(row)
+    return "\n".join(rows)
 
 
 def _note_lines(summary: GateSummary) -> Iterator[str]:
@@ -83,7 +113,7 @@ def _check_lines(check: CheckEvidence) -> Iterator[str]:
         yield f"? {check.name}: has not run on this content"
         return
     line = f"{_MARKS.get(result.outcome, '!')} {check.name}: {result.outcome}"
-    notes = [note for note in (result.command, result.detail) if note]
+    notes = [note for note in (result.command, check.tally, result.detail) if note]
     if notes:
         line += f" ({', '.join(notes)})"
     yield line

@@ -42,6 +42,11 @@ def say_how_run_ended(standing: Standing) -> int:
         return 1
     if standing.state == "waiting":
         say(f"Project {id} is waiting at {status.waiting_gate()}{cost}.", "yellow", bold=True)
+        gate = status.gate(str(status.waiting_gate()))
+        if gate.concern:
+            say(f"The risk is {gate.risk}: {gate.concern}")
+        elif gate.risk:
+            say(f"The risk is {gate.risk}.")
         say(f"  porch show {id}")
         say(f'  porch approve {id}    or    porch reject {id} -m "what to change"')
         say(f"  porch run {id}")

@@ -8,6 +8,7 @@ from porch.delivery import facts, pull_text, repository_template
 from porch.delivery.pull_text import inline, prose
 from porch.project import conventions
 from porch.project.content import ProjectState
+from porch.project.grading import Grading
 from porch.project.project import Project
 from porch.protocol.template import VARIABLE
 from porch.repo.settings import read_if_any
@@ -28,7 +29,8 @@ def body(project: Project, state: ProjectState, existing: str = "") -> str:
     documents = [state.content.text(phase) for phase in newest_first]
     if not state.has_work_for_its_task:
         documents = []  # They are about the earlier task.
-    values = facts.template_values(project, state)
+    grading = Grading(project, state)
+    values = facts.template_values(project, state, grading)
     template = project.workspace.pull_template()
 
     def render(shorten: Callable[[str], str]) -> str:
@@ -39,7 +41,8 @@ def body(project: Project, state: ProjectState, existing: str = "") -> str:
             return shorten(values.get(name, variable[0]))
 
         filled = re.sub(VARIABLE, value, state.protocol.pr_text)
-        ours = pull_text.without_empty_sections(filled)
+        risk = shorten(facts.risk_lines(grading.risk))
+        ours = f"{risk}\n\n{pull_text.without_empty_sections(filled)}"
         return repository_template.joined(ours, template, documents, shorten)
 
     return pull_text.fitted(render, existing, project.workspace.forge.body_limit)

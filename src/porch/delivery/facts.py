@@ -2,14 +2,16 @@
 
 from porch.delivery.pull_text import code, folded, inline
 from porch.engine.position import DueCheck
+from porch.engine.risk import Risk
 from porch.evidence.documents import path_variables
-from porch.project import aside, concerns, content
+from porch.project import aside, content
 from porch.project.content import ProjectState
+from porch.project.grading import Grading
 from porch.project.project import Project
 from porch.repo.commits import OF_RECORDS
 from porch.repo.history import History
-from porch.review import wording
-from porch.status.model import PRE_APPROVED_CHANNEL, Finding, Gate, Result, Round
+from porch.review import measurements, wording
+from porch.status.model import PRE_APPROVED_CHANNEL, Finding, Gate, Proofs, Result, Round
 from porch.status.names import RECORDS_BRANCH
 
 _OUTCOME_MARKS = {
@@ -20,20 +22,33 @@ _OUTCOME_MARKS = {
     "not applicable": "\N{HEAVY MINUS SIGN}",
 }
 _VERDICT_MARKS = {"APPROVE": "✅", "COMMENT": "💬", "REQUEST_CHANGES": "❌", "DID_NOT_RUN": "⚠️"}
+_RISK_MARKS = {"low": "🟢", "medium": "🟡", "high": "🔴"}
+_LEADING_CONCERNS = 5
 _FILE_NOTES = {"A": " (new)", "D": " (deleted)"}
 
 
-def template_values(project: Project, state: ProjectState) -> dict[str, str]:
+def risk_lines(risk: Risk) -> str:
+    """Return what a description opens with."""
+    lines = [f"- {concern.level}: {inline(concern.text)}" for concern in risk.concerns]
+    heading = f"{_RISK_MARKS[risk.level]} **Risk: {risk.level}**"
+    parts = [heading, "\n".join(lines[:_LEADING_CONCERNS])]
+    others = lines[_LEADING_CONCERNS:]
+    if others:
+        parts.append(folded(f"{len(others)} more", others, visible=0))
+    return "\n\n".join(part for part in parts if part)
+
+
+def template_values(project: Project, state: ProjectState, grading: Grading) -> dict[str, str]:
     """Return the Markdown for each variable that a pull request's template may use."""
     status = state.status
     values = {
         **path_variables(status, project.location.directory),
         "fixes": "",
         "closes": "",
-        "warnings": _warnings(project, state),
+        "warnings": _warnings(grading),
         "files": _files(state),
         "commits": _commits(project, state),
-        "results": _results(state),
+        "results": _results(state, grading.proofs),
         "regression": _regression(state),
         "reviews": _reviews(state),
         "approvals": _approvals(state),
@@ -45,8 +60,8 @@ def template_values(project: Project, state: ProjectState) -> dict[str, str]:
     return values
 
 
-def _warnings(project: Project, state: ProjectState) -> str:
-    lines = [f"> - {inline(warning)}" for warning in concerns.warnings(project, state)]
+def _warnings(grading: Grading) -> str:
+    lines = [f"> - {inline(warning)}" for warning in grading.warnings]
     if not lines:
         return ""
     return "\n".join(["> [!WARNING]", "> porch points out:", *lines])
@@ -83,7 +98,7 @@ def _commits(project: Project, state: ProjectState) -> str:
     return folded(f"{len(lines)} commits", lines)
 
 
-def _results(state: ProjectState) -> str:
+def _results(state: ProjectState, proofs: Proofs | None) -> str:
     lines = []
     for due in state.due_checks:
         if due.kind.method != "command" or due.kind.needs_pull_request:
@@ -93,7 +108,8 @@ def _results(state: ProjectState) -> str:
             lines.append(f"- ⚠️ **{due.name}** has not run on this content")
         # Most Python projects have no build, and that is no news.
         elif due.check.command or result.outcome != "not applicable":
-            lines.append(_result_line(due, result))
+            lines.append(_result_line(due, result, proofs))
+    lines += [f"- {inline(line)}" for line in measurements.lines(proofs)]
     for name, gate in state.status.gates.items():
         if gate.approved and gate.comment:
             who = _name(gate.approved_by)
@@ -101,13 +117,15 @@ def _results(state: ProjectState) -> str:
     return "\n".join(lines)
 
 
-def _result_line(due: DueCheck, result: Result) -> str:
+def _result_line(due: DueCheck, result: Result, proofs: Proofs | None) -> str:
     line = f"- {_OUTCOME_MARKS[result.outcome]} **{due.name}** {result.outcome}"
     if result.seconds:
         line += f" in {result.seconds:g} s"
     notes = []
     if result.command:
         notes.append(code(result.command))
+    if result.tests:
+        notes.append(measurements.tally(result, proofs if due.kind.detects else None))
     if result.detail:
         notes.append(inline(result.detail))
     return f"{line}: {', '.join(notes)}"

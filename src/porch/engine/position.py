@@ -127,6 +127,11 @@ class Position:
         return self.step == "gate" and not self.status.ended
 
     @property
+    def is_decided(self) -> bool:
+        """Whether the work has passed its gate, and no more is to be done on it in this phase."""
+        return self.step == "approved" or self.status.finished or self.phase.after_merge
+
+    @property
     def version(self) -> str:
         """A text that changes whenever the project moves.
 

@@ -124,6 +124,12 @@ class ContentDigests:
             f"Project {project} has no history in common with its base branch, {self.base}.", hint
         )
 
+    def at_fork(self) -> "ContentDigests":
+        """Return the content that the change is measured from."""
+        return ContentDigests(
+            self.repo, self.git, self.protocol, self.status, self.directory, self.base, self.fork
+        )
+
     def _is_shared_history(self, commit: str, bases: list[str]) -> bool:
         """A start that is not on the base too would hide the commits before it."""
         if not self.git.contains(self.tip, commit):

@@ -1,9 +1,12 @@
 """Runs a project's checks, for a run or for a single command."""
 
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 
 from porch import process
+from porch.checks import suite
+from porch.checks.proofs import prover
 from porch.checks.runner import CheckReport, Runner
 from porch.engine import events
 from porch.engine.situation import DueCheck
@@ -12,7 +15,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_for_checks, tool_shell, undo_edits
 from porch.project.slots import CheckSlot
-from porch.status.model import Outcome
+from porch.status.model import Outcome, Proofs
 
 PR_EXISTS_SECONDS = 60
 
@@ -26,6 +29,42 @@ def run_checks(
     cache_results: bool = True,
 ) -> list[CheckReport]:
     """Run checks until one fails. With `fresh`, no earlier pass is reused."""
+    with _runner(project, state, checks, fresh=fresh, cache_results=cache_results) as runner:
+        return runner.run(checks)
+
+
+def check_and_prove(
+    project: Project, state: ProjectState, checks: list[DueCheck]
+) -> tuple[list[CheckReport], events.Checked]:
+    """Run checks until one fails. If none does, run the proofs that a gate will show."""
+    with _runner(project, state, checks, fresh=False, cache_results=True) as runner:
+        reports = runner.run(checks)
+        proofs = None
+        # What is approved is only tested again, for its merge.
+        if not first_failure(reports) and not state.is_decided:
+            proofs = runner.prove(reports)
+    return reports, checked_event(reports, proofs)
+
+
+def lacks_proofs(project: Project, state: ProjectState) -> bool:
+    """Say whether tests have passed for which there are no proofs, or more time is now allowed."""
+    for due in filter(suite.runs_tests, state.due_checks):
+        result = state.result(due)
+        if result and result.command and result.outcome != "failed":
+            seconds = project.workspace.config.porch.evidence.seconds
+            return not prover.are_current(state.status.proofs, state, state.content, seconds)
+    return False
+
+
+@contextmanager
+def _runner(
+    project: Project,
+    state: ProjectState,
+    checks: list[DueCheck],
+    *,
+    fresh: bool,
+    cache_results: bool,
+) -> Iterator[Runner]:
     if any(due.kind.method != "command" and due.phase.document for due in checks):
         project.workspace.require_local_documents()
     process.end_orphans(project.private.processes)
@@ -39,7 +78,7 @@ def run_checks(
 
     # Raising the guard measures the content, before any command can touch the files.
     with tool_shell(project, state) as shell, closing(slot):
-        runner = Runner(
+        yield Runner(
             state,
             state.content,
             project.workspace.config,
@@ -53,11 +92,10 @@ def run_checks(
             fresh,
             cache_results,
         )
-        return runner.run(checks)
 
 
-def checked_event(reports: list[CheckReport]) -> events.Checked:
-    return events.Checked({report.due.key: report.result for report in reports})
+def checked_event(reports: list[CheckReport], proofs: Proofs | None = None) -> events.Checked:
+    return events.Checked({report.due.key: report.result for report in reports}, proofs)
 
 
 def first_failure(reports: list[CheckReport]) -> CheckReport | None:
@@ -74,6 +112,8 @@ def _announce(project: Project, report: CheckReport) -> None:
     text = f"{report.due.name} {result.outcome}"
     if result.seconds is not None and not report.reused:
         text += f" in {result.seconds:g} s"
+    if result.tests:
+        text += f": {result.tests}"
     if result.detail:
         text += f" ({result.detail})"
     if report.reused:

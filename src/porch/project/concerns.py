@@ -1,16 +1,18 @@
-"""All that makes a project's evidence weaker than it looks. Gates and pull requests show it."""
+"""What porch notices about a project, beside its tests. Gates and pull requests show it."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from porch import globs
 from porch.checks import set_up_note
-from porch.checks.weakening import weakenings
 from porch.errors import PorchError, first_few
 from porch.project import (
     content,
     other_records,
+    outside,
     push_failures,
     submodule_moves,
     unpushed,
@@ -25,21 +27,35 @@ from porch.review import follow_ups, wording
 from porch.status.model import LogEvent
 from porch.status.names import is_record
 
+_EDIT_UNDONE = r"an edit to .* was undone|edits made during the review were undone"
 
-def warnings(project: Project, state: ProjectState) -> list[str]:
-    found = [*weakenings(state.content), *_about_checks(state), *_about_globs(project, state)]
-    found += unknown_phases(project.workspace, state.protocol)
-    found += _about_unrun_tests(project, state)
+
+class Noticed(NamedTuple):
+    text: str
+    kind: str = ""
+    level: Literal["medium", "high"] | None = None
+    """The risk that it brings. None for what is true of any change here, or is only news."""
+    path: str | None = None
+
+
+def noticed(project: Project, state: ProjectState) -> list[Noticed]:
+    news = [*_about_checks(state), *_about_globs(project, state)]
+    news += unknown_phases(project.workspace, state.protocol)
+    news += _about_unrun_tests(project, state)
     if state.review_round:
-        found += wording.concerns(state.review_round, state.judged_digest())
-    found += _about_follow_ups(project, state)
-    found += _about_files(project, state)
-    found += _about_kinds_of_file(state)
-    found += submodule_moves.warnings(project, state)
-    found += _about_what_else_is_carried(project, state)
+        news += wording.missing_verdicts(state.review_round)
+    news += _about_follow_ups(project, state)
+    found = [Noticed(text) for text in news]
+
+    hard_to_see = [*_about_files(project, state), *_about_kinds_of_file(state)]
+    hard_to_see += submodule_moves.warnings(project, state)
+    found += [Noticed(text, "files", "medium") for text in hard_to_see]
+    for text in _about_what_else_is_carried(project, state):
+        found.append(Noticed(text, "carried", "medium"))
     found += _about_record(state)
     # A file's name need not be UTF-8, and a description must be.
-    return [warning.encode(errors="replace").decode() for warning in dict.fromkeys(found)]
+    printable = [one._replace(text=one.text.encode(errors="replace").decode()) for one in found]
+    return list(dict.fromkeys(printable))
 
 
 def local_warnings(project: Project, state: ProjectState) -> list[str]:
@@ -200,13 +216,21 @@ def _only_in_commits(project: Project, state: ProjectState) -> list[str]:
     )
 
 
-def _about_record(state: ProjectState) -> Iterator[str]:
+def _about_record(state: ProjectState) -> Iterator[Noticed]:
     status = state.status
     if state.step == "gate" and any(item.kind == "message" for item in status.feedback):
-        yield "the builder has not yet heard a message that was sent to it"
+        text = "the builder has not yet heard a message that was sent to it"
+        yield Noticed(text, "unheard", "medium")
     reason = status.context.get("verify_skip_reason")
     if reason:
-        yield f"verification was skipped: {reason}"
+        yield Noticed(f"verification was skipped: {reason}", "skipped-check", "high")
     for moment in status.log:
-        if moment.event == LogEvent.INCIDENT:
-            yield str(moment.text)
+        if moment.event != LogEvent.INCIDENT:
+            continue
+        text = str(moment.text)
+        if outside.is_report(text):
+            yield Noticed(text, "outside", "high")
+        elif re.match(_EDIT_UNDONE, text):
+            yield Noticed(text, "tampering", "high")
+        else:
+            yield Noticed(text)

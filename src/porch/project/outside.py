@@ -31,6 +31,8 @@ from porch.status.model import BRANCH_PREFIX
 from porch.status.names import RECORDS_BRANCH, is_record
 from porch.status.store import GUARD_FILE
 
+_DURING_COMMAND = "while a check, a hook or another command ran"
+
 
 class _Before(TypedDict):
     when: str
@@ -56,6 +58,11 @@ def watching(project: Project, turn_of: str | None) -> Iterator[None]:
             yield
         finally:
             _report(project, file, after_kill=False)
+
+
+def is_report(incident: str) -> bool:
+    """Say whether an incident in the record is one that `watching` reported."""
+    return incident.startswith((_DURING_COMMAND, "during the builder's", "during the reviewer's"))
 
 
 def report_after_kill(project: Project) -> None:
@@ -98,7 +105,7 @@ def _name(project: Project, file: Path) -> str:
 def _look(project: Project, turn_of: str | None) -> _Before:
     repo = project.workspace.repo
     before = _Before(
-        when="while a check, a hook or another command ran",
+        when=_DURING_COMMAND,
         setup=note_setup(repo, project.location.git, put_back_hooks(project)),
         linked=note_linked(project),
     )

@@ -57,6 +57,13 @@ class Record:
             return None
         return decode(data, location.source_of(path))
 
+    def thread(self) -> bytes:
+        """Return the file of the builder's replies. It is empty before the first."""
+        location = self._location
+        if location.ref:
+            return location.git.blob(location.ref, location.thread) or b""
+        return self.store.read(location.thread) or b""
+
     def task(self) -> str:
         status = self.status
         return self.read_file(TASK_FILE) or status.subject or status.title.replace("-", " ")

@@ -1,5 +1,6 @@
 """Writes the prompt that a reviewer gets."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from porch import markdown
@@ -45,11 +46,16 @@ VERDICT: APPROVE, COMMENT or REQUEST_CHANGES
 
 
 def review_prompt(
-    now: Situation, content: ContentDigests, context: list[str], diff_file: Path
+    now: Situation,
+    content: ContentDigests,
+    context: list[str],
+    diff_file: Path,
+    measured: Sequence[str] = (),
 ) -> str:
     """Return the prompt for a review of the current phase.
 
     `context` is the task and the project's knowledge. A large diff is written to `diff_file`.
+    `measured` is what the proofs showed, and what else porch has seen.
     """
     judges_document = now.protocol.judges_document(now.phase)
     subject = "the change"
@@ -62,6 +68,8 @@ def review_prompt(
     for path, text in documents.items():
         paragraphs += [f"## {path}", markdown.quoted(text)]
     paragraphs += _check_results(now)
+    if measured:
+        paragraphs += ["## What porch measured and noticed", markdown.quoted("\n".join(measured))]
     paragraphs += _last_findings(now)
     if not judges_document:
         paragraphs += _diff(content, list(documents), diff_file)
@@ -102,6 +110,8 @@ def _check_results(now: Situation) -> list[str]:
         if result is None:
             continue
         line = f"- {due.name}: {result.outcome}"
+        if result.tests:
+            line += f", {result.tests}"
         if result.detail:
             line += f" ({result.detail})"
         lines.append(line)

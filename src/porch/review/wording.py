@@ -45,28 +45,16 @@ def disposition(finding: Finding, review_round: Round) -> str:
     return words
 
 
-def concerns(review_round: Round, current_digest: str) -> list[str]:
-    """Return what a person must know about a round of review before relying on it."""
-    if review_round.mode != "agents":
-        return [f"no agent reviewed this: consultation is set to {review_round.mode}"]
+def missing_verdicts(review_round: Round) -> list[str]:
+    """Return a sentence for each reviewer that gave no verdict."""
     sentences = []
-    verdicts = 0
     for opinion in review_round.opinions:
         if opinion.verdict != "DID_NOT_RUN":
-            verdicts += 1
-        elif opinion.findings:
+            continue
+        if opinion.findings:
             sentences.append(opinion_line(opinion))
         else:
             sentences.append(f"{opinion.model} did not review: {opinion.summary}")
-    if not review_round.has_quorum:
-        needed = review_round.quorum
-        sentences.append(f"no review quorum: {verdicts} of the {needed} verdicts needed")
-    objections = len(review_round.objections)
-    if objections:
-        subject = "finding is" if objections == 1 else "findings are"
-        sentences.append(f"{objections} blocking {subject} open: no reviewer has seen the answer")
-    if review_round.digest != current_digest:
-        sentences.append("the content has changed since it was reviewed")
     return sentences
 
 

@@ -9,7 +9,7 @@ from porch.delivery import base_branch
 from porch.engine import events
 from porch.errors import first_few
 from porch.files import write_atomic
-from porch.project import checking, content, guard
+from porch.project import checking, content, grading, guard
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
@@ -57,13 +57,13 @@ class CheckSteps:
             return
         checks = [check for check in state.due_checks if not check.kind.needs_pull_request]
         try:
-            reports = checking.run_checks(project, state, checks)
+            reports, checked = checking.check_and_prove(project, state, checks)
         except ManifestRefused as error:
             self._fail(state, "the packages cannot be installed as now listed", error.message)
             return
         failure = checking.first_failure(reports)
         if failure is None:
-            project.record.apply(checking.checked_event(reports), seen=state)
+            grading.apply(project, state, checked)
         elif failure.missing_tool:
             last_line = failure.output.rpartition("\n")[2]
             project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
@@ -71,7 +71,7 @@ class CheckSteps:
             remedy = "it judges porch's own files, which no agent may edit; have it ignore codev/"
             project.record.apply(events.Blocked(f"{_reason(failure)}: {remedy}"), seen=state)
         else:
-            self._fail(state, _reason(failure), failure.output, checking.checked_event(reports))
+            self._fail(state, _reason(failure), failure.output, checked)
 
     def run_pre_commit(self, state: ProjectState) -> None:
         project = self._project

@@ -5,7 +5,7 @@ from porch.engine import events
 from porch.engine.steps import next_step
 from porch.errors import Refused
 from porch.files import write_atomic
-from porch.project import checking, pushing
+from porch.project import checking, grading, pushing
 from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -17,19 +17,19 @@ class _Steps:
     """The events of one command. They are written together, since writing is the slow part."""
 
     def __init__(self, project: Project, state: ProjectState) -> None:
-        self._record = project.record
+        self._project = project
         self._start = state
         self._events: list[events.Event] = []
         self.state = state
 
     def take(self, *happened: events.Event) -> None:
         for event in happened:
-            self.state = self._record.preview(self.state, event)
+            self.state = self._project.record.preview(self.state, event)
             self._events.append(event)
 
     def write(self) -> None:
         if self._events:
-            self._record.apply(*self._events, seen=self._start)
+            grading.apply(self._project, self._start, *self._events)
 
 
 def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
@@ -136,7 +136,7 @@ def _is_repeated_done(project: Project, state: ProjectState) -> bool:
 
 def _check(project: Project, state: ProjectState) -> events.Checked:
     """Run the checks, and raise unless all pass."""
-    reports = checking.run_checks(project, state, state.due_checks)
+    reports, checked = checking.check_and_prove(project, state, state.due_checks)
     failure = checking.first_failure(reports)
     if failure:
         message = f"The check {failure.due.name} failed: {failure.result.detail}."
@@ -145,7 +145,7 @@ def _check(project: Project, state: ProjectState) -> events.Checked:
     if after.snapshot != state.content.snapshot and after.tree != state.content.tree:
         message = "Files changed while the checks ran, so their results do not count."
         raise Refused(message, "Try again.")
-    return checking.checked_event(reports)
+    return checked
 
 
 def _saved_reviews(project: Project, state: ProjectState) -> events.Reviewed:

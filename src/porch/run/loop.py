@@ -10,7 +10,7 @@ from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
-from porch.project import checking, guard, landing, pushing
+from porch.project import checking, grading, guard, landing, pushing
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
@@ -89,6 +89,8 @@ class RunLoop:
         due: Need | events.Event = Need.NOTHING
         if not landing.is_over(project, state):
             due = next_step(state)
+        if due is Need.DECISION and self._agents and checking.lacks_proofs(project, state):
+            due = Need.CHECKS
         is_turn = due is Need.WORK and self._agents is not None
         if due not in (Need.NOTHING, Need.MERGE):
             self._require_own_checkout(state)
@@ -170,7 +172,7 @@ class RunLoop:
             project.say("good", f"{document} is approved on the base branch.")
         elif isinstance(event, events.Advanced):
             self._checks.start_again()
-        self._known_state = project.record.apply(event, seen=state)
+        self._known_state = grading.apply(project, state, event)
 
     def _open_pull_request(self, state: ProjectState) -> None:
         project = self.project

@@ -11,7 +11,7 @@ from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.project.project import Project
-from porch.status.model import LogEvent
+from porch.status.model import Gate, LogEvent
 
 NOTICE_SECONDS = 10
 
@@ -29,6 +29,7 @@ def announce(project: Project) -> None:
     elif gate:
         moment = status.latest(LogEvent.ASKED)
         payload = _payload(project, "gate", f"is waiting at {gate}", gate)
+        payload = _with_risk(payload, status.gate(gate))
     elif status.finished:
         moment = status.latest(LogEvent.FINISHED)
         payload = _payload(project, "finished", "is finished")
@@ -50,6 +51,15 @@ def _payload(project: Project, event: str, what: str, gate: str | None = None) -
     repository = project.workspace.repo.main.name
     text = f"{repository}: {status.protocol.upper()} {status.id} ({title}) {what}"
     return {"event": event, "id": status.id, "title": title, "gate": gate, "text": text}
+
+
+def _with_risk(payload: Payload, gate: Gate) -> Payload:
+    text = payload["text"]
+    if gate.risk:
+        text = f"[{gate.risk} risk] {text}"
+    if gate.concern:
+        text += f": {gate.concern}"
+    return {**payload, "text": text, "risk": gate.risk, "concern": gate.concern}
 
 
 def _send_once(project: Project, key: str, payload: Payload) -> None:

@@ -129,6 +129,7 @@ class _Readiness:
             found = trial.run(shell, self._script, lambda: False)
             undo_edits(project, self._state)
             if not found.problem and self._is_base:
+                self._keep(self._baseline(shell), found)
                 shared.write(_READY)
         return self._unless_in_task(found.problem)
 
@@ -144,11 +145,17 @@ class _Readiness:
                     found = trial.run(scratch, self._script, has_spare_time)
                 if found.problem:
                     return self._unless_in_task(found.problem)
-                if found.result:
-                    baseline.keep(self._script, found.result)
+                self._keep(baseline, found)
                 shared.write(_READY)
         write_atomic(self._project.private.checks_can_run, "")
         return None
+
+    def _keep(self, baseline: Baseline, found: trial.Trial) -> None:
+        """Spare the proofs a run of their own on the base."""
+        if found.result:
+            baseline.keep(self._script, found.result)
+        if found.cases is not None:
+            baseline.keep_cases(self._script, self._state.content.at_fork().code, found.cases)
 
     def _missing_program(self, shell: Shell) -> str | None:
         for command in self._others:

@@ -1,6 +1,7 @@
 """What `status.yaml` holds. The first keys of each model are Codev's, with Codev's meanings."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -24,6 +25,8 @@ BRANCH_PREFIX = "builder/"
 PRE_APPROVED_CHANNEL = "pre-approved"
 FORGE_CHANNEL = "forge"
 _MAX_TOKENS = 2**63
+_MAX_NAMES = 25
+_MAX_NAME_LENGTH = 200
 
 Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"]
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
@@ -153,12 +156,33 @@ class Counts(Entry):
     failed: int = 0
     skipped: int = 0
 
+    def __str__(self) -> str:
+        text = f"{self.passed} passed"
+        if self.failed:
+            text += f", {self.failed} failed"
+        if self.skipped:
+            text += f", {self.skipped} skipped"
+        return text
+
 
 class Listed(Entry):
     """Some tests. Only the first are named, since there may be thousands."""
 
     count: int = 0
     names: list[str] = []
+
+    @classmethod
+    def of(cls, names: Sequence[str]) -> "Listed":
+        distinct = list(dict.fromkeys(names))
+        kept = [name[:_MAX_NAME_LENGTH] for name in distinct[:_MAX_NAMES]]
+        return cls(count=len(distinct), names=kept)
+
+    def __str__(self) -> str:
+        shown = self.names[:5]
+        text = ", ".join(shown)
+        if self.count > len(shown):
+            text += f" and {self.count - len(shown)} more"
+        return text
 
 
 class Result(Entry):
@@ -183,6 +207,8 @@ class Proof(Entry):
 
     outcome: ProofOutcome
     failed: Listed = Listed()
+    flaky: Listed = Listed()
+    """Those that failed, and passed when they were run again."""
     detail: str | None = None
 
 
@@ -190,10 +216,17 @@ class Coverage(Entry):
     """Of the changed lines that hold code, in the files that could be measured."""
 
     lines: int = 0
+    missed: int = 0
     unrun: dict[str, str] = {}
     """By file, the lines that no test ran, as in `4-7, 12`."""
     unmeasured: int = 0
     """How many changed files of code were not measured."""
+
+    def is_unrun(self, path: str, line: int | None) -> bool:
+        for first, last in re.findall(r"(\d+)-?(\d*)", self.unrun.get(path, "")):
+            if line and int(first) <= line <= int(last or first):
+                return True
+        return False
 
 
 class Proofs(Entry):
@@ -202,6 +235,8 @@ class Proofs(Entry):
     digest: str
     at: str
     seconds: float = 0
+    limit: float = 0
+    """The seconds that they were allowed."""
     old_tests: Proof | None = None
     """The base's tests on the new code. None if the change leaves them and their helpers alone."""
     new_tests: Proof | None = None

@@ -7,13 +7,16 @@ from porch.agents import notes
 from porch.agents.notes import Note
 from porch.checks.runner import log_path
 from porch.engine import machine
+from porch.engine.risk import Risk
 from porch.project import concerns, hosts, other_records, unpushed
 from porch.project.content import ProjectState
+from porch.project.grading import Grading
 from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
 from porch.protocol.model import Phase
 from porch.repo import diffs
-from porch.status.model import LogEvent, Result, Round, Status
+from porch.review import measurements
+from porch.status.model import Coverage, LogEvent, Proofs, Result, Round, Status
 from porch.views.differences import Difference, digest_asked_about, since_earlier_versions
 
 MAX_CHECK_OUTPUT = 20_000
@@ -24,6 +27,8 @@ class CheckEvidence(NamedTuple):
     result: Result | None
     """None if the check has not run on this content."""
     output: str = ""
+    tally: str = ""
+    """Its tests, as in `212 passed, 3 new`."""
 
 
 class Carried(NamedTuple):
@@ -54,9 +59,22 @@ class GateSummary(NamedTuple):
     differences: list[Difference]
     checks: list[CheckEvidence]
     round: Round | None
+    risk: Risk
+    proofs: Proofs | None
     warnings: list[str]
+    """Those that are not among the concerns of the risk."""
     notes: Sequence[Note] = ()
     """What the builder says that it did and decided. Nothing has checked that."""
+
+    @property
+    def measurements(self) -> list[str]:
+        return measurements.lines(self.proofs)
+
+    @property
+    def coverage(self) -> Coverage:
+        if self.proofs and self.proofs.coverage:
+            return self.proofs.coverage
+        return Coverage()
 
 
 def gate_summary(workspace: Workspace, id: str | None) -> GateSummary:
@@ -72,6 +90,7 @@ def evidence_holds(workspace: Workspace, id: str) -> bool:
 def summarize(project: Project, state: ProjectState) -> GateSummary:
     files = state.content
     digest = state.judged_digest()
+    grading = Grading(project, state)
     stat = diff = ""
     carried = []
     if not state.protocol.judges_document(state.phase):
@@ -93,9 +112,11 @@ def summarize(project: Project, state: ProjectState) -> GateSummary:
         diff=diff,
         carried=carried,
         differences=list(since_earlier_versions(project, state)),
-        checks=list(_checks(project, state)),
+        checks=list(_checks(project, state, grading.proofs)),
         round=state.review_round,
-        warnings=concerns.warnings(project, state) + concerns.local_warnings(project, state),
+        risk=grading.risk,
+        proofs=grading.proofs,
+        warnings=grading.warnings + concerns.local_warnings(project, state),
         notes=notes.current(project, state.status),
     )
 
@@ -123,14 +144,19 @@ def _carried(project: Project, state: ProjectState) -> Iterator[Carried]:
         yield Carried("Also carried: changes to other projects' records", files.diff(only=records))
 
 
-def _checks(project: Project, state: ProjectState) -> Iterator[CheckEvidence]:
+def _checks(
+    project: Project, state: ProjectState, proofs: Proofs | None
+) -> Iterator[CheckEvidence]:
     for due in state.due_checks:
         result = state.result(due)
         log = log_path(project.private.folder, due)
         output = ""
         if result and result.command and log.exists():
             output = log.read_text("utf-8")[-MAX_CHECK_OUTPUT:]
-        yield CheckEvidence(due.name, result, output)
+        tally = ""
+        if result:
+            tally = measurements.tally(result, proofs if due.kind.detects else None)
+        yield CheckEvidence(due.name, result, output, tally)
 
 
 def _last_rejection(state: ProjectState) -> str | None:

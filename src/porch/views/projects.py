@@ -7,6 +7,7 @@ from porch.project import catalog, hosts
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
+from porch.status.model import Level
 from porch.status.names import is_id
 from porch.status.times import parse_time
 
@@ -22,6 +23,9 @@ class PendingGate(NamedTuple):
     title: str
     gate: str
     requested_at: str | None
+    risk: Level | None = None
+    """None if the gate was asked by an earlier porch, or by Codev."""
+    concern: str | None = None
 
 
 class Pending(NamedTuple):
@@ -51,7 +55,8 @@ def pending(workspace: Workspace, *, ask_remote: bool = True) -> Pending:
             continue
         for name, gate in project.status.gates.items():
             if gate.waiting:
-                gates.append(PendingGate(project.id, project.status.title, name, gate.requested_at))
+                asked = (project.id, project.status.title, name, gate.requested_at)
+                gates.append(PendingGate(*asked, gate.risk, gate.concern))
     gates.sort(key=lambda gate: parse_time(gate.requested_at))
     return Pending(gates, found.errors)
 

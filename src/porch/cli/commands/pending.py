@@ -23,8 +23,8 @@ def command(as_json: bool) -> int:
         rows = []
         for gate in pending.gates:
             age = duration(milliseconds_since(gate.requested_at) / 1000)
-            rows.append((gate.id, gate.gate, age, gate.title))
-        print_table(("ID", "GATE", "WAITING", "TITLE"), rows)
+            rows.append((gate.id, gate.risk or "?", gate.gate, age, gate.title))
+        print_table(("ID", "RISK", "GATE", "WAITING", "TITLE"), rows)
     else:
         say("No gate is waiting.")
     return complain_of_each(pending.errors)

@@ -1,0 +1,1 @@
+"""Finds out, by running them, whether a change's passing tests can be believed."""
