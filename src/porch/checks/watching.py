@@ -43,6 +43,7 @@ class Watch:
                 only=self.only,
                 keep_going=self.keep_going,
                 lines=self.lines,
+                root_inside=_root_inside(shell),
             )
             request.folder.mkdir()
             watched = replace(shell, variables=_variables(shell, request), exchange=request.folder)
@@ -56,9 +57,19 @@ class Watch:
         return result
 
 
+def _root_inside(shell: Shell) -> Path | None:
+    if shell.sandbox is None:
+        return None
+    return shell.sandbox.inside(shell.root)
+
+
 def _variables(shell: Shell, request: Request) -> dict[str, str]:
     variables = dict(shell.variables)
-    usual = os.environ | shell.toolchain(request.cwd)
+    usual = dict(os.environ)
+    if shell.sandbox:
+        # A runner adds to a variable's value, and must not carry in one that the sandbox keeps out.
+        usual = shell.sandbox.inherited_variables()
+    usual |= shell.toolchain(request.cwd)
     for runner in RUNNERS:
         variables |= runner.prepare(request, usual | variables)
     return variables

@@ -40,6 +40,8 @@ class Request(NamedTuple):
     """Whether the other tests should run even if one fails, or a file does not load."""
     lines: Mapping[str, Collection[int]] = {}
     """The lines, by file, of which to find out whether they run."""
+    root_inside: Path | None = None
+    """The checkout's path as the command sees it, if it runs in a sandbox."""
 
 
 class Observation(NamedTuple):

@@ -67,6 +67,10 @@ class Sandbox:
         """The path at which a checkout appears in the sandbox."""
         return self.provider.path_inside(self.main, root)
 
+    def inherited_variables(self) -> dict[str, str]:
+        """Those of porch's own variables that a check gets."""
+        return variables.inherited(self.setting, None)
+
     def home(self, agent: Agent) -> Path:
         """The folder on this machine that is the agent's home directory in the sandbox."""
         # A custom harness may have any name, such as one with a slash.

@@ -101,6 +101,18 @@ def _run_hidden_sitecustomize() -> None:
         spec.loader.exec_module(module)
 
 
+def _start_probe() -> None:
+    """Let porch watch the tests even of a command that replaces PYTHONPATH."""
+    path = os.environ.get("PORCH_PYTHON_PROBE", "")
+    if not os.path.isfile(path):
+        return
+    spec = spec_from_file_location("porch_probe", path)
+    if spec and spec.loader:
+        spec.loader.exec_module(module_from_spec(spec))
+
+
+if __name__ == "porch_redirection":
+    _start_probe()
 if __name__ == "sitecustomize":
     if "PORCH_MAIN_CHECKOUT" in os.environ and "PORCH_WORKTREE" in os.environ:
         Redirection(os.environ["PORCH_MAIN_CHECKOUT"], os.environ["PORCH_WORKTREE"]).install()
