@@ -52,7 +52,6 @@ PASSING = {
     "calc/later_test.go::TestLater": "skipped",
 }
 LINES = all_lines(FILES, "calc/calc.go", "idle/idle.go")
-TEST = "go test -vet=off"
 
 
 @pytest.fixture
@@ -80,7 +79,7 @@ def test_each_test_is_reported_also_from_the_cache(module):
 
 
 def test_lines_count_whichever_package_runs_them(module):
-    result, seen = watch(module, f"{TEST} ./...", lines=LINES)
+    result, seen = watch(module, "go test ./...", lines=LINES)
     assert outcomes(seen) == PASSING
     assert seen.lines == {path: marked_lines(FILES[path]) for path in LINES}
     assert "coverage" not in result.output
@@ -91,7 +90,7 @@ def test_failures_are_told_from_what_does_not_compile(module):
     add_package(module, "wrong", r'func TestWrong(t *testing.T) { t.Error("a<b & \"c\\n\"") }')
     add_package(module, "broken", "func TestBroken(t *testing.T) { missing() }")
     add_package(module, "panics", 'func TestPanics(t *testing.T) { panic("no") }')
-    result, seen = watch(module, f"{TEST} ./wrong ./broken ./panics ./app", lines=LINES)
+    result, seen = watch(module, "go test ./wrong ./broken ./panics ./app", lines=LINES)
     assert (result.status, seen.is_cut_short) == (1, False)
     assert outcomes(seen) == {
         "app/app_test.go::TestDouble": "passed",
@@ -104,16 +103,16 @@ def test_failures_are_told_from_what_does_not_compile(module):
     assert result.output.count("ok  \texample.test/m/app") == 1
 
 
-def test_a_test_that_coverage_breaks_still_passes(module):
+def test_a_test_that_coverage_breaks_does_not_fail_the_command(module):
     body = 'func TestShy(t *testing.T) { if testing.CoverMode() != "" { t.Fail() } }'
     add_package(module, "shy", body)
-    result, seen = watch(module, f"{TEST} ./shy", lines=LINES)
-    assert (result.status, outcomes(seen)) == (0, {"shy/shy_test.go::TestShy": "passed"})
+    result, seen = watch(module, "go test ./shy", lines=LINES)
+    assert (result.status, outcomes(seen)) == (0, {"shy/shy_test.go::TestShy": "flaky"})
     assert "FAIL" not in result.output
 
 
 def test_the_commands_own_output_and_profile_are_kept(module):
-    command = f"{TEST} -v -run Add -coverprofile own.out ./calc && {TEST} -json ./app > app.json"
+    command = "go test -v -run Add -coverprofile own.out ./calc && go test -json ./app > app.json"
     result, seen = watch(module, command, lines={"calc/calc.go": [13]})
     assert "only with -v" in result.output
     assert "coverage: 50.0% of statements" in result.output
@@ -125,12 +124,12 @@ def test_the_commands_own_output_and_profile_are_kept(module):
 
 
 def test_a_profile_of_one_package_does_not_show_a_line_to_be_unrun(module):
-    _, seen = watch(module, f"{TEST} -coverprofile=own.out ./calc ./app", lines=LINES)
+    _, seen = watch(module, "go test -coverprofile=own.out ./calc ./app", lines=LINES)
     assert seen.lines == {}
 
 
 def test_only_the_packages_of_the_selected_files_run(module):
-    command = f"(cd calc && {TEST}) && go -C app test -vet=off ./..."
+    command = "(cd calc && go test) && go -C app test ./..."
     result, seen = watch(module, command, only=["app/app_test.go"])
     assert (result.status, outcomes(seen)) == (0, {"app/app_test.go::TestDouble": "passed"})
     assert "calc" not in result.output
@@ -139,7 +138,7 @@ def test_only_the_packages_of_the_selected_files_run(module):
 def test_keep_going_undoes_failfast(module):
     body = "func TestA(t *testing.T) { t.Fail() }\nfunc TestB(t *testing.T) {}"
     add_package(module, "two", body)
-    for command in (f"{TEST} -failfast ./two", f"cd two; {TEST} -failfast"):
+    for command in ("go test -failfast ./two", "cd two; go test -failfast"):
         _, seen = watch(module, command, keep_going=True)
         assert [case.outcome for case in seen.cases] == ["failed", "passed"]
 
@@ -147,21 +146,21 @@ def test_keep_going_undoes_failfast(module):
 def test_an_exit_in_the_code_cuts_the_run_short(module):
     body = "func TestExits(t *testing.T) { syscall.Exit(0) }"
     add_package(module, "exits", body, '"testing"; "syscall"')
-    result, seen = watch(module, f"{TEST} ./exits")
+    result, seen = watch(module, "go test ./exits")
     assert (result.status, seen.cases, seen.is_cut_short) == (0, [], True)
 
 
 def test_a_run_that_a_test_starts_is_neither_counted_nor_filtered(module):
     body = """func TestOuter(t *testing.T) {
-        out, _ := exec.Command("go", "test", "-vet=off", "../app").Output()
+        out, _ := exec.Command("go", "test", "../app").Output()
         if len(out) == 0 { t.Fail() }
     }"""
     add_package(module, "outer", body, '"testing"; "os/exec"')
-    _, seen = watch(module, f"{TEST} ./outer", only=["outer/outer_test.go"])
+    _, seen = watch(module, "go test ./outer", only=["outer/outer_test.go"])
     assert outcomes(seen) == {"outer/outer_test.go::TestOuter": "passed"}
 
 
 def test_no_tests_is_an_observation_and_another_command_is_none(module):
-    assert watch(module, f"{TEST} ./idle")[1].cases == []
+    assert watch(module, "go test ./idle")[1].cases == []
     result, seen = watch(module, "go list ./idle")
     assert (result.output, seen) == ("example.test/m/idle\n", None)

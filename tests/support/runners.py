@@ -22,7 +22,16 @@ def use_go(bench):
         "GOPROXY": "off",
         "GOTOOLCHAIN": "local",
         "CGO_ENABLED": "0",
+        "GOFLAGS": "-vet=off",
     }
+
+
+def use_cargo(bench):
+    """Put `cargo` on the bench's PATH, with the compiler and the linker that it needs."""
+    for name in ("cargo", "rustc", "rustdoc", "cc", "ld"):
+        (bench.top / "bin" / name).symlink_to(system(name))
+    rustup_home = os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))
+    bench.env |= {"CARGO_NET_OFFLINE": "true", "RUSTUP_HOME": rustup_home}
 
 
 def use_node(bench):

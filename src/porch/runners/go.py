@@ -40,6 +40,7 @@ class _Result:
     has_summary: bool = False
     """Whether the test binary printed its closing PASS or FAIL."""
     has_panicked: bool = False
+    has_exited_in_a_test: bool = False
     was_built: bool = True
 
 
@@ -80,15 +81,27 @@ def _write_lines(path: Path, lines: Iterable[str]) -> None:
 
 def _read_run(request: Request, run: Path) -> Observation:
     packages = _packages(run, "packages")
+    measured = _results(run / "measured-events")
     # A package that failed while it was measured has run again.
-    results = _results(run / "measured-events") | _results(run / "events")
+    results = measured | _results(run / "events")
+    for name, first in measured.items():
+        _mark_flaky(first, results[name])
     cases: list[Case] = []
     is_cut_short = not (run / "ended").exists()
     for name, result in results.items():
         if name in packages:
             cases += _cases(request.root, packages[name], result)
             is_cut_short = is_cut_short or _has_exited_early(packages[name], result)
-    return Observation(cases, _lines(request, run), is_cut_short)
+    is_profile_whole = all(result.ending != "fail" for result in measured.values())
+    lines = _lines(request, run, is_profile_whole and not is_cut_short)
+    return Observation(cases, lines, is_cut_short)
+
+
+def _mark_flaky(first: _Result, last: _Result) -> None:
+    for name, outcome in last.outcomes.items():
+        has_failed = first.outcomes.get(name) == "failed" or name in first.running
+        if has_failed and outcome == "passed":
+            last.outcomes[name] = "flaky"
 
 
 def _packages(run: Path, listing: str) -> dict[str, _Package]:
@@ -121,6 +134,10 @@ def _results(path: Path) -> dict[str, _Result]:
     results: dict[str, _Result] = {}
     for event in _events(path):
         result = results.setdefault(event.package, _Result())
+        if result.has_exited_in_a_test:
+            # Go gives the package's pass to the test that was running.
+            result.ending = event.action
+            continue
         if event.action == "output":
             _note_output(result, event)
         elif event.action == "run":
@@ -139,6 +156,7 @@ def _note_output(result: _Result, event: _Event) -> None:
     if event.output.startswith(("panic: ", "fatal error: ")):
         result.has_panicked = True
     if event.test:
+        result.has_exited_in_a_test = event.output.startswith(f"ok  \t{event.package}\t")
         return
     if event.output in ("PASS\n", "FAIL\n"):
         result.has_summary = True
@@ -177,14 +195,16 @@ def _cases(root: Path, package: _Package, result: _Result) -> list[Case]:
     return cases
 
 
-def _lines(request: Request, run: Path) -> dict[str, dict[int, bool]]:
+def _lines(request: Request, run: Path, is_whole: bool) -> dict[str, dict[int, bool]]:
     packages = _packages(run, "measured")
     lines = _read_profile(request, packages, run / "profile")
-    # The project's own profile does not count what the tests of other packages run.
-    for path, ran_by_line in _read_profile(request, packages, run / "partial-profile").items():
-        if all(ran_by_line.values()):
-            lines[path] = ran_by_line
-    return lines
+    if not lines:
+        # The project's own profile does not count what the tests of other packages run.
+        lines = _read_profile(request, packages, run / "partial-profile")
+        is_whole = False
+    if is_whole:
+        return lines
+    return {path: ran_by_line for path, ran_by_line in lines.items() if all(ran_by_line.values())}
 
 
 def _read_profile(

@@ -1,6 +1,6 @@
 """The runners that porch knows."""
 
-from porch.runners import go, node, python
+from porch.runners import cargo, go, node, python
 from porch.runners.base import Runner
 
-RUNNERS: list[Runner] = [python, go, node]
+RUNNERS: list[Runner] = [python, go, node, cargo]

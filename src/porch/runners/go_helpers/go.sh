@@ -26,7 +26,12 @@ fi
 if [ "$1" != test ]; then
   go=$(command -v go) || go=go
   # `go run` and `go tool` can start a program, such as gotestsum, that runs the tests.
-  [ "$go" = go ] || PATH=$wrapped_path
+  # But a version manager's shim that comes back here must find the real `go` next.
+  if [ "$go" != go ] && [ "$PORCH_GO_WRAPPER" != $$ ]; then
+    case $1 in
+      run | tool) export PATH="$wrapped_path" PORCH_GO_WRAPPER=$$ ;;
+    esac
+  fi
   exec "$go" "$@"
 fi
 if [ "$PORCH_INSIDE_TESTS" = "${helpers%/*}" ] || [ -n "$PYTEST_CURRENT_TEST" ]; then

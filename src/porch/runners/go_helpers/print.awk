@@ -79,6 +79,10 @@ BEGIN {
   text = field("Output")
 }
 
+# If a test exits with status 0, Go gives it the package's last two events.
+index(text, "ok  \t" package "\t") == 1 { exited[package] = 1 }
+package in exited { test = "" }
+
 action ~ /^build-/ {
   if (measuring) next
   if (style == "json") print

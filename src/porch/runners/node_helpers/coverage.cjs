@@ -1,7 +1,6 @@
 // Has V8 count which code runs in this process or thread, and reports the asked files' lines.
 "use strict";
 
-const childProcess = require("child_process");
 const { MessagePort, isMainThread } = require("worker_threads");
 const report = require("./report.cjs");
 
@@ -40,7 +39,6 @@ function start(script) {
   ask("Profiler.enable");
   startCounting();
   readAlong(Session);
-  noteUnmeasuredChildren();
 
   // The counts of a process that is killed, or a thread that is terminated, are lost.
   let hasOwnScript = false;
@@ -94,25 +92,6 @@ function readAlong(Session) {
     }
     return post.call(this, method, ...rest);
   };
-}
-
-/** A child that is given an environment of its own does not load the preload. */
-function noteUnmeasuredChildren() {
-  function check(parameters) {
-    const options = parameters.find((parameter) => parameter?.env);
-    if (options && !String(options.env.NODE_OPTIONS).includes(__dirname)) {
-      write({ kind: "unmeasured" });
-    }
-  }
-  const names = ["exec", "execFile", "execFileSync", "execSync", "fork", "spawn", "spawnSync"];
-  for (const name of names) {
-    childProcess[name] = new Proxy(childProcess[name], {
-      apply(original, self, parameters) {
-        safely(() => check(parameters));
-        return Reflect.apply(original, self, parameters);
-      },
-    });
-  }
 }
 
 /** Vitest kills a worker, so the counts are taken when it says that its file is done. */

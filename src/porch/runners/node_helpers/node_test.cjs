@@ -45,6 +45,7 @@ function watchForCrash() {
 }
 
 function watchScript(script) {
+  report.dropWrappers();
   const crash = watchForCrash();
   process.on("exit", (status) =>
     safely(() => {

@@ -39,6 +39,7 @@ function main() {
   }
   if (request.files.length > 0) {
     const coverage = require("./coverage.cjs");
+    require("./children.cjs").watch();
     coverage.start(script);
     hooks["/jest-runtime/build/index.js"] = (loaded) => coverage.followJest(loaded.exports);
   }

@@ -3,7 +3,7 @@
 
 // Tests replace members of these modules, so they are taken now.
 const { appendFileSync, readFileSync, realpathSync } = require("fs");
-const { basename, dirname, isAbsolute, join, relative, sep } = require("path");
+const { basename, delimiter, dirname, isAbsolute, join, relative, sep } = require("path");
 const { threadId } = require("worker_threads");
 const { stringify } = JSON;
 
@@ -23,6 +23,22 @@ const isNested =
 /** Makes the processes that start from now on count as nested. */
 function enterTests() {
   process.env.PORCH_INSIDE_TESTS = exchange;
+  dropWrappers();
+  if (request.files.length === 0) dropPreload(process.env);
+}
+
+/** Tests get the real programs. A shell script drops variables with names such as `MY-INPUT`. */
+function dropWrappers() {
+  if (process.env.PATH === undefined) return;
+  const folders = process.env.PATH.split(delimiter);
+  process.env.PATH = folders.filter((folder) => !folder.startsWith(exchange + sep)).join(delimiter);
+}
+
+function dropPreload(environment) {
+  const option = `--require "${join(__dirname, "preload.cjs")}"`;
+  const others = (environment.NODE_OPTIONS || "").replace(option, "").trim();
+  if (others) environment.NODE_OPTIONS = others;
+  else delete environment.NODE_OPTIONS;
 }
 
 /** Runs porch's own code, whose failure must not become the project's. */
@@ -86,6 +102,8 @@ function testCase(file, titles, outcome) {
 
 module.exports = {
   BUILD_FOLDER,
+  dropPreload,
+  dropWrappers,
   enterTests,
   failure,
   inCheckout,
