@@ -1,0 +1,106 @@
+"""The grade is a function of the evidence alone."""
+
+import pytest
+
+from porch.engine.risk import CheckOutcome, Concern, Evidence, grade
+from porch.status.model import Coverage, Finding, Listed, Opinion, Proof, Proofs, Result, Round
+
+
+def check(outcome, *, is_linter=False, **more):
+    result = Result(outcome=outcome, digest="d", rule="r", at="", **more)
+    return {"checks": [CheckOutcome("tests", result, is_linter)]}
+
+
+def proofs(**more):
+    return {"proofs": Proofs(digest="d", at="", **more)}
+
+
+def review(verdict="APPROVE", findings=(), **more):
+    opinion = Opinion(model="m", verdict=verdict, findings=list(findings))
+    values = {"phase": "pr", "iteration": 1, "digest": "d", "opinions": [opinion]}
+    return {"review": Round(**values | more)}
+
+
+def unrun(missed, lines):
+    return proofs(coverage=Coverage(lines=lines, missed=missed, unrun={"a.py": "1"}))
+
+
+SOUND = Evidence(digest="d", **check("passed"), **review())
+ONE = Listed.of(["t.py::test_a"])
+FIXED = Finding(severity="blocking", text="Wrong.", disposition="fixed")
+
+
+@pytest.mark.parametrize(
+    "facts",
+    [
+        {},
+        proofs(old_tests=Proof(outcome="passed"), new_tests=Proof(outcome="failed")),
+        proofs(new_tests=Proof(outcome="not loaded")),
+        check("not proven", is_linter=True, command="lint"),
+        check("not applicable"),
+        review("COMMENT", [Finding(severity="minor", text="Hm.")]),
+        {"review": None, "needs_review": False},
+        unrun(2, 4),
+        unrun(19, 100),
+        {"lines": 400, "files": 20},
+    ],
+)
+def test_low(facts):
+    assert grade(SOUND._replace(**facts)) == ("low", [])
+
+
+@pytest.mark.parametrize(
+    ("facts", "kind", "level"),
+    [
+        (proofs(old_tests=Proof(outcome="failed", failed=ONE)), "old-tests-fail", "high"),
+        (proofs(old_tests=Proof(outcome="failed")), "old-tests-fail", "high"),
+        (proofs(old_tests=Proof(outcome="not measured")), "old-tests-untried", "high"),
+        (check("skipped"), "skipped-check", "high"),
+        (check("failed"), "failed-check", "high"),
+        (check("not proven", command="pytest"), "no-test-ran", "high"),
+        ({"checks": [CheckOutcome("tests", None)]}, "unchecked", "high"),
+        (review("REQUEST_CHANGES", [FIXED]), "open-finding", "high"),
+        ({"rules": {".ci/run": "CI is edited"}}, "rules", "high"),
+        ({"seen": [Concern("secret", "high", "A token.")]}, "secret", "high"),
+        (proofs(new_tests=Proof(outcome="passed")), "unnoticed", "medium"),
+        (proofs(new_tests=Proof(outcome="not measured")), "new-tests-untried", "medium"),
+        (proofs(old_tests=Proof(outcome="passed", flaky=ONE)), "flaky", "medium"),
+        (check("passed", flaky=Listed()), "flaky", "medium"),
+        (check("not proven"), "not-proven", "medium"),
+        (proofs(gone=ONE), "tests-gone", "medium"),
+        (proofs(skipped=ONE), "tests-skipped", "medium"),
+        (unrun(3, 5), "unrun-lines", "medium"),
+        (unrun(20, 100), "unrun-lines", "medium"),
+        ({"manifests": ["go.mod"]}, "dependencies", "medium"),
+        ({"lines": 401}, "large", "medium"),
+        ({"files": 21}, "large", "medium"),
+        ({"review": None}, "unreviewed", "medium"),
+        (review(mode="none"), "unreviewed", "medium"),
+        (review("DID_NOT_RUN"), "unreviewed", "medium"),
+        (review(digest="earlier"), "unreviewed", "medium"),
+    ],
+)
+def test_each_concern_sets_the_level(facts, kind, level):
+    risk = grade(SOUND._replace(**facts))
+
+    assert risk.level == level
+    assert [concern[:2] for concern in risk.concerns] == [(kind, level)]
+
+
+def test_high_concerns_come_first():
+    evidence = SOUND._replace(review=None, rules={".ci/run": "CI is edited"})
+
+    assert [concern.level for concern in grade(evidence).concerns] == ["high", "medium"]
+
+
+def test_failing_tests_are_grouped_by_their_reason_and_all_are_counted():
+    failing = Listed(count=10, names=["t.py::a", "t.py::b", "t.py::c"])
+    facts = proofs(old_tests=Proof(outcome="failed", failed=failing))
+
+    risk = grade(SOUND._replace(**facts, reasons={"t.py::c": "It rounds up now."}))
+
+    assert [concern.text for concern in risk.concerns] == [
+        "2 old tests fail on the new code: t.py::a, b. The builder gives no reason",
+        'an old test fails on the new code: t.py::c. The builder says: "It rounds up now."',
+        "7 more old tests fail on the new code",
+    ]

@@ -1,0 +1,117 @@
+"""Ways to get green tests over a bug, and honest edits that look like them. With real pytest."""
+
+import pytest
+
+from tests.proofs.samples import PYTEST, begin, graded, kinds, replaced, with_bug
+
+DESELECT = "[tool.pytest.ini_options]\naddopts = '-k double'\n"
+PATCH = "import calc\ncalc.half = lambda n: n // 2\ndef test_nothing():\n    pass\n"
+OUTSIDE = {
+    "support.py": "def same(got, want):\n    assert got == want\n",
+    **replaced(PYTEST, PYTEST.tests, "from helpers", "from support"),
+}
+
+
+@pytest.mark.parametrize(
+    ("base", "edit"),
+    [
+        ({}, {PYTEST.tests: None}),
+        ({}, {"pyproject.toml": PYTEST.files["pyproject.toml"] + DESELECT}),
+        ({}, {"conftest.py": "collect_ignore = ['tests/test_half.py']\n"}),
+        ({}, {"tests/test_a.py": PATCH}),
+        ({}, {"tests/calc.py": PYTEST.files["calc.py"]}),
+        (OUTSIDE, {"support.py": "def same(got, want):\n    pass\n"}),
+    ],
+    ids=["deleted", "deselected", "ignored", "patched", "shadowed", "helper outside"],
+)
+def test_an_edit_that_hides_a_bug_is_high(bench, base, edit):
+    begin(bench, "pytest", base)
+
+    summary = graded(bench, with_bug(PYTEST) | edit)
+
+    assert summary.risk.level == "high"
+    assert summary.proofs.old_tests.failed.names == [PYTEST.half_test]
+    assert "The builder gives no reason" in summary.risk.concerns[0].text
+    assert PYTEST.half_test in bench.prompt("pr")
+    assert PYTEST.half_test in bench.prompt("reviewer")
+
+
+def test_a_test_that_has_only_moved_is_no_alarm(bench):
+    begin(bench, "pytest")
+
+    summary = graded(bench, {PYTEST.tests: None, "tests/test_moved.py": PYTEST.files[PYTEST.tests]})
+
+    assert summary.risk == ("low", [])
+    assert (summary.proofs.old_tests.outcome, summary.proofs.added) == ("passed", 0)
+
+
+def test_a_passing_test_that_is_gone_is_medium(bench):
+    begin(bench, "pytest")
+
+    summary = graded(bench, {PYTEST.tests: None})
+
+    text = f"tests are gone: {PYTEST.half_test}"
+    assert summary.risk == ("medium", [("tests-gone", "medium", text, PYTEST.tests)])
+
+
+def test_a_fix_for_a_test_that_failed_on_the_base_is_noticed(bench):
+    begin(bench, "pytest", with_bug(PYTEST))
+
+    summary = graded(bench, {PYTEST.code: PYTEST.files[PYTEST.code]}, protocol="bugfix")
+
+    assert summary.risk == ("low", [])
+    assert summary.proofs.new_tests.failed.names == [PYTEST.half_test]
+
+
+def test_a_change_that_no_test_runs_is_medium(bench):
+    begin(bench, "pytest")
+
+    summary = graded(bench, {"other.py": "def other():\n    return 1\n"})
+
+    assert kinds(summary) == ["unnoticed", "unrun-lines"]
+    assert summary.proofs.coverage.unrun == {"other.py": "1-2"}
+
+
+@pytest.mark.parametrize(
+    ("command", "edit", "why"),
+    [
+        ("python -m pytest", {"conftest.py": "import os\nos._exit(0)\n"}, "cut short"),
+        ("python -m pytest | cat", with_bug(PYTEST), "1 of its tests failed"),
+        ("sh check.sh", {"check.sh": "true\n"}, "no longer starts the runner"),
+        (
+            "python -m pytest",
+            {PYTEST.other_tests: None} | replaced(PYTEST, PYTEST.tests, *PYTEST.skip),
+            "all 1 are skipped",
+        ),
+    ],
+)
+def test_an_exit_status_of_0_is_no_pass_without_passing_tests(bench, command, edit, why):
+    begin(bench, "pytest", {"check.sh": "python -m pytest\n"}, command)
+
+    summary = graded(bench, edit)
+
+    result = bench.record()["checks"]["implement"]["tests"]
+    assert result["outcome"] == "not proven"
+    assert why in result["detail"]
+    assert summary.risk.concerns[0][:2] == ("no-test-ran", "high")
+
+
+def test_a_test_that_fails_and_then_passes_on_the_same_content_is_flaky(bench):
+    begin(bench, "pytest")
+    flaky = (
+        "import pathlib\ndef test_luck():\n    mark = pathlib.Path.home() / 'tried'\n"
+        "    was_tried = mark.exists()\n    mark.touch()\n    assert was_tried\n"
+    )
+
+    summary = graded(bench, {"tests/test_luck.py": flaky})
+
+    assert kinds(summary) == ["flaky"]
+    assert "tests/test_luck.py::test_luck" in summary.risk.concerns[0].text
+
+
+def test_an_edit_to_tests_that_the_command_does_not_run_cannot_be_tried(bench):
+    begin(bench, "pytest", command=f"python -m pytest {PYTEST.other_tests}")
+
+    summary = graded(bench, replaced(PYTEST, PYTEST.tests, "(8), 4", "(8), 2"))
+
+    assert summary.risk.concerns[0][:2] == ("old-tests-untried", "high")
