@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     import difflib as difflib
     import html as html
     import tomllib as tomllib
+    import xml.etree.ElementTree as element_tree
 
     import bracex as bracex
     import genai_prices as genai_prices
     import git as git
     import httpx as httpx
+    import junitparser as junitparser
     import markdown_it as markdown_it
     import psutil as psutil
     import rich.console as rich_console
@@ -23,14 +25,24 @@ if TYPE_CHECKING:
     import rich.syntax as rich_syntax
     import rich.text as rich_text
     import transitions as transitions
+    import wcmatch.glob as wcmatch_glob
 
-    __all__ = ["rich_console", "rich_live", "rich_syntax", "rich_text"]
+    __all__ = [
+        "element_tree",
+        "rich_console",
+        "rich_live",
+        "rich_syntax",
+        "rich_text",
+        "wcmatch_glob",
+    ]
 else:
     _SUBMODULES = {
+        "element_tree": "xml.etree.ElementTree",
         "rich_console": "rich.console",
         "rich_live": "rich.live",
         "rich_syntax": "rich.syntax",
         "rich_text": "rich.text",
+        "wcmatch_glob": "wcmatch.glob",
     }
 
     def __getattr__(name: str) -> Any:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from porch.checks.shell import CommandResult, Shell
+from porch.runners import coverage_reports, junit
 from porch.runners.base import Observation, Request, combined
+from porch.runners.named_reports import NamedReports
 from porch.runners.table import RUNNERS
 from porch.toolchains.base import Command
 
@@ -23,12 +25,32 @@ class Watch:
     """Globs of the JUnit files that the commands write, relative to their folder."""
     coverage: Sequence[str] = ()
     """Likewise, of LCOV and Cobertura files."""
-    _seen: list[Observation] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._runs: list[Observation] = []
+        self._reported_lines: list[Observation] = []
+        self._junit_reports = NamedReports("JUnit", self.junit, junit.cases)
+        self._coverage_reports = NamedReports("coverage", self.coverage, coverage_reports.lines)
 
     @property
     def observation(self) -> Observation | None:
-        """None if no runner that porch knows has run."""
-        return combined(self._seen)
+        """None if no runner that porch knows has run, and no JUnit report was read."""
+        if not self._runs:
+            return None
+        return combined([*self._runs, *self._reported_lines])
+
+    @property
+    def measured_lines(self) -> Mapping[str, Mapping[int, bool]]:
+        """The lines of `observation`. A coverage report gives them even where that is None."""
+        together = combined([*self._runs, *self._reported_lines])
+        if together is None:
+            return {}
+        return together.lines
+
+    @property
+    def problems(self) -> list[str]:
+        """A sentence for each named report that is missing or cannot be read."""
+        return self._junit_reports.problems + self._coverage_reports.problems
 
     def run(self, shell: Shell, command: Command, timeout: float) -> CommandResult:
         if command.purpose != "tests":
@@ -47,14 +69,28 @@ class Watch:
             )
             request.folder.mkdir()
             watched = replace(shell, variables=_variables(shell, request), exchange=request.folder)
+            self._junit_reports.note_existing(request)
+            self._coverage_reports.note_existing(request)
             result = watched.run(
                 command.text, timeout=timeout, cwd=command.folder, copy_to=request.output
             )
-            for runner in RUNNERS:
-                observation = runner.read(request)
-                if observation is not None:
-                    self._seen.append(observation)
+            self._read(request)
         return result
+
+    def _read(self, request: Request) -> None:
+        runs = []
+        for runner in RUNNERS:
+            observation = runner.read(request)
+            if observation is not None:
+                runs.append(observation)
+        reports = self._junit_reports.read_new(request)
+        if reports:
+            # The reports hold the same tests, which must not count twice.
+            runs = [run._replace(cases=()) for run in runs]
+            runs += [Observation(cases) for cases in reports]
+        self._runs += runs
+        for lines in self._coverage_reports.read_new(request):
+            self._reported_lines.append(Observation(lines=lines))
 
 
 def _root_inside(shell: Shell) -> Path | None:

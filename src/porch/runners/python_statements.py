@@ -19,6 +19,8 @@ _TOKENS_WITHOUT_CODE = (
 # Some versions of Python compile these to nothing, so that they would never be seen to run.
 _WITHOUT_EFFECT = (ast.Global, ast.Nonlocal, ast.Pass, ast.Try, ast.TryStar)
 
+_Node = ast.stmt | ast.ExceptHandler | ast.match_case
+
 
 class _Span(NamedTuple):
     first: int
@@ -60,11 +62,10 @@ def _spans_below(parent: ast.AST) -> Iterator[_Span]:
         yield from _spans_below(node)
 
 
-def _blocks_and_statements(parent: ast.AST) -> list[ast.AST]:
+def _blocks_and_statements(parent: ast.AST) -> list[_Node]:
     if isinstance(parent, ast.If) and _is_never_true(parent.test):
         return list(parent.orelse)
-    kinds = ast.stmt | ast.ExceptHandler | ast.match_case
-    return [node for node in ast.iter_child_nodes(parent) if isinstance(node, kinds)]
+    return [node for node in ast.iter_child_nodes(parent) if isinstance(node, _Node)]
 
 
 def _is_never_true(test: ast.expr) -> bool:
@@ -75,7 +76,7 @@ def _is_never_true(test: ast.expr) -> bool:
     return isinstance(test, ast.Name) and test.id == "TYPE_CHECKING"
 
 
-def _has_code(node: ast.AST) -> bool:
+def _has_code(node: _Node) -> bool:
     if isinstance(node, ast.Expr):
         # A docstring, or `...`.
         return not isinstance(node.value, ast.Constant)
@@ -86,7 +87,7 @@ def _has_code(node: ast.AST) -> bool:
     return not isinstance(node, _WITHOUT_EFFECT)
 
 
-def _span(node: ast.AST) -> _Span:
+def _span(node: _Node) -> _Span:
     if isinstance(node, ast.Match):
         return _Span(node.lineno, _first_line(node.cases[0]) - 1)
     first = _first_line(node)
@@ -96,8 +97,10 @@ def _span(node: ast.AST) -> _Span:
     return _Span(first, getattr(node, "end_lineno", first))
 
 
-def _first_line(node: ast.AST) -> int:
+def _first_line(node: _Node) -> int:
     if isinstance(node, ast.match_case):
         return node.pattern.lineno
-    decorators = getattr(node, "decorator_list", [])
-    return int(min(part.lineno for part in (node, *decorators)))
+    decorators = getattr(node, "decorator_list", None)
+    if decorators:
+        return int(decorators[0].lineno)
+    return node.lineno
