@@ -191,6 +191,10 @@ class Tracer:
         files = self._files
 
         def on_call(frame: FrameType, _event: str, _argument: Any) -> Any:
+            # Reading f_code calls the audit hook, so most calls are ruled out by their module.
+            module_file = frame.f_globals.get("__file__")
+            if type(module_file) is str and files[module_file] is None:
+                return None
             file = files[frame.f_code.co_filename]
             if file is None or not file.waiting:
                 return None
