@@ -56,10 +56,10 @@ def write_files(bench, files):
         bench.write(path, text)
 
 
-def watch(bench, command, cwd="", **request):
+def watch(bench, command, cwd="", sandbox=None, **request):
     """Run a test command in the bench's checkout. Return its result and what was observed."""
     watcher = Watch(**request)
-    shell = Shell(bench.root, bench.root, bench.top / "registry")
+    shell = Shell(bench.root, bench.root, bench.top / "registry", sandbox=sandbox)
     with bench.inside():
         result = Script([Command("tests", command, "a test", folder=cwd)], 300).run(shell, watcher)
     return result, watcher.observation

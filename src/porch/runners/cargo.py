@@ -47,11 +47,11 @@ def prepare(request: Request, environment: Mapping[str, str]) -> dict[str, str]:
     if not wrapping.may_be_used("cargo", "Cargo.toml", request, environment):
         return {}
     helpers = wrapping.copy_helpers(request, "cargo")
-    return wrapping.wrap(helpers, "cargo", request, environment)
+    return wrapping.wrap(helpers, "cargo", environment)
 
 
 def read(request: Request) -> Observation | None:
-    output = _COLOUR.sub("", wrapping.read(request.output))
+    output = _COLOUR.sub("", wrapping.read(request.output, request.output.parent))
     runs = _runs(output)
     if not runs and not _NOT_COMPILED.search(output):
         return None

@@ -83,14 +83,14 @@ def _packages(root: Path) -> list[Package]:
             name for name in subfolders if name not in _NOT_SOURCES and not name.startswith(".")
         )
         if "Cargo.toml" in files:
-            crates = _crates(Path(folder, "Cargo.toml"))
+            crates = _crates(Path(folder, "Cargo.toml"), root)
             packages.append(Package(PurePosixPath(folder).relative_to(root), crates))
     return packages
 
 
-def _crates(manifest: Path) -> set[str]:
+def _crates(manifest: Path, root: Path) -> set[str]:
     try:
-        tables = tomllib.loads(wrapping.read(manifest))
+        tables = tomllib.loads(wrapping.read(manifest, root))
     except tomllib.TOMLDecodeError:
         return set()
     named = [tables.get("package"), tables.get("lib")]

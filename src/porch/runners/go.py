@@ -48,7 +48,7 @@ def prepare(request: Request, environment: Mapping[str, str]) -> dict[str, str]:
     if not wrapping.may_be_used("go", "go.mod", request, environment):
         return {}
     helpers = wrapping.copy_helpers(request, "go")
-    _write_lines(helpers / "top", [str(request.root)])
+    _write_lines(helpers / "top", [str(request.root_inside or request.root)])
     changed = [path for path in request.lines if _is_source(path)]
     _write_lines(helpers / "measure", _folders_of(changed))
     if request.only is not None:
@@ -56,13 +56,13 @@ def prepare(request: Request, environment: Mapping[str, str]) -> dict[str, str]:
         _write_lines(helpers / "only", _folders_of(go_files))
     if request.keep_going:
         (helpers / "keep-going").touch()
-    return wrapping.wrap(helpers, "go", request, environment)
+    return wrapping.wrap(helpers, "go", environment)
 
 
 def read(request: Request) -> Observation | None:
     observations = []
     for run in sorted(request.folder.glob("go/run.*")):
-        if wrapping.read(run / "top"):
+        if wrapping.read(run / "top", request.folder):
             observations.append(_read_run(request, run))
     return combined(observations)
 
@@ -106,9 +106,9 @@ def _mark_flaky(first: _Result, last: _Result) -> None:
 
 def _packages(run: Path, listing: str) -> dict[str, _Package]:
     """Return the packages in the checkout, by import path, from the output of `go list`."""
-    top = wrapping.read(run / "top").removesuffix("\n")
+    top = wrapping.read(run / "top", run).removesuffix("\n")
     packages = {}
-    for line in wrapping.lines_of(run / listing):
+    for line in wrapping.lines_of(run / listing, run):
         name, _, rest = line.partition("\t")
         folder, _, file_names = rest.partition("\t")
         if not PurePosixPath(folder).is_relative_to(top):
@@ -121,7 +121,7 @@ def _packages(run: Path, listing: str) -> dict[str, _Package]:
 
 
 def _events(path: Path) -> Iterator[_Event]:
-    for line in wrapping.lines_of(path):
+    for line in wrapping.lines_of(path, path.parent):
         try:
             yield _Event.model_validate_json(line)
         except ValidationError:
@@ -182,7 +182,7 @@ def _cases(root: Path, package: _Package, result: _Result) -> list[Case]:
 
     file_by_function = {}
     for file in package.test_files:
-        for function in _TEST_FUNCTION.findall(wrapping.read(root / file)):
+        for function in _TEST_FUNCTION.findall(wrapping.read(root / file, root)):
             file_by_function[function] = file
     cases = []
     for name, outcome in outcomes.items():
@@ -213,7 +213,7 @@ def _read_profile(
     lines: dict[str, dict[int, bool]] = {}
     asked_code: dict[str, set[int]] = {}
     # Each test binary repeats the blocks.
-    for entry in set(wrapping.lines_of(profile)):
+    for entry in set(wrapping.lines_of(profile, request.folder)):
         block = _BLOCK.fullmatch(entry)
         if not block:
             continue
@@ -225,7 +225,7 @@ def _read_profile(
         if path not in request.lines:
             continue
         if path not in asked_code:
-            code = code_lines.in_go(wrapping.read(request.root / path))
+            code = code_lines.in_go(wrapping.read(request.root / path, request.root))
             asked_code[path] = code.intersection(request.lines[path])
         ran_by_line = lines.setdefault(path, {})
         for line in asked_code[path]:

@@ -43,14 +43,14 @@ def prepare(request: Request, environment: Mapping[str, str]) -> dict[str, str]:
         return {}
     helpers = wrapping.copy_helpers(request, "node")
     asked = {
-        "root": str(request.root),
+        "root": str(request.root_inside or request.root),
         "only": None if request.only is None else list(request.only),
         "keepGoing": request.keep_going,
         "files": _asked_scripts(request),
     }
     (helpers / "request.json").write_text(json.dumps(asked))
     # The wrapper sets NODE_OPTIONS. To set it here would replace that of a container's image.
-    return wrapping.wrap(helpers, "node", request, environment)
+    return wrapping.wrap(helpers, "node", environment)
 
 
 def read(request: Request) -> Observation | None:
@@ -71,7 +71,7 @@ def _asked_scripts(request: Request) -> list[str]:
 
 def _records(request: Request) -> Iterator[_Record]:
     for report in sorted(request.folder.glob("node/report.*")):
-        for line in wrapping.lines_of(report):
+        for line in wrapping.lines_of(report, request.folder):
             try:
                 record = _Record.model_validate_json(line)
             except ValidationError:
@@ -101,7 +101,7 @@ def _lines(request: Request, records: Sequence[_Record]) -> dict[str, dict[int, 
     }
     lines = {}
     for path in _asked_scripts(request):
-        code = code_lines.in_script(wrapping.read(request.root / path))
+        code = code_lines.in_script(wrapping.read(request.root / path, request.root))
         asked = sorted(code.intersection(request.lines[path]))
         if path in measured:
             ran_by_line = {line: measured[path][line] for line in asked if line in measured[path]}

@@ -69,8 +69,11 @@ class Container:
         for mount in parents_first([*spec.mounts, _write_passwd(spec)]):
             argv.append(self._mount_option(mount))
 
-        # Of this machine's PATH, only the entries in the checkout exist inside.
-        path = [entry for entry in spec.path if entry.startswith(f"{_WORKSPACE}/")]
+        # Of this machine's PATH, only the entries in the checkout, or in a folder that is shared
+        # with the command, exist inside.
+        shared = [mount.target for mount in spec.mounts if mount.source and mount.writable]
+        inside = tuple(f"{folder}/" for folder in [_WORKSPACE, *shared])
+        path = [entry for entry in spec.path if entry.startswith(inside)]
         for name, value in spec.env.items():
             argv.append(f"--env={name}={value}")
         argv.append(f"--env=PORCH_PATH={os.pathsep.join(path)}")

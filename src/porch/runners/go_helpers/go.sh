@@ -18,7 +18,7 @@ PATH=${PATH#:}
 PATH=${PATH%:}
 
 IFS= read -r top < "$helpers/top"
-top=${PORCH_CHECKOUT:-$top}
+top=$(cd -- "$top" 2>/dev/null && pwd -P) || exec go "$@"
 
 if [ "$1" = -C ] && [ "$3" = test ] && cd -- "$2" 2>/dev/null; then
   shift 2

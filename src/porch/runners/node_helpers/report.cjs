@@ -8,7 +8,7 @@ const { threadId } = require("worker_threads");
 const { stringify } = JSON;
 
 const request = JSON.parse(readFileSync(join(__dirname, "request.json"), "utf8"));
-const top = realpathSync(process.env.PORCH_CHECKOUT || request.root);
+const top = realpathSync(request.root);
 const exchange = dirname(__dirname);
 const reportFile = join(__dirname, `report.${process.pid}.${threadId}.${process.hrtime()[1]}`);
 
