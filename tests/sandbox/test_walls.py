@@ -33,6 +33,8 @@ def outcomes(text):
 def forbidden(bench, confined):
     """Plants secrets and neighbours, and gives the commands that reach for them."""
     git, home = bench.root / ".git", bench.home
+    # /proc must show the secrets in porch's own environment.
+    bench.forks_commands = False
     for name in (
         ".ssh/id_ed25519",
         ".config/gh/hosts.yml",

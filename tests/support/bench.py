@@ -12,7 +12,7 @@ said on the way is in `bench.notices`. The common ones have short names, such as
 For tests of the command line, `bench.porch(...)` runs a command in this process and asserts its
 exit status; `bench.start(...)` and `bench.approve(...)` are two such commands. `bench.spawn(...)`
 starts a real process, for tests that kill it or run several at once. A bench with a `prefix`, such
-as a forge's network namespace, can only run commands.
+as a forge's network namespace, can only run commands; `fork_server.py` says how.
 
 `bench.start_project(...)`, `bench.start(...)` and `bench.reach(...)` set a project up. On a bench
 that the test has not yet changed, they copy what porch made earlier in this test run, and
@@ -44,7 +44,9 @@ from porch.views import audits, log, projects
 from porch.views.gate import gate_summary
 from porch.views.pull_request import pull_request_text
 from porch.views.status_json import status_json
+from tests.support import fork_server
 from tests.support.components import system
+from tests.support.network import namespace_behind
 
 FLAG = "--a-human-explicitly-approved-this"
 PERSON = Caller("person", "flag")
@@ -157,6 +159,8 @@ class Bench:
         self.top = Path(top).resolve()
         self.root, self.home, self.agent = self.top / "repo", self.top / "home", self.top / "agent"
         self.prefix = []
+        self.forks_commands = True
+        """Whether a command in a namespace is a fork, which is quicker than a new Python."""
         self.notices = []
         """What porch has said since the latest action began."""
         self._children = []
@@ -431,7 +435,11 @@ class Bench:
 
     def porch(self, *arguments, status=0, cwd=None, env=None, stdin=""):
         arguments, cwd, env = [*map(str, arguments)], cwd or self.root, self.env | (env or {})
-        if self.prefix:
+        namespace = namespace_behind(self.prefix)
+        if namespace and self.forks_commands:
+            done = fork_server.run(namespace, arguments, cwd, env, stdin)
+            ran = Ran(done.returncode, done.stdout, done.stderr)
+        elif self.prefix:
             command = [*self.prefix, sys.executable, "-m", "porch", *arguments]
             done = subprocess.run(
                 command, cwd=cwd, env=env, input=stdin, capture_output=True, text=True

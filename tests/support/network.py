@@ -14,6 +14,14 @@ socket.send_fds(socket.socket(fileno=int(sys.argv[1])), [b"."], [made.fileno()])
 """
 
 
+_by_prefix = {}
+
+
+def namespace_behind(prefix):
+    """The open namespace that a command's prefix enters, if that is all that the prefix does."""
+    return _by_prefix.get(tuple(prefix))
+
+
 class Namespace:
     def __init__(self):
         as_user = os.geteuid() != 0
@@ -27,6 +35,10 @@ class Namespace:
             missing("a network namespace")
         user = ["-U", "--preserve-credentials"] if as_user else []
         self.prefix = [system("nsenter"), "-t", str(self._holder.pid), "-n", *user]
+        kinds = ["user", "net"] if as_user else ["net"]
+        self.files = [f"/proc/{self._holder.pid}/ns/{kind}" for kind in kinds]
+        """What a process gives to `setns`, in this order, to do as the prefix does."""
+        _by_prefix[tuple(self.prefix)] = self
 
     def socket(self):
         """A TCP socket that belongs to the namespace, for this process to bind or connect."""
@@ -45,4 +57,5 @@ class Namespace:
         return f"http://127.0.0.1:{server.socket.getsockname()[1]}"
 
     def close(self):
+        _by_prefix.pop(tuple(self.prefix), None)
         self._holder.communicate()
