@@ -4,13 +4,17 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from porch import process
 from porch.errors import PorchError
 from porch.locks import locked
-from porch.repo import relative_urls
+from porch.repo import ref_files, relative_urls
 from porch.repo.settings import Setting, read_settings
 from porch.repo.trusted_identity import TrustedIdentity
+
+Key = TypeVar("Key")
+Value = TypeVar("Value")
 
 NETWORK_SECONDS = 120
 HOOK_SECONDS = 1800
@@ -83,6 +87,20 @@ _CACHE_ENTRIES = 100
 _CACHE_ENTRY_BYTES = 256 * 1024
 _object_cache: dict[tuple[Path, tuple[str, ...]], bytes] = {}
 
+# What git last said, by checkout and name. It is used again only while the ref's files say so too.
+_last_commits: dict[tuple[Path, str], str] = {}
+_last_tips: dict[tuple[Path, tuple[str, ...]], dict[str, str]] = {}
+
+# With these, a walk of history depends on no setting and no ref.
+_PLAIN_WALK_OPTIONS = {
+    "--is-ancestor",
+    "--first-parent",
+    "--max-count=1",
+    "--merges",
+    "--parents",
+    "--topo-order",
+}
+
 
 class GitError(PorchError):
     """git ended with an error."""
@@ -136,7 +154,7 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
         """Run a command and return its output as it is. Raises GitError if it fails."""
-        if not _reads_only_objects(args):
+        if not _reads_only_objects(args) and not self._walks_fixed_history(args):
             return self._run(self.options(), args, stdin, timeout)
         output = _object_cache.get((self.root, args))
         if output is None:
@@ -220,6 +238,24 @@ class Git:
             raise failure(command, done.stderr or done.stdout)
         return done.stdout
 
+    def _walks_fixed_history(self, args: tuple[str, ...]) -> bool:
+        """Say whether a command only walks a history that cannot change, as a shallow one can."""
+        if not _walks_from_ids(args):
+            return False
+        try:
+            return not (self.common_directory / "shallow").exists()
+        except OSError:
+            return False  # This is not the top of a checkout.
+
+    def _in_ref_files(self, *names: str) -> dict[str, str] | None:
+        """Return what the files say of those refs that exist, or None if only git can tell."""
+        if self.env:
+            return None  # A variable may lead git to another repository.
+        try:
+            return ref_files.read(self.directory, self.common_directory, names)
+        except (OSError, ValueError):
+            return None
+
     def _not_as_mirror(self, remotes: list[str]) -> list[str]:
         """Return the options with which a clone made by `--mirror` can push a single branch."""
         options = []
@@ -267,15 +303,26 @@ class Git:
 
     def commit_of(self, revision: str) -> str | None:
         """Return the id of the commit that a revision names, or None if it names none."""
-        commit = f"{revision}^{{commit}}"
-        return self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", commit)
+        last = _last_commits.get((self.root, revision))
+        if last and self._in_ref_files(revision) == {revision: last}:
+            return last
+        peeled = f"{revision}^{{commit}}"
+        commit = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", peeled)
+        if commit:
+            _keep(_last_commits, (self.root, revision), commit)
+        return commit
 
     def tips(self, *refs: str) -> dict[str, str]:
         """Return the commit of each of these refs that exists, by its full name, in this order."""
+        last = _last_tips.get((self.root, refs))
+        if last is not None and self._in_ref_files(*refs) == last:
+            return dict(last)
         listing = self("for-each-ref", "--format=%(refname) %(objectname)", *refs)
         existing = dict(line.split(" ") for line in listing.split("\n") if line)
         # git also lists what is under a name, such as refs/heads/a/b for refs/heads/a.
-        return {ref: existing[ref] for ref in refs if ref in existing}
+        tips = {ref: existing[ref] for ref in refs if ref in existing}
+        _keep(_last_tips, (self.root, refs), tips)
+        return dict(tips)
 
     def contains(self, descendant: str, ancestor: str) -> bool:
         """Say whether `ancestor` is `descendant` or is in its history."""
@@ -283,6 +330,9 @@ class Git:
 
     def blob(self, treeish: str, path: str) -> bytes | None:
         """Return a file's content in a commit or tree, or None if it is not there."""
+        # No failure is remembered, but `has` may have found that the path is not there.
+        if _object_cache.get((self.root, _listing_of(treeish, path))) == b"":
+            return None
         try:
             return self.raw("cat-file", "blob", f"{treeish}:{path}")
         except GitError:
@@ -290,7 +340,7 @@ class Git:
 
     def has(self, treeish: str, path: str) -> bool:
         """Say whether a commit or tree has this path."""
-        return bool(self.raw("ls-tree", treeish, "--", literal(path)))
+        return bool(self.raw(*_listing_of(treeish, path)))
 
     def branch(self) -> str | None:
         """Return the name of the branch that is checked out, or None if HEAD is detached."""
@@ -390,9 +440,35 @@ def _reads_only_objects(args: tuple[str, ...]) -> bool:
     return bool(names) and all(is_object_id(name) for name in names)
 
 
+def _walks_from_ids(args: tuple[str, ...]) -> bool:
+    """Say whether a command is a plain walk of history, from commits that it names by id."""
+    if args[0] not in ("merge-base", "rev-list"):
+        return False
+    operands = args[1:]
+    if "--" in operands:
+        position = operands.index("--")
+        paths = operands[position + 1 :]
+        operands = operands[:position]
+        # Another kind of pathspec may depend on attributes.
+        if not all(path.startswith(literal("")) for path in paths):
+            return False
+    names = []
+    for operand in operands:
+        if operand not in _PLAIN_WALK_OPTIONS:
+            names += operand.split("..")
+    return bool(names) and all(is_object_id(name) for name in names)
+
+
+def _listing_of(treeish: str, path: str) -> tuple[str, ...]:
+    return ("ls-tree", treeish, "--", literal(path))
+
+
 def _remember(root: Path, args: tuple[str, ...], output: bytes) -> None:
-    if len(output) >= _CACHE_ENTRY_BYTES:
-        return
-    if len(_object_cache) >= _CACHE_ENTRIES:
-        _object_cache.clear()
-    _object_cache[root, args] = output
+    if len(output) < _CACHE_ENTRY_BYTES:
+        _keep(_object_cache, (root, args), output)
+
+
+def _keep(cache: dict[Key, Value], key: Key, value: Value) -> None:
+    if len(cache) >= _CACHE_ENTRIES:
+        cache.clear()
+    cache[key] = value
