@@ -2,6 +2,7 @@
 
 import io
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from porch.errors import PorchError
@@ -18,6 +19,15 @@ def _bundled_folder() -> Path:
 
 BUNDLED = _bundled_folder()
 """Holds `protocols/` and `codev/`: inside the wheel, or at the top of a source checkout."""
+
+
+@lru_cache(maxsize=1024)
+def joined(folder: Path, name: str) -> Path:
+    """Return `folder / name`, for a file that is looked at very often.
+
+    Making a path takes longer than asking the system about it.
+    """
+    return folder / name
 
 
 def decode(data: bytes, source: object) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from porch import process
 from porch.errors import PorchError
+from porch.files import joined
 from porch.locks import locked
 from porch.repo import ref_files, relative_urls
 from porch.repo.settings import Setting, read_settings
@@ -344,7 +345,7 @@ class Git:
 
     def branch(self) -> str | None:
         """Return the name of the branch that is checked out, or None if HEAD is detached."""
-        head = (self.directory / "HEAD").read_text("utf-8").strip()
+        head = joined(self.directory, "HEAD").read_text("utf-8").strip()
         if head == REFTABLE_HEAD:
             return self.attempt("symbolic-ref", "--quiet", "--short", "HEAD")
         if head.startswith("ref: "):
@@ -358,18 +359,19 @@ class Git:
     @property
     def directory(self) -> Path:
         """This checkout's own git directory."""
-        dot_git = self.root / ".git"
+        dot_git = joined(self.root, ".git")
         if dot_git.is_dir():
             return dot_git
-        return self.root / dot_git.read_text("utf-8").removeprefix("gitdir: ").rstrip("\n")
+        return joined(self.root, dot_git.read_text("utf-8").removeprefix("gitdir: ").rstrip("\n"))
 
     @property
     def common_directory(self) -> Path:
         """The git directory that all of the repository's checkouts share."""
-        pointer = self.directory / "commondir"
+        directory = self.directory
+        pointer = joined(directory, "commondir")
         if pointer.exists():
-            return self.directory / pointer.read_text("utf-8").rstrip("\n")
-        return self.directory
+            return joined(directory, pointer.read_text("utf-8").rstrip("\n"))
+        return directory
 
     # Calls that take git's locks
 

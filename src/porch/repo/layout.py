@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from porch import process
+from porch.files import joined
 from porch.repo import marks
 from porch.repo.settings import read_if_any
 
@@ -55,7 +56,7 @@ def is_checkout_of(root: Path, common: Path) -> bool:
         return False
     if git_directory == common:
         return not is_bare(common)
-    return git_directory.parent == common / "worktrees"
+    return git_directory.parent == joined(common, "worktrees")
 
 
 def own_worktrees(common: Path) -> list[Path]:
@@ -84,18 +85,21 @@ def usual_worktree(common: Path) -> Path | None:
 
 def named_git_directory(root: Path) -> Path | None:
     """Return the git directory that a folder's `.git` file names, which need not exist."""
-    text = os.fsdecode(read_if_any(root / ".git") or b"")
+    text = os.fsdecode(read_if_any(joined(root, ".git")) or b"")
     if not text.startswith("gitdir: ") or "\0" in text:
         return None
-    return root / text.removeprefix("gitdir: ").rstrip("\r\n")
+    return joined(root, text.removeprefix("gitdir: ").rstrip("\r\n"))
 
 
 def git_directory_of(root: Path) -> Path | None:
     """Return the git directory that a folder's own `.git` is or names, if that exists."""
-    git_directory = named_git_directory(root) or root / ".git"
+    git_directory = named_git_directory(root) or joined(root, ".git")
     if not os.path.isdir(git_directory):  # noqa: PTH112 - Path.is_dir raises for a long name
         return None
-    return Path(os.path.realpath(git_directory))
+    real = os.path.realpath(git_directory)
+    if real == str(git_directory):
+        return git_directory
+    return Path(real)
 
 
 def leads_to(root: Path, git_directory: Path) -> bool:

@@ -1,14 +1,17 @@
 """Reads git's configuration. git is asked again only when a file that it reads has changed."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from porch import process
 from porch.errors import PorchError
+from porch.files import joined
 
 _LIST = ("config", "--list", "-z", "--show-scope", "--show-origin")
 _CACHE_ENTRIES = 200
+_PLACE_VARIABLES = ("GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL", "XDG_CONFIG_HOME", "HOME")
 
 
 class Setting(NamedTuple):
@@ -68,15 +71,24 @@ def read_if_any(file: Path) -> bytes | None:
     return None
 
 
-def _usual_files(git_directory: Path, common: Path) -> set[Path]:
-    return {
+@lru_cache(maxsize=8)
+def _files_outside(_variables: tuple[str | None, ...]) -> tuple[Path, ...]:
+    """Return the system's and the user's files. They depend only on `_PLACE_VARIABLES`."""
+    return (
         Path(os.environ.get("GIT_CONFIG_SYSTEM", "/etc/gitconfig")),
         expand_home(os.environ.get("GIT_CONFIG_GLOBAL", "~/.gitconfig")),
         user_folder() / "config",
-        common / "config",
-        git_directory / "config.worktree",
+    )
+
+
+def _usual_files(git_directory: Path, common: Path) -> set[Path]:
+    variables = tuple(os.environ.get(name) for name in _PLACE_VARIABLES)
+    return {
+        *_files_outside(variables),
+        joined(common, "config"),
+        joined(git_directory, "config.worktree"),
         # A file can be included on some branches only.
-        git_directory / "HEAD",
+        joined(git_directory, "HEAD"),
     }
 
 

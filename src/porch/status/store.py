@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch.errors import PorchError
-from porch.files import MAX_BYTES, write_atomic
+from porch.files import MAX_BYTES, joined, write_atomic
 from porch.locks import locked
 from porch.repo.discard import Files, discard, is_obstructed
 from porch.repo.git import Git
@@ -47,10 +47,10 @@ class GuardNote(NamedTuple):
 
 
 def read_guard(private: Path) -> GuardNote | None:
-    guard = _read(private / GUARD_FILE)
+    guard = _read(joined(private, GUARD_FILE))
     if guard is None:
         return None
-    holder = _read(private / _HOLDER_FILE) or b"{}"
+    holder = _read(joined(private, _HOLDER_FILE)) or b"{}"
     return GuardNote(**json.loads(guard), **json.loads(holder))
 
 
@@ -183,8 +183,8 @@ class Store:
 
     def _true_file(self, guard: GuardNote | None, path: str) -> Path:
         if _is_guarded(guard, path):
-            return self._copies / path
-        return self.root / path
+            return joined(self._copies, path)
+        return joined(self.root, path)
 
     def _known_records(self) -> list[str]:
         """List the records that the worktree or the private copy has in the project's directory."""
