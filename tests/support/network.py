@@ -4,15 +4,18 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 from tests.support.components import missing, system
 
-_SEND_SOCKET = """
-import socket, sys
-made = socket.socket()
-socket.send_fds(socket.socket(fileno=int(sys.argv[1])), [b"."], [made.fileno()])
+_SEND_SOCKETS = """
+import socket
+asker = socket.socket(fileno=0)
+while asker.recv(1):
+    with socket.socket() as made:
+        socket.send_fds(asker, [b"."], [made.fileno()])
+    asker.send(b".")
 """
-
 
 _by_prefix = {}
 
@@ -39,14 +42,26 @@ class Namespace:
         self.files = [f"/proc/{self._holder.pid}/ns/{kind}" for kind in kinds]
         """What a process gives to `setns`, in this order, to do as the prefix does."""
         _by_prefix[tuple(self.prefix)] = self
+        self._asking = threading.Lock()
+        self._maker = self._to_maker = None
 
     def socket(self):
         """A TCP socket that belongs to the namespace, for this process to bind or connect."""
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            command = [*self.prefix, sys.executable, "-S", "-c", _SEND_SOCKET, str(theirs.fileno())]
-            subprocess.run(command, pass_fds=[theirs.fileno()], check=True)
-            return socket.socket(fileno=socket.recv_fds(ours, 1, 1)[1][0])
+        with self._asking:
+            if not self._maker:
+                self._start_maker()
+            self._to_maker.send(b".")
+            _, [descriptor], _, _ = socket.recv_fds(self._to_maker, 1, 1)
+            # The maker has closed its copy, so that closing this one closes the socket.
+            self._to_maker.recv(1)
+        return socket.socket(fileno=descriptor)
+
+    def _start_maker(self):
+        """Start the process that makes sockets inside. It ends when `_to_maker` is closed."""
+        self._to_maker, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            command = [*self.prefix, sys.executable, "-S", "-c", _SEND_SOCKETS]
+            self._maker = subprocess.Popen(command, stdin=theirs)
 
     def adopt(self, server):
         """Move a `socketserver` made with bind_and_activate=False inside. Returns its URL there."""
@@ -58,4 +73,8 @@ class Namespace:
 
     def close(self):
         _by_prefix.pop(tuple(self.prefix), None)
+        if self._maker:
+            self._to_maker.shutdown(socket.SHUT_RDWR)
+            self._to_maker.close()
+            self._maker.wait()
         self._holder.communicate()
