@@ -166,7 +166,9 @@ class Repository:
     def act_as(self, user):
         """Make `env` and `git_config` this user's."""
         token = self.server.tokens[user]
-        self.env = {"GITEA_TOKEN": token}
+        # No such folder exists. Each client would otherwise read certificates that it never uses.
+        no_certificates = str(self.server.home / "no-certificates")
+        self.env = {"GITEA_TOKEN": token, "SSL_CERT_DIR": no_certificates}
         self.git_config = {f"http.{self.server.url}/.extraHeader": f"Authorization: token {token}"}
 
     def api(self, method, path, body=None, by="owner"):

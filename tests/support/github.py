@@ -72,6 +72,8 @@ class GitHub:
             "GH_CONFIG_DIR": str(self.home / "gh"),
             "GH_TELEMETRY": "false",
             "SSL_CERT_FILE": str(self.home / "certificate.pem"),
+            # No such folder exists. Each `gh` would otherwise read all the system's certificates.
+            "SSL_CERT_DIR": str(self.home / "no-certificates"),
         }
 
     def create_issue(self, title, body="", labels=(), by="owner"):
