@@ -6,10 +6,8 @@ started, or a child has ended. It prints how many kills there were. Given `air`,
 as far as its clean-up.
 """
 
-import gc
-import importlib
 import os
-import pkgutil
+import runpy
 import signal
 import subprocess
 import sys
@@ -28,7 +26,6 @@ COMMANDS = [
 ]
 AIR_COMMANDS = [[*RUN, "--protocol", "air"], *COMMANDS[-2:], ["cleanup", "1"]]
 _CHANGING = {"commit", "update-ref", "worktree add", "push", "merge"}
-_EXTRAS = ("porch.web", "porch.service", "porch.harness.acp")
 
 
 def outcome(bench, tip="main"):
@@ -93,18 +90,6 @@ def _attempt(command, killed):
     os._exit(status)
 
 
-def _import_ahead():
-    """Import once what every attempt would otherwise import again after its fork."""
-    import psutil  # noqa: F401
-
-    import porch
-
-    for module in pkgutil.walk_packages(porch.__path__, "porch."):
-        if not module.name.startswith(_EXTRAS):
-            importlib.import_module(module.name)
-    gc.freeze()
-
-
 def _repeat_until_it_survives(command, killed):
     while True:
         pid = os.fork()
@@ -116,7 +101,9 @@ def _repeat_until_it_survives(command, killed):
 
 
 def main(killed, commands):
-    _import_ahead()
+    # As a program, this file has no package around it.
+    fork_server = runpy.run_path(str(Path(__file__).with_name("fork_server.py")))
+    fork_server["import_ahead"]()
     killed.touch()
     for command in commands:
         status = _repeat_until_it_survives(command, killed)
