@@ -13,7 +13,7 @@ SOURCE = Path(__file__).parent.parent / "src"
 LAYERS = """
     lazy errors extras locks visible
     syntax_errors process_table process_tree process
-    files parsing validation globs markdown_parsers markdown
+    files parsing validation globs markdown_parsers markdown secret_scan
     repo config protocol status
     engine
     evidence
@@ -173,6 +173,10 @@ def test_the_engine_and_all_that_it_imports_can_do_no_io():
         (r"\.carry_out\(", "repo.discard"),
         (r'"(clean|stash|prune|--hard|-D)"|"worktree", "remove"', ""),
         (r'"checkout", "--quiet", "--force"', "repo.discard"),
+        # One way out for commits, and one for the base: each looks for secrets first.
+        (r"branches\.push\(|(?<!def )\bpush_forward\(", "project.pushing"),
+        (r"(?<!def )\brun_push\(", "repo.branches repo.own_branches"),
+        (r"forge\.merge\(", "delivery.merging"),
         # One seam for Temporal.
         (r"status\.temporal\b(?! = )", "project.remote_sync"),
         (

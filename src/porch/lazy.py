@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import git as git
     import httpx as httpx
     import junitparser as junitparser
+    import kingfisher_sdk as kingfisher_sdk
     import markdown_it as markdown_it
     import psutil as psutil
     import rich.console as rich_console

@@ -18,6 +18,7 @@ from porch.run.options import RunOptions
 from porch.temporal.messages import StepRequest
 from tests.service.cluster import machine, on_remote, one_step, pushed
 from tests.support.bench import FIX, FLAG, until
+from tests.support.tokens import Tokens
 from tests.web.site import Site
 
 _GIVE = """
@@ -228,6 +229,24 @@ def test_work_that_a_hook_refuses_is_not_pushed_with_the_block(bench, remote):
 
     assert pushed(remote)["blocked"] == "which?"
     assert "secret.txt" not in on_remote(remote, "ls-tree", "--name-only", "builder/air-1")
+
+
+def test_a_worker_pushes_no_secret_and_another_clone_can_allow_it(bench, remote):
+    token = Tokens("worker").github()
+    bench.script("implement", f"{FIX}; echo {token} > sample; git add -A; git commit -qm Add; true")
+    give(bench)
+    one = machine(bench, "one")
+
+    assert work(one).state == "waiting"
+
+    assert "porch allow 1 sample" in pushed(remote)["blocked"]
+    assert token not in on_remote(remote, "log", "--all", "-p")
+
+    bench.porch("allow", 1, "sample", FLAG)
+    work(one)
+
+    assert on_remote(remote, "show", "builder/air-1:sample") == token
+    assert bench.where() == ("pr", "waiting")
 
 
 def test_a_polled_answer_follows_the_remote_and_finds_new_projects(bench, remote):

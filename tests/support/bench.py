@@ -27,6 +27,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -51,6 +52,8 @@ from tests.support.network import namespace_behind
 FLAG = "--a-human-explicitly-approved-this"
 PERSON = Caller("person", "flag")
 TASK = "Answer 42"
+RULE_CACHE = Path(tempfile.gettempdir(), f"porch-test-rules-{os.getuid()}")
+"""The secret scanner takes seconds to compile its rules, so all benches share the result."""
 
 PLAN = """# Plan
 ## Problem Statement
@@ -171,6 +174,7 @@ class Bench:
             "PATH": str(self._tools()),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "KF_RULE_CACHE_DIR": str(RULE_CACHE),
         }
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Tester\nemail = tester@example.invalid\n"

@@ -1,10 +1,11 @@
 """What builders and reviewers share: the choice of a harness, the launch, and its usage."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from porch import process
+from porch import process, secret_scan
 from porch.agents import change_script
 from porch.checks import venv
 from porch.engine.position import Position
@@ -21,6 +22,7 @@ from porch.status.model import Usage
 RETRY_SECONDS = (2.0, 10.0, 30.0)
 """The pauses before a turn is tried again, after faults that pass, such as an overloaded API."""
 
+_LINE_OF_BASE64 = r"[A-Za-z0-9+/=]{60,80}"
 _MAX_ECHOED_LINES = 500
 # With these faults and no tokens spent, the model never began, so no turn is counted.
 _FAULTS_BEFORE_A_TURN = ("login", "limit", "passing", "stale", "missing")
@@ -148,8 +150,9 @@ class _Narrator:
     def __call__(self, event: Event, transcript: Transcript) -> None:
         if not isinstance(event, Action | Said):
             return
-        text = " ".join(event.text.split())[:300]
-        if not text:
+        text = " ".join(secret_scan.masked(event.text).split())[:300]
+        # A private key may come a line at a time, and no line shows what it is part of.
+        if not text or re.fullmatch(_LINE_OF_BASE64, text):
             return
         if isinstance(event, Said):
             if self._lines_to_echo == 0 or text.startswith("COMMIT:"):

@@ -6,6 +6,7 @@ A mark follows each entry. It gives the record's `visit`, which tells whose work
 import re
 from typing import NamedTuple
 
+from porch import secret_scan
 from porch.agents import replies
 from porch.files import write_atomic
 from porch.project.content import ProjectState
@@ -29,6 +30,7 @@ class Entry(NamedTuple):
 
 def add_turn(project: Project, state: ProjectState, number: int, by: str, reply: str) -> None:
     """Add the turn's summary to the thread, and keep its subject for the commit."""
+    reply = secret_scan.masked(reply)
     subject = replies.commit_subject(reply)
     if subject:
         write_atomic(project.private.commit_subject, subject)

@@ -15,7 +15,7 @@ from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.harness.base import Agent, Fault
 from porch.harness.transcript import Conversation, Reply
-from porch.project import content, generated, guard
+from porch.project import content, generated, guard, leaks
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.status.model import Feedback, Usage
@@ -181,6 +181,8 @@ def _record_turn(
         conversations.keep(project, turn.visit, conversation, briefed=fault is None)
 
     state = project.state()
+    # The reply may repeat a secret that only its place in a file shows to be one.
+    has_finds = bool(leaks.in_work(project, state))
     still_counts = state.version == turn.mark and not will_repeat
     heard = []
     outcome = None
@@ -193,6 +195,8 @@ def _record_turn(
         outcome = failed_turns.event_for_fault(agent, fault)
     _apply(project, state, events.TurnEnded(agent.name, usage, heard, reply.model), outcome)
     project.private.open_turn.unlink()
+    if has_finds:
+        leaks.mask_logs(project)
     if usage.turns and reply.model:
         project.log(f"The turn was taken by {agent.name}, with the model {reply.model}.")
 

@@ -4,8 +4,7 @@ import os
 from datetime import datetime
 from pathlib import Path
 
-from porch import markdown
-from porch.architect import secrets
+from porch import markdown, secret_scan
 from porch.architect.names import checked_name, is_name
 from porch.architect.page import Entry, Page
 from porch.errors import PorchError, Refused
@@ -144,7 +143,7 @@ def _refuse_unfit(what: str, text: str, max_characters: int) -> None:
     if has_surrogate or "\0" in text:
         raise _not_saved(f"{what} is not UTF-8 text", "Give plain text.")
 
-    secret_line = secrets.line_with_secret(text)
+    secret_line = secret_scan.line_with_secret(text)
     if secret_line:
         raise _not_saved(
             f"{what} seems to hold a secret, on line {secret_line}",

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from porch import process
+from porch import process, secret_scan
 from porch.checks import crossing, venv
 from porch.harness.environment import unprivileged
 
@@ -122,7 +122,7 @@ class Shell:
                 keep_going=keep_going,
             )
         seconds = round(time.monotonic() - started, 1)
-        return CommandResult(status, output.text(), seconds)
+        return CommandResult(status, secret_scan.masked(output.text()), seconds)
 
     def _launch(
         self, argv: Sequence[str], cwd: str, defaults: Mapping[str, str], *, terminal: bool

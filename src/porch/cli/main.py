@@ -15,7 +15,7 @@ from porch.errors import PorchError
 COMMANDS = {
     "Run": ["run", "worker", "demo"],
     "Look": ["status", "list", "pending", "show", "log", "check", "audit"],
-    "Decide": ["approve", "reject", "serve", "rollback", "verify"],
+    "Decide": ["approve", "reject", "allow", "serve", "rollback", "verify"],
     "Steer": ["send", "amend", "attach", "stop", "dev"],
     "Finish": ["consult", "pr", "merge", "cleanup", "salvage"],
     "Planner mode": ["init", "next", "done", "gate"],

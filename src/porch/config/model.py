@@ -101,6 +101,12 @@ class Evidence(OwnSection):
     seconds: float = Field(default=300, ge=0, allow_inf_nan=False)
 
 
+class Leaks(OwnSection):
+    # Globs of files in which neither a secret nor a large size is a find.
+    allow_paths: Names = []
+    max_file_megabytes: float = Field(default=5, gt=0, allow_inf_nan=False)
+
+
 class TemporalTimes(OwnSection):
     heartbeat: float = Field(default=60, ge=1)
     poll: float = Field(default=60, ge=1)
@@ -135,6 +141,7 @@ class PorchSection(Section):
     agent: AgentLimits = _optional_section()
     budget: Budget = _optional_section()
     evidence: Evidence = _optional_section()
+    leaks: Leaks = _optional_section()
     # The harnesses that take over, in order, from one that is at a usage limit.
     fallback: Names = []
     consultation: Consultation = _optional_section()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from porch import markdown
+from porch import markdown, secret_scan
 from porch.delivery import facts, pull_text, repository_template
 from porch.delivery.pull_text import inline, prose
 from porch.project import conventions
@@ -26,7 +26,7 @@ def summary(project: Project, state: ProjectState) -> conventions.Summary:
 def body(project: Project, state: ProjectState, existing: str = "") -> str:
     """Fill the protocol's template, short enough for the forge to take it with `existing`."""
     newest_first = reversed([*state.passed_phases, state.phase])
-    documents = [state.content.text(phase) for phase in newest_first]
+    documents = [secret_scan.masked(state.content.text(phase)) for phase in newest_first]
     if not state.has_work_for_its_task:
         documents = []  # They are about the earlier task.
     grading = Grading(project, state)

@@ -8,7 +8,7 @@ from porch.engine import events
 from porch.engine.events import ForgeNews
 from porch.errors import PorchError, Refused, first_few
 from porch.forge.base import PullRequest
-from porch.project import aside, content, landing, pushing
+from porch.project import aside, content, landing, leaks, pushing
 from porch.project.commits import commit_record, merge_message, signed_commit
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -63,6 +63,7 @@ def merge_pull_request(
     location = project.location
     workspace = project.workspace
     commit_record(project)
+    pushing.clean_history(project)
     head = location.git("rev-parse", "HEAD")
     if not location.git.contains(head, base):
         _refuse_conflict(project, state)
@@ -73,6 +74,7 @@ def merge_pull_request(
         head = _delivered_head(project, state, base, head)
     pull = replace(pull, head=head, base=str(location.base), tested_with=base)
     if pull.state != "merged":
+        leaks.require_clean_commits(project, head, unpushed_only=False)
         _require_green_ci(project, state, pull, ci_seconds)
         forge_gate.require_approval_stands(project, state, pull)
         pull = merge_commits.prepared(project, state, pull)

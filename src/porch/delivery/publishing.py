@@ -64,6 +64,7 @@ def refresh(project: Project) -> None:
 
 
 def _update_pull_branch(project: Project, state: ProjectState) -> None:
+    pushing.clean_history(project)
     repo = project.workspace.repo
     if repo.push_remote:
         with suppress(PorchError):  # The push will say what is wrong.

@@ -14,6 +14,7 @@ from porch.status.model import (
 )
 
 MAX_FOLLOWUPS = 3
+_GRAVITY = {"found": 0, "dropped": 1, "pushed": 2, "allowed": 3}
 
 
 class Move(RecordChange):
@@ -306,6 +307,29 @@ class Move(RecordChange):
     def on_noted(self, event: events.Noted) -> None:
         for incident in event.incidents:
             self._log(LogEvent.INCIDENT, text=incident)
+
+    def on_leaks_found(self, event: events.LeaksFound) -> None:
+        entries = {entry.fingerprint: entry for entry in self.status.leaks}
+        for entry in event.entries:
+            known = entries.get(entry.fingerprint)
+            # To find it again does not undo its having been committed or pushed.
+            if known is None or _GRAVITY[entry.outcome] > _GRAVITY[known.outcome]:
+                entries[entry.fingerprint] = entry
+        self.status.leaks = list(entries.values())
+
+    def on_leaks_allowed(self, event: events.LeaksAllowed) -> None:
+        entries = {entry.fingerprint: entry for entry in self.status.leaks}
+        for entry in {entry.fingerprint: entry for entry in event.entries}.values():
+            allowed = entry.model_copy(update={"outcome": "allowed", "by": event.by})
+            entries[entry.fingerprint] = allowed
+            self._log(
+                LogEvent.ALLOWED,
+                digest=entry.fingerprint,
+                by=event.by,
+                channel=event.channel,
+                text=entry.description,
+            )
+        self.status.leaks = list(entries.values())
 
     def on_pull_opened(self, event: events.PullOpened) -> None:
         known_numbers = [pull.pr_number for pull in self.status.pr_history]

@@ -8,6 +8,7 @@ from porch.status.model import (
     Disposition,
     Feedback,
     ForgeTopic,
+    LeakEntry,
     Level,
     Proofs,
     PullRecord,
@@ -265,6 +266,20 @@ class Noted(Event):
     """porch has noticed things that the person at the gate should know of."""
 
     incidents: Sequence[str]
+
+
+class LeaksFound(Event):
+    """The work or its commits hold secrets or large files."""
+
+    entries: Sequence[LeakEntry]
+
+
+class LeaksAllowed(Event):
+    """A person lets these secrets or large files be committed and pushed."""
+
+    entries: Sequence[LeakEntry]
+    by: str
+    channel: str
 
 
 class PullOpened(Event):

@@ -31,6 +31,8 @@ _FACTS = (
     events.Spent,
     events.Graded,
     events.Noted,
+    events.LeaksFound,
+    events.LeaksAllowed,
     events.PullOpened,
     events.PullMerged,
     events.RefreshAsked,

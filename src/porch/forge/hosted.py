@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import ClassVar, Literal
 
-from porch import process
+from porch import process, secret_scan
 from porch.errors import PorchError, Refused
 from porch.forge import hosted_comments
 from porch.forge.base import CiJob, Comment, Endangered, Issue, PullRequest
@@ -88,7 +88,7 @@ class HostedForge(ABC):
         return [data["html_url"] for data in listed if data["state"] == "open"]
 
     def open_issue(self, title: str, body: str) -> Issue:
-        request = {"title": title[:TITLE_LIMIT], "body": body}
+        request = _title_and_body(title, body)
         return _to_issue(self._api.call("POST", f"{self._base.path}/issues", request))
 
     def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
@@ -119,7 +119,7 @@ class HostedForge(ABC):
 
         path = f"{self._base.path}/pulls"
         request = self._head_fields(branch)
-        request.update(base=base, title=title[:TITLE_LIMIT], body=body)
+        request.update(_title_and_body(title, body), base=base)
         reply = self._api.send("POST", path, request, allow=(404, 409, 422))
         if reply.ok:
             return self._to_pull_request(self._api.decode(reply), branch)
@@ -136,7 +136,7 @@ class HostedForge(ABC):
         raise self._api.failure("POST", path, reply)
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
-        request = {"title": title[:TITLE_LIMIT], "body": body}
+        request = _title_and_body(title, body)
         data = self._api.call("PATCH", self._pull_path(pull), request)
         return self._to_pull_request(data, pull.branch)
 
@@ -150,7 +150,8 @@ class HostedForge(ABC):
         return hosted_comments.in_order(raw, self._can_write)
 
     def comment(self, pull: PullRequest, text: str) -> None:
-        self._api.send("POST", f"{self._base.path}/issues/{pull.number}/comments", {"body": text})
+        request = {"body": secret_scan.masked(text)}
+        self._api.send("POST", f"{self._base.path}/issues/{pull.number}/comments", request)
 
     def endangered_approvals(self, pull: PullRequest) -> Endangered | None:
         authors = hosted_comments.approvers(self._submitted_reviews(pull))
@@ -302,6 +303,10 @@ def weighed(reported: dict[str, CiJob], required: set[str]) -> list[CiJob]:
 
 def _to_issue(data: Json) -> Issue:
     return Issue(data["number"], data["title"], data.get("body") or "", data["html_url"])
+
+
+def _title_and_body(title: str, body: str) -> dict[str, str]:
+    return {"title": secret_scan.masked(title)[:TITLE_LIMIT], "body": secret_scan.masked(body)}
 
 
 def merge_refusal(pull: PullRequest, reason: str, hint: str) -> Refused:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict
 
+from porch import secret_scan
 from porch.files import well_formed
 from porch.harness import flags
 from porch.harness.base import (
@@ -208,7 +209,7 @@ class Transcript:
         model = self._model()
         estimated_usd = self._tally.estimated_usd(model)
         return Reply(
-            text=self._text(),
+            text=secret_scan.masked(self._text()),
             conversation=self._conversation(estimated_usd),
             tokens=self.tokens,
             usd=self.usd,

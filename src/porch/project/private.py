@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
+from porch import secret_scan
 from porch.files import write_atomic
 from porch.locks import is_held, locked
 from porch.status.times import timestamp
@@ -114,4 +115,4 @@ class PrivateFiles:
             path.replace(path.with_suffix(".old"))
         self.folder.mkdir(parents=True, exist_ok=True)
         with path.open("a", encoding="utf-8", errors="replace") as file:
-            file.write(f"{timestamp()[:19]}Z {step}  {text}\n")
+            file.write(f"{timestamp()[:19]}Z {step}  {secret_scan.masked(text)}\n")

@@ -1,6 +1,6 @@
 """One project, as the sum of its parts: location, record, private files and content."""
 
-from porch import process
+from porch import process, secret_scan
 from porch.errors import Stopped
 from porch.project import catalog, content
 from porch.project.content import ProjectState
@@ -26,6 +26,7 @@ class Project:
 
     def say(self, tone: Tone, text: str, unrecorded: Usage | None = None) -> None:
         """Tell the listener and the project's log. `unrecorded` is the usage of an open turn."""
+        text = secret_scan.masked(text)
         status = self.record.status
         usage = status.total_usage
         if unrecorded:

@@ -2,6 +2,7 @@
 
 import json
 
+from porch import secret_scan
 from porch.files import write_atomic
 from porch.project.project import Project
 from porch.repo.settings import read_if_any
@@ -11,7 +12,7 @@ _MAX_REASON = 500
 
 def note(project: Project, branch: str, reason: str) -> None:
     project.log(f"{branch} is not pushed. {reason}")
-    one_line = " ".join(reason.split())
+    one_line = " ".join(secret_scan.masked(reason).split())
     if len(one_line) > _MAX_REASON:
         one_line = f"…{one_line[-_MAX_REASON:]}"
     write_atomic(project.private.push_failure, json.dumps({**_read(project), branch: one_line}))

@@ -10,6 +10,7 @@ from porch.project import (
     forge_approvals,
     guard,
     hooks,
+    leaks,
     push_failures,
     remote_sync,
     unpushed,
@@ -65,10 +66,11 @@ def push(project: Project) -> None:
     location = project.location
     remote = str(location.repo.push_remote)
     branch = str(location.branch)
+    clean_history(project)
     unpushed.warn_before_push(project)
     forge_approvals.warn_before_push(project)
     _save_what_is_replaced(project, remote, branch)
-    with _noting_failure(project, branch):
+    with _guarded_push(project, branch):
         if location.git.has_hook("pre-push"):
             _push_through_hook(project, remote, branch)
         else:
@@ -76,8 +78,14 @@ def push(project: Project) -> None:
     pull_branch = str(location.pull_branch)
     if pull_branch != branch:
         # The hook has just seen all of its content.
-        with _noting_failure(project, pull_branch):
+        with _guarded_push(project, pull_branch):
             push_forward(location.git, remote, pull_branch, read_note(project).replaced)
+
+
+def clean_history(project: Project) -> None:
+    """Take secrets and large files out of the unpushed commits, and commit the note of that."""
+    if not project.record.is_held_by_run and leaks.clean_history(project):
+        commit_record(project, "commits cleaned")
 
 
 def push_records(project: Project) -> None:
@@ -89,7 +97,7 @@ def push_records(project: Project) -> None:
     git = project.location.git
     unpushed = (f"refs/heads/{RECORDS_BRANCH}", "--not", f"--remotes={remote}", "--")
     publishes_work = git("rev-list", *unpushed) != git("rev-list", "--first-parent", *unpushed)
-    with _noting_failure(project, RECORDS_BRANCH):
+    with _guarded_push(project, RECORDS_BRANCH):
         if not publishes_work or not git.has_hook("pre-push"):
             push_forward(repo.git, remote, RECORDS_BRANCH)
         elif project.location.is_checked_out:
@@ -100,8 +108,13 @@ def push_records(project: Project) -> None:
 
 
 @contextmanager
-def _noting_failure(project: Project, branch: str) -> Iterator[None]:
+def _guarded_push(project: Project, branch: str) -> Iterator[None]:
+    """Surround every push: refuse one that would publish a secret, and note any failure."""
     try:
+        ref = f"refs/heads/{branch}"
+        # The pull request's branch is made late.
+        if branch == project.location.branch or project.location.git.commit_of(ref):
+            leaks.require_clean_commits(project, ref, unpushed_only=True)
         yield
     except PorchError as error:
         push_failures.note(project, branch, error.message)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from porch import secret_scan
 from porch.engine import events, machine
 from porch.engine.situation import Position
 from porch.errors import PorchError, Refused, Superseded, suggestion
@@ -18,6 +19,7 @@ from porch.protocol.pin import as_in_edition, parse_pin
 from porch.protocol.settings import configured
 from porch.repo.commits import commit_paths
 from porch.repo.git import literal
+from porch.status import masking
 from porch.status.model import Status
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, is_record
 from porch.status.store import Store
@@ -113,6 +115,7 @@ class Record:
                     # A later gate shows what has changed since this one.
                     digest = status.log[-1].digest or ""
                     write_atomic(self._private.shown_tree(digest), seen.content.snapshot)
+            status = masking.masked(status)
             self.store.save(status)
         self.status = status
         return ProjectState(position.protocol, status, seen.content)
@@ -220,8 +223,9 @@ class Record:
         with self.store.lock():
             if self.is_held_by_run:
                 return
+            self.store.mask_notes(self._location.thread)
             status = self.load()
-            message = message or self.message(subject or latest_move(status))
+            message = secret_scan.masked(message or self.message(subject or latest_move(status)))
             commit_paths(self._location.git, [*self.paths(), *also], message)
 
     def message(self, subject: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 
+from porch import secret_scan
 from porch.errors import PorchError
 from porch.files import MAX_BYTES
 from porch.project.workspace import Workspace
@@ -17,6 +18,7 @@ class Task:
         text = io.StringIO(text.lstrip("\ufeff"), newline=None).read()
         if not text.strip():
             raise PorchError("The task is empty.", "Say what is to be done.")
+        text = secret_scan.masked(text)
         self.issue = issue
         self.data = f"{text.strip()}\n".encode(errors="replace")
         """As the record stores it."""
@@ -42,7 +44,7 @@ class Task:
         return words[:MAX_SUBJECT].rsplit(" ", 1)[0] + "…"
 
     def has_words(self, text: str) -> bool:
-        return self.text == text.strip()
+        return self.text == secret_scan.masked(text).strip()
 
 
 def text_digest(text: str) -> str:
@@ -51,7 +53,7 @@ def text_digest(text: str) -> str:
 
 def checked_title(text: str) -> str:
     """Return a title that a person has chosen, as the record holds it."""
-    title = _on_one_line(text)
+    title = _on_one_line(secret_scan.masked(text))
     if not title:
         raise PorchError("The title is empty.", "Say what the project is to be called.")
     if len(title) > MAX_SUBJECT:

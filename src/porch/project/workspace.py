@@ -4,7 +4,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from porch import lazy
+from porch import lazy, secret_scan
 from porch.checks.links import symlinked_files
 from porch.config.layers import load_config
 from porch.errors import PorchError
@@ -93,7 +93,7 @@ class Workspace:
         return PrivateFiles(self.repo.private / "projects" / private_name(id))
 
     def warn(self, text: str) -> None:
-        self.tell(Notice("warning", text))
+        self.tell(Notice("warning", secret_scan.masked(text)))
 
     def warn_once(self, text: str) -> None:
         """Warn of something that a waiting run finds again at each look."""

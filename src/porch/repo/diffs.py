@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from porch import secret_scan
 from porch.repo import plain_git
 from porch.repo.git import Git, is_object_id
 
@@ -96,9 +97,9 @@ def stable_patch(git: Git, old: str, new: str, leaving: Iterable[str]) -> Iterat
 
 
 def readable(git: Git, old: str, new: str, options: list[str], pathspecs: list[str]) -> str:
-    """Return a diff for people to read, in which a rename is shown as one."""
+    """Return a diff for people to read, in which a rename is shown as one and no secret is."""
     output = _diff_tree(git, ["-r", "-M", *options], old, new, pathspecs)
-    return output.decode(errors="replace")
+    return secret_scan.masked(output.decode(errors="replace"))
 
 
 def _diff_tree(git: Git, options: list[str], old: str, new: str, pathspecs: list[str]) -> bytes:

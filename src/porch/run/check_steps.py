@@ -3,14 +3,17 @@
 A failure goes back to the builder if it can mend it, and else blocks the project for a person.
 """
 
+from collections.abc import Sequence
+
 from porch.checks.prepare import ManifestRefused
 from porch.checks.runner import CheckReport
 from porch.delivery import base_branch
 from porch.engine import events
 from porch.errors import first_few
 from porch.files import write_atomic
-from porch.project import checking, content, grading, guard
+from porch.project import checking, content, grading, guard, leaks
 from porch.project.content import ProjectState
+from porch.project.leak_scan import Find
 from porch.project.project import Project
 from porch.project.shell import set_up_worktree
 from porch.run import pre_commit
@@ -24,6 +27,13 @@ MAX_HOOK_FIXES = 2
 _HOOK_REFUSED = (
     "the {} hook refused the work. Mend the work; leave the hook and its settings as they are, "
     "and send BLOCKED if the work is not at fault"
+)
+
+_MAX_LISTED_FINDS = 50
+_LEAK_ADVICE = (
+    "Read a secret from the environment, and make a test's token or large file when the test runs. "
+    "Do not disguise it, and do not repeat it in your reply. Change only the files: porch cleans "
+    "the commits. If it is no secret, or the file is needed, send BLOCKED and say so."
 )
 
 
@@ -86,6 +96,14 @@ class CheckSteps:
             project.say("bad", "The pre-commit hook refused the work.")
             project.say("output", refusal.tail)
             self._fail(state, _HOOK_REFUSED.format("pre-commit"), refusal.tail)
+
+    def hand_back_leaks(self, state: ProjectState, finds: Sequence[Find]) -> None:
+        """Have the builder take secrets or large files out of the work."""
+        project = self._project
+        project.say("bad", f"The work holds {leaks.summary(finds)}.")
+        listing = "\n".join(find.description for find in finds[:_MAX_LISTED_FINDS])
+        reason = leaks.failure_reason(project, finds)
+        self._fail(state, reason, f"{listing}\n{_LEAK_ADVICE}", leaks.noted(finds, "found"))
 
     def hand_back_push(self, state: ProjectState, output: str) -> bool:
         """Give the builder a refusal by `pre-push`, if it names a file of the work. Say whether."""

@@ -1,7 +1,8 @@
 """Commits the builder's work, with the record."""
 
+from porch import secret_scan
 from porch.files import write_atomic
-from porch.project import commits, content, conventions, guard, hooks, worktree
+from porch.project import commits, content, conventions, guard, hooks, leaks, worktree
 from porch.project.commits import Draft
 from porch.project.content import ProjectState
 from porch.project.conventions import Summary
@@ -36,6 +37,10 @@ def try_hooks(project: Project, state: ProjectState) -> bool:
 
 def commit_work(project: Project, state: ProjectState) -> None:
     """Commit all that is in the worktree, which has passed `pre-commit`."""
+    finds = leaks.in_work(project, state)
+    if finds:
+        hint = f"Take it out, or allow it: {leaks.allow_command(project, finds)}"
+        raise CommitRefused(f"The work holds {leaks.summary(finds)}.", hint)
     guard.hold_for_run(project, state)
     guard.undo_tampering(project)  # The record rides in this commit.
     draft = _draft(project, state)
@@ -83,7 +88,8 @@ def _draft(project: Project, state: ProjectState) -> Draft:
     summaries = [usual]
     path = project.private.commit_subject
     if path.exists():
-        words = "".join(filter(str.isprintable, path.read_text("utf-8")))[:_MAX_SUBJECT].strip()
+        said = secret_scan.masked(path.read_text("utf-8"))
+        words = "".join(filter(str.isprintable, said))[:_MAX_SUBJECT].strip()
         if words:
             summaries.insert(0, conventions.parse_summary(words) or usual._replace(subject=words))
     return Draft("commit", summaries, trailers)

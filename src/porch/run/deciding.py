@@ -1,6 +1,6 @@
 """What a person's decisions share: finding the gate that waits, and making its evidence current."""
 
-from porch import process
+from porch import process, secret_scan
 from porch.delivery import publishing
 from porch.engine import events
 from porch.errors import PorchError, Refused, suggestion
@@ -107,6 +107,7 @@ def validated_message(text: str) -> str:
     if len(text) > MAX_MESSAGE:
         message = f"The message is over the limit of {MAX_MESSAGE:,} characters."
         raise PorchError(message, "Shorten it.")
+    text = secret_scan.masked(text)
     # A command line can hold bytes that are not UTF-8.
     return text.strip().replace("\r\n", "\n").encode(errors="replace").decode()
 

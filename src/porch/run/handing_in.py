@@ -5,7 +5,7 @@ from porch.engine import events
 from porch.engine.steps import next_step
 from porch.errors import Refused
 from porch.files import write_atomic
-from porch.project import checking, grading, pushing
+from porch.project import checking, grading, leaks, pushing
 from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -38,6 +38,8 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
     if state.status.ended:
         pushing.commit_and_push(project)
         return
+    if leaks.clean_history(project):
+        state = project.state()
     thread.mark_own_writing(project, state)
     try:
         _advance(project, _go_back_if_stale(project, state), only_to_gate)
@@ -54,6 +56,7 @@ def _advance(project: Project, state: ProjectState, only_to_gate: bool) -> None:
         message = f"The {state.phase.id} phase has no gate."
         raise Refused(message, f"Finish it with `porch done {project.id}`.")
 
+    leaks.require_clean(project, state)
     steps = _Steps(project, state)
     if state.step == "answer":
         steps.take(_answers(project, state), _check(project, state))

@@ -10,7 +10,7 @@ from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
-from porch.project import checking, grading, guard, landing, pushing
+from porch.project import checking, grading, guard, landing, leaks, pushing
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
@@ -103,7 +103,12 @@ class RunLoop:
         needs_hook = needs_commit or isinstance(due, events.Built)
         # If a person moves the project meanwhile, this step is dropped and the next starts there.
         with suppress(Superseded):
-            if needs_hook and pre_commit.is_due(project, state):
+            finds = []
+            if needs_hook or due is Need.CHECKS:
+                finds = leaks.in_work(project, state)
+            if finds:
+                self._checks.hand_back_leaks(state, finds)
+            elif needs_hook and pre_commit.is_due(project, state):
                 with self._blocking_if_refused():
                     self._checks.run_pre_commit(state)
             elif needs_commit and committing.has_work_to_commit(project, state):
@@ -160,6 +165,7 @@ class RunLoop:
                 if state.version != version:
                     return  # A person has moved the project meanwhile.
         agents.work(state)
+        leaks.clean_history(self.project)  # The agent may have made commits of its own.
 
     def _apply(self, state: ProjectState, event: events.Event) -> None:
         project = self.project
@@ -201,6 +207,8 @@ class RunLoop:
             deferred.file_issues(project)
             return
         try:
+            if not project.workspace.repo.push_remote:
+                pushing.clean_history(project)  # Else the push sees to that.
             pushing.commit_and_push(project)
         except CommitRefused:
             # The block says why, and the record is committed once a person has seen to it.

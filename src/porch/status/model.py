@@ -34,6 +34,8 @@ Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
 Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
 ForgeTopic = Literal["ci", "comment", "conflict"]
 Level = Literal["low", "medium", "high"]
+LeakKind = Literal["secret", "large-file"]
+LeakOutcome = Literal["found", "dropped", "pushed", "allowed"]
 ProofOutcome = Literal["passed", "failed", "not loaded", "not measured"]
 
 
@@ -74,6 +76,7 @@ class LogEvent(StrEnum):
     SENT = "sent"
     RESUMED = "resumed"
     SKIPPED = "skipped"
+    ALLOWED = "allowed"
 
     # The pull request
     PULL_REQUEST = "pull-request"
@@ -249,6 +252,18 @@ class Proofs(Entry):
     """The base's tests that have become skipped."""
     coverage: Coverage | None = None
     signature: str | None = None
+
+
+class LeakEntry(Entry):
+    """A secret or a large file that the work has held."""
+
+    kind: LeakKind
+    path: str
+    fingerprint: str
+    description: str
+    outcome: LeakOutcome
+    by: str | None = None
+    """Who allowed it."""
 
 
 class Finding(Entry):
@@ -427,6 +442,7 @@ class Status(Entry):
     checks: dict[str, dict[str, Result]] = {}
     proofs: Proofs | None = None
     reviews: list[Round] = []
+    leaks: list[LeakEntry] = []
     usage: dict[str, Usage] = {}
     log: list[Moment] = []
 
@@ -508,6 +524,11 @@ class Status(Entry):
     def visit(self) -> int:
         """The number of entries into phases, which tells a second stay in one from the first."""
         return sum(moment.event == LogEvent.ENTERED for moment in self.log)
+
+    @property
+    def allowed_leaks(self) -> set[str]:
+        """The fingerprints of the secrets and large files that a person has allowed."""
+        return {entry.fingerprint for entry in self.leaks if entry.outcome == "allowed"}
 
     @property
     def total_usage(self) -> Usage:

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
+from porch import secret_scan
 from porch.errors import PorchError
 from porch.files import MAX_BYTES, joined, write_atomic
 from porch.locks import locked
@@ -99,6 +100,8 @@ class Store:
         self.write(self.status_path, render_status(status, previous, self.root / self.status_path))
 
     def write(self, path: str, data: bytes) -> None:
+        if Path(path).name not in DECIDING_FILES:
+            data = secret_scan.masked_bytes(data)
         if len(data) > MAX_BYTES:
             limit = MAX_BYTES >> 20
             raise PorchError(f"{path} would grow past {limit} MiB.", "Use a shorter text.")
@@ -109,6 +112,15 @@ class Store:
         write_atomic(self._copies / path, data)
         self._put(path, data)
         self._writing.unlink()
+
+    def mask_notes(self, thread: str) -> None:
+        """Mask the secrets in the notes, which a planner writes without porch."""
+        for path in [*self.files(), thread]:
+            if Path(path).name in DECIDING_FILES:
+                continue
+            data = self.read(path) or b""
+            if secret_scan.masked_bytes(data) != data:
+                self.write(path, data)
 
     def remove(self, paths: list[str], reason: str) -> None:
         self.replace_files(dict.fromkeys(paths), reason)

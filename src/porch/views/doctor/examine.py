@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from porch import process
-from porch.architect import secrets, skills
+from porch import process, secret_scan
+from porch.architect import skills
 from porch.config.layers import read_layers
 from porch.config.model import Config
 from porch.errors import PorchError
@@ -54,7 +54,7 @@ def examine(directory: Path) -> list[Diagnosis]:
 def _redacted(finding: Diagnosis) -> Diagnosis:
     """People paste this report into bug reports."""
     return finding._replace(
-        text=secrets.redacted(finding.text), hint=secrets.redacted(finding.hint)
+        text=secret_scan.redacted(finding.text), hint=secret_scan.redacted(finding.hint)
     )
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from porch.architect import secrets
+from porch import secret_scan
 from porch.errors import first_few
 from porch.toolchains.base import Command
 from porch.toolchains.ci import plumbing, workflows
@@ -102,7 +102,7 @@ def _hint(top: Folder, name: str, command: CiCommand, phases: Sequence[str]) -> 
         unknowns = _short(first_few(command.unknowns, 3))
         return f"Fill in {unknowns}, which CI sets, and add to .codev/config.json:\n{settings}"
     # The doctor's report hides what looks like a secret, even a test database's password.
-    if secrets.redacted(settings) != settings:
+    if secret_scan.redacted(settings) != settings:
         return f"Fill in [secret] from the workflow, and add to .codev/config.json:\n{settings}"
     if command.folder and not top.below(command.folder).files:
         lead = "Its folder is not in the repository. Make that first, and add"
