@@ -121,6 +121,8 @@ TARGETS = {
             "tests/audit/test_merges.py",
             "tests/audit/test_pinned.py",
             "tests/audit/test_replay.py",
+            "tests/audit/test_reruns.py",
+            "tests/audit/test_signed_evidence.py",
             "tests/audit/test_verify.py",
         ),
     ),

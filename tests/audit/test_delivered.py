@@ -29,8 +29,8 @@ def delivered(project):
 
 def judged(project):
     """Return the commit that is judged, and the one that brought it into the base."""
-    state, arrival = delivered(project)
-    return state.content.tip, arrival
+    found = delivered(project)
+    return found.state.content.tip, found.arrival
 
 
 def required_tests(project):

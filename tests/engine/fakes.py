@@ -25,6 +25,7 @@ class Files:
     plan_ids: tuple[str, ...] = ("one", "two")
     preapproved: tuple[str, ...] = ()
     requires_signatures: bool = False
+    signs_evidence: bool = False
 
     @property
     def code(self):

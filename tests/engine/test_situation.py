@@ -175,7 +175,7 @@ def test_an_edited_document_can_be_amended_only_while_its_gate_waits(step):
     [
         ("plan:build", {"preapproved"}),
         ("plan:check", set()),
-        ("review:check", {"documents", "is_signed", "tree", "code"}),
+        ("review:check", {"documents", "is_signed", "signs_evidence", "tree", "code"}),
     ],
 )
 def test_only_the_digests_that_matter_are_computed(state, asked):

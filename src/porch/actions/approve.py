@@ -148,8 +148,11 @@ def _sign(project: Project, state: ProjectState, digest: str, key: Path | None) 
     statement = signatures.statement(project.id, state.gate_name, digest)
     signature = signatures.sign(project.workspace.repo, key, statement)
     if signers is not None and not signatures.signer(signers, signature, statement):
+        hint = "Use one that is."
+        if state.content.signs_evidence:
+            hint += " A key that signs evidence does not count for approvals."
         raise Refused(
             f"That key is not listed in {signatures.SIGNERS_FILE} on {project.location.base}.",
-            "Use one that is.",
+            hint,
         )
     return signature

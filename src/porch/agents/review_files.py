@@ -33,6 +33,13 @@ def read_saved(project: Project, state: ProjectState) -> SavedReviews:
         for path in project.record.store.files()
         if path.startswith(prefix) and path.endswith(".txt")
     ]
+    # Code in the sandbox can write these files, and must not get a review signed that way.
+    if paths and project.workspace.sandbox and state.content.signs_evidence:
+        project.workspace.warn_once(
+            "Saved reviews do not count, since reviews are signed and there is a sandbox. "
+            f"Run `porch consult {project.id}`."
+        )
+        paths = []
     expected = reviewers.names or reviewers.preferred
     missing = [name for name in expected if f"{directory}/{review_file(state, name)}" not in paths]
     if missing or (not expected and len(paths) < reviewers.quorum):

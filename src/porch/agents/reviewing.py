@@ -11,7 +11,7 @@ from porch.engine import events
 from porch.errors import PorchError, Superseded, first_few
 from porch.harness import registry
 from porch.harness.base import Agent
-from porch.project import content, guard
+from porch.project import content, guard, signing
 from porch.project.content import ProjectState
 from porch.project.grading import Grading
 from porch.project.project import Project
@@ -33,6 +33,7 @@ class _Consultation(NamedTuple):
 
 def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Round:
     """Hold the round that is due, and record it with the reviewers' replies; or park."""
+    signing.require_key(state.content)
     consultation = _consult(project, state, choice)
     if consultation.parking:
         # The replies stay in their folders, so the reviewers who gave one are not asked again.

@@ -14,7 +14,7 @@ def verify(
 ) -> None:
     """Work that `was_rewritten` was squashed or rebased, so the checked tree may be gone."""
     status = state.status
-    final = {due.key: due for due in _final_checks(state, completed)}
+    final = {due.key: due for due in final_checks(state, completed)}
     every = {}
     for phase in completed:
         for name, check in phase.checks.items():
@@ -28,7 +28,8 @@ def verify(
         result = status.checks.get(due.phase.id, {}).get(due.name)
         if result is None:
             # A pre-approved phase is passed over, with its checks. Codev records none at all.
-            if status.has_full_log and (is_final or due.phase.id not in preapproved):
+            is_expected = status.has_full_log and (is_final or due.phase.id not in preapproved)
+            if is_expected or _must_be_signed(state, due, is_final):
                 report.gaps.append(f"{label} never ran")
             continue
         fault = _fault(state, due, result, is_final)
@@ -40,7 +41,7 @@ def verify(
             _note_weakness(state, due, result, label, report)
 
 
-def _final_checks(state: ProjectState, completed: list[Phase]) -> list[DueCheck]:
+def final_checks(state: ProjectState, completed: list[Phase]) -> list[DueCheck]:
     """Return the checks whose results must be about the audited content itself."""
     for phase in completed:
         if state.protocol.delivers(phase):
@@ -49,6 +50,15 @@ def _final_checks(state: ProjectState, completed: list[Phase]) -> list[DueCheck]
     if state.step in ("gate", "approved"):
         return state.due_checks
     return []
+
+
+def _must_be_signed(state: ProjectState, due: DueCheck, is_final: bool) -> bool:
+    """The log is not signed, so where results are, it cannot excuse a missing one."""
+    if not state.content.signs_evidence:
+        return False
+    if is_final:
+        return True
+    return state.status.has_full_log and due.phase.id not in state.content.preapproved
 
 
 def _fault(state: ProjectState, due: DueCheck, result: Result, is_final: bool) -> str | None:

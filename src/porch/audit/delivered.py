@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from porch.config.layers import CONFIG_FILE, parse_shared_config
 from porch.engine.position import Position
+from porch.evidence import signers
+from porch.evidence.signatures import SIGNERS_FILE
 from porch.project import archived, content, landing
 from porch.project.arrival import Fate, own_tip_of
 from porch.project.content import ProjectState
@@ -25,6 +27,8 @@ class Delivered(NamedTuple):
     """Under the settings of the base, and never under those of the branch."""
     arrival: str | None
     """The commit of the base that brought the work in, if one has."""
+    settings_from: str
+    """The commit or ref of the base whose settings apply."""
 
 
 class _Candidate(NamedTuple):
@@ -157,4 +161,24 @@ def _measure(
     state = content.state_at(project.location, Position(protocol, status), candidate.commit)
     if candidate.fork:
         state.content.fork = candidate.fork
-    return Delivered(state, candidate.arrival)
+    if candidate.commit:
+        state.content.evidence_signers = _evidence_signers_then(history, state, candidate)
+    return Delivered(state, candidate.arrival, candidate.settings_from)
+
+
+def _evidence_signers_then(
+    history: History, state: ProjectState, candidate: _Candidate
+) -> bytes | None:
+    """Return the evidence keys for work that has landed. One listed since asks nothing of it."""
+    commit = candidate.settings_from
+    if candidate.arrival is None and not state.status.pull_branch:
+        commit = str(candidate.commit)  # The work was done on the base itself.
+    elif candidate.commit == candidate.arrival:
+        # After a rebase or a fast-forward, the commit before the last is the branch's own.
+        commit = state.content.fork
+    file = history.read_file(commit, SIGNERS_FILE) or b""
+    listed_then = signers.for_evidence(signers.normalized(file))
+    if listed_then is None:
+        return None
+    # A phase that follows the merge may be signed with a newer key.
+    return listed_then + (state.content.evidence_signers or b"")

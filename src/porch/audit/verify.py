@@ -3,7 +3,7 @@
 It needs only a clone, and changes nothing. Settings, signers and protocols come from the base.
 """
 
-from porch.audit import aside, checks, gates, merges, pinned, replay
+from porch.audit import aside, checks, gates, merges, pinned, replay, reruns, signed
 from porch.audit.delivered import find_delivered
 from porch.audit.report import AuditReport
 from porch.engine.position import Position
@@ -19,8 +19,13 @@ from porch.repo.history import History
 from porch.status.model import LogEvent
 
 
-def audit(project: Project, base: str | None = None, *, partial: bool = False) -> AuditReport:
-    """With `partial`, a project that is still under way has no gap for that alone."""
+def audit(
+    project: Project, base: str | None = None, *, partial: bool = False, rerun: bool = False
+) -> AuditReport:
+    """With `partial`, a project that is still under way has no gap for that alone.
+
+    Only with `rerun` is any of the repository's code run.
+    """
     location = project.location
     position = project.record.position()
     status = position.status
@@ -30,7 +35,8 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
     _require_history(project, trusted)
     _verify_origin(report)
     with History(location.git.root) as history:
-        state, arrival = find_delivered(project, history, status, trusted)
+        delivered = find_delivered(project, history, status, trusted)
+        state, arrival = delivered.state, delivered.arrival
         has_grown = arrival and landing.has_later_changes(project, project.state())
         if has_grown and not location.on_base:
             report.gaps.append("this branch has changes that came after the project was merged")
@@ -46,9 +52,12 @@ def audit(project: Project, base: str | None = None, *, partial: bool = False) -
         aside.verify(project, state, report, is_done=is_done)
     was_rewritten = state.content.tip == arrival
     checks.verify(state, completed, report, was_rewritten=was_rewritten)
+    signed.verify(state, completed, report)
     _verify_ending(project, state, completed, report, partial)
     _verify_landing(project, position, report)
     _add_notes(report)
+    if rerun:
+        reruns.verify(project, delivered, completed, trusted, report)
     return report
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
-from porch.status.model import Gate, PlanPhase
+from porch.status.model import Gate, PlanPhase, Proofs, Result, Round
 
 
 class Content(Protocol):
@@ -38,3 +38,16 @@ class Content(Protocol):
 
     def is_signed(self, name: str, gate: Gate) -> bool:
         """Whether the approval has a valid signature, or the repository requires none."""
+
+    @property
+    def signs_evidence(self) -> bool:
+        """Whether results, proofs and reviews count only if they are signed."""
+
+    def is_result_signed(self, phase: str, check: str, result: Result) -> bool:
+        """Whether an evidence key has signed this as the result of that check."""
+
+    def are_proofs_signed(self, proofs: Proofs) -> bool:
+        """Whether an evidence key has signed these proofs."""
+
+    def is_review_signed(self, review: Round, earlier: Sequence[Round]) -> bool:
+        """Whether an evidence key has signed this round, as the one after the `earlier` ones."""

@@ -81,6 +81,9 @@ class Move(RecordChange):
             self.status.checks.setdefault(phase_id, {})[name] = result
         if event.proofs:
             self.status.proofs = event.proofs
+        if self.status.proofs == self.before.status.proofs:
+            # Those that lack a signature count for nothing, and would stay as a gap in the audit.
+            self.status.proofs = self.before.proofs
 
     def on_failed(self, event: events.Failed) -> None:
         status = self.status

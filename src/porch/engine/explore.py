@@ -10,7 +10,17 @@ from porch.engine.situation import Situation
 from porch.engine.steps import Need, event_for_signal, next_step
 from porch.errors import PorchError, Refused
 from porch.protocol.model import FINISHED, Protocol
-from porch.status.model import Finding, Gate, LogEvent, Opinion, PlanPhase, Result, Round, Status
+from porch.status.model import (
+    Finding,
+    Gate,
+    LogEvent,
+    Opinion,
+    PlanPhase,
+    Proofs,
+    Result,
+    Round,
+    Status,
+)
 
 MAX_STATES = 20_000
 
@@ -34,12 +44,22 @@ class _SteadyContent:
     code = _ANY
     change = _ANY
     preapproved = ()
+    signs_evidence = False
 
     def __init__(self, protocol: Protocol) -> None:
         self.documents = dict.fromkeys(protocol.ids, _ANY)
         self.plan = [PlanPhase(id="first"), PlanPhase(id="last")]
 
     def is_signed(self, name: str, gate: Gate) -> bool:
+        return True
+
+    def is_result_signed(self, phase: str, check: str, result: Result) -> bool:
+        return True
+
+    def are_proofs_signed(self, proofs: Proofs) -> bool:
+        return True
+
+    def is_review_signed(self, review: Round, earlier: Sequence[Round]) -> bool:
         return True
 
 

@@ -8,7 +8,7 @@ from porch.engine.approvals import Flaw
 from porch.engine.content import Content
 from porch.engine.position import DueCheck, Position, review_gate_name
 from porch.protocol.model import Phase
-from porch.status.model import LogEvent, Result
+from porch.status.model import LogEvent, Proofs, Result, Round
 
 __all__ = ["Content", "DueCheck", "Position", "Situation", "StaleEvidence"]
 
@@ -19,6 +19,7 @@ _REASONS = {
     Flaw.UNSIGNED: "the approval of {gate} has no valid signature",
     Flaw.CONTENT_CHANGED: "the content changed after {gate} was approved",
 }
+_UNSIGNED_REVIEW = "the review of {phase} has no valid signature"
 
 
 class StaleEvidence(NamedTuple):
@@ -53,7 +54,45 @@ class Situation(Position):
             return None
         if result.digest != due.digest(self.content):
             return None
+        if self._has_unsigned_result(due):
+            return None
         return result
+
+    @property
+    def proofs(self) -> Proofs | None:
+        """The record's proofs, unless they lack a signature that they need."""
+        proofs = self.status.proofs
+        if proofs and self.content.signs_evidence and not self.content.are_proofs_signed(proofs):
+            return None
+        return proofs
+
+    @property
+    def due_checks(self) -> list[DueCheck]:
+        """The position's checks, and those of passed phases that must run again to be signed."""
+        checks = super().due_checks
+        keys = {due.key for due in checks}
+        for phase in self.passed_phases:
+            for name, check in phase.checks.items():
+                due = DueCheck(phase, name, check)
+                if due.key not in keys and self._has_unsigned_result(due):
+                    checks.append(due)
+        return checks
+
+    def last_round_of(self, phase: Phase) -> Round | None:
+        """Return a phase's latest review, even if it is void."""
+        for review_round in reversed(self.status.reviews):
+            if review_round.phase == phase.id:
+                return review_round
+        return None
+
+    def needs_signed_review(self, phase: Phase) -> bool:
+        """Whether a phase is complete only with a review that an evidence key has signed."""
+        if not phase.review or not self.content.signs_evidence:
+            return False
+        if self.last_round_of(phase) or self.protocol.delivers(phase):
+            return True
+        # Codev keeps no rounds, and a pre-approved phase has none.
+        return self.status.has_full_log and phase.id not in self.content.preapproved
 
     @property
     def unproven_checks(self) -> list[DueCheck]:
@@ -77,6 +116,8 @@ class Situation(Position):
         """Whether this content has had the review that the phase asks for, if it asks for one."""
         if not self.phase.review:
             return True
+        if self._lacks_signed_review(self.phase):
+            return False
         review_round = self.review_round
         if review_round is None:
             # Codev keeps no rounds, and asks a gate only after its own review.
@@ -132,7 +173,25 @@ class Situation(Position):
                 return moment.digest or "merged"
         return "merged"
 
+    def _has_unsigned_result(self, due: DueCheck) -> bool:
+        result = self.status.checks.get(due.phase.id, {}).get(due.name)
+        if result is None or not self.content.signs_evidence:
+            return False
+        return not self.content.is_result_signed(due.phase.id, due.name, result)
+
+    def _lacks_signed_review(self, phase: Phase) -> bool:
+        if not self.needs_signed_review(phase):
+            return False
+        reviews = self.status.reviews
+        for index, review_round in reversed(list(enumerate(reviews))):
+            if review_round.phase == phase.id:
+                is_signed = self.content.is_review_signed(review_round, reviews[:index])
+                return review_round.void or not is_signed
+        return True
+
     def _why_passed_phase_is_stale(self, phase: Phase) -> str | None:
+        if not self.past_merge and self._lacks_signed_review(phase):
+            return _UNSIGNED_REVIEW.format(phase=phase.id)
         gate_name = phase.gate or review_gate_name(phase.id)
         # Most reviews need no person. And Codev may have come this way before the phase had a gate.
         is_required = phase.gate is not None and self.status.has_full_log
@@ -144,6 +203,9 @@ class Situation(Position):
 
     def _why_this_phase_is_stale(self) -> str | None:
         step = self.step
+        is_past_review = self.status.finished or step in ("ready", "gate", "approved")
+        if is_past_review and self._lacks_signed_review(self.phase):
+            return _UNSIGNED_REVIEW.format(phase=self.phase.id)
         finished_at_gate = self.status.finished and self.needs_gate
         if step == "approved" or finished_at_gate:
             return self._why_approval_fails(self.phase, self.gate_name, must_match=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch.errors import PorchError
-from porch.evidence import documents, plan, signatures
+from porch.evidence import documents, plan, signatures, signers, statements
 from porch.evidence.documents import usual_paths
 from porch.protocol.model import Phase, Protocol
 from porch.repo import diffs, shallow, snapshot
@@ -15,7 +15,7 @@ from porch.repo.bases import fork_point
 from porch.repo.diffs import Changed, Entry
 from porch.repo.git import Git, is_object_id, literal
 from porch.repo.repository import Repository
-from porch.status.model import Gate, PlanPhase, Status
+from porch.status.model import Gate, PlanPhase, Proofs, Result, Round, Status
 from porch.status.names import STATUS_FILE, is_record
 
 
@@ -286,9 +286,42 @@ class ContentDigests:
     # Signatures
 
     @cached_property
-    def signers(self) -> bytes | None:
-        """The base branch's list of allowed signers, or None if approvals need no signature."""
+    def allowed_signers(self) -> bytes | None:
+        """The base branch's whole list of allowed signers, or None if it has none."""
         return signatures.allowed_signers(self.repo.git, self._base_branches, self.base)
+
+    @cached_property
+    def signers(self) -> bytes | None:
+        """The lines of that list whose keys may approve, or None if approvals need no signature."""
+        return signers.for_approvals(self.allowed_signers, self.evidence_signers)
+
+    @cached_property
+    def evidence_signers(self) -> bytes | None:
+        """The lines whose keys sign results, proofs and reviews, or None if those need none."""
+        return signers.for_evidence(self.allowed_signers)
+
+    @property
+    def signs_evidence(self) -> bool:
+        return self.evidence_signers is not None
+
+    def evidence_signer(self, signature: str | None, statement: bytes) -> str | None:
+        """Return which of the evidence keys made this signature, or None if none did."""
+        if self.evidence_signers is None or not signature:
+            return None
+        namespace = signers.EVIDENCE_NAMESPACE
+        return signatures.signer(self.evidence_signers, signature, statement, namespace)
+
+    def is_result_signed(self, phase: str, check: str, result: Result) -> bool:
+        statement = statements.of_result(self.status.id, phase, check, result)
+        return self.evidence_signer(result.signature, statement) is not None
+
+    def are_proofs_signed(self, proofs: Proofs) -> bool:
+        statement = statements.of_proofs(self.status.id, proofs)
+        return self.evidence_signer(proofs.signature, statement) is not None
+
+    def is_review_signed(self, review: Round, earlier: Sequence[Round]) -> bool:
+        statement = statements.of_review(self.status.id, review, earlier)
+        return self.evidence_signer(review.signature, statement) is not None
 
     def is_signed(self, name: str, gate: Gate) -> bool:
         """Say whether a gate's approval has the signature that it needs, if it needs one."""

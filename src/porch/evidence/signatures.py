@@ -1,4 +1,4 @@
-"""Signs approvals with SSH keys, and checks them, through `ssh-keygen -Y`."""
+"""Signs with SSH keys, and checks signatures, through `ssh-keygen -Y`."""
 
 import tempfile
 from functools import lru_cache
@@ -6,13 +6,13 @@ from pathlib import Path
 
 from porch import process
 from porch.errors import Refused
+from porch.evidence.signers import APPROVAL_NAMESPACE, normalized
 from porch.repo.bases import BaseBranches
 from porch.repo.git import Git
 from porch.repo.repository import Repository
 from porch.status.names import canonical
 
 SIGNERS_FILE = ".codev/allowed_signers"
-NAMESPACE = "porch-approval"
 
 
 def statement(project: str, gate: str, digest: str) -> bytes:
@@ -30,8 +30,7 @@ def allowed_signers(git: Git, branches: BaseBranches, base: str | None) -> bytes
             continue
         commit = _commit_with_signers(git, branches, name)
         if commit:
-            content = git.raw("cat-file", "blob", f"{commit}:{SIGNERS_FILE}")
-            return content.removeprefix("\ufeff".encode()).replace(b"\r\n", b"\n")
+            return normalized(git.raw("cat-file", "blob", f"{commit}:{SIGNERS_FILE}"))
     return None
 
 
@@ -48,48 +47,63 @@ def _commit_with_signers(git: Git, branches: BaseBranches, name: str) -> str | N
 
 
 def sign(repo: Repository, key: Path | None, message: bytes) -> str:
-    """Return a signature made with the key in this file, or else with git's SSH signing key."""
+    """Sign an approval with the key in this file, or else with git's SSH signing key."""
+    chosen = key or git_signing_key(repo)
+    if chosen is None:
+        raise Refused(
+            f"Approvals here must be signed, because the base branch has {SIGNERS_FILE}.",
+            "Pass --key FILE, or set git's user.signingKey with gpg.format ssh.",
+        )
+    return sign_with(chosen, message, APPROVAL_NAMESPACE)
+
+
+def sign_with(key: Path | str, message: bytes, namespace: str, *, unattended: bool = False) -> str:
+    """Sign with a key's file, or with the text of a public key whose private half an agent holds.
+
+    When `unattended`, a key that needs a passphrase fails, and no one is asked.
+    """
+    env = None
+    if unattended:
+        env = process.environment(SSH_ASKPASS="false", SSH_ASKPASS_REQUIRE="force")
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
-        if not key:
-            key = _git_signing_key(repo, Path(folder))
+        key_file = key
+        if isinstance(key, str):
+            key_file = Path(folder, "key.pub")
+            key_file.write_text(f"{key}\n")
         # With the message on stdin, ssh-keygen would not ask for a passphrase at the terminal.
         message_file = Path(folder, "message")
         message_file.write_bytes(message)
-        command = ["ssh-keygen", "-q", "-Y", "sign", "-f", str(key), "-n", NAMESPACE]
-        done = process.run([*command, str(message_file)])
+        command = ["ssh-keygen", "-q", "-Y", "sign", "-f", str(key_file), "-n", namespace]
+        done = process.run([*command, str(message_file)], env=env)
         if done.returncode:
             reason = done.stderr.decode(errors="replace").strip()
             raise Refused(f"Cannot sign with {key}: {reason}")
         return Path(folder, "message.sig").read_text("utf-8")
 
 
-def _git_signing_key(repo: Repository, scratch: Path) -> Path:
-    """Return the file of the SSH key that git signs with."""
+def git_signing_key(repo: Repository) -> Path | str | None:
+    """Return the SSH key that git signs with, as a file or as a public key's text."""
     setting = repo.settings.get("user.signingkey")
     if not setting or repo.settings.get("gpg.format") != "ssh":
-        raise Refused(
-            f"Approvals here must be signed, because the base branch has {SIGNERS_FILE}.",
-            "Pass --key FILE, or set git's user.signingKey with gpg.format ssh.",
-        )
-    # The setting may be a public key itself, whose private half the SSH agent holds.
+        return None
     if setting.startswith(("key::", "ssh-")):
-        file = scratch / "key.pub"
-        file.write_text(setting.removeprefix("key::") + "\n")
-        return file
+        return setting.removeprefix("key::")
     return repo.main / Path(setting).expanduser()
 
 
-@lru_cache(maxsize=64)
-def signer(signers: bytes, signature: str, message: bytes) -> str | None:
+@lru_cache(maxsize=512)
+def signer(
+    signers: bytes, signature: str, message: bytes, namespace: str = APPROVAL_NAMESPACE
+) -> str | None:
     """Return who on the list of `signers` signed this message, or None if no one on it did."""
     with tempfile.TemporaryDirectory(prefix="porch-") as folder:
         Path(folder, "signers").write_bytes(signers)
-        Path(folder, "signature").write_text(signature)
+        Path(folder, "signature").write_text(signature, "utf-8", errors="replace")
         files = ["-f", f"{folder}/signers", "-s", f"{folder}/signature"]
         # This only looks up whose key the signature names. It verifies nothing.
         found = process.run(["ssh-keygen", "-Y", "find-principals", *files])
         for name in found.stdout.decode(errors="replace").splitlines():
-            verify = ["ssh-keygen", "-Y", "verify", *files, "-I", name, "-n", NAMESPACE]
+            verify = ["ssh-keygen", "-Y", "verify", *files, "-I", name, "-n", namespace]
             if process.run(verify, stdin=message).returncode == 0:
                 return name
     return None

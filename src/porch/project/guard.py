@@ -15,6 +15,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from porch import process
 from porch.engine import events
 from porch.errors import Refused
+from porch.evidence.signing_key import KEY_VARIABLE
 from porch.locks import locked
 from porch.project import outside, run_lock, tampering
 from porch.project.content import ProjectState
@@ -38,7 +39,8 @@ class Guarded:
         # By the mark, porch knows a command that a hook gives for an agent's.
         with process.marked(self.project.private.processes) as mark:
             try:
-                yield git.with_hooks().with_env(PORCH_ROLE="check", **{mark: "1"})
+                variables = {"PORCH_ROLE": "check", KEY_VARIABLE: "", mark: "1"}
+                yield git.with_hooks().with_env(**variables)
             finally:
                 # What a hook leaves running could edit the record once the guard is down.
                 process.end_tree(mark)
@@ -66,6 +68,20 @@ def raised(
                 undo_tampering(project)
     finally:
         _leave(project, notes_too=not for_long)
+
+
+@contextmanager
+def raised_for_scratch(project: Project, state: ProjectState) -> Iterator[Guarded]:
+    """Like `raised`, for code that runs in a scratch worktree, of a project in any state.
+
+    A project that no checkout has is only in commits, and so has no files of a record to guard.
+    """
+    if project.location.is_checked_out:
+        with raised(project, project.state()) as guarded:
+            yield guarded
+    else:
+        process.end_orphans(project.private.processes)
+        yield Guarded(project, state)
 
 
 def hold_for_run(project: Project, state: ProjectState) -> None:

@@ -10,7 +10,7 @@ from porch.engine import events, machine
 from porch.engine.situation import Position
 from porch.errors import PorchError, Refused, Superseded, suggestion
 from porch.files import decode, write_atomic
-from porch.project import content, conventions
+from porch.project import content, conventions, signing
 from porch.project.content import ProjectState
 from porch.project.location import Location, NoWorktree
 from porch.project.workspace import Workspace
@@ -110,7 +110,8 @@ class Record:
                 message = f"Project {status.id} was moved by another command."
                 raise Superseded(message, "Look at `porch status`.")
             for event in happened:
-                status = machine.apply(position.protocol, status, event, seen.content, timestamp())
+                signed = signing.signed(event, status, seen.content)
+                status = machine.apply(position.protocol, status, signed, seen.content, timestamp())
                 if isinstance(event, events.Asked | events.Amended):
                     # A later gate shows what has changed since this one.
                     digest = status.log[-1].digest or ""
@@ -122,7 +123,8 @@ class Record:
 
     def preview(self, state: ProjectState, event: events.Event) -> ProjectState:
         """Return the state that an event would lead to, and write nothing."""
-        status = machine.apply(state.protocol, state.status, event, state.content, timestamp())
+        signed = signing.signed(event, state.status, state.content)
+        status = machine.apply(state.protocol, state.status, signed, state.content, timestamp())
         return ProjectState(state.protocol, status, state.content)
 
     def paths(self) -> list[str]:

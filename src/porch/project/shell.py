@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 
 from porch.checks import crossing, hook_files, hook_warnings, set_up_note
 from porch.checks.prepare import Listener, ManifestRefused, is_prepared, prepare
@@ -18,7 +19,8 @@ from porch.repo.discard import Files, Restore, Submodules, discard
 from porch.status.names import is_record
 
 
-def shell_for(guarded: Guarded) -> Shell:
+def shell_for(guarded: Guarded, root: Path | None = None) -> Shell:
+    """Return a shell in the project's checkout, or in the scratch worktree `root`."""
     project = guarded.project
     variables = {
         "PROJECT_ID": project.id,
@@ -26,7 +28,7 @@ def shell_for(guarded: Guarded) -> Shell:
         "PORCH_PROJECT_ID": project.id,
     }
     return Shell(
-        project.location.root,
+        root or project.location.root,
         project.workspace.repo.main,
         project.private.processes,
         variables,

@@ -10,7 +10,7 @@ from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
-from porch.project import checking, grading, guard, landing, leaks, pushing
+from porch.project import checking, grading, guard, landing, leaks, pushing, signing
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
@@ -94,6 +94,8 @@ class RunLoop:
         is_turn = due is Need.WORK and self._agents is not None
         if due not in (Need.NOTHING, Need.MERGE):
             self._require_own_checkout(state)
+        if is_turn or due is Need.CHECKS:
+            signing.require_key(state.content)
         no_progress = self._limit.count_step(state, is_turn=is_turn)
         if no_progress:
             project.record.apply(events.Blocked(no_progress))

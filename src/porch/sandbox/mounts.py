@@ -24,6 +24,17 @@ def granted_paths(main: Path, setting: SandboxSetting) -> list[Path]:
     return paths
 
 
+def refuse_to_show(key_files: list[Path], shown: list[Path]) -> None:
+    """Raise if the key that signs evidence is one of the paths that are shown, or lies in one."""
+    for key_file in key_files:
+        for path in shown:
+            if key_file.is_relative_to(path.resolve()):
+                raise PorchError(
+                    f"The sandbox would show {key_file}, the key that signs evidence, in {path}.",
+                    "Move the key out of there, such as to ~/.ssh.",
+                )
+
+
 def files_named_by(agent: Agent) -> list[Path]:
     """The files that the agent's command, or an MCP server's, names by an absolute path."""
     words = list(agent.command)

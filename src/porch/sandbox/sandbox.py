@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from porch.config.model import SandboxSetting
+from porch.evidence import signing_key
 from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
 from porch.repo import marks
@@ -52,6 +53,8 @@ class Sandbox:
     """Gives the main checkout's files that worktrees link to."""
     worktrees: Callable[[], list[Path]] = list
     """Gives the projects' worktrees."""
+    key_files: Callable[[], list[Path]] = list
+    """Gives the files of the key that signs evidence."""
 
     @property
     def provider(self) -> Provider:
@@ -61,7 +64,8 @@ class Sandbox:
         """Raise unless a check can be started, and the paths in the settings exist."""
         self.provider.require()
         self._layers()
-        mounts.granted_paths(self.main, self.setting)
+        granted = mounts.granted_paths(self.main, self.setting)
+        mounts.refuse_to_show(self.key_files(), granted)
 
     def inside(self, root: Path) -> Path:
         """The path at which a checkout appears in the sandbox."""
@@ -172,13 +176,17 @@ class Sandbox:
             hidden.append(self.common)
         worktrees = self.worktrees()
         hidden += [root for root in worktrees if not root.is_relative_to(self.main)]
+        shown = self._mounts(request, footprint, scratch)
+        key_files = self.key_files()
+        mounts.refuse_to_show(key_files, [mount.source for mount in shown if mount.source])
+        hidden += key_files
 
         return SandboxSpec(
             scratch=scratch,
             argv=request.argv,
             cwd=root_inside / request.cwd,
             agent=request.agent,
-            mounts=self._mounts(request, footprint, scratch),
+            mounts=shown,
             hidden=hidden,
             worktrees=worktrees,
             path=variables.added_to_path(request, root_inside),
@@ -254,7 +262,9 @@ def open_sandbox(
     """
     host_git.restrict_git(repo)
     running.sweep()
-    return Sandbox(setting, repo.main, repo.common, linked, partial(_worktrees_of_projects, repo))
+    worktrees = partial(_worktrees_of_projects, repo)
+    key_files = partial(signing_key.private_files, repo)
+    return Sandbox(setting, repo.main, repo.common, linked, worktrees, key_files)
 
 
 def _worktrees_of_projects(repo: Repository) -> list[Path]:

@@ -17,10 +17,16 @@ def audit_project(workspace: Workspace, id: str, base: str | None = None) -> Aud
 
 
 def audit_projects(
-    workspace: Workspace, id: str | None, base: str | None = None, *, partial: bool = False
+    workspace: Workspace,
+    id: str | None,
+    base: str | None = None,
+    *,
+    partial: bool = False,
+    rerun: bool = False,
 ) -> list[AuditReport]:
     """Audit one project; or, with no id, each one whose record the current branch changes."""
-    return [audit(project, base, partial=partial) for project in _projects(workspace, id, base)]
+    projects = _projects(workspace, id, base)
+    return [audit(project, base, partial=partial, rerun=rerun) for project in projects]
 
 
 def _projects(workspace: Workspace, id: str | None, base: str | None) -> list[Project]:

@@ -18,10 +18,14 @@ from porch.views.wording import heading, timeline_line
 @click.option(
     "--partial", is_flag=True, help="Do not count it as a gap that the project is still under way."
 )
+@click.option(
+    "--rerun", is_flag=True, help="Also run the checks again on the audited content, and compare."
+)
 @json_flag
-def command(id: str | None, base: str | None, partial: bool, as_json: bool) -> int:
+def command(id: str | None, base: str | None, partial: bool, rerun: bool, as_json: bool) -> int:
     """Verify a record against the content. Exits 1 on a gap."""
-    reports = audit_projects(open_workspace(json=as_json), id, base, partial=partial)
+    workspace = open_workspace(json=as_json)
+    reports = audit_projects(workspace, id, base, partial=partial, rerun=rerun)
     ok = not any(report.gaps for report in reports)
     if as_json:
         print_json({"ok": ok, "projects": [report.as_json() for report in reports]})
@@ -39,6 +43,11 @@ def _print_report(report: AuditReport) -> None:
     say()
     for gate, kind in report.approvals.items():
         say(f"{gate}: {kind}")
+    if report.evidence_signers:
+        say(f"evidence: signed by {', '.join(report.evidence_signers)}")
+    for rerun in report.reruns:
+        if rerun.result:
+            say(f"{rerun.check}, run again: {rerun.result.outcome}")
     for note in report.notes:
         say(f"note: {note}", "yellow")
     for gap in report.gaps:

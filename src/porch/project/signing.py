@@ -1,0 +1,46 @@
+"""Signs the evidence in an event on its way into the record, where the base branch asks for that.
+
+`Record` calls this for every event, in porch's own process and so outside any sandbox.
+"""
+
+from typing import TypeVar
+
+from porch.engine import events
+from porch.evidence import signing_key, statements
+from porch.evidence.digests import ContentDigests
+from porch.status.model import Proofs, Result, Round, Status
+
+_Entry = TypeVar("_Entry", Result, Proofs, Round)
+
+
+def signed(event: events.Event, status: Status, content: ContentDigests) -> events.Event:
+    """Return the event with its entries signed. `status` is the record that it will change."""
+    if isinstance(event, events.Reviewed):
+        statement = statements.of_review(status.id, event.round, status.reviews)
+        return events.Reviewed(_with_signature(content, event.round, statement), event.usage)
+    if not isinstance(event, events.Checked):
+        return event
+
+    results = {}
+    for (phase, name), result in event.results.items():
+        statement = statements.of_result(status.id, phase, name, result)
+        results[phase, name] = _with_signature(content, result, statement)
+    proofs = event.proofs
+    # Proofs that were only read from the record may be anyone's writing.
+    if proofs and proofs != status.proofs:
+        proofs = _with_signature(content, proofs, statements.of_proofs(status.id, proofs))
+    return events.Checked(results, proofs)
+
+
+def require_key(content: ContentDigests) -> None:
+    """Raise unless porch can sign the evidence of the work that is about to be done."""
+    signing_key.require(content.repo, content.evidence_signers)
+
+
+def _with_signature(content: ContentDigests, entry: _Entry, statement: bytes) -> _Entry:
+    listed = content.evidence_signers
+    # A result that is reused from the record has its signature already.
+    if listed is None or content.evidence_signer(entry.signature, statement):
+        return entry
+    signature = signing_key.sign(content.repo, listed, statement)
+    return entry.model_copy(update={"signature": signature})
