@@ -12,14 +12,6 @@ from porch.project.project import Project
 from porch.status.model import FORGE_CHANNEL, LogEvent, Status
 
 
-def open_pull(project: Project) -> PullRequest | None:
-    """Return the project's pull request, if it is open on a hosted forge."""
-    pull = project.workspace.forge.find(str(project.location.pull_branch))
-    if pull is None or pull.state != "open" or pull.number is None:
-        return None
-    return pull
-
-
 def news_for_builder(
     project: Project, state: ProjectState, pull: PullRequest | None, comments: list[Comment]
 ) -> list[ForgeNews]:

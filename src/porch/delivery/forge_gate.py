@@ -7,24 +7,25 @@ decision to content, and this machine's clock plays no part.
 
 from contextlib import suppress
 from datetime import UTC
+from functools import cached_property
 from typing import NamedTuple
 
 from porch.delivery import followup
 from porch.engine import events
-from porch.errors import PorchError, Refused
+from porch.errors import PorchError
 from porch.evidence import signatures
 from porch.forge import remarks
 from porch.forge.base import Comment, PullRequest
 from porch.project import aside, content
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import FORGE_CHANNEL
-
-MAX_TEXT = 50_000
+from porch.project.pulls import open_pull
+from porch.status.model import FORGE_CHANNEL, MAX_MESSAGE, Gate
 
 _HOW_TO_REJECT = "To send it back, request changes, or comment `/porch reject` and what you want."
 _HOW_TO_APPROVE = "To approve it, give an approving review, or comment `/porch approve`."
 _BEFORE_MERGING = "Merge only once porch has answered, or its record will lack the approval."
+_UNKNOWN_COMMAND = "write `/porch approve`, or `/porch reject` and what you want"
 _NEEDS_SIGNATURE = (
     f"{signatures.SIGNERS_FILE} requires signed approvals, and the forge cannot sign one. "
     "Use `porch approve`"
@@ -35,6 +36,14 @@ class _Vote(NamedTuple):
     comment: Comment
     approves: bool
     text: str
+
+
+class _Count(NamedTuple):
+    votes: list[_Vote]
+    """The latest of each writer, among those that count."""
+    refusals: list[tuple[Comment, str]]
+    """The decisions that do not count, each with the reason."""
+    needs_question: bool = False
 
 
 class ForgeGate:
@@ -48,47 +57,58 @@ class ForgeGate:
         self._pull = pull
         self._comments = comments
         self._forge = project.workspace.forge
-        gate = state.gate
-        self._asked_mark = f"asked {gate.requested_at} {gate.digest} "
+        self._asked_mark = asked_mark(state.gate)
+
+    def post(self) -> None:
+        """Answer each decision that cannot count, and ask unless an earlier comment still does."""
+        for comment, why in self._count.refusals:
+            self._refuse(comment, why)
+        if self._count.needs_question:
+            self._ask()
 
     def decision(self) -> events.Approved | events.Rejected | None:
-        """Return what the writers have decided.
+        """Return what the writers have decided. Nothing is posted."""
+        votes = self._count.votes
+        against = [vote for vote in votes if not vote.approves]
+        if against:
+            return self._rejection(against)
+        if votes:
+            return self._approval(votes[0])
+        return None
 
-        Answer each approval that cannot count, and ask unless an earlier comment still does.
-        """
+    @cached_property
+    def _count(self) -> _Count:
+        state = self._state
+        if not is_waiting(state):
+            return _Count([], [])
         if not self._project.workspace.config.forge.approvals:
-            for comment in self._unanswered():
-                given = remarks.command(comment)
-                if given and given.verb != "reject":
-                    self._refuse(comment, "forge.approvals is not set. Use `porch approve`")
-            return None
-        if not self._is_ready():
-            return None
+            return self._count_with_approvals_off()
+        if not state.evidence_holds or not state.checks_pass:
+            return _Count([], [])
 
         question = self._standing_question()
         latest = {}
+        refusals = []
         for comment in self._unanswered():
             vote = self._vote(comment)
             if vote is None:
+                if _command_in(comment):
+                    refusals.append((comment, _UNKNOWN_COMMAND))
                 continue
             obstacle = self._obstacle(vote, question)
             if obstacle is None:
                 latest[comment.author] = vote
             elif vote.approves:  # A request that comes too late is still news for the builder.
-                self._refuse(comment, obstacle)
-        if question is None:
-            self._ask()
+                refusals.append((comment, obstacle))
+        return _Count(list(latest.values()), refusals, needs_question=question is None)
 
-        against = [vote for vote in latest.values() if not vote.approves]
-        if against:
-            return self._rejection(against)
-        for vote in latest.values():
-            return self._approval(vote)
-        return None
-
-    def _is_ready(self) -> bool:
-        state = self._state
-        return is_waiting(state) and state.evidence_holds and state.checks_pass
+    def _count_with_approvals_off(self) -> _Count:
+        refusals = []
+        for comment in self._unanswered():
+            given = remarks.command(comment)
+            if given and given.verb != "reject":
+                refusals.append((comment, "forge.approvals is not set. Use `porch approve`"))
+        return _Count([], refusals)
 
     def _ask(self) -> None:
         commit = self._commit_with_content()
@@ -163,12 +183,9 @@ class ForgeGate:
     def _vote(self, comment: Comment) -> _Vote | None:
         if comment.verdict in ("approved", "changes requested"):
             return _Vote(comment, comment.verdict == "approved", comment.body.strip())
-        given = remarks.command(comment)
-        if given is None or comment.verdict == "dismissed" or comment.path:
-            return None
-        if given.verb in ("approve", "reject"):
+        given = _command_in(comment)
+        if given and given.verb in ("approve", "reject"):
             return _Vote(comment, given.verb == "approve", given.text)
-        self._refuse(comment, "write `/porch approve`, or `/porch reject` and what you want")
         return None
 
     def _obstacle(self, vote: _Vote, question: Comment | None) -> str | None:
@@ -200,7 +217,7 @@ class ForgeGate:
             self._state.judged_digest(),
             vote.comment.author,
             FORGE_CHANNEL,
-            vote.text[:MAX_TEXT] or None,
+            vote.text[:MAX_MESSAGE] or None,
             source=followup.news_id(vote.comment),
         )
 
@@ -218,38 +235,22 @@ class ForgeGate:
         return events.Rejected(
             self._state.gate_name,
             ", ".join(authors),
-            text[:MAX_TEXT],
+            text[:MAX_MESSAGE],
             FORGE_CHANNEL,
             [followup.news_id(comment) for comment in sources],
         )
 
 
-def require_approval_stands(project: Project, state: ProjectState, pull: PullRequest) -> None:
-    """Refuse a merge if the approval came from the forge, and has been taken back there since."""
-    gate = state.status.gate(state.gate_name)
-    if gate.channel != FORGE_CHANNEL or state.past_merge or pull.number is None:
-        return
-    forge = project.workspace.forge
-    comments = forge.comments(pull)
-    for comment in remarks.requests(comments):
-        if followup.news_id(comment) not in state.status.handled:
-            message = f"Project {project.id} is not merged: {comment.author} asks for changes."
-            raise Refused(message, f"`porch run {project.id}` gives that to the builder.")
+def _command_in(comment: Comment) -> remarks.Command | None:
+    """A dismissed review, or a comment on a line, decides nothing."""
+    if comment.verdict == "dismissed" or comment.path:
+        return None
+    return remarks.command(comment)
 
-    asked = f"asked {gate.requested_at} "
-    start = 0
-    for comment, words in followup.own_marks(pull, comments):
-        if words.startswith(asked):
-            start = comments.index(comment)
-    comments = comments[start:]
-    if any(map(remarks.approves, remarks.by_writers(comments))):
-        return
-    # The push that recorded the approval may be what dismissed it.
-    is_dismissed = any(comment.verdict == "dismissed" for comment in comments)
-    if is_dismissed and not state.status.pull_branch and forge.push_voids_approvals(pull.base):
-        return
-    message = f"Project {project.id} is not merged: {gate.approved_by}'s approval is withdrawn."
-    raise Refused(message, f"Approve it again at {pull.url}, or say there what is to change.")
+
+def asked_mark(gate: Gate) -> str:
+    """Return how the mark begins in each comment that asks for this gate. A commit follows."""
+    return f"asked {gate.requested_at} {gate.digest} "
 
 
 def confirm(project: Project, pull: PullRequest, approval: events.Approved) -> None:
@@ -273,9 +274,9 @@ def ask(project: Project) -> None:
     if not is_waiting(state):
         return
     try:
-        pull = followup.open_pull(project)
+        pull = open_pull(project)
         if pull:
             # A decision that has come meanwhile is taken up at the next look.
-            ForgeGate(project, state, pull, project.workspace.forge.comments(pull)).decision()
+            ForgeGate(project, state, pull, project.workspace.forge.comments(pull)).post()
     except PorchError as error:
         project.workspace.warn(f"The forge is not asked for a decision yet. {error.message}")

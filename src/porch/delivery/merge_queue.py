@@ -1,10 +1,11 @@
 """Waits for a pull request that is in the forge's merge queue. To be there is not to be merged."""
 
 from porch import process
-from porch.delivery import ci, followup
+from porch.delivery import ci
 from porch.errors import Refused
 from porch.forge.base import PullRequest
 from porch.project.project import Project
+from porch.project.pulls import open_pull
 
 
 def wait_until_merged(project: Project, pull: PullRequest, seconds: float) -> None:
@@ -29,6 +30,6 @@ def wait_if_queued(project: Project, seconds: float) -> None:
     """Go on with an earlier wait. Testing with the base again would push, and lose the place."""
     if not project.record.status.pr_history or not project.workspace.has_hosted_forge:
         return
-    pull = followup.open_pull(project)
+    pull = open_pull(project)
     if pull and project.workspace.forge.is_queued(pull):
         wait_until_merged(project, pull, seconds)

@@ -3,7 +3,8 @@
 from dataclasses import replace
 from typing import NoReturn
 
-from porch.delivery import base_branch, ci, forge_gate, merge_commits, merge_queue, publishing
+from porch.delivery import base_branch, ci, merge_commits, merge_queue, publishing
+from porch.delivery.withdrawn_approvals import require_approval_stands
 from porch.engine import events
 from porch.engine.events import ForgeNews
 from porch.errors import PorchError, Refused, first_few
@@ -76,7 +77,7 @@ def merge_pull_request(
     if pull.state != "merged":
         leaks.require_clean_commits(project, head, unpushed_only=False)
         _require_green_ci(project, state, pull, ci_seconds)
-        forge_gate.require_approval_stands(project, state, pull)
+        require_approval_stands(project, state, pull)
         pull = merge_commits.prepared(project, state, pull)
         with landing_lock(workspace.repo):
             _require_as_tested(project, state, pull)

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from porch.errors import PorchError
 from porch.project.project import Project
+from porch.project.pulls import open_pull
 
 
 def warn_before_push(project: Project) -> None:
@@ -28,11 +29,10 @@ def _warn(project: Project) -> None:
     if not status.pr_history:
         return
     with suppress(PorchError):  # The push says what is wrong with the forge.
-        forge = project.workspace.forge
-        pull = forge.find(str(project.location.pull_branch))
-        if pull is None or pull.state != "open":
+        pull = open_pull(project)
+        if pull is None:
             return
-        endangered = forge.endangered_approvals(pull)
+        endangered = project.workspace.forge.endangered_approvals(pull)
         if endangered is None:
             return
         verb = "voids" if endangered.is_certain else "may void"

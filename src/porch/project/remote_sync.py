@@ -19,6 +19,7 @@ from porch.repo.commits import BY_PORCH
 from porch.repo.discard import Files, Reset, Restage, discard
 from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
+from porch.repo.own_branches import fetch_or_forget
 from porch.status.model import BRANCH_PREFIX, Status
 from porch.status.names import RECORDS_BRANCH, is_record
 
@@ -44,9 +45,7 @@ def remote_of(workspace: Workspace) -> str:
 def fetch(project: Project) -> None:
     """Fetch the project's branch, and its base too, since digests start at the merge base."""
     location = project.location
-    remote = remote_of(project.workspace)
-    if not branches.fetch(location.repo, remote, str(location.branch)):
-        location.git.attempt("update-ref", "-d", f"refs/remotes/{remote}/{location.branch}")
+    fetch_or_forget(location.repo, remote_of(project.workspace), str(location.branch))
     fetch_base(project)
 
 

@@ -8,8 +8,7 @@ from porch.project import guard, landing, pushing, run_lock
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.run.loop import RunLoop
-
-MAX_MESSAGE = 50_000
+from porch.status.model import MAX_MESSAGE
 
 
 def waiting_gate(project: Project, name: str | None, digest: str | None = None) -> ProjectState:

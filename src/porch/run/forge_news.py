@@ -8,6 +8,7 @@ from porch.project import landing, pushing
 from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.project.pulls import open_pull
 
 
 def take_up(project: Project) -> bool:
@@ -16,7 +17,7 @@ def take_up(project: Project) -> bool:
     if not _listens_to_forge(project, state):
         return False
     try:
-        pull = followup.open_pull(project)
+        pull = open_pull(project)
         comments = []
         if pull:
             comments = project.workspace.forge.comments(pull)
@@ -46,9 +47,11 @@ def take_up(project: Project) -> bool:
 def _decision(
     project: Project, state: ProjectState, pull: PullRequest | None, comments: list[Comment]
 ) -> events.Approved | events.Rejected | None:
-    if pull is None or not forge_gate.is_waiting(state):
+    if pull is None:
         return None
-    return forge_gate.ForgeGate(project, state, pull, comments).decision()
+    gate = forge_gate.ForgeGate(project, state, pull, comments)
+    gate.post()
+    return gate.decision()
 
 
 def _record(

@@ -24,6 +24,8 @@ BRANCH_PREFIX = "builder/"
 """Begins the name of a project's branch, unless `porch.conventions` says otherwise."""
 PRE_APPROVED_CHANNEL = "pre-approved"
 FORGE_CHANNEL = "forge"
+MAX_MESSAGE = 50_000
+"""How many characters of a person's message the record takes."""
 _MAX_TOKENS = 2**63
 _MAX_NAMES = 25
 _MAX_NAME_LENGTH = 200

@@ -121,6 +121,10 @@ class Folder:
 
     def ci_text(self) -> str:
         """Return the text of the repository's CI workflows, to see which tools they name."""
+        return self._ci_text
+
+    @cached_property
+    def _ci_text(self) -> str:
         return self.text(*(str(self.checkout / name) for name in self.ci_files()))
 
     def ci_files(self) -> list[str]:
