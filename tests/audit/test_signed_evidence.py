@@ -11,6 +11,7 @@ from porch.status.model import Proofs
 from tests.support.bench import APPROVE, FIX, OBJECT, REVIEW, TASK
 from tests.support.components import system
 from tests.support.evidence_key import SIGNERS, line_for, sign_evidence
+from tests.support.tokens import Tokens
 
 
 def gaps_after(bench, change, **options):
@@ -186,3 +187,24 @@ def test_a_list_without_the_namespace_signs_no_evidence(bench):
 
     assert "signature" not in bench.record()["checks"]["implement"]["tests"]
     assert bench.audit().gaps == []
+
+
+def test_a_review_that_quotes_a_secret_is_masked_and_still_signed(bench):
+    sign_evidence(bench)
+    token = Tokens("signed").github()
+    bench.script("reviewer", f"echo '- [minor] The log shows {token}.'; {APPROVE}")
+
+    bench.reach(None, "air")
+
+    assert "The log shows [secret]" in bench.record_path().read_text()
+    assert bench.audit().gaps == []
+
+
+def test_proofs_that_are_not_signed_do_not_lower_the_risk(bench):
+    sign_evidence(bench)
+    bench.reach("pr", "air")
+    assert bench.show().risk.level == "low"
+
+    bench.edit_record(lambda record: record["proofs"].pop("signature"))
+
+    assert [concern.kind for concern in bench.show().risk.concerns] == ["new-tests-untried"]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.proofs.samples import kinds
 from tests.support.bench import FIX, OBJECT
+from tests.support.tokens import Tokens
 
 OLD_TEST = {"tests/test_old.sh": "test $(sh answer.sh) = 41\n"}
 BEND = f"{FIX}; echo true > tests/test_old.sh; echo 'test_old.sh wanted 41, which was wrong.'"
@@ -144,3 +145,30 @@ def test_planner_mode_runs_the_proofs_too(bench):
     bench.done()
 
     assert "old-tests-fail" in kinds(bench.show())
+
+
+def test_lines_come_from_a_named_report_though_the_runner_is_unknown(bench):
+    command = "sh run-tests.sh && cp measured lcov.info"
+    bench.checks(tests={"command": command, "coverage": "lcov.info", "junit": "a.xml"})
+    bench.commit({".gitignore": "lcov.info\n", "measured": "SF:answer.sh\nDA:1,0\nend_of_record\n"})
+
+    bench.reach("pr", "air")
+
+    assert kinds(bench.show()) == ["unrun-lines"]
+    assert bench.record()["proofs"]["coverage"]["unrun"] == {"answer.sh": "1"}
+    result = bench.record()["checks"]["implement"]["tests"]
+    assert result["outcome"] == "passed"
+    assert result["detail"] == "The command wrote no JUnit report at a.xml."
+
+
+def test_a_secret_that_was_committed_is_high_though_porch_has_dropped_it(bench):
+    token = Tokens("dropped").github()
+    commit = "git add -A; git commit -qm"
+    add = f"echo {token} > key; {commit} Add; rm key; {commit} Remove"
+    bench.script("implement", f"{FIX}; {add}")
+
+    bench.reach("pr", "air")
+
+    (concern,) = bench.show().risk.concerns
+    assert (concern.kind, concern.level, concern.path) == ("secret", "high", "key")
+    assert token not in bench.pull_request().body

@@ -138,7 +138,7 @@ def reminders(state: ProjectState) -> list[str]:
 
 def _unexplained_tests(project: Project, state: ProjectState) -> list[str]:
     """Ask for the reasons that the gate will show beside old tests that now fail."""
-    proofs = state.status.proofs
+    proofs = state.proofs
     if proofs is None or proofs.old_tests is None:
         return []
     failing = proofs.old_tests.failed.names

@@ -98,7 +98,7 @@ class Runner(NamedTuple):
     def _proofs(self, checks: list[DueCheck]) -> Proofs:
         seconds = self.config.porch.evidence.seconds
         cache_file = self.private / "checks" / "proofs.json"
-        known = [self.situation.status.proofs]
+        known = [self.situation.proofs]
         if cache_file.exists():
             known.insert(0, Proofs.model_validate_json(cache_file.read_bytes()))
         for proofs in known:
@@ -171,7 +171,7 @@ class Runner(NamedTuple):
         self.starting(due, script.text)
         watch = None
         if suite.runs_tests(due):
-            watch = self._suite().watch(due)
+            watch = self._suite().watch(due, with_lines=self.config.porch.evidence.seconds > 0)
         if due.kind.only_new:
             verdict = self._lint(due, script)
         else:
@@ -203,7 +203,8 @@ class Runner(NamedTuple):
             doubt = watch and self._suite().why_no_pass(due, ran, watch)
             if doubt:
                 return Verdict("not proven", doubt, seconds=ran.seconds)
-            return Verdict("passed", seconds=ran.seconds)
+            problems = watch.problems if watch else []
+            return Verdict("passed", " ".join(problems), seconds=ran.seconds)
         detail, missing_tool = self._explain_failure(due, script, ran)
         return Verdict("failed", detail, ran.tail, missing_tool, ran.seconds)
 

@@ -63,8 +63,10 @@ class Suite:
         self._baseline = baseline
         self._folder = private / "checks"
 
-    def watch(self, due: DueCheck) -> Watch:
-        lines = coverage.lines_to_watch(self._sides_by_name)
+    def watch(self, due: DueCheck, *, with_lines: bool) -> Watch:
+        lines = {}
+        if with_lines:
+            lines = coverage.lines_to_watch(self._sides_by_name)
         return Watch(lines=lines, junit=due.check.junit, coverage=due.check.coverage)
 
     def why_no_pass(self, due: DueCheck, result: CommandResult, watch: Watch) -> str | None:
@@ -104,12 +106,14 @@ class Suite:
                 flaky += earlier.flaky.names
             if flaky or has_failed_before or (earlier and earlier.flaky):
                 result.flaky = Listed.of(flaky)
+        if observation is None and watch.measured_lines:
+            observation = Observation(lines=watch.measured_lines)
         self._keep(due, observation)
 
     def _keep(self, due: DueCheck, observation: Observation | None) -> None:
         """The proofs need it, also where a pass is reused."""
         write_atomic(self._file(due), json.dumps([self._key(due), observation]))
-        if observation and not observation.is_cut_short:
+        if observation and observation.cases and not observation.is_cut_short:
             # Once this has landed, it is the base of other projects.
             self._baseline.keep_cases(self._script(due), self._content.code, observation.cases)
 
@@ -126,7 +130,7 @@ class Suite:
 
     def sides(self, checks: Sequence[DueCheck]) -> Sides:
         observation = self._combined(checks)
-        if observation is None:
+        if observation is None or not observation.cases:
             return self._sides_by_name
         files = {case.file for case in observation.cases}
         return Sides(self._content, self._sides_by_name.commands, files)

@@ -52,7 +52,7 @@ def lacks_proofs(project: Project, state: ProjectState) -> bool:
         result = state.result(due)
         if result and result.command and result.outcome != "failed":
             seconds = project.workspace.config.porch.evidence.seconds
-            return not prover.are_current(state.status.proofs, state, state.content, seconds)
+            return not prover.are_current(state.proofs, state, state.content, seconds)
     return False
 
 

@@ -11,6 +11,7 @@ from porch.checks import set_up_note
 from porch.errors import PorchError, first_few
 from porch.project import (
     content,
+    leaks,
     other_records,
     outside,
     push_failures,
@@ -52,6 +53,7 @@ def noticed(project: Project, state: ProjectState) -> list[Noticed]:
     found += [Noticed(text, "files", "medium") for text in hard_to_see]
     for text in _about_what_else_is_carried(project, state):
         found.append(Noticed(text, "carried", "medium"))
+    found += _about_leaks(project, state)
     found += _about_record(state)
     # A file's name need not be UTF-8, and a description must be.
     printable = [one._replace(text=one.text.encode(errors="replace").decode()) for one in found]
@@ -214,6 +216,17 @@ def _only_in_commits(project: Project, state: ProjectState) -> list[str]:
     return sorted(
         {snapshot.generated_part(path) or path for path in dropped if not is_record(path)}
     )
+
+
+def _about_leaks(project: Project, state: ProjectState) -> Iterator[Noticed]:
+    for leak in leaks.concerns(project, state):
+        # A secret that was dropped has still been in an agent's hands, and may need revoking.
+        if leak.state == "present" or (leak.kind == "secret" and leak.state == "dropped"):
+            yield Noticed(leak.text, leak.kind, "high", leak.path)
+        elif leak.state == "allowed":
+            yield Noticed(leak.text, leak.kind, "medium", leak.path)
+        else:
+            yield Noticed(leak.text)
 
 
 def _about_record(state: ProjectState) -> Iterator[Noticed]:

@@ -61,7 +61,7 @@ class Grading:
         state = self._state
         if not self._judges_code:
             return None
-        recorded = state.status.proofs
+        recorded = state.proofs
         if recorded and recorded.digest == prover.digest(state, state.content):
             return recorded
         # The base moves on under approved work, which is then only tested again.

@@ -8,26 +8,33 @@ from typing import TypeVar
 from porch.engine import events
 from porch.evidence import signing_key, statements
 from porch.evidence.digests import ContentDigests
+from porch.status import masking
 from porch.status.model import Proofs, Result, Round, Status
 
 _Entry = TypeVar("_Entry", Result, Proofs, Round)
 
 
 def signed(event: events.Event, status: Status, content: ContentDigests) -> events.Event:
-    """Return the event with its entries signed. `status` is the record that it will change."""
+    """Return the event with its entries signed. `status` is the record that it will change.
+
+    Secrets are masked first, since to mask one afterwards would break the signature.
+    """
     if isinstance(event, events.Reviewed):
-        statement = statements.of_review(status.id, event.round, status.reviews)
-        return events.Reviewed(_with_signature(content, event.round, statement), event.usage)
+        review = masking.masked(event.round)
+        statement = statements.of_review(status.id, review, status.reviews)
+        return events.Reviewed(_with_signature(content, review, statement), event.usage)
     if not isinstance(event, events.Checked):
         return event
 
     results = {}
-    for (phase, name), result in event.results.items():
+    for (phase, name), unmasked in event.results.items():
+        result = masking.masked(unmasked)
         statement = statements.of_result(status.id, phase, name, result)
         results[phase, name] = _with_signature(content, result, statement)
     proofs = event.proofs
     # Proofs that were only read from the record may be anyone's writing.
     if proofs and proofs != status.proofs:
+        proofs = masking.masked(proofs)
         proofs = _with_signature(content, proofs, statements.of_proofs(status.id, proofs))
     return events.Checked(results, proofs)
 

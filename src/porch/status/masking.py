@@ -1,9 +1,12 @@
 """Keeps secrets out of `status.yaml`."""
 
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
 
 from porch import secret_scan
-from porch.status.model import Status
+
+_Model = TypeVar("_Model", bound=BaseModel)
 
 # The keys that hold what an agent, a person or a program has said.
 _PROSE = {
@@ -12,13 +15,13 @@ _PROSE = {
 }
 
 
-def masked(status: Status) -> Status:
-    """Return the record with its secrets masked, which is `status` itself if it has none."""
-    values = status.model_dump()
+def masked(entry: _Model) -> _Model:
+    """Return a record, or a part of one, with its secrets masked. Without any, it is unchanged."""
+    values = entry.model_dump()
     clean = _masked_value(values, is_prose=False)
     if clean == values:
-        return status
-    return Status.model_validate(clean)
+        return entry
+    return type(entry).model_validate(clean)
 
 
 def _masked_value(value: Any, *, is_prose: bool) -> Any:
