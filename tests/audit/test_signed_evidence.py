@@ -189,14 +189,14 @@ def test_a_list_without_the_namespace_signs_no_evidence(bench):
     assert bench.audit().gaps == []
 
 
-def test_a_review_that_quotes_a_secret_is_masked_and_still_signed(bench):
+def test_a_result_that_quotes_a_secret_is_masked_and_still_signed(bench):
     sign_evidence(bench)
     token = Tokens("signed").github()
-    bench.script("reviewer", f"echo '- [minor] The log shows {token}.'; {APPROVE}")
+    bench.checks(tests={"command": f"TOKEN={token} sh run-tests.sh"})
 
     bench.reach(None, "air")
 
-    assert "The log shows [secret]" in bench.record_path().read_text()
+    assert "TOKEN=[secret]" in bench.record_path().read_text()
     assert bench.audit().gaps == []
 
 
