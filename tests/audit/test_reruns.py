@@ -93,7 +93,7 @@ def test_other_differences_are_notes_and_what_cannot_run_is_a_gap(bench):
     assert any("had 3 passed, 0 failed and 0 skipped" in note for note in report.notes)
 
     script.write_text("echo 'Ran 0 tests in 0.000s'\n")
-    assert "no test runs when it is run again" in bench.audit(rerun=True).gaps[0]
+    assert "is not proven when run again: no test ran" in bench.audit(rerun=True).gaps[0]
 
     bench.configure({"worktree": {"postSpawn": ["echo no network; false"]}})
     [gap] = bench.audit(rerun=True).gaps

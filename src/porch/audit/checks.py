@@ -1,5 +1,6 @@
 """Verifies that each required check ran as the base requires, and passed on the final content."""
 
+from porch import secret_scan
 from porch.audit.report import AuditReport
 from porch.checks.runner import applies
 from porch.config.layers import CONFIG_FILE
@@ -70,9 +71,11 @@ def _fault(state: ProjectState, due: DueCheck, result: Result, is_final: bool) -
         return f"was skipped, which {CONFIG_FILE} on {base} does not allow"
     if result.outcome == "not applicable" and is_final and _must_run(state, due):
         return f"was not applicable, it says, but {base} requires it"
-    required = due.check.command
-    if result.command and required and result.command != required:
-        return f"ran `{result.command}`, and {base} requires `{required}`"
+    # The record holds a command with its secrets masked.
+    ran = secret_scan.masked(result.command or "")
+    required = secret_scan.masked(due.check.command or "")
+    if ran and required and ran != required:
+        return f"ran `{ran}`, and {base} requires `{required}`"
     return None
 
 

@@ -3,13 +3,13 @@
 from contextlib import closing
 from functools import partial
 
+from porch import secret_scan
 from porch.audit import checks, scratch
 from porch.audit.delivered import Delivered
 from porch.audit.report import AuditReport, Rerun
 from porch.audit.scratch import Scratch
-from porch.checks import symptoms
-from porch.checks.runner import CheckReport, Runner, log_path
-from porch.checks.shell import CommandResult
+from porch.checks import suite
+from porch.checks.runner import CheckReport, Runner
 from porch.engine.position import DueCheck
 from porch.errors import PorchError, Stopped
 from porch.project.content import ProjectState
@@ -94,7 +94,7 @@ def _run_again(
     if again.missing_tool:
         gap = f"cannot be run again: {again.result.detail}"
     elif recorded.outcome == "passed" and _claims_this_content(state, due, recorded):
-        gap = _why_pass_does_not_hold(runner, again)
+        gap = _why_pass_does_not_hold(again)
     if gap:
         report.gaps.append(f"{label} {gap}")
     else:
@@ -112,34 +112,24 @@ def _claims_this_content(state: ProjectState, due: DueCheck, recorded: Result) -
     return True
 
 
-def _why_pass_does_not_hold(runner: Runner, again: CheckReport) -> str | None:
+def _why_pass_does_not_hold(again: CheckReport) -> str | None:
     result = again.result
     if result.outcome == "failed":
         return f"is recorded as passed, and fails when run again: {result.detail}"
     if result.outcome in ("skipped", "not applicable"):
         return f"is recorded as passed, and cannot be run again: {result.detail}"
-    if again.due.kind.detects == "tests" and _ran_no_test(runner, again):
-        return "is recorded as passed, and no test runs when it is run again"
+    if result.outcome == "not proven" and suite.runs_tests(again.due):
+        return f"is recorded as passed, and is not proven when run again: {result.detail}"
     return None
-
-
-def _ran_no_test(runner: Runner, again: CheckReport) -> bool:
-    counts = again.result.tests
-    if counts:
-        return counts.passed + counts.failed == 0
-    log = log_path(runner.private, again.due)
-    if not again.result.command or not log.exists():
-        return False
-    output = log.read_text("utf-8", errors="replace")
-    return symptoms.sign_of_no_tests(CommandResult(0, output, 0)) is not None
 
 
 def _differences(recorded: Result, now: Result) -> list[str]:
     found = []
     if recorded.outcome != now.outcome:
         found.append(f"is recorded as {recorded.outcome}, and is {now.outcome} when run again")
-    if recorded.command and now.command and recorded.command != now.command:
-        found.append(f"ran `{recorded.command}`, and was run again as `{now.command}`")
+    command = secret_scan.masked(now.command or "")
+    if recorded.command and command and recorded.command != command:
+        found.append(f"ran `{recorded.command}`, and was run again as `{command}`")
     if recorded.tests and recorded.tests != now.tests:
         before, after = _counted(recorded.tests), _counted(now.tests)
         found.append(f"had {before}, and has {after} when run again")
