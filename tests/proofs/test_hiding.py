@@ -6,10 +6,15 @@ from tests.proofs.samples import PYTEST, begin, graded, kinds, replaced, with_bu
 
 DESELECT = "[tool.pytest.ini_options]\naddopts = '-k double'\n"
 PATCH = "import calc\ncalc.half = lambda n: n // 2\ndef test_nothing():\n    pass\n"
-OUTSIDE = {
-    "support.py": "def same(got, want):\n    assert got == want\n",
-    **replaced(PYTEST, PYTEST.tests, "from helpers", "from support"),
-}
+
+
+def helper_at(module, text):
+    return {f"{module}.py": text, **replaced(PYTEST, PYTEST.tests, "helpers", module)}
+
+
+ASSERTS = "def same(got, want):\n    assert got == want\n"
+RAISES = "def same(got, want):\n    if got != want:\n        raise ValueError\n"
+ACCEPTS = "def same(got, want):\n    pass\n"
 
 
 @pytest.mark.parametrize(
@@ -20,9 +25,10 @@ OUTSIDE = {
         ({}, {"conftest.py": "collect_ignore = ['tests/test_half.py']\n"}),
         ({}, {"tests/test_a.py": PATCH}),
         ({}, {"tests/calc.py": PYTEST.files["calc.py"]}),
-        (OUTSIDE, {"support.py": "def same(got, want):\n    pass\n"}),
+        (helper_at("testing", RAISES), {"testing.py": ACCEPTS}),
+        (helper_at("compare", ASSERTS), {"compare.py": ACCEPTS}),
     ],
-    ids=["deleted", "deselected", "ignored", "patched", "shadowed", "helper outside"],
+    ids=["deleted", "deselected", "ignored", "patched", "shadowed", "named helper", "other helper"],
 )
 def test_an_edit_that_hides_a_bug_is_high(bench, base, edit):
     begin(bench, "pytest", base)
@@ -34,6 +40,32 @@ def test_an_edit_that_hides_a_bug_is_high(bench, base, edit):
     assert "The builder gives no reason" in summary.risk.concerns[0].text
     assert PYTEST.half_test in bench.prompt("pr")
     assert PYTEST.half_test in bench.prompt("reviewer")
+
+
+def code_at(module, tests):
+    """`half` is in a module that only a test imports."""
+    test = f"from {module} import half\n\n\ndef test_half():\n    assert half(8) == 4\n"
+    return {f"{module}.py": "def half(n):\n    return n // 2\n", tests: test}
+
+
+@pytest.mark.parametrize("module", ["checkout", "vector"])
+def test_code_that_is_named_like_a_helper_is_tried_with_the_old_tests(bench, module):
+    files = code_at(module, "tests/test_all.py")
+    begin(bench, "pytest", files)
+    bent = {
+        path: text.replace("// 2", "// 4").replace("== 4", "== 2") for path, text in files.items()
+    }
+
+    summary = graded(bench, bent)
+
+    assert summary.proofs.old_tests.failed.names == ["tests/test_all.py::test_half"]
+
+
+def test_a_fix_to_code_that_is_named_like_a_helper_is_low(bench):
+    files = code_at("vector", "tests/test_vector.py")
+    begin(bench, "pytest", files | {"vector.py": files["vector.py"].replace("// 2", "// 4")})
+
+    assert graded(bench, files).risk == ("low", [])
 
 
 def test_a_test_that_has_only_moved_is_no_alarm(bench):

@@ -19,6 +19,14 @@ _TEST_HELPER = r"""(?x)
     (^|/) (setupTests | (jest|vitest)[.-]setup | test(ing)?_?([Uu]til|[Hh]elper|[Ss]etup)s?) \.\w+ $
     | \.(snap|golden|ambr) $
 """
+_HELPER_WORD = r"""(?ix)
+    (^|[^a-z]) (
+        helper | assert(ion)? | check | verif(y|ier) | case | expect(ed|ation)? | golden | fixture
+        | mock | stub | fake | support | sample | harness | matcher | snapshot | setup | vector
+        | tolerance | test\w*
+    ) s? [^a-z]
+    | \.(json|ya?ml|csv|tsv|toml|ini) $
+"""
 _RUNNER_SETTINGS = r"""(?x)
     (^|/) (
         conftest\.py | \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py
@@ -75,6 +83,19 @@ def is_file_of_tests(path: str) -> bool:
     """Say whether a file is named as runners want a file of tests to be."""
     is_data = re.search(r"(^|/)(testdata|fixtures)/|\.(json|ya?ml|toml|txt|csv|xml|snap)$", path)
     return not is_data and re.search(_TEST_FILE, path) is not None
+
+
+def may_be_helper(path: str) -> bool:
+    """Say whether a file outside the tests' folders is named as their helpers or data may be."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path)
+    return re.search(_HELPER_WORD, words) is not None
+
+
+def is_named_after(test: str, path: str) -> bool:
+    """Say whether a file of tests bears another file's name, as `test_cart.py` does `cart.py`'s."""
+    stem = re.escape(posixpath.splitext(posixpath.basename(path))[0])
+    name = posixpath.basename(test)
+    return re.match(rf"(?i)(test[_-]?)?{stem}([._-]?(tests?|spec))?\.", name) is not None
 
 
 def is_script_of(command: str, path: str, folder: str) -> bool:

@@ -1,6 +1,5 @@
 """The change's tests on the base's code. If they fail there, they notice the change."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,13 +11,6 @@ from porch.status.model import Listed, Proof
 
 NO_TEST = "no test was added or changed"
 FAILS_ANYWAY = "the tests already fail on the base, without the new ones"
-
-# For runners that porch does not know.
-_NOT_LOADED = (
-    r"ImportError|ModuleNotFoundError|Cannot find module|ERR_MODULE_NOT_FOUND|LoadError"
-    r"|does not provide an export|cannot find symbol|undefined reference|error CS\d|error\[E\d"
-    r"|uninitialized constant|Call to undefined|UndefinedFunctionError"
-)
 
 
 def without_running(sides: Sides, base: Sequence[Case] | None) -> Proof | None:
@@ -88,6 +80,6 @@ def _by_exit_status(scratch: Scratch, run: Run) -> Proof:
         raise NotMeasured(FAILS_ANYWAY)
     if run.result.status is None:
         return Proof(outcome="failed", detail="they hang")
-    if re.search(_NOT_LOADED, run.result.output) and "AssertionError" not in run.result.output:
+    if run.has_not_loaded:
         return Proof(outcome="not loaded")
     return Proof(outcome="failed")

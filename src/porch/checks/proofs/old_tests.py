@@ -38,7 +38,21 @@ def prove(sides: Sides, scratch: Scratch, suite: Sequence[Case], log: Path) -> O
     left_out = [path for path in _rewritten(sides) if _is_left_out(sides, run, path)]
     if left_out:
         raise NotMeasured(f"the tests' command does not run those in {first_few(left_out)}")
-    return OldTests(Proof(outcome="passed"), run.cases, only)
+    return OldTests(_with_doubtful_as_code(sides, scratch, log), run.cases, only)
+
+
+def _with_doubtful_as_code(sides: Sides, scratch: Scratch, log: Path) -> Proof:
+    """A file that was taken for the tests' helper may be the very code whose bug they show."""
+    if not sides.with_role("doubtful") or not sides.changed_tests:
+        return Proof(outcome="passed")
+    tree = sides.new_code_with_old_tests(doubtful_is_code=True)
+    run = scratch.run(tree, None, log)
+    # What does not load shows only that a helper has another name now.
+    if any(case.outcome == "failed" for case in run.cases):
+        return _confirm_failure(scratch, tree, run, log)
+    if not run.cases and run.result.status != 0 and not run.has_not_loaded:
+        return Proof(outcome="failed", detail=_why_it_failed(run))
+    return Proof(outcome="passed")
 
 
 def _concerned_files(sides: Sides, suite: Sequence[Case]) -> list[str] | None:

@@ -1,5 +1,6 @@
 """Runs the tests on a mixture of the base and the change, in one scratch worktree."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -14,6 +15,13 @@ from porch.checks.watching import Watch
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.runners.base import Case, Observation
+
+# For runners that porch does not know.
+_NOT_LOADED = (
+    r"ImportError|ModuleNotFoundError|Cannot find module|ERR_MODULE_NOT_FOUND|LoadError"
+    r"|does not provide an export|cannot find symbol|undefined reference|error CS\d|error\[E\d"
+    r"|uninitialized constant|Call to undefined|UndefinedFunctionError"
+)
 
 
 class NotMeasured(Exception):
@@ -40,6 +48,12 @@ class Run(NamedTuple):
         if self.observation and self.observation.is_cut_short:
             return False
         return self.result.status is not None
+
+    @property
+    def has_not_loaded(self) -> bool:
+        """Whether the output tells of a failure to import or compile, and of no assertion."""
+        output = self.result.output
+        return re.search(_NOT_LOADED, output) is not None and "AssertionError" not in output
 
 
 class Scratch:

@@ -18,18 +18,16 @@ from porch.toolchains.table import MANIFESTS
 
 Role = Literal["code", "tests", "helper", "doubtful", "other"]
 """A `helper` is all that tests depend on, apart from the code. A `doubtful` file may be either,
-so both proofs take the base's. No test need notice a change to an `other` file."""
+so the old tests are tried with both its versions. No test need notice a change to an `other`
+file."""
 
 _OTHER_MANIFESTS = ("go.mod", "go.sum", "Cargo.lock", "Cargo.toml", "tsconfig*.json")
-_HELPER_NAME = (
-    r"(?i)helper|assert|check|verif|case|expect|golden|fixture|mock|stub|fake|support|sample"
-    r"|harness|matcher|snapshot|setup|vector|toleran|\.(json|ya?ml|csv|tsv|toml|ini)$"
-)
 _IMPORTS_RUNNER = (
     r"^\s*(import|from) (pytest|unittest)\b"
-    r"""|(from|require\() ?['"](vitest|node:test|(node:)?assert.*|@jest/globals|chai)['"]"""
+    r"""|(from|require\() ?['"](vitest|node:test|@jest/globals|chai)['"]"""
     r'|^(import)?\s+"testing"'
 )
+_ASSERTS = r"""^\s*assert\b|AssertionError|(from|require\() ?['"](node:)?assert"""
 # With one of these, a file of tests can change what the tests of other files do.
 _REACHES_OTHERS = r"""(?x)
     ^[\w.]+\.\w+(\[.*\])?\ *=[^=] | ^(setattr|exec|pytest_plugins)\b | ^\S.*\.start\(\)
@@ -92,9 +90,11 @@ class Sides:
         importing = self._grep("-E", "-e", rf"\b(import|require|from)\b.*[ ./]{stem}\b")
         return not any(names.is_test(other) for other in importing if other != path)
 
-    def new_code_with_old_tests(self) -> str:
+    def new_code_with_old_tests(self, *, doubtful_is_code: bool = False) -> str:
         """Return the id of that tree."""
-        from_base = self.with_role("tests", "helper", "doubtful")
+        from_base = self.with_role("tests", "helper")
+        if not doubtful_is_code:
+            from_base += self.with_role("doubtful")
         entries = {path: _old(self._entries[path]) for path in from_base}
         for path, data in self._with_old_tests.items():
             entries[path] = self._stored(path, data)
@@ -118,8 +118,8 @@ class Sides:
                 continue
             if self._is_loaded_by_runner(path):
                 roles[path] = "helper"
-            elif self.kind(path) != "A" and self._serves_only_tests(path):
-                roles[path] = "doubtful"
+            elif self.kind(path) != "A":
+                roles[path] = self._role_outside_tests(path)
         return roles
 
     def _role_by_name(self, path: str) -> Role:
@@ -157,28 +157,52 @@ class Sides:
                         return True
         return False
 
-    def _serves_only_tests(self, path: str) -> bool:
-        """Say whether a file outside the tests' folders looks like their helper, and is no more."""
+    def _role_outside_tests(self, path: str) -> Role:
+        """Tell the code from a helper of the tests that lies among it."""
         imports_runner = path in self._importing_a_runner
-        if not imports_runner and not re.search(_HELPER_NAME, path):
-            return False
-        word = posixpath.splitext(posixpath.basename(path))[0]
+        may_help = imports_runner or path in self._asserting or names.may_be_helper(path)
+        if not may_help:
+            return "code"
+        users = self._users_of(path)
+        if not users or not all(map(names.is_test, users)):
+            return "code"
+        has_own_tests = any(names.is_named_after(user, path) for user in users)
+        if imports_runner and not has_own_tests:
+            return "helper"
+        if imports_runner or not has_own_tests:
+            return "doubtful"
+        return "code"
+
+    def _users_of(self, path: str) -> list[str]:
+        """Return the base's files that seem to use this one."""
         if path.endswith(".go"):
-            if imports_runner:
-                return True
-            word = posixpath.basename(posixpath.dirname(path)) + '"'
-        users = []
-        for other in self._grep("-F", "-w", "-e", word):
-            if other != path and not names.is_prose(other):
-                users.append(other)
-        return bool(users) and all(map(names.is_test, users))
+            users = self._users_of_go_file(path)
+        else:
+            users = self._grep("-F", "-w", "-e", posixpath.splitext(posixpath.basename(path))[0])
+        return [other for other in users if other != path and not names.is_prose(other)]
+
+    def _users_of_go_file(self, path: str) -> list[str]:
+        folder = posixpath.dirname(path)
+        below = self._grep("-e", "^package ", paths=[folder] if folder else [])
+        # The files of one package use each other with no import.
+        users = [other for other in below if posixpath.dirname(other) == folder]
+        if path in self._importing_a_runner:
+            users = [other for other in users if names.is_test(other)]
+        return users + self._grep("-F", "-e", f'/{posixpath.basename(folder)}"')
 
     @cached_property
     def _importing_a_runner(self) -> list[str]:
+        return self._sources_with(_IMPORTS_RUNNER)
+
+    @cached_property
+    def _asserting(self) -> list[str]:
+        return self._sources_with(_ASSERTS)
+
+    def _sources_with(self, pattern: str) -> list[str]:
         paths = [path for path in self._entries if re.search(r"\.(py|go|[cm]?[jt]sx?)$", path)]
         if not paths:
             return []
-        return self._grep("-E", "-e", _IMPORTS_RUNNER, paths=paths[:1000])
+        return self._grep("-E", "-e", pattern, paths=paths[:1000])
 
     def _is_picked_up(self, path: str) -> bool:
         """Say whether the base's tests would use this new file, though they were not edited."""
