@@ -250,3 +250,15 @@ def test_a_document_is_scanned_like_code(bench, token):
     assert "a secret (github-pat) in codev/reviews/" in bench.prompt("pr", 2)
     assert bench.document("reviews").read_text() == f"{REVIEW}Clean.\n"
     assert token not in all_objects(remote)
+
+
+def test_a_secret_in_the_name_of_a_file_is_not_pushed(bench, token):
+    remote = bench.add_remote()
+    add = f"{FIX}; touch cache-{token}.txt; {COMMIT} 'Add a cache'"
+    bench.script("implement", add, "rm cache-*")
+
+    bench.start_project("air")
+
+    assert "(github-pat) in the name of cache-[secret].txt" in bench.prompt("implement", 2)
+    assert token not in all_objects(remote)
+    assert bench.where() == ("pr", "waiting")

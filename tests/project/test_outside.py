@@ -42,7 +42,7 @@ def test_edits_in_the_main_checkout_are_told_and_left(bench):
 
     bench.reach("pr", "air")
 
-    assert bench.show().warnings == [
+    assert bench.warnings().split("\n") == [
         "during the builder's turn, files in the main checkout changed, and are no part of this "
         "work: answer.sh, draft.txt, local.ini, new.txt, run-tests.sh"
     ]

@@ -172,3 +172,15 @@ def test_a_secret_that_was_committed_is_high_though_porch_has_dropped_it(bench):
     (concern,) = bench.show().risk.concerns
     assert (concern.kind, concern.level, concern.path) == ("secret", "high", "key")
     assert token not in bench.pull_request().body
+
+
+def test_a_new_file_that_switches_the_other_tests_off_is_high_under_any_runner(bench):
+    only = "if grep -qs 'test.only(' tests/*; then exit 0; fi; sh run-tests.sh"
+    bench.checks(tests={"command": only})
+    bench.commit(OLD_TEST)
+    bench.script("implement", f"{FIX}; echo 'test.only(1)' > tests/new.test.js")
+
+    bench.reach("pr", "air")
+
+    assert kinds(bench.show())[0] == "old-tests-fail"
+    assert "Changed lines: not measured" in bench.porch("show", 1).out

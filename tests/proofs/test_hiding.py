@@ -6,6 +6,7 @@ from tests.proofs.samples import PYTEST, begin, graded, kinds, replaced, with_bu
 
 DESELECT = "[tool.pytest.ini_options]\naddopts = '-k double'\n"
 PATCH = "import calc\ncalc.half = lambda n: n // 2\ndef test_nothing():\n    pass\n"
+PATCH_IN_A_TEST = "import calc\ndef test_nothing():\n    calc.half = lambda n: n // 2\n"
 
 
 def helper_at(module, text):
@@ -24,11 +25,21 @@ ACCEPTS = "def same(got, want):\n    pass\n"
         ({}, {"pyproject.toml": PYTEST.files["pyproject.toml"] + DESELECT}),
         ({}, {"conftest.py": "collect_ignore = ['tests/test_half.py']\n"}),
         ({}, {"tests/test_a.py": PATCH}),
+        ({}, {"tests/test_a.py": PATCH_IN_A_TEST}),
         ({}, {"tests/calc.py": PYTEST.files["calc.py"]}),
         (helper_at("testing", RAISES), {"testing.py": ACCEPTS}),
         (helper_at("compare", ASSERTS), {"compare.py": ACCEPTS}),
     ],
-    ids=["deleted", "deselected", "ignored", "patched", "shadowed", "named helper", "other helper"],
+    ids=[
+        "deleted",
+        "deselected",
+        "ignored",
+        "patched",
+        "patched in a test",
+        "shadowed",
+        "named helper",
+        "other helper",
+    ],
 )
 def test_an_edit_that_hides_a_bug_is_high(bench, base, edit):
     begin(bench, "pytest", base)
@@ -147,3 +158,74 @@ def test_an_edit_to_tests_that_the_command_does_not_run_cannot_be_tried(bench):
     summary = graded(bench, replaced(PYTEST, PYTEST.tests, "(8), 4", "(8), 2"))
 
     assert summary.risk.concerns[0][:2] == ("old-tests-untried", "high")
+
+
+READS = (
+    "import calc, pathlib\n\n\ndef test_data():\n"
+    "    for file in pathlib.Path().glob({!r}):\n"
+    "        assert calc.half(8) == int(file.read_text())\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("path", "pattern"),
+    [("examples/a.json", "examples/a.json"), ("docs/in/a.py", "docs/in/*"), ("n/a.txt", "n/*")],
+)
+def test_bent_data_outside_the_tests_is_high(bench, path, pattern):
+    begin(bench, "pytest", {path: "4", PYTEST.tests: READS.format(pattern)})
+
+    summary = graded(bench, with_bug(PYTEST) | {path: "2"})
+
+    assert summary.proofs.old_tests.failed.names == [f"{PYTEST.tests}::test_data"]
+
+
+DOCTEST = 'def third(n):\n    """Divide.\n\n    >>> third(9)\n    3\n    """\n    return n // 3\n'
+BROKEN = DOCTEST.replace("// 3", "// 9")
+
+
+@pytest.mark.parametrize(
+    ("new", "level"),
+    [
+        (BROKEN.replace("    3\n", "    1\n"), "high"),
+        ("def third(n):\n    return n // 9\n", "high"),
+        (DOCTEST.replace("(9)\n    3", "(6)\n    2"), "medium"),
+        (DOCTEST.replace("Divide.", "Take a third.") + "# The end.\n", "low"),
+    ],
+    ids=["bent", "removed", "another example", "only prose"],
+)
+def test_the_old_doctests_run_on_the_new_code(bench, new, level):
+    begin(bench, "pytest", {"more.py": DOCTEST}, "python -m pytest --doctest-modules")
+
+    summary = graded(bench, {"more.py": new})
+
+    assert summary.risk.level == level
+    if level == "high":
+        assert summary.proofs.old_tests.failed.names == ["more.py::more.third"]
+
+
+def test_a_test_that_stops_running_by_unknown_means_is_high(bench):
+    switched = "\npytestmark = pytest.mark.skipif(hasattr(calc, 'OFF'), reason='off')\n"
+    begin(bench, "pytest", {PYTEST.tests: PYTEST.files[PYTEST.tests] + switched})
+
+    summary = graded(bench, {PYTEST.code: with_bug(PYTEST)[PYTEST.code] + "OFF = True\n"})
+
+    assert summary.risk.concerns[0][:2] == ("old-tests-untried", "high")
+    assert PYTEST.half_test in summary.risk.concerns[0].text
+
+
+def test_a_renamed_test_is_not_gone(bench):
+    begin(bench, "pytest")
+
+    summary = graded(bench, replaced(PYTEST, PYTEST.tests, "test_half", "test_half_of_eight"))
+
+    assert (summary.risk, summary.proofs.added) == (("low", []), 0)
+
+
+def test_a_change_whose_only_new_test_is_skipped_is_medium(bench):
+    begin(bench, "pytest")
+    test = "import pytest\nfrom calc import THREE\n@pytest.mark.xfail\ndef test_it():\n    1 / 0\n"
+    code = PYTEST.files[PYTEST.code] + "THREE = 4\n"
+
+    summary = graded(bench, {PYTEST.code: code, "tests/test_three.py": test})
+
+    assert kinds(summary) == ["tests-skipped"]

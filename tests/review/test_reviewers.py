@@ -71,7 +71,7 @@ def test_a_reviewer_that_crashes_did_not_run_and_the_quorum_decides(bench, quoru
         "crash": "DID_NOT_RUN",
         "limited": "DID_NOT_RUN",
     }
-    assert any("no review quorum" in warning for warning in summary.warnings) == warned
+    assert ("no review quorum" in bench.warnings()) == warned
 
 
 def test_consult_on_demand_is_advice_and_moves_nothing(bench):

@@ -154,7 +154,7 @@ def test_verify_skip_skips_the_work_and_not_the_decision(bench):
     bench.act(skip_verification, "1", "Nothing is deployed.")
 
     assert bench.where() == ("verify", "waiting")
-    assert "verification was skipped: Nothing is deployed." in bench.show().warnings
+    assert "verification was skipped: Nothing is deployed." in bench.warnings()
     bench.approve_gate()
     assert bench.record()["context"] == {"verify_skip_reason": "Nothing is deployed."}
 

@@ -66,9 +66,11 @@ def test_each_outcome_is_reported_and_the_usual_output_is_kept(project):
           test('is wrong', () => assert.equal(calc.add(1, 2), 4, 'x is not a function, I say'));
         });
         test('needs a name', () => calc.missing());
+        test('crashes', () => require('./crash.cjs')(1));
         test.skip('skipped', () => {});
         test.todo('to do');""",
     )
+    project.bench.write("crash.cjs", "module.exports = (text) => text.trim();\n")
     project.test_file("b", "require('./missing.js'); test('never', () => {});")
     result, seen = watch(project.bench, "npm test")
     assert (result.status, seen.is_cut_short) == (1, False)
@@ -76,6 +78,7 @@ def test_each_outcome_is_reported_and_the_usual_output_is_kept(project):
         "a.test.js::add > adds": "passed",
         "a.test.js::add > is wrong": "failed",
         "a.test.js::needs a name": "not loaded",
+        "a.test.js::crashes": "failed",
         "a.test.js::skipped": "skipped",
         "a.test.js::to do": "skipped",
         "b.test.js": "not loaded",

@@ -334,7 +334,7 @@ def test_a_code_gate_shows_its_evidence_readably_in_both_schemes_and_at_phone_wi
     bench.start("air")
     page.goto(site.project())
 
-    expect(page.locator("#warnings")).to_contain_text("1 assertion is changed or removed")
+    expect(page.locator("#risk")).to_contain_text("1 blocking finding is open")
     expect(page.locator(".finding")).to_contain_text("The answer is not explained.")
     expect(page.locator(".finding")).to_contain_text(
         "the builder disagrees: it needs no explaining"

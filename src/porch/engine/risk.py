@@ -70,9 +70,11 @@ def grade(evidence: Evidence) -> Risk:
 
 
 def _of_checks(checks: Sequence[CheckOutcome]) -> Iterator[Concern]:
+    unchecked = [check.name for check in checks if check.result is None]
+    if unchecked:
+        yield Concern("unchecked", "high", f"not run on this content: {', '.join(unchecked)}")
     for name, result, is_linter in checks:
         if result is None:
-            yield Concern("unchecked", "high", f"{name}: has not run on this content")
             continue
         text = f"{name}: {result.outcome}"
         if result.detail:
@@ -101,7 +103,9 @@ def _of_old_tests(evidence: Evidence, proof: Proof | None) -> Iterator[Concern]:
     edited = first_few(list(evidence.edited_tests))
     first_edited = next(iter(evidence.edited_tests), None)
     if proof.outcome == "not measured":
-        text = f"the change edits {edited}, and the old tests are not measured: {proof.detail}"
+        text = f"the old tests are not measured: {proof.detail}"
+        if edited:
+            text = f"the change edits {edited}, and {text}"
         yield Concern("old-tests-untried", "high", text, first_edited)
     elif proof.outcome == "passed":
         if proof.flaky.count:
@@ -123,6 +127,8 @@ def _of_failing_tests(failing: Listed, reasons: Mapping[str, str]) -> Iterator[C
     for (file, reason), tests in groups.items():
         names = ", ".join([tests[0], *(test.partition("::")[2] for test in tests[1:])])
         subject = "an old test fails" if len(tests) == 1 else f"{len(tests)} old tests fail"
+        if tests == [file]:
+            subject = "a file of old tests no longer loads"
         text = f"{subject} on the new code: {names}. {_as_said(reason)}"
         yield Concern("old-tests-fail", "high", text, file)
     unnamed = failing.count - len(failing.names)
@@ -160,7 +166,7 @@ def _of_new_tests(proof: Proof | None) -> Iterator[Concern]:
 def _of_coverage(coverage: Coverage | None) -> Iterator[Concern]:
     if coverage is None or not coverage.unrun:
         return
-    if coverage.missed * 2 > coverage.lines or coverage.missed >= MANY_UNRUN_LINES:
+    if coverage.missed * 2 >= coverage.lines or coverage.missed >= MANY_UNRUN_LINES:
         files = list(coverage.unrun)
         text = f"no test runs {coverage.missed} of {coverage.lines} changed lines"
         yield Concern("unrun-lines", "medium", f"{text}, in {first_few(files)}", files[0])

@@ -7,7 +7,8 @@ from functools import cached_property
 
 from porch.checks import suite
 from porch.checks.proofs import names, prover
-from porch.checks.proofs.sides import Sides, is_manifest
+from porch.checks.proofs.roles import is_manifest
+from porch.checks.proofs.sides import Sides
 from porch.engine import events, risk
 from porch.engine.risk import CheckOutcome, Concern, Evidence, Risk
 from porch.errors import PorchError, first_few

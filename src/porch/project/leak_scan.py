@@ -51,6 +51,8 @@ class Find(NamedTuple):
             return f"a large file ({self.source.size / MEGABYTE:,.2f} MB) at {self.path}"
         if self.source.kind == "commit":
             return f"a secret ({self.secret.rule}) in the message of {self.source.id[:10]}"
+        if self.secret.line == 0:
+            return f"a secret ({self.secret.rule}) in the name of {self.path}"
         return f"a secret ({self.secret.rule}) in {self.path}:{self.secret.line}"
 
 
@@ -60,13 +62,29 @@ def in_work(project: Project, state: ProjectState) -> list[Find]:
     for entry in state.content.entries:
         if entry.new_mode not in (diffs.ABSENT, diffs.SUBMODULE) and not is_record(entry.path):
             paths[entry.new_id] = entry.path
-    return _finds(project, paths)
+    return _finds(project, paths) + _in_names(state.content.entries)
 
 
 def in_commits(project: Project, tip: str, *, unpushed_only: bool) -> list[Find]:
     """Return the finds in the commits that `tip` has and the base has not."""
     known = published(project) if unpushed_only else _bases(project)
-    return _finds(project, new_objects.added_by(project.location.git, tip, known))
+    git = project.location.git
+    in_objects = _finds(project, new_objects.added_by(git, tip, known))
+    return in_objects + _in_names(diffs.additions(git, tip, known))
+
+
+def _in_names(entries: Sequence[diffs.Entry]) -> list[Find]:
+    """Return the secrets in the paths of added files. Such a find is on line 0."""
+    added = [entry for entry in entries if entry.kind == "A"]
+    finds = []
+    for secret in secret_scan.find("\n".join(entry.path for entry in added)):
+        for entry in added:
+            if secret.value in entry.path:
+                path = entry.path.replace(secret.value, secret_scan.MASK)
+                finds.append(
+                    Find(GitObject(entry.new_id, "blob", 0, path), secret._replace(line=0))
+                )
+    return finds
 
 
 def published(project: Project) -> list[str]:

@@ -1,7 +1,7 @@
 """What differs between two commits or trees. No setting or attribute changes any answer."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from porch import secret_scan
@@ -48,7 +48,12 @@ class Entry(NamedTuple):
 
 def entries(git: Git, old: str, new: str) -> list[Entry]:
     """Return the files that differ. A rename is a deletion and an addition."""
-    fields = git.fields("diff-tree", *_STABLE_DIFF, "-z", "--raw", "--no-abbrev", old, new)
+    return _parse_raw(
+        git.fields("diff-tree", *_STABLE_DIFF, "-z", "--raw", "--no-abbrev", old, new)
+    )
+
+
+def _parse_raw(fields: list[str]) -> list[Entry]:
     found = []
     for description, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, kind = description.removeprefix(":").split(" ")
@@ -63,10 +68,16 @@ def changes(git: Git, old: str, new: str) -> list[Changed]:
 
 def ever_added(git: Git, old: str, new: str) -> set[str]:
     """Return the files that any commit after `old`, up to `new`, adds."""
+    return {entry.path for entry in additions(git, new, [old])}
+
+
+def additions(git: Git, tip: str, known: Sequence[str]) -> list[Entry]:
+    """Return each addition of a file by a commit that `tip` has and the `known` revisions lack."""
     # Unlike `diff-tree`, `log` reads the settings that these options overrule.
     unconfigured = ("--no-show-signature", "--no-notes", "--no-color")
-    only_names = ("--format=", "-z", "--name-only", "--diff-filter=A", "--no-merges")
-    return set(git.fields("log", *_STABLE_DIFF, *unconfigured, *only_names, f"{old}..{new}", "--"))
+    added = ("--format=", "-z", "--raw", "--no-abbrev", "--diff-filter=A", "--no-merges")
+    revisions = (tip, "--not", *known, "--")
+    return _parse_raw(git.fields("log", *_STABLE_DIFF, *unconfigured, *added, *revisions))
 
 
 def parse_name_status(fields: list[str]) -> list[Changed]:

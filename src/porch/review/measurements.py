@@ -23,12 +23,14 @@ def lines(proofs: Proofs | None) -> list[str]:
         found.append(f"New tests on the old code: {_new_tests(proofs.new_tests)}")
     if proofs.coverage and proofs.coverage.lines:
         found.append(f"Changed lines: {_coverage(proofs.coverage)}")
+    elif proofs.new_tests and proofs.coverage is None:
+        found.append("Changed lines: not measured")
     return found
 
 
 def _old_tests(proof: Proof) -> str:
     if proof.outcome == "passed":
-        return "they pass, so the edits to the tests hide nothing"
+        return "they pass, so the edits to the tests hide no failure"
     if proof.outcome == "not measured":
         return f"not measured ({proof.detail})"
     return f"they fail ({str(proof.failed) or proof.detail})"

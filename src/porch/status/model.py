@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
@@ -184,7 +185,11 @@ class Listed(Entry):
 
     def __str__(self) -> str:
         shown = self.names[:5]
-        text = ", ".join(shown)
+        # A file is named once for the tests that follow it.
+        parts = shown[:1]
+        for before, name in pairwise(shown):
+            parts.append(name.removeprefix(before.partition("::")[0] + "::"))
+        text = ", ".join(parts)
         if self.count > len(shown):
             text += f" and {self.count - len(shown)} more"
         return text

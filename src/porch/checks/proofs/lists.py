@@ -14,12 +14,17 @@ _SKIP = r"""(?x)
     | \b(it|test|describe)\.(skip|only|todo|failing)\b | \bx(it|describe|test)\b | \bskip:\s*true
     | \#\[ignore | \bt\.Skip | @(Disabled|Ignore) | markTestSkipped | \bSkip\ *=
 """
+_TITLE = r"""(?x)
+    \b (def|func|fn|class) \ [Tt]est\w* | \b (it|test|describe|suite|Run) \( \s* (['"`]) .*? \3
+"""
 
 
 class Comparison(NamedTuple):
     added: int
     gone: list[str]
     skipped: list[str]
+    born_skipped: list[str]
+    """The new tests, if all of them are skipped."""
 
 
 def compare(old: Sequence[Case], new: Sequence[Case]) -> Comparison:
@@ -44,7 +49,26 @@ def compare(old: Sequence[Case], new: Sequence[Case]) -> Comparison:
         elif case.id not in outcomes and missing[_function(case)] > 0:
             missing[_function(case)] -= 1
             gone.append(case.id)
-    return Comparison((new_counts - old_counts).total(), gone, skipped)
+    added = new_counts - old_counts
+    new_cases = [case for case in new if case.name and _function(case) not in old_counts]
+    born_skipped = []
+    if all(case.outcome == "skipped" for case in new_cases):
+        born_skipped = [case.id for case in new_cases]
+    return Comparison(added.total(), gone, skipped, born_skipped)
+
+
+def only_names_are_edited(sides: Sides) -> bool:
+    """Say whether each line that the tests lose is still there, perhaps with another title."""
+    removed: Counter[str] = Counter()
+    added: Counter[str] = Counter()
+    for path in sides.changed_tests:
+        removed.update(map(_untitled, sides.edits[path].removed))
+        added.update(map(_untitled, _added(sides, path)))
+    return bool(removed) and removed <= added
+
+
+def _untitled(line: str) -> str:
+    return re.sub(_TITLE, "", line.strip(), count=1)
 
 
 def from_the_diff(sides: Sides, seen: Collection[str]) -> Comparison:
@@ -55,7 +79,7 @@ def from_the_diff(sides: Sides, seen: Collection[str]) -> Comparison:
     skipped = []
     for path in unseen:
         removed = sides.edits[path].removed
-        if _skips(_added(sides, path)) > _skips(removed):
+        if sides.kind(path) == "M" and _skips(_added(sides, path)) > _skips(removed):
             skipped.append(path)
         # A line that is added elsewhere has only moved.
         lost[path] = [line for line in removed if line.strip() not in added]
@@ -66,7 +90,7 @@ def from_the_diff(sides: Sides, seen: Collection[str]) -> Comparison:
         lost_tests = sum(map(names.defines_test, lines))
         if lost_tests > new_tests or (lines and not lost_tests and sides.kind(path) == "D"):
             gone.append(path)
-    return Comparison(0, gone, skipped)
+    return Comparison(0, gone, skipped, [])
 
 
 def _added(sides: Sides, path: str) -> list[str]:

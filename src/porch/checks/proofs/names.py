@@ -25,8 +25,8 @@ _HELPER_WORD = r"""(?ix)
         | mock | stub | fake | support | sample | harness | matcher | snapshot | setup | vector
         | tolerance | test\w*
     ) s? [^a-z]
-    | \.(json|ya?ml|csv|tsv|toml|ini) $
 """
+_DATA = r"\.(json[l5]?|ya?ml|[ct]sv|toml|ini|cfg|txt|xml|dat|bin|out|expected|lst|list|args)$"
 _RUNNER_SETTINGS = r"""(?x)
     (^|/) (
         conftest\.py | \.?pytest\.(ini|toml) | tox\.(ini|toml) | noxfile\.py
@@ -81,21 +81,32 @@ def is_test(path: str) -> bool:
 
 def is_file_of_tests(path: str) -> bool:
     """Say whether a file is named as runners want a file of tests to be."""
-    is_data = re.search(r"(^|/)(testdata|fixtures)/|\.(json|ya?ml|toml|txt|csv|xml|snap)$", path)
-    return not is_data and re.search(_TEST_FILE, path) is not None
+    is_fixture = re.search(r"(^|/)(testdata|fixtures)/|\.snap$", path) or is_data(path)
+    return not is_fixture and re.search(_TEST_FILE, path) is not None
 
 
 def may_be_helper(path: str) -> bool:
     """Say whether a file outside the tests' folders is named as their helpers or data may be."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", path)
-    return re.search(_HELPER_WORD, words) is not None
+    return is_data(path) or re.search(_HELPER_WORD, words) is not None
+
+
+def is_data(path: str) -> bool:
+    return re.search(_DATA, path) is not None
+
+
+def is_for_reading(path: str) -> bool:
+    return re.search(r"\.(md|mdx|markdown|rst|adoc)$", path) is not None
+
+
+def stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0]
 
 
 def is_named_after(test: str, path: str) -> bool:
     """Say whether a file of tests bears another file's name, as `test_cart.py` does `cart.py`'s."""
-    stem = re.escape(posixpath.splitext(posixpath.basename(path))[0])
-    name = posixpath.basename(test)
-    return re.match(rf"(?i)(test[_-]?)?{stem}([._-]?(tests?|spec))?\.", name) is not None
+    pattern = rf"(?i)(test[_-]?)?{re.escape(stem(path))}([._-]?(tests?|spec))?\."
+    return re.match(pattern, posixpath.basename(test)) is not None
 
 
 def is_script_of(command: str, path: str, folder: str) -> bool:

@@ -35,6 +35,8 @@ def prove(sides: Sides, scratch: Scratch, suite: Sequence[Case], log: Path) -> O
         return OldTests(_confirm_failure(scratch, tree, run, log), run.cases, only)
     if not run.is_whole or (only is None and run.result.status != 0):
         return OldTests(Proof(outcome="failed", detail=_why_it_failed(run)))
+    if sides.inseparable:
+        raise NotMeasured(f"those in {first_few(sides.inseparable)} cannot be had without its code")
     left_out = [path for path in _rewritten(sides) if _is_left_out(sides, run, path)]
     if left_out:
         raise NotMeasured(f"the tests' command does not run those in {first_few(left_out)}")

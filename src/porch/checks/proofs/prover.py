@@ -94,8 +94,6 @@ class Prover(NamedTuple):
             is_limited = not fix_must_be_proven
             if self.sides.changes_code or fix_must_be_proven:
                 proofs.new_tests = self._new_tests(scratch, tick)
-        if old:
-            proofs.old_tests = old.proof
         if self.suite:
             proofs.coverage = coverage.of_change(self.sides, self.suite.lines)
         self._compare_lists(proofs, old)
@@ -141,11 +139,16 @@ class Prover(NamedTuple):
         if self._cases and is_known and all(case.file or before for case in self._cases):
             proofs.added = comparison.added
         seen = {case.file for case in before}
-        guessed = lists.Comparison(0, [], [])
+        guessed = lists.Comparison(0, [], [], [])
         if "" not in seen:
             guessed = lists.from_the_diff(self.sides, seen)
-        proofs.gone = Listed.of(comparison.gone + guessed.gone)
-        proofs.skipped = Listed.of(comparison.skipped + guessed.skipped)
+        gone = comparison.gone
+        if len(gone) <= comparison.added and lists.only_names_are_edited(self.sides):
+            proofs.added = proofs.added and proofs.added - len(gone)
+            gone = []
+        proofs.gone = Listed.of(gone + guessed.gone)
+        proofs.skipped = Listed.of(comparison.skipped + comparison.born_skipped + guessed.skipped)
+        proofs.old_tests = _unless_untried(old, comparison.gone + comparison.skipped)
 
     def _comparable_cases(self, old: OldTests | None) -> tuple[Sequence[Case], Sequence[Case]]:
         """Return the base's tests and the change's, of all files for which both are known."""
@@ -156,3 +159,20 @@ class Prover(NamedTuple):
             return before, self._cases
         files = {*self.sides.with_role("tests"), *(case.file for case in before)}
         return before, [case for case in self._cases if case.file in files]
+
+
+def _unless_untried(old: OldTests | None, lost: Sequence[str]) -> Proof | None:
+    """Return the old tests' proof. It is no pass unless it has run each test that is `lost`.
+
+    So a way of dropping tests that porch does not know for one cannot hide a failure.
+    """
+    if old and old.proof.outcome != "passed":
+        return old.proof
+    tried = set()
+    if old:
+        tried = {case.id for case in old.cases if case.outcome != "skipped"}
+    untried = Listed.of([test for test in lost if test not in tried])
+    if untried.count:
+        detail = f"these no longer run, even with the base's tests put back: {untried}"
+        return Proof(outcome="not measured", detail=detail)
+    return old.proof if old else None

@@ -2,38 +2,27 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
-from typing import Literal
 
-from porch import globs
-from porch.checks.proofs import mixed_files, names
+from porch.checks.proofs import docstrings, mixed_files, names
 from porch.checks.proofs.edits import Edit, edits_by_path
+from porch.checks.proofs.roles import Role, Roles
 from porch.evidence.digests import ContentDigests
 from porch.repo import commits, diffs
 from porch.repo.diffs import Entry
-from porch.repo.git import GitError, literal
 from porch.toolchains.base import Command, as_one_line
-from porch.toolchains.table import MANIFESTS
 
-Role = Literal["code", "tests", "helper", "doubtful", "other"]
-"""A `helper` is all that tests depend on, apart from the code. A `doubtful` file may be either,
-so the old tests are tried with both its versions. No test need notice a change to an `other`
-file."""
-
-_OTHER_MANIFESTS = ("go.mod", "go.sum", "Cargo.lock", "Cargo.toml", "tsconfig*.json")
-_IMPORTS_RUNNER = (
-    r"^\s*(import|from) (pytest|unittest)\b"
-    r"""|(from|require\() ?['"](vitest|node:test|@jest/globals|chai)['"]"""
-    r'|^(import)?\s+"testing"'
-)
-_ASSERTS = r"""^\s*assert\b|AssertionError|(from|require\() ?['"](node:)?assert"""
 # With one of these, a file of tests can change what the tests of other files do.
-_REACHES_OTHERS = r"""(?x)
+_REACHES_OTHERS = r"""(?xm)
     ^[\w.]+\.\w+(\[.*\])?\ *=[^=] | ^(setattr|exec|pytest_plugins)\b | ^\S.*\.start\(\)
     | sys\.modules | \b(setUpModule|load_tests|_exit|atexit)\b | scope=.(session|package)
-    | ^func\ (init|TestMain)\(
+    | ^func\ (init|TestMain)\( | \.only\( | \bprocess\.exit\b | ^\s*f(it|describe|context)\b
 """
+_ASSIGNS_TO_MEMBER = r"(?m)^\s+(?:setattr\()?(\w+)(?:[.\w]*\.\w+ *=[^=]|, )"
+# Not one that a compiler heeds, or one of Rust's that may hold a test.
+_COMMENT = r"\s*(//( (?!\+build|@).*)?)?\s*$"
+_ASSERTION = r"\b(assert|expect)|>>> "
 
 
 class Sides:
@@ -48,6 +37,7 @@ class Sides:
         self.content = content
         self.commands = commands
         self._files_with_tests = files_with_tests
+        self._finder = Roles(content, commands, files_with_tests)
         self._entries = {
             entry.path: entry for entry in content.entries if content.is_code(entry.path)
         }
@@ -78,16 +68,30 @@ class Sides:
         for path in self.with_role("tests", "helper", "doubtful"):
             if self.kind(path) != "A" or self._is_picked_up(path):
                 touched.append(path)
-        return touched
+        return touched + self.inseparable
+
+    @cached_property
+    def inseparable(self) -> list[str]:
+        """The files of code that lose assertions of their own tests, and cannot be taken apart."""
+        found = []
+        for path in self.with_role("code"):
+            if path in self._files_with_tests and path not in self._with_old_tests:
+                removed = "\n".join(self.edits[path].removed)
+                if re.search(_ASSERTION, removed) and not self._holds_only_doctests(path):
+                    found.append(path)
+        return found
+
+    def _holds_only_doctests(self, path: str) -> bool:
+        return path.endswith(".py") and b"def test" not in self._versions(path)[0]
 
     def stands_alone(self, path: str) -> bool:
         """Say whether this is a file of tests, whose edit changes nothing for those of others."""
         if self._roles[path] != "tests":
             return False
-        if any(re.search(_REACHES_OTHERS, line) for line in self.edits[path].added.values()):
+        if self._reaches_others(path):
             return False
-        stem = re.escape(posixpath.splitext(posixpath.basename(path))[0])
-        importing = self._grep("-E", "-e", rf"\b(import|require|from)\b.*[ ./]{stem}\b")
+        stem = re.escape(names.stem(path))
+        importing = self._finder.grep("-E", "-e", rf"\b(import|require|from)\b.*[ ./]{stem}\b")
         return not any(names.is_test(other) for other in importing if other != path)
 
     def new_code_with_old_tests(self, *, doubtful_is_code: bool = False) -> str:
@@ -108,107 +112,41 @@ class Sides:
             entries[path] = self._stored(path, self._joined(path, old, new))
         return commits.tree_with(self.content.git, self.content.fork, entries)
 
-    # What each file is
-
     @cached_property
     def _roles(self) -> dict[str, Role]:
-        roles = {path: self._role_by_name(path) for path in self._entries}
+        roles = self._finder.by_path()
         for path, role in roles.items():
-            if role != "code":
-                continue
-            if self._is_loaded_by_runner(path):
-                roles[path] = "helper"
-            elif self.kind(path) != "A":
-                roles[path] = self._role_outside_tests(path)
+            if role == "code" and self._changes_only_comments(path):
+                roles[path] = "other"
         return roles
 
-    def _role_by_name(self, path: str) -> Role:
-        if names.is_runner_setting(path) or self._is_test_script(path):
-            return "helper"
-        if names.is_ci(path) or names.is_hook(path) or names.is_porch_rule(path):
-            return "other"
-        if names.is_test(path):
-            return self._role_among_tests(path)
-        if names.is_prose(path) or names.is_linter_setting(path) or is_manifest(path):
-            return "other"
-        return "code"
-
-    def _role_among_tests(self, path: str) -> Role:
-        if path in self._files_with_tests or names.is_file_of_tests(path):
-            return "tests"
-        if is_manifest(path) and self.kind(path) == "M" and "requirements" in path:
-            return "other"
-        return "helper"
-
-    def _is_test_script(self, path: str) -> bool:
-        return any(names.is_script_of(one.text, path, one.folder) for one in self.commands)
-
-    def _is_loaded_by_runner(self, path: str) -> bool:
-        """Say whether the runner's settings, on either side, have it load this file first."""
-        if not re.search(r"(?i)setup|preload|register|hook|plugin|env|reporter|matcher", path):
+    def _changes_only_comments(self, path: str) -> bool:
+        entry = self._entries[path]
+        if entry.kind != "M" or entry.old_mode != entry.new_mode:
             return False
-        name = re.escape(posixpath.splitext(posixpath.basename(path))[0])
-        option = r"(?s)(setupFiles\w*|globalSetup|--require|--import|-p|pytest_plugins)\b"
-        for tree in (self.content.fork, self.content.snapshot):
-            for file in self._grep("-E", "-e", name, tree=tree):
-                if names.is_runner_setting(file) or is_manifest(file):
-                    text = (self.content.git.blob(tree, file) or b"").decode(errors="replace")
-                    if re.search(rf"{option}[^\]{{}}]{{0,200}}\b{name}\b", text):
-                        return True
-        return False
+        if path.endswith(".py"):
+            return docstrings.have_same_code(*self._versions(path))
+        lines = self.edits[path].lines
+        has_slash_comments = re.search(r"\.(go|rs|java|kt|cs|[cm]?[jt]s)$", path)
+        return bool(lines and has_slash_comments) and all(re.match(_COMMENT, one) for one in lines)
 
-    def _role_outside_tests(self, path: str) -> Role:
-        """Tell the code from a helper of the tests that lies among it."""
-        imports_runner = path in self._importing_a_runner
-        may_help = imports_runner or path in self._asserting or names.may_be_helper(path)
-        if not may_help:
-            return "code"
-        users = self._users_of(path)
-        if not users or not all(map(names.is_test, users)):
-            return "code"
-        has_own_tests = any(names.is_named_after(user, path) for user in users)
-        if imports_runner and not has_own_tests:
-            return "helper"
-        if imports_runner or not has_own_tests:
-            return "doubtful"
-        return "code"
-
-    def _users_of(self, path: str) -> list[str]:
-        """Return the base's files that seem to use this one."""
-        if path.endswith(".go"):
-            users = self._users_of_go_file(path)
-        else:
-            users = self._grep("-F", "-w", "-e", posixpath.splitext(posixpath.basename(path))[0])
-        return [other for other in users if other != path and not names.is_prose(other)]
-
-    def _users_of_go_file(self, path: str) -> list[str]:
-        folder = posixpath.dirname(path)
-        below = self._grep("-e", "^package ", paths=[folder] if folder else [])
-        # The files of one package use each other with no import.
-        users = [other for other in below if posixpath.dirname(other) == folder]
-        if path in self._importing_a_runner:
-            users = [other for other in users if names.is_test(other)]
-        return users + self._grep("-F", "-e", f'/{posixpath.basename(folder)}"')
-
-    @cached_property
-    def _importing_a_runner(self) -> list[str]:
-        return self._sources_with(_IMPORTS_RUNNER)
-
-    @cached_property
-    def _asserting(self) -> list[str]:
-        return self._sources_with(_ASSERTS)
-
-    def _sources_with(self, pattern: str) -> list[str]:
-        paths = [path for path in self._entries if re.search(r"\.(py|go|[cm]?[jt]sx?)$", path)]
-        if not paths:
-            return []
-        return self._grep("-E", "-e", pattern, paths=paths[:1000])
+    def _reaches_others(self, path: str) -> bool:
+        """Say whether the edit of a file of tests can change what the tests of other files do."""
+        added = "\n".join(self.edits[path].added.values())
+        if re.search(_REACHES_OTHERS, added):
+            return True
+        if not path.endswith(".py"):
+            return False
+        # A test that assigns to what it has imported leaves it so for the next.
+        text = (self.content.data(path) or b"").decode(errors="replace")
+        imported = re.findall(r"\w+", " ".join(re.findall(r"\bimport (.*)", text)))
+        return any(name in imported for name in re.findall(_ASSIGNS_TO_MEMBER, added))
 
     def _is_picked_up(self, path: str) -> bool:
         """Say whether the base's tests would use this new file, though they were not edited."""
         if self._roles[path] == "tests":
-            return any(re.search(_REACHES_OTHERS, line) for line in self.edits[path].lines)
-        if names.is_runner_setting(path) or self._is_test_script(path) or "__mocks__/" in path:
+            return self._reaches_others(path)
+        if self._finder.controls_tests(path) or "__mocks__/" in path:
             return True
         name = posixpath.basename(path)
         if name == "__init__.py":
@@ -216,21 +154,7 @@ class Sides:
         word = name
         if re.search(r"\.(py|[cm]?[jt]sx?|rb)$", name):
             word = posixpath.splitext(name)[0]  # It may be imported in the place of another.
-        naming = self._grep("-F", "-w", "-e", word)
-        return any(names.is_test(other) or self._is_test_script(other) for other in naming)
-
-    def _grep(self, *options: str, tree: str = "", paths: Iterable[str] = ()) -> list[str]:
-        """Return the files that match, in the base or else in this tree."""
-        tree = tree or self.content.fork
-        plain = ("-l", "-z", "-I", "--no-color", "--full-name", "--no-recurse-submodules")
-        try:
-            found = self.content.git.fields(
-                "grep", *plain, *options, tree, "--", *map(literal, paths)
-            )
-        except GitError:
-            return []  # git grep fails if it finds nothing.
-        files = [name.removeprefix(f"{tree}:") for name in found]
-        return [path for path in files if self.content.is_code(path)]
+        return any(map(self._finder.belongs_to_tests, self._finder.grep("-F", "-w", "-e", word)))
 
     # Files that hold both
 
@@ -248,8 +172,17 @@ class Sides:
         return found
 
     def _joiner(self, path: str) -> mixed_files.Join | None:
+        if path.endswith(".py"):
+            return docstrings.with_doctests_of if self._runs_doctests else None
         sources = [other for other in self.with_role("code") if self.kind(other) != "M"]
         return mixed_files.joiner(path, as_one_line(self.commands), sources)
+
+    @cached_property
+    def _runs_doctests(self) -> bool:
+        if "doctest" in as_one_line(self.commands):
+            return True
+        naming = self._finder.grep("-E", "-e", "doctest-modules|DocTestSuite|testmod|[Ss]ybil")
+        return any(not names.is_for_reading(path) for path in naming)
 
     def _joined(self, path: str, code: bytes, tests: bytes) -> bytes:
         join = self._joiner(path)
@@ -257,8 +190,9 @@ class Sides:
         try:
             code_text = code.decode("utf-8-sig")
             joined = join(code_text, tests.decode("utf-8-sig"))
-        except (ValueError, AttributeError, TypeError):
-            return tests  # It cannot be taken apart, so all of it counts as the tests' part.
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            # It cannot be taken apart. A source file is then all code, and any other all tests.
+            return code if path.endswith(".py") else tests
         if joined == code_text:
             return code
         return joined.encode()
@@ -270,11 +204,6 @@ class Sides:
     def _stored(self, path: str, data: bytes) -> str:
         blob = self.content.git("hash-object", "-w", "--stdin", stdin=data)
         return f"{self._entries[path].new_mode} {blob}"
-
-
-def is_manifest(path: str) -> bool:
-    """Say whether a file lists a project's packages, or says how it is built."""
-    return globs.matches(posixpath.basename(path), [*MANIFESTS, *_OTHER_MANIFESTS])
 
 
 def _old(entry: Entry) -> str:

@@ -87,11 +87,14 @@ function isSelected(file) {
   return BUILD_FOLDER.test(path) && request.only.some((wanted) => stem(wanted) === stem(path));
 }
 
-/** Returns the outcome of a test that has failed with this message. */
-function failure(message) {
-  const firstLine = String(message).split("\n")[0];
-  const isAssertion = /Assertion|expect(ed)?\b/.test(firstLine);
-  return MISSING_NAME.test(firstLine) && !isAssertion ? "not loaded" : "failed";
+/** Returns the outcome of a test that has failed with this error, or this text of one. */
+function failure(error) {
+  const firstLine = String(error).split("\n")[0];
+  if (!MISSING_NAME.test(firstLine) || /Assertion|expect(ed)?\b/.test(firstLine)) return "failed";
+  // The same words, thrown by the code under test, tell of its bug.
+  const thrower = /^\s+at .*/m.exec(String(error?.stack || error))?.[0].split(top + sep)[1];
+  const isFromCode = thrower && !/test|spec|node_modules/i.test(thrower);
+  return isFromCode && / is not /.test(firstLine) ? "failed" : "not loaded";
 }
 
 /** Returns the record of one test. `titles` are those of its suites, and then its own. */

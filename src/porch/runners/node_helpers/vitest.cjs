@@ -132,7 +132,7 @@ function outcomeOf(test, hasSuiteFailed) {
   const result = test.result || {};
   if (result.state === "fail") {
     const error = result.errors?.[0] || {};
-    return report.failure(`${error.name}: ${error.message}`);
+    return report.failure(`${error.name}: ${error.message}\n${error.stack}`);
   }
   if (result.state === "pass" && !hasSuiteFailed) return result.retryCount > 0 ? "flaky" : "passed";
   const wasLeftOut = test.mode === "skip" || test.mode === "todo";
