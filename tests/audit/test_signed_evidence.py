@@ -7,7 +7,7 @@ import pytest
 from porch.engine import events
 from porch.errors import PorchError
 from porch.project.project import find_project
-from porch.status.model import Proofs
+from porch.status.proofs import Proofs
 from tests.support.bench import APPROVE, FIX, OBJECT, REVIEW, TASK
 from tests.support.components import system
 from tests.support.evidence_key import SIGNERS, line_for, sign_evidence

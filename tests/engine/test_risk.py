@@ -3,7 +3,8 @@
 import pytest
 
 from porch.engine.risk import CheckOutcome, Concern, Evidence, grade
-from porch.status.model import Coverage, Finding, Listed, Opinion, Proof, Proofs, Result, Round
+from porch.status.model import Finding, Opinion, Result, Round
+from porch.status.proofs import Coverage, Listed, Proof, Proofs
 
 
 def check(outcome, *, is_linter=False, **more):

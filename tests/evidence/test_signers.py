@@ -3,7 +3,8 @@
 import pytest
 
 from porch.evidence import signers, statements
-from porch.status.model import Finding, Opinion, Proofs, Result, Round
+from porch.status.model import Finding, Opinion, Result, Round
+from porch.status.proofs import Proofs
 
 PERSON = b"you@example.com ssh-ed25519 AAAAperson\n"
 PORCH = b'porch namespaces="porch-evidence" ssh-ed25519 AAAAporch\n'

@@ -16,7 +16,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.slots import CheckSlot
 from porch.protocol.model import Phase
-from porch.status.model import Counts, Outcome, Result
+from porch.status.model import Outcome, Result
+from porch.status.proofs import Counts
 
 
 def verify(

@@ -5,7 +5,8 @@ from porch.checks.proofs.new_tests import NO_TEST
 from porch.checks.proofs.sides import Sides
 from porch.errors import first_few
 from porch.evidence.digests import ContentDigests
-from porch.status.model import Outcome, Proof
+from porch.status.model import Outcome
+from porch.status.proofs import Proof
 
 EXCEPTION_HEADING = "No Regression Test"
 

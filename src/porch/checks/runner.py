@@ -18,7 +18,8 @@ from porch.engine.situation import DueCheck, Situation
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.protocol.model import Check
-from porch.status.model import Outcome, Proofs, Result
+from porch.status.model import Outcome, Result
+from porch.status.proofs import Proofs
 from porch.status.times import timestamp
 
 _ABSENT = {"build": "build command", "lint": "linter", "types": "type checker"}

@@ -18,7 +18,8 @@ from porch.engine.situation import DueCheck, Situation
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
 from porch.runners.base import Case, Observation, combined
-from porch.status.model import Counts, Listed, Proofs, Result
+from porch.status.model import Result
+from porch.status.proofs import Counts, Listed, Proofs
 from porch.toolchains.base import Command
 from porch.toolchains.table import ECOSYSTEMS
 

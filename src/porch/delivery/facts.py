@@ -11,8 +11,9 @@ from porch.project.project import Project
 from porch.repo.commits import OF_RECORDS
 from porch.repo.history import History
 from porch.review import measurements, wording
-from porch.status.model import PRE_APPROVED_CHANNEL, Finding, Gate, Proofs, Result, Round
+from porch.status.model import PRE_APPROVED_CHANNEL, Finding, Gate, Result, Round
 from porch.status.names import RECORDS_BRANCH
+from porch.status.proofs import Proofs
 
 _OUTCOME_MARKS = {
     "passed": "✅",

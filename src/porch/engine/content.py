@@ -3,7 +3,8 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
-from porch.status.model import Gate, PlanPhase, Proofs, Result, Round
+from porch.status.model import Gate, PlanPhase, Result, Round
+from porch.status.proofs import Proofs
 
 
 class Content(Protocol):

@@ -10,12 +10,12 @@ from porch.status.model import (
     ForgeTopic,
     LeakEntry,
     Level,
-    Proofs,
     PullRecord,
     Result,
     Round,
     Usage,
 )
+from porch.status.proofs import Proofs
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))

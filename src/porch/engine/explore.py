@@ -10,17 +10,8 @@ from porch.engine.situation import Situation
 from porch.engine.steps import Need, event_for_signal, next_step
 from porch.errors import PorchError, Refused
 from porch.protocol.model import FINISHED, Protocol
-from porch.status.model import (
-    Finding,
-    Gate,
-    LogEvent,
-    Opinion,
-    PlanPhase,
-    Proofs,
-    Result,
-    Round,
-    Status,
-)
+from porch.status.model import Finding, Gate, LogEvent, Opinion, PlanPhase, Result, Round, Status
+from porch.status.proofs import Proofs
 
 MAX_STATES = 20_000
 

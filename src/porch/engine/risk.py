@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from porch.errors import first_few
-from porch.status.model import Coverage, Level, Listed, Proof, Proofs, Result, Round
+from porch.status.model import Level, Result, Round
+from porch.status.proofs import Coverage, Listed, Proof, Proofs
 
 LARGE_LINES = 400
 LARGE_FILES = 20

@@ -8,7 +8,8 @@ from porch.engine.approvals import Flaw
 from porch.engine.content import Content
 from porch.engine.position import DueCheck, Position, review_gate_name
 from porch.protocol.model import Phase
-from porch.status.model import LogEvent, Proofs, Result, Round
+from porch.status.model import LogEvent, Result, Round
+from porch.status.proofs import Proofs
 
 __all__ = ["Content", "DueCheck", "Position", "Situation", "StaleEvidence"]
 

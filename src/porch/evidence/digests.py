@@ -15,8 +15,9 @@ from porch.repo.bases import fork_point
 from porch.repo.diffs import Changed, Entry
 from porch.repo.git import Git, is_object_id, literal
 from porch.repo.repository import Repository
-from porch.status.model import Gate, PlanPhase, Proofs, Result, Round, Status
+from porch.status.model import Gate, PlanPhase, Result, Round, Status
 from porch.status.names import STATUS_FILE, is_record
+from porch.status.proofs import Proofs
 
 
 class ContentDigests:

@@ -9,8 +9,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from porch.status.model import Proofs, Result, Round
+from porch.status.model import Result, Round
 from porch.status.names import canonical
+from porch.status.proofs import Proofs
 
 # These are filled in after the review, by the builder's answers or by a rollback.
 _LATER_IN_A_ROUND: dict[str, Any] = {

@@ -15,7 +15,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import set_up_for_checks, tool_shell, undo_edits
 from porch.project.slots import CheckSlot
-from porch.status.model import Outcome, Proofs
+from porch.status.model import Outcome
+from porch.status.proofs import Proofs
 
 PR_EXISTS_SECONDS = 60
 

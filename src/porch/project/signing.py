@@ -9,7 +9,8 @@ from porch.engine import events
 from porch.evidence import signing_key, statements
 from porch.evidence.digests import ContentDigests
 from porch.status import masking
-from porch.status.model import Proofs, Result, Round, Status
+from porch.status.model import Result, Round, Status
+from porch.status.proofs import Proofs
 
 _Entry = TypeVar("_Entry", Result, Proofs, Round)
 

@@ -1,6 +1,7 @@
 """Says what the proofs showed. The terminal, the page, the description and reviewers share it."""
 
-from porch.status.model import Coverage, Proof, Proofs, Result
+from porch.status.model import Result
+from porch.status.proofs import Coverage, Proof, Proofs
 
 
 def tally(result: Result, proofs: Proofs | None) -> str:

@@ -1,15 +1,11 @@
 """What `status.yaml` holds. The first keys of each model are Codev's, with Codev's meanings."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import StrEnum
-from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     FiniteFloat,
     field_validator,
@@ -17,6 +13,8 @@ from pydantic import (
 )
 
 from porch.protocol.model import FINISHED
+from porch.status.entry import Entry
+from porch.status.proofs import Counts, Listed, Proofs
 
 FORMAT = 1
 EDITION = 2
@@ -28,8 +26,6 @@ FORGE_CHANNEL = "forge"
 MAX_MESSAGE = 50_000
 """How many characters of a person's message the record takes."""
 _MAX_TOKENS = 2**63
-_MAX_NAMES = 25
-_MAX_NAME_LENGTH = 200
 
 Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"]
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
@@ -39,7 +35,6 @@ ForgeTopic = Literal["ci", "comment", "conflict"]
 Level = Literal["low", "medium", "high"]
 LeakKind = Literal["secret", "large-file"]
 LeakOutcome = Literal["found", "dropped", "pushed", "allowed"]
-ProofOutcome = Literal["passed", "failed", "not loaded", "not measured"]
 
 
 class LogEvent(StrEnum):
@@ -85,17 +80,6 @@ class LogEvent(StrEnum):
     PULL_REQUEST = "pull-request"
     REOPENED = "reopened"
     MERGED = "merged"
-
-
-class Entry(BaseModel):
-    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _empty_is_absent(cls, data: Any) -> Any:
-        if not isinstance(data, dict):
-            return data
-        return {key: value for key, value in data.items() if value is not None}
 
 
 def _as_word(value: Any) -> Any:
@@ -155,46 +139,6 @@ class Refresh(Entry):
     acknowledged_at: str | None = None
 
 
-class Counts(Entry):
-    """How many tests a command ran."""
-
-    passed: int = 0
-    failed: int = 0
-    skipped: int = 0
-
-    def __str__(self) -> str:
-        text = f"{self.passed} passed"
-        if self.failed:
-            text += f", {self.failed} failed"
-        if self.skipped:
-            text += f", {self.skipped} skipped"
-        return text
-
-
-class Listed(Entry):
-    """Some tests. Only the first are named, since there may be thousands."""
-
-    count: int = 0
-    names: list[str] = []
-
-    @classmethod
-    def of(cls, names: Sequence[str]) -> "Listed":
-        distinct = list(dict.fromkeys(names))
-        kept = [name[:_MAX_NAME_LENGTH] for name in distinct[:_MAX_NAMES]]
-        return cls(count=len(distinct), names=kept)
-
-    def __str__(self) -> str:
-        shown = self.names[:5]
-        # A file is named once for the tests that follow it.
-        parts = shown[:1]
-        for before, name in pairwise(shown):
-            parts.append(name.removeprefix(before.partition("::")[0] + "::"))
-        text = ", ".join(parts)
-        if self.count > len(shown):
-            text += f" and {self.count - len(shown)} more"
-        return text
-
-
 class Result(Entry):
     """A check's outcome, for the content with this digest, under this rule."""
 
@@ -209,55 +153,6 @@ class Result(Entry):
     """None if the runner does not say."""
     flaky: Listed | None = None
     """Set if the check has also failed on this content, with the tests that did, if known."""
-    signature: str | None = None
-
-
-class Proof(Entry):
-    """How tests ended on code that they were not written for."""
-
-    outcome: ProofOutcome
-    failed: Listed = Listed()
-    flaky: Listed = Listed()
-    """Those that failed, and passed when they were run again."""
-    detail: str | None = None
-
-
-class Coverage(Entry):
-    """Of the changed lines that hold code, in the files that could be measured."""
-
-    lines: int = 0
-    missed: int = 0
-    unrun: dict[str, str] = {}
-    """By file, the lines that no test ran, as in `4-7, 12`."""
-    unmeasured: int = 0
-    """How many changed files of code were not measured."""
-
-    def is_unrun(self, path: str, line: int | None) -> bool:
-        for first, last in re.findall(r"(\d+)-?(\d*)", self.unrun.get(path, "")):
-            if line and int(first) <= line <= int(last or first):
-                return True
-        return False
-
-
-class Proofs(Entry):
-    """Whether the passing tests can be believed, for the change with this digest."""
-
-    digest: str
-    at: str
-    seconds: float = 0
-    limit: float = 0
-    """The seconds that they were allowed."""
-    old_tests: Proof | None = None
-    """The base's tests on the new code. None if the change leaves them and their helpers alone."""
-    new_tests: Proof | None = None
-    """The change's tests on the base's code. None if the change has no code for them to notice."""
-    added: int | None = None
-    """How many tests are new, if that is known."""
-    gone: Listed = Listed()
-    """The base's tests that no longer run."""
-    skipped: Listed = Listed()
-    """The base's tests that have become skipped."""
-    coverage: Coverage | None = None
     signature: str | None = None
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from porch.status.model import Entry
+from porch.status.entry import Entry
 from porch.views.gate import GateSummary
 
 

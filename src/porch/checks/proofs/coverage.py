@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from porch.checks.proofs.sides import Sides
-from porch.status.model import Coverage
+from porch.status.proofs import Coverage
 
 MAX_FILES = 200
 

@@ -7,7 +7,7 @@ from porch.checks.proofs import names
 from porch.checks.proofs.scratch import NotMeasured, Run, Scratch
 from porch.checks.proofs.sides import Sides
 from porch.runners.base import Case
-from porch.status.model import Listed, Proof
+from porch.status.proofs import Listed, Proof
 
 NO_TEST = "no test was added or changed"
 FAILS_ANYWAY = "the tests already fail on the base, without the new ones"

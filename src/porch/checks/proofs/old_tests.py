@@ -12,7 +12,7 @@ from porch.checks.proofs.scratch import NotMeasured, Run, Scratch
 from porch.checks.proofs.sides import Sides
 from porch.errors import first_few
 from porch.runners.base import Case
-from porch.status.model import Listed, Proof
+from porch.status.proofs import Listed, Proof
 
 
 class OldTests(NamedTuple):

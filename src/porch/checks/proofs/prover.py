@@ -18,7 +18,7 @@ from porch.engine.situation import Situation
 from porch.evidence.digests import ContentDigests
 from porch.repo import snapshot
 from porch.runners.base import Case, Observation
-from porch.status.model import Listed, Proof, Proofs
+from porch.status.proofs import Listed, Proof, Proofs
 from porch.status.times import timestamp
 
 
