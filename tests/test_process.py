@@ -165,3 +165,18 @@ def test_a_tool_stays_in_porchs_group_where_it_can_ask_at_the_terminal():
     done = process.run([sys.executable, "-c", "import os; print(os.getpgrp())"])
 
     assert int(done.stdout) == os.getpgrp()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /proc")
+def test_a_process_shows_its_mark_while_it_replaces_its_program(tmp_path, monkeypatch):
+    monkeypatch.setattr(process_table, "_HAS_PROC", True)
+    script = tmp_path / "again.sh"
+    script.write_text('exec /bin/sh "$0"')
+
+    with subprocess.Popen(["/bin/sh", script], env={"MARK": "1"}) as child:
+        try:
+            looks = [process_table.variable_names(child.pid) for _ in range(3000)]
+        finally:
+            child.kill()
+
+    assert all("MARK" in names for names in looks)

@@ -6,6 +6,7 @@ because importing psutil takes longer than many commands do.
 
 import os
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from porch import lazy
 
 _HAS_PROC = sys.platform == "linux"
+_EXEC_SECONDS = 0.5
 
 
 class Entry(NamedTuple):
@@ -73,7 +75,7 @@ def variable_names(pid: int) -> set[str]:
             return set()
 
     try:
-        block = _read_proc(f"{pid}/environ")
+        block = _read_environment(pid)
     except OSError:
         return set()
     assignments = os.fsdecode(block).split("\0")
@@ -112,16 +114,39 @@ def _entry(pid: int) -> Entry | None:
             return None
 
     try:
-        stat = _read_proc(f"{pid}/stat")
+        fields = _stat_fields(pid)
     except OSError:
         return None
-    # The program's name stands in brackets and may hold any character, so fields are counted from
-    # the last bracket. proc_pid_stat(5) numbers these four 3, 4, 5 and 22.
-    fields = stat.rpartition(b")")[2].split()
     if not fields:
         return None
+    # proc_pid_stat(5) numbers these four 3, 4, 5 and 22.
     state, parent, group = fields[:3]
     return Entry(pid, int(parent), int(group), is_zombie=state == b"Z", started=int(fields[19]))
+
+
+def _read_environment(pid: int) -> bytes:
+    """Read a process's variables. While it starts a new program it shows none, so wait for that."""
+    deadline = time.monotonic() + _EXEC_SECONDS
+    while True:
+        block = _read_proc(f"{pid}/environ")
+        if block or _has_no_environment(pid) or time.monotonic() > deadline:
+            return block
+        time.sleep(0.001)
+
+
+def _has_no_environment(pid: int) -> bool:
+    fields = _stat_fields(pid)
+    if not fields or fields[0] == b"Z":
+        return True
+    # These are 26, 50 and 51. The code's address is 0 until the program is wholly loaded.
+    code_start, variables_start, variables_end = fields[23], fields[47], fields[48]
+    return code_start != b"0" and variables_start == variables_end
+
+
+def _stat_fields(pid: int) -> list[bytes]:
+    # The program's name stands in brackets and may hold any character, so fields are counted from
+    # the last bracket.
+    return _read_proc(f"{pid}/stat").rpartition(b")")[2].split()
 
 
 def _boot_time() -> int:

@@ -69,7 +69,7 @@ def test_a_webhook_gets_text_that_slack_will_not_read_as_markup_and_a_failure_is
     assert "answered 500" in warnings
     assert not any("secret-path" in notice.text for notice in notices)
     assert [notice["text"] for notice in received] == [
-        "repo: PIR 1 (Ping &lt;!channel&gt;) is waiting at plan-approval"
+        "[low risk] repo: PIR 1 (Ping &lt;!channel&gt;) is waiting at plan-approval"
     ] * 2
 
 
