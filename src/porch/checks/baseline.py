@@ -50,7 +50,9 @@ class Baseline:
         with shared.claimed(self._shell.tick):
             known = self._known(shared)
             # A failure of another kind may have been the machine's, and have passed since.
-            if known and known.status in (0, failure.status):
+            is_alike = known and known.status in (0, failure.status)
+            # And a program that the base's run found may have gone since.
+            if is_alike and not symptoms.lacks_program(script.text, failure):
                 return known
             try:
                 with self.checkout() as checkout:
