@@ -11,10 +11,11 @@ def test_a_regression_test_that_fails_without_the_fix_is_proven(bench):
     assert "**Proven:** with tests/test_answer.sh" in bench.pull_request().body
 
 
-def test_a_test_that_runs_only_if_cmake_lists_it_is_proven(bench):
-    listed = "for t in $(cat CMakeLists.txt); do sh $t || exit 1; done\n"
-    bench.commit({"CMakeLists.txt": "tests/test_runs.sh\n", "run-tests.sh": listed})
-    bench.script("fix", f"{FIX}\necho tests/test_answer.sh >> CMakeLists.txt")
+@pytest.mark.parametrize("name", ["CMakeLists.txt", "suites.list"])
+def test_a_test_that_runs_only_if_a_file_lists_it_is_proven(bench, name):
+    listed = f"for t in $(cat {name}); do sh $t || exit 1; done\n"
+    bench.commit({name: "tests/test_runs.sh\n", "run-tests.sh": listed})
+    bench.script("fix", f"{FIX}\necho tests/test_answer.sh >> {name}")
 
     bench.reach("pr", "bugfix")
 

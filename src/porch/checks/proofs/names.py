@@ -92,7 +92,7 @@ def may_be_helper(path: str) -> bool:
 
 
 def is_data(path: str) -> bool:
-    return re.search(_DATA, path) is not None
+    return re.search(_DATA, path) is not None and not path.endswith("CMakeLists.txt")
 
 
 def is_for_reading(path: str) -> bool:

@@ -28,7 +28,15 @@ def without_running(sides: Sides, base: Sequence[Case] | None) -> Proof | None:
 
 def prove(sides: Sides, scratch: Scratch, suite: Sequence[Case], log: Path) -> Proof:
     """`suite` is what the same tests gave with the whole change, if the runner says."""
-    tree = sides.old_code_with_new_tests()
+    proof = _try(sides.old_code_with_new_tests(), sides, scratch, suite, log)
+    if proof.outcome == "passed" and sides.with_role("doubtful") and sides.with_role("code"):
+        # A file that was taken for code may be what makes the new tests run.
+        tree = sides.old_code_with_new_tests(doubtful_is_code=False)
+        return _try(tree, sides, scratch, suite, log)
+    return proof
+
+
+def _try(tree: str, sides: Sides, scratch: Scratch, suite: Sequence[Case], log: Path) -> Proof:
     passing = {case.id for case in suite if case.outcome == "passed"}
     files = {case.file for case in suite}
     only = [path for path in sides.with_role("tests") if path in files]

@@ -104,9 +104,12 @@ class Sides:
             entries[path] = self._stored(path, data)
         return commits.tree_with(self.content.git, self.content.snapshot, entries)
 
-    def old_code_with_new_tests(self) -> str:
+    def old_code_with_new_tests(self, *, doubtful_is_code: bool = True) -> str:
         """Return the id of that tree."""
-        entries = {path: _new(self._entries[path]) for path in self.with_role("tests", "helper")}
+        from_change = self.with_role("tests", "helper")
+        if not doubtful_is_code:
+            from_change += self.with_role("doubtful")
+        entries = {path: _new(self._entries[path]) for path in from_change}
         for path in self._with_old_tests:
             old, new = self._versions(path)
             entries[path] = self._stored(path, self._joined(path, old, new))
