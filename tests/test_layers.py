@@ -31,12 +31,12 @@ OPEN_TO_WAYS_IN = {
     *("lazy", "errors", "extras", "files", "markdown", "process", "visible"),
     *("project.notices", "project.standing", "project.workspace", "run.options", "audit.report"),
     *("protocol.model", "review.wording", "status.model", "status.names", "status.times"),
-    *("temporal.client", "temporal.messages", "demo.sample"),
+    *("status.proofs", "temporal.client", "temporal.messages", "demo.sample"),
 }
 # With these, the engine could not read a file, start a process or tell the time.
 PURE_LIBRARIES = {
     *("collections", "dataclasses", "enum", "functools", "graphlib", "hashlib", "re", "typing"),
-    *("pydantic", "transitions", "pathlib.PurePosixPath"),
+    *("itertools", "pydantic", "transitions", "pathlib.PurePosixPath"),
 }
 
 

@@ -43,6 +43,8 @@ def test_an_honest_project_has_no_gap_and_its_report_lists_every_gate(bench, on_
         "phase": "verified",
         "approvals": {"plan-approval": "bound", "dev-approval": "bound", "pr": "bound"},
         "gaps": [],
+        "evidence_signers": [],
+        "reruns": [],
         "timeline": bench.record()["log"],
     }
 

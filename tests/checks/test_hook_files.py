@@ -154,7 +154,7 @@ def test_a_hook_that_will_not_run_is_told_once_by_the_run_and_at_the_gate(bench,
 
     assert warning in bench.told("warning")
     assert warning in bench.warnings()
-    assert bench.record_path().read_text().count(warning.split()[-1]) == 1
+    assert str(bench.record()).count(warning) == 1
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from porch.checks import crossing
 from porch.checks import venv as worktree_venv
-from tests.support.bench import FIX
+from tests.support.bench import FIX, NO_PROOFS
 from tests.support.components import system
 
 # What setuptools and the `editables` library install, cut down to how they find a module.
@@ -122,6 +122,7 @@ def test_the_set_up_runs_again_only_when_what_it_made_is_lost(bench):
     install = "mkdir -p deps; touch deps/a; echo run >> $HOME/set-ups"
     bench.configure({"worktree": {"postSpawn": [install], "symlinks": [".env"]}})
     bench.checks(tests={"command": "test -e deps/a && test -e .env"})
+    bench.configure(NO_PROOFS)
     bench.script("implement", f"git clean -qfdx; {FIX}")
 
     bench.reach("pr", "air")

@@ -9,13 +9,15 @@ NOTE_CALL = 'echo "$PWD $* CI=$CI" >> "$HOME/calls"'
 
 
 def calls(bench):
-    return (bench.home / "calls").read_text().splitlines()
+    """Those in the project's worktree. A scratch worktree has its own."""
+    lines = (bench.home / "calls").read_text().splitlines()
+    return [line for line in lines if line.startswith(f"{bench.worktree()} ")]
 
 
 @pytest.mark.parametrize("by_husky", [False, True])
 def test_it_runs_once_as_for_git_worktree_add_and_its_files_are_not_work(bench, by_husky):
     bench.configure({"worktree": {"postSpawn": ["test -e local.ini"]}})
-    script = f'{NOTE_CALL}; git rev-parse HEAD > "$HOME/head"; echo made > local.ini'
+    script = f'{NOTE_CALL}; git rev-parse HEAD >> "$HOME/heads"; echo made > local.ini'
     if by_husky:
         write_husky_layout(bench, {"post-checkout": script})
     else:
@@ -23,7 +25,7 @@ def test_it_runs_once_as_for_git_worktree_add_and_its_files_are_not_work(bench, 
 
     bench.reach("pr", "air")
 
-    head = (bench.home / "head").read_text().strip()
+    head = (bench.home / "heads").read_text().split()[0]
     assert calls(bench) == [f"{bench.worktree()} {'0' * 40} {head} 1 CI="]
     assert (bench.worktree() / "local.ini").exists()
     assert "local.ini" not in bench.git("ls-tree", "builder/air-1")

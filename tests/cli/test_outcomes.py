@@ -19,7 +19,7 @@ TABLE = [
     (points.at_the_gate, "run 1", 0, ["Project 1 is waiting at pr", "porch approve 1"]),
     (points.at_the_gate, "status 1", 0, ["waiting: pr waits", "cost unknown", "porch show 1"]),
     (points.at_the_gate, "list", 0, ["1   air       pr     waiting  Answer 42"]),
-    (points.at_the_gate, "pending", 0, ["ID  GATE  WAITING", "\n1   pr "]),
+    (points.at_the_gate, "pending", 0, ["ID  RISK  GATE  WAITING", "\n1   low   pr "]),
     (points.at_the_gate, "show 1", 0, ["(pr is waiting)", "✓ tests: passed", "script approved"]),
     (points.at_the_gate, "log 1", 0, ["tests passed"]),
     (points.at_the_gate, "check 1", 0, ["tests passed"]),

@@ -15,7 +15,7 @@ def test_show_gives_the_objections_their_answers_and_the_warnings(bench):
     assert "script requested changes" in shown
     assert "F1 [blocking] answer.sh:1 The answer is not explained." in shown
     assert "the builder disagrees: The book explains it." in shown
-    assert "== Look out ==\n! 1 blocking finding is open" in shown
+    assert "== Risk: high ==\n! high: 1 blocking finding is open" in shown
 
 
 def test_show_gives_what_has_changed_since_a_rejection(bench):

@@ -166,7 +166,7 @@ def test_a_waiting_run_starts_no_agent_beside_the_hooks_of_an_approval(bench):
 
     until(lambda: "Waiting at dev-approval" in bench.log())
     assert not (bench.home / "beside").exists()
-    assert bench.warnings() == ""
+    assert bench.warnings() == "no agent has reviewed this"
 
 
 def test_porch_does_not_sign_off_where_it_is_told_not_to(bench):

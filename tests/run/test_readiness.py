@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from porch.checks import trial
+from tests.support.bench import NO_PROOFS
 
 PYTEST = f"{sys.executable} -m pytest -p no:cacheprovider"
 
@@ -99,6 +100,7 @@ def test_a_slow_suite_is_not_waited_for(bench, monkeypatch, protocol):
 @pytest.mark.parametrize("protocol", ["air", "pir"])
 def test_projects_on_one_base_share_one_trial(bench, protocol):
     bench.checks(tests={"command": "sh answer.sh >> ~/seen"})
+    bench.configure(NO_PROOFS)
 
     bench.start_project(protocol)
     bench.start_project(protocol, "2")

@@ -79,6 +79,7 @@ BREAK = (
 )
 APPROVE = "echo 'VERDICT: APPROVE'"
 HANG = 'sleep 600 & echo $! > "$here/pid.tmp"; mv "$here/pid.tmp" "$here/pid"; wait'
+NO_PROOFS = {"porch": {"evidence": {"seconds": 0}}}
 OBJECT = (
     "echo '- [blocking] answer.sh:1 The answer is not explained.'; echo 'VERDICT: REQUEST_CHANGES'"
 )

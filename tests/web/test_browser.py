@@ -200,7 +200,7 @@ def test_hostile_text_stays_text_and_a_neighbour_learns_nothing(bench, site, pag
     ]:
         assert text in page.locator("#document").inner_text()
     expect(page.locator("#log")).to_contain_text(attack)
-    expect(page.locator("#warnings")).to_contain_text("<b>.txt")
+    expect(page.locator("#risk")).to_contain_text("<b>.txt")
 
     # Even markup that reached the page would be stopped by its policy.
     page.evaluate(
