@@ -91,12 +91,14 @@ def _read_grade(shown: dict, worktree: Path) -> Grade:
     if shown.get("risk") not in RISKS:
         return Grade(problem="at its gate, but show gave no risk")
     record = YAML(typ="safe").load(next(worktree.glob("codev/projects/*/status.yaml")))
-    proofs = record.get("proofs") or {}
+    proof_seconds = None
+    if "proofs" in record:
+        proof_seconds = record["proofs"].get("seconds", 0)
     concerns = {f"{concern['kind']} ({concern['level']})" for concern in shown["concerns"]}
     return Grade(
         risk=shown["risk"],
         concerns=sorted(concerns),
-        proof_seconds=proofs.get("seconds"),
+        proof_seconds=proof_seconds,
         suite_seconds=record["checks"]["implement"]["tests"].get("seconds"),
     )
 
