@@ -70,11 +70,12 @@ def test_each_test_is_reported_also_from_the_cache(module):
     for _ in range(2):
         result, seen = watch(module, "make test")
         assert (result.status, outcomes(seen), seen.is_cut_short) == (0, PASSING, False)
-    assert result.output == (
-        "ok  \texample.test/m/app\t(cached)\n"
-        "ok  \texample.test/m/calc\t(cached)\n"
-        "?   \texample.test/m/idle\t[no test files]\n"
-    )
+    # With -json, Go reports packages in the order in which they finish.
+    assert sorted(result.output.splitlines()) == [
+        "?   \texample.test/m/idle\t[no test files]",
+        "ok  \texample.test/m/app\t(cached)",
+        "ok  \texample.test/m/calc\t(cached)",
+    ]
     assert module.git("status", "--porcelain", "--ignored") == ""
 
 
