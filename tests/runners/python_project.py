@@ -22,6 +22,8 @@ class PythonProject:
             "PATH": f"{BIN}:/usr/bin:/bin",
             # Loading every plug-in of porch's own environment would double the time.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            # In the usual place, pytest would spend minutes removing what earlier suites left.
+            "PYTEST_DEBUG_TEMPROOT": str(top),
         }
         self.shell = Shell(self.root, self.root, top / "registry", variables)
 
