@@ -6,8 +6,7 @@ import pytest
 
 from porch.evidence import digests
 from porch.protocol.loader import Library
-from porch.repo import git as git_module
-from porch.repo import snapshot
+from porch.repo import remembered, snapshot
 from porch.repo.repository import Repository
 from porch.status.model import Gate, Status
 from tests.repo.conftest import Checkout, any_checkout, checkout, make_checkout  # noqa: F401
@@ -59,7 +58,7 @@ def work(checkout):  # noqa: F811
 
 
 def content_of(work, gates=None):
-    git_module._object_cache.clear()
+    remembered.outputs.clear()
     digests._cached_patch_digests.cache_clear()
     return digests.ContentDigests(
         Repository(work.root),

@@ -25,8 +25,9 @@ from porch.project.shortfall import shortfall_of
 from porch.project.workspace import Workspace
 from porch.repo import marks
 from porch.repo.discard import Branch
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
 from porch.repo.marks import Mark
+from porch.repo.operands import literal
 from porch.repo.repository import Registration
 from porch.repo.salvage import Save
 

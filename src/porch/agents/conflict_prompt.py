@@ -5,8 +5,9 @@ from porch.delivery import base_branch
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo.commits import OF_RECORDS
-from porch.repo.git import NOT_INTO_SUBMODULES, Git, literal
+from porch.repo.git import NOT_INTO_SUBMODULES, Git
 from porch.repo.history import History
+from porch.repo.operands import literal
 
 _MAX_LINES = 20
 _MAX_SUBJECT = 200

@@ -15,7 +15,8 @@ from porch.errors import PorchError
 from porch.evidence.digests import ContentDigests
 from porch.locks import locked
 from porch.repo import diffs, places, shared_hooks, worktrees
-from porch.repo.git import Git, nul_separated
+from porch.repo.git import Git
+from porch.repo.operands import nul_separated
 from porch.runners.base import Case
 
 # The set-up of the project's own worktree has said all that there is to say.

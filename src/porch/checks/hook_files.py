@@ -12,7 +12,8 @@ from porch.checks.links import symlinked_files
 from porch.config.model import Config
 from porch.repo import hook_folders, provided_files, snapshot, unsaved
 from porch.repo.discard import Files, discard, is_obstructed
-from porch.repo.git import Git, literal, nul_separated
+from porch.repo.git import Git
+from porch.repo.operands import literal, nul_separated
 from porch.repo.repository import Repository
 from porch.repo.salvage import Save
 from porch.repo.settings import read_if_any

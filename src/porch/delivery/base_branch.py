@@ -12,8 +12,9 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches, operations, own_branches, provided_files
 from porch.repo.bases import USUAL_NAMES
-from porch.repo.git import NOT_INTO_SUBMODULES, Git, literal
+from porch.repo.git import NOT_INTO_SUBMODULES, Git
 from porch.repo.lease import read_lease
+from porch.repo.operands import literal
 from porch.status.text import parse_status
 
 

@@ -13,7 +13,8 @@ from porch.protocol.model import Phase, Protocol
 from porch.repo import diffs, shallow, snapshot
 from porch.repo.bases import fork_point
 from porch.repo.diffs import Changed, Entry
-from porch.repo.git import Git, is_object_id, literal
+from porch.repo.git import Git
+from porch.repo.operands import is_object_id, literal
 from porch.repo.repository import Repository
 from porch.status.model import Gate, PlanPhase, Result, Round, Status
 from porch.status.names import STATUS_FILE, is_record

@@ -5,7 +5,8 @@ names the last commit of the project's own branch, which is also a parent there.
 all the content that the record speaks of.
 """
 
-from porch.repo.git import Git, is_object_id
+from porch.repo.git import Git
+from porch.repo.operands import is_object_id
 from porch.repo.repository import Repository
 from porch.status.names import RECORDS_BRANCH
 

@@ -9,7 +9,8 @@ from porch.project.aside_arrival import DeliveredWork, claims_since
 from porch.project.project import Project
 from porch.repo import diffs, snapshot
 from porch.repo.bases import branch_point
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
+from porch.repo.operands import literal
 from porch.repo.traced_change import TracedChange
 from porch.status.model import LogEvent, Moment, Status
 from porch.status.names import is_record

@@ -9,7 +9,8 @@ from porch.evidence.digests import ContentDigests
 from porch.project import aside
 from porch.repo import branches, diffs
 from porch.repo.commits import PROJECT_TRAILER, trailer_values
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
+from porch.repo.operands import literal
 
 _COMMITS_SEARCHED = 30
 _PATHS_SEARCHED = 100

@@ -9,7 +9,8 @@ from porch.project.project import Project
 from porch.repo import branches, diffs, git_crypt, operations, snapshot, stashes
 from porch.repo.commits import commit_tree
 from porch.repo.discard import Abort, Reset, Restore, Target, discard
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
+from porch.repo.operands import literal
 from porch.status.names import is_record
 from porch.status.store import GUARD_FILE, GuardNote
 

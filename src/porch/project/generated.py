@@ -4,7 +4,7 @@ from porch.errors import first_few
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import snapshot
-from porch.repo.git import literal, nul_separated
+from porch.repo.operands import literal, nul_separated
 
 
 def take_out(project: Project, state: ProjectState, tree_before: str | None) -> None:

@@ -20,8 +20,9 @@ from porch.project.project import Project
 from porch.project.shell import set_up_worktree, tool_shell
 from porch.repo import marks, snapshot
 from porch.repo.check_artifacts import CheckArtifacts
-from porch.repo.git import HOOK_SECONDS, Git, nul_separated
+from porch.repo.git import HOOK_SECONDS, Git
 from porch.repo.identity import has_trusted_identity
+from porch.repo.operands import nul_separated
 from porch.repo.settings import expand_home
 from porch.sandbox.untrusted_folder import UntrustedFolder
 

@@ -10,8 +10,8 @@ from porch.files import write_atomic
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import diffs, new_objects
-from porch.repo.git import literal
 from porch.repo.new_objects import GitObject
+from porch.repo.operands import literal
 from porch.repo.settings import read_if_any
 from porch.secret_scan import Secret
 from porch.status.model import LeakKind

@@ -18,7 +18,7 @@ from porch.protocol.model import Protocol
 from porch.protocol.pin import as_in_edition, parse_pin
 from porch.protocol.settings import configured
 from porch.repo.commits import commit_paths
-from porch.repo.git import literal
+from porch.repo.operands import literal
 from porch.status import masking
 from porch.status.model import Status
 from porch.status.names import PIN_FILE, STATUS_FILE, TASK_FILE, is_record

@@ -17,8 +17,8 @@ from porch.repo import branches
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.repo.commits import BY_PORCH
 from porch.repo.discard import Files, Reset, Restage, discard
-from porch.repo.git import literal
 from porch.repo.lease import Lease, end_lease, read_lease
+from porch.repo.operands import literal
 from porch.repo.own_branches import fetch_or_forget
 from porch.status.model import BRANCH_PREFIX, Status
 from porch.status.names import RECORDS_BRANCH, is_record

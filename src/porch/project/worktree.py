@@ -14,9 +14,10 @@ from porch.project.project import Project, find_again
 from porch.repo import branches, marks, places, submodule_checkouts, worktrees
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.repo.discard import Restage, Target, discard
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
 from porch.repo.layout import leads_to
 from porch.repo.marks import Mark
+from porch.repo.operands import literal
 from porch.repo.repository import Registration
 from porch.repo.salvage import Save
 from porch.status.model import BRANCH_PREFIX

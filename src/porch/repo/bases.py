@@ -6,7 +6,8 @@ from pathlib import Path
 
 from porch.errors import PorchError
 from porch.repo.commits import BY_PORCH
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
+from porch.repo.operands import literal
 
 USUAL_NAMES = ("main", "master", "develop", "trunk")
 

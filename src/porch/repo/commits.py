@@ -4,7 +4,8 @@ import re
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from porch.repo.git import Git, literal, nul_separated
+from porch.repo.git import Git
+from porch.repo.operands import literal, nul_separated
 
 # After each commit git starts another process to see whether to tidy up. Commits of work do that
 # often enough.

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from porch import secret_scan
 from porch.repo import plain_git
-from porch.repo.git import Git, is_object_id
+from porch.repo.git import Git
+from porch.repo.operands import is_object_id
 
 ABSENT = "000000"
 PLAIN_FILE = "100644"

@@ -11,7 +11,8 @@ from typing import NamedTuple, Protocol
 from porch.errors import Refused
 from porch.files import write_atomic
 from porch.repo import operations, salvage, snapshot, submodule_checkouts, unsaved
-from porch.repo.git import Git, nul_separated
+from porch.repo.git import Git
+from porch.repo.operands import nul_separated
 from porch.repo.salvage import Save, Unsaved
 
 

@@ -1,21 +1,18 @@
 """Calls git in one directory."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from porch import process
 from porch.errors import PorchError
 from porch.files import joined
 from porch.locks import locked
-from porch.repo import ref_files, relative_urls
+from porch.repo import ref_files, relative_urls, remembered
+from porch.repo.operands import literal
 from porch.repo.settings import Setting, read_settings
 from porch.repo.trusted_identity import TrustedIdentity
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 NETWORK_SECONDS = 120
 HOOK_SECONDS = 1800
@@ -84,24 +81,6 @@ _COMMITTING = ("commit", "commit-tree", "merge")
 _MOVING_REFS = ("commit", "merge", "update-ref")
 _REACHING_A_REMOTE = ("fetch", "ls-remote", "push")
 
-_CACHE_ENTRIES = 100
-_CACHE_ENTRY_BYTES = 256 * 1024
-_object_cache: dict[tuple[Path, tuple[str, ...]], bytes] = {}
-
-# What git last said, by checkout and name. It is used again only while the ref's files say so too.
-_last_commits: dict[tuple[Path, str], str] = {}
-_last_tips: dict[tuple[Path, tuple[str, ...]], dict[str, str]] = {}
-
-# With these, a walk of history depends on no setting and no ref.
-_PLAIN_WALK_OPTIONS = {
-    "--is-ancestor",
-    "--first-parent",
-    "--max-count=1",
-    "--merges",
-    "--parents",
-    "--topo-order",
-}
-
 
 class GitError(PorchError):
     """git ended with an error."""
@@ -116,16 +95,6 @@ def failure(command: str, output: bytes) -> GitError:
     error = GitError(f"git {command} failed: {reason}")
     error.output = reason
     return error
-
-
-def literal(path: str) -> str:
-    """Return a pathspec that matches this path and nothing else."""
-    return f":(top,literal){path}"
-
-
-def nul_separated(paths: Iterable[str]) -> bytes:
-    """Return paths as the input of a command that was given `-z --stdin`."""
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 class Git:
@@ -155,12 +124,12 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
         """Run a command and return its output as it is. Raises GitError if it fails."""
-        if not _reads_only_objects(args) and not self._walks_fixed_history(args):
+        if not remembered.reads_only_objects(args) and not self._walks_fixed_history(args):
             return self._run(self.options(), args, stdin, timeout)
-        output = _object_cache.get((self.root, args))
+        output = remembered.outputs.get((self.root, args))
         if output is None:
             output = self._run(self.options(), args, stdin, timeout)
-            _remember(self.root, args, output)
+            remembered.keep_output(self.root, args, output)
         return output
 
     def attempt(self, *args: str) -> str | None:
@@ -241,7 +210,7 @@ class Git:
 
     def _walks_fixed_history(self, args: tuple[str, ...]) -> bool:
         """Say whether a command only walks a history that cannot change, as a shallow one can."""
-        if not _walks_from_ids(args):
+        if not remembered.walks_from_ids(args):
             return False
         try:
             return not (self.common_directory / "shallow").exists()
@@ -304,25 +273,25 @@ class Git:
 
     def commit_of(self, revision: str) -> str | None:
         """Return the id of the commit that a revision names, or None if it names none."""
-        last = _last_commits.get((self.root, revision))
+        last = remembered.commits.get((self.root, revision))
         if last and self._in_ref_files(revision) == {revision: last}:
             return last
         peeled = f"{revision}^{{commit}}"
         commit = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", peeled)
         if commit:
-            _keep(_last_commits, (self.root, revision), commit)
+            remembered.keep(remembered.commits, (self.root, revision), commit)
         return commit
 
     def tips(self, *refs: str) -> dict[str, str]:
         """Return the commit of each of these refs that exists, by its full name, in this order."""
-        last = _last_tips.get((self.root, refs))
+        last = remembered.tips.get((self.root, refs))
         if last is not None and self._in_ref_files(*refs) == last:
             return dict(last)
         listing = self("for-each-ref", "--format=%(refname) %(objectname)", *refs)
         existing = dict(line.split(" ") for line in listing.split("\n") if line)
         # git also lists what is under a name, such as refs/heads/a/b for refs/heads/a.
         tips = {ref: existing[ref] for ref in refs if ref in existing}
-        _keep(_last_tips, (self.root, refs), tips)
+        remembered.keep(remembered.tips, (self.root, refs), tips)
         return dict(tips)
 
     def contains(self, descendant: str, ancestor: str) -> bool:
@@ -332,7 +301,7 @@ class Git:
     def blob(self, treeish: str, path: str) -> bytes | None:
         """Return a file's content in a commit or tree, or None if it is not there."""
         # No failure is remembered, but `has` may have found that the path is not there.
-        if _object_cache.get((self.root, _listing_of(treeish, path))) == b"":
+        if remembered.outputs.get((self.root, _listing_of(treeish, path))) == b"":
             return None
         try:
             return self.raw("cat-file", "blob", f"{treeish}:{path}")
@@ -413,11 +382,6 @@ class Git:
         return own + [lock for lock in shared if str(lock).endswith(f"{branch}.lock")]
 
 
-def is_object_id(text: str) -> bool:
-    """Say whether this is a full SHA-1 or SHA-256 id."""
-    return len(text) in (40, 64) and not text.strip("0123456789abcdef")
-
-
 def _with_reflog_mark(args: tuple[str, ...]) -> tuple[str, ...]:
     """Return the arguments of `update-ref` with a reason that begins with porch's mark."""
     if "-m" not in args:
@@ -428,49 +392,5 @@ def _with_reflog_mark(args: tuple[str, ...]) -> tuple[str, ...]:
     return (*args[:position], f"{REFLOG_MARK}: {reason}", *args[position + 1 :])
 
 
-def _reads_only_objects(args: tuple[str, ...]) -> bool:
-    """Say whether a command reads nothing but objects that it names by id, which never change."""
-    if args[:2] == ("cat-file", "blob"):
-        operands = args[2:]
-    elif args[0] == "ls-tree" or (args[0] == "diff-tree" and "--raw" in args):
-        operands = args[1:]
-    else:
-        return False
-    if "--" in operands:
-        operands = operands[: operands.index("--")]
-    names = [operand.partition(":")[0] for operand in operands if not operand.startswith("-")]
-    return bool(names) and all(is_object_id(name) for name in names)
-
-
-def _walks_from_ids(args: tuple[str, ...]) -> bool:
-    """Say whether a command is a plain walk of history, from commits that it names by id."""
-    if args[0] not in ("merge-base", "rev-list"):
-        return False
-    operands = args[1:]
-    if "--" in operands:
-        position = operands.index("--")
-        paths = operands[position + 1 :]
-        operands = operands[:position]
-        # Another kind of pathspec may depend on attributes.
-        if not all(path.startswith(literal("")) for path in paths):
-            return False
-    names = []
-    for operand in operands:
-        if operand not in _PLAIN_WALK_OPTIONS:
-            names += operand.split("..")
-    return bool(names) and all(is_object_id(name) for name in names)
-
-
 def _listing_of(treeish: str, path: str) -> tuple[str, ...]:
     return ("ls-tree", treeish, "--", literal(path))
-
-
-def _remember(root: Path, args: tuple[str, ...], output: bytes) -> None:
-    if len(output) < _CACHE_ENTRY_BYTES:
-        _keep(_object_cache, (root, args), output)
-
-
-def _keep(cache: dict[Key, Value], key: Key, value: Value) -> None:
-    if len(cache) >= _CACHE_ENTRIES:
-        cache.clear()
-    cache[key] = value

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from porch.errors import Refused, first_few
 from porch.repo import diffs
-from porch.repo.git import Git, nul_separated
+from porch.repo.git import Git
+from porch.repo.operands import nul_separated
 from porch.repo.settings import read_if_any
 
 _NAME = "git-crypt"

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from porch.repo import git_crypt, node_modules, submodule_checkouts
 from porch.repo.diffs import parse_name_status
-from porch.repo.git import NOT_INTO_SUBMODULES, Git, nul_separated
+from porch.repo.git import NOT_INTO_SUBMODULES, Git
+from porch.repo.operands import nul_separated
 
 # No one means to commit these, even where .gitignore forgets them.
 _JUNK = (

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
 from porch.repo.layout import git_directory_of
+from porch.repo.operands import literal
 
 
 def may_be_sparse(root: Path) -> bool:

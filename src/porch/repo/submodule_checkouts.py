@@ -12,7 +12,8 @@ from pathlib import Path
 from porch.files import write_atomic
 from porch.repo import layout
 from porch.repo.diffs import SUBMODULE
-from porch.repo.git import Git, literal
+from porch.repo.git import Git
+from porch.repo.operands import literal
 from porch.repo.submodules import GITMODULES, listed_urls
 
 _NOTE_FILE = "porch-submodules.json"

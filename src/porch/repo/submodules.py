@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch.repo.diffs import SUBMODULE, Entry
-from porch.repo.git import NETWORK_SECONDS, Git, literal
+from porch.repo.git import NETWORK_SECONDS, Git
+from porch.repo.operands import literal
 
 GITMODULES = ".gitmodules"
 _CLONE_SECONDS = 1800

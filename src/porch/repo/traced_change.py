@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from porch.repo.diffs import Entry
-from porch.repo.git import Git, GitError, literal
+from porch.repo.git import Git, GitError
+from porch.repo.operands import literal
 
 _MOST_FILES = 100
 _MOST_VERSIONS = 20

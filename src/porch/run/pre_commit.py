@@ -12,7 +12,8 @@ from porch.project import aside, content, guard, hooks, worktree
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
-from porch.repo.git import Git, literal, nul_separated
+from porch.repo.git import Git
+from porch.repo.operands import literal, nul_separated
 from porch.repo.settings import read_if_any
 
 _TRIAL_SECONDS = 120

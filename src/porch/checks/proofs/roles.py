@@ -9,7 +9,8 @@ from typing import Literal
 from porch import globs
 from porch.checks.proofs import names
 from porch.evidence.digests import ContentDigests
-from porch.repo.git import GitError, literal
+from porch.repo.git import GitError
+from porch.repo.operands import literal
 from porch.toolchains.base import Command
 from porch.toolchains.table import MANIFESTS
 
