@@ -26,7 +26,7 @@ def verify(
     for key, due in every.items():
         label = f"the check {due.name} of {due.phase.id}"
         is_final = key in final
-        result = status.checks.get(due.phase.id, {}).get(due.name)
+        result = state.recorded_result(due)
         if result is None:
             # A pre-approved phase is passed over, with its checks. Codev records none at all.
             is_expected = status.has_full_log and (is_final or due.phase.id not in preapproved)

@@ -32,7 +32,7 @@ def verify(
     due_checks = checks.final_checks(state, completed) or state.due_checks
     # Whether a pull request was open is no fact about the content.
     due_checks = [due for due in due_checks if not due.kind.needs_pull_request]
-    if not any(_recorded(state, due) for due in due_checks):
+    if not any(state.recorded_result(due) for due in due_checks):
         report.notes.append("no check has a result yet, so none was run again")
         return
     slot = CheckSlot(project)
@@ -76,7 +76,7 @@ def _run_again(
     project: Project, runner: Runner, state: ProjectState, due: DueCheck, report: AuditReport
 ) -> None:
     label = f"the check {due.name} of {due.phase.id}"
-    recorded = _recorded(state, due)
+    recorded = state.recorded_result(due)
     try:
         [again] = runner.run([due])
     except Stopped:
@@ -100,10 +100,6 @@ def _run_again(
         report.gaps.append(f"{label} {gap}")
     else:
         report.notes += [f"{label} {text}" for text in _differences(recorded, again.result)]
-
-
-def _recorded(state: ProjectState, due: DueCheck) -> Result | None:
-    return state.status.checks.get(due.phase.id, {}).get(due.name)
 
 
 def _claims_this_content(state: ProjectState, due: DueCheck, recorded: Result) -> bool:

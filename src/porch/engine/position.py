@@ -242,6 +242,10 @@ class Position:
             checks.append(DueCheck(phase, name, check))
         return checks
 
+    def recorded_result(self, due: DueCheck) -> Result | None:
+        """Return what the record holds for a check, whatever content and rule it was for."""
+        return self.status.checks.get(due.phase.id, {}).get(due.name)
+
     def signal_key(self, name: str) -> str:
         """Return the key under which the record counts this signal of the current phase."""
         return f"{self.phase.id}.{name}"

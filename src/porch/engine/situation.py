@@ -48,7 +48,7 @@ class Situation(Position):
 
     def result(self, due: DueCheck) -> Result | None:
         """Return a check's recorded result, if it is for this content and this rule."""
-        result = self.status.checks.get(due.phase.id, {}).get(due.name)
+        result = self.recorded_result(due)
         if result is None:
             return None
         if result.rule != due.check.rule:
@@ -175,7 +175,7 @@ class Situation(Position):
         return "merged"
 
     def _has_unsigned_result(self, due: DueCheck) -> bool:
-        result = self.status.checks.get(due.phase.id, {}).get(due.name)
+        result = self.recorded_result(due)
         if result is None or not self.content.signs_evidence:
             return False
         return not self.content.is_result_signed(due.phase.id, due.name, result)

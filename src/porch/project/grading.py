@@ -141,7 +141,7 @@ class Grading:
         for due in state.due_checks:
             current = state.result(due)
             if state.is_decided:
-                current = current or state.status.checks.get(due.phase.id, {}).get(due.name)
+                current = current or state.recorded_result(due)
             # The description is written before the pull request exists.
             if current or not due.kind.needs_pull_request:
                 yield CheckOutcome(due.name, current, due.kind.only_new)
