@@ -31,6 +31,8 @@ class Tally:
         tokens_offset, usd_offset = offsets[spent.scope]
         if spent.tokens is not None:
             self._tokens = max(0, spent.tokens + tokens_offset)
+        # A total of 0, as after an error, does not cover the calls that have ended.
+        if spent.tokens:
             self._early.clear()
         if spent.usd is not None:
             self.usd = max(0, spent.usd + usd_offset)
