@@ -53,6 +53,9 @@ PASSWORD_HASH_ALGO = pbkdf2_v1
 MAX_RESPONSE_ITEMS = 3
 [queue]
 TYPE = channel
+[queue.pr_patch_checker]
+; A channel can lose track of an item, and its pull request is then "checking" for ever.
+TYPE = level
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
