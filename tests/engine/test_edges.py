@@ -171,7 +171,7 @@ def test_a_phase_with_no_gate_or_review_has_no_edges_for_them():
         events.Configured("codex", 5),
         events.Retargeted("release", "Ada"),
         events.Retitled("A new name", "Ada"),
-        events.Spent(Usage(usd=1)),
+        events.Spent("one", Usage(usd=1)),
         events.Noted(["an incident"]),
         events.PullMerged(3),
         events.RefreshAsked("enter:plan"),

@@ -38,7 +38,7 @@ def test_a_move_leaves_the_record_that_it_was_given_alone():
         events.RolledBack("plan", "Ada"),
         events.PullMerged(3),
         events.RefreshAcknowledged(),
-        events.Spent(Usage(usd=1)),
+        events.Spent("one", Usage(usd=1)),
         project.checks(failing=["tests"]),
         MESSAGE,
     ):
@@ -201,7 +201,8 @@ def test_answers_are_bound_to_the_content_that_came_with_them():
 def test_a_review_is_logged_and_paid_for():
     project = at(UNGATED, "spec:review")
 
-    project.apply(events.Reviewed(project.review().round, Usage(usd=1)))
+    project.apply(events.Spent("one", Usage(usd=1)))
+    project.apply(project.review())
 
     logged = {"event": "reviewed", "phase": "spec", "digest": "spec", "text": "codex APPROVE"}
     assert project.last_logged() == logged
@@ -608,7 +609,7 @@ def test_a_new_base_is_logged_with_the_old_one():
 
 
 def test_usage_adds_up_by_phase():
-    spent = events.Spent(Usage(usd=1.5))
+    spent = events.Spent("one", Usage(usd=1.5))
 
     project = Project(AIR).apply(spent, spent).run_to("pr:build").apply(spent)
 

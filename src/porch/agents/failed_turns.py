@@ -9,7 +9,9 @@ def event_for_fault(agent: Agent, fault: Fault) -> events.Event | None:
     match fault.kind:
         case "interrupted" | "limit":
             return None  # After a limit, `fallback.py` says who goes on, and when.
-        case "login" | "missing" | "passing":
+        case "login":
+            return events.Blocked(describe(agent, fault), fault="login")
+        case "missing" | "passing":
             return events.Blocked(describe(agent, fault))
     return events.Failed(describe(agent, fault))
 

@@ -13,7 +13,6 @@ from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import Usage
 
 
 class _Launched(BaseModel):
@@ -47,7 +46,7 @@ def record_unrecorded_usage(project: Project) -> None:
     if not outputs:
         return
     state = project.state()
-    usage = Usage()
+    spent = []
     for output in outputs:
         folder = output.parent
         launched = _read(folder)
@@ -58,9 +57,11 @@ def record_unrecorded_usage(project: Project) -> None:
             agent = registry.named(launched.harness, project.workspace.config)
             job = launch.job_for(project, state, "reviewer", folder)
             reply = launcher.finished_reply(agent, job) or launcher.interrupted_reply(agent, job)
-            usage += launch.usage_of(reply)
-    if usage.turns and not state.status.ended:
-        project.record.apply(events.Spent(usage))
+            usage = launch.usage_of(reply)
+            if usage.turns:
+                spent.append(events.Spent(agent.name, usage))
+    if spent and not state.status.ended:
+        project.record.apply(*spent)
 
 
 def _read(folder: Path) -> _Launched | None:

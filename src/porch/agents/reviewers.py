@@ -29,14 +29,10 @@ class Reviewers:
         self._quorum = quorum
         self._availability = Availability(guarded.project, guarded.state.status)
         self._names: list[str] = []
-        self._usages: list[Usage] = []
+        self.spent: list[events.Spent] = []
+        """What the launches have used that the record does not have yet."""
         self.reviews: dict[str, Review] = {}
         """By harness. One that was at its limit keeps its entry, with any findings that it gave."""
-
-    @property
-    def usage(self) -> Usage:
-        """What the reviewers have used, and the record does not have yet."""
-        return sum(self._usages, Usage())
 
     def ask(self, names: list[str], author: str | None) -> None:
         """Ask these at once, each in a fresh conversation. `author` is the work's harness."""
@@ -126,7 +122,7 @@ class Reviewers:
         job = launch.job_for(project, state, "reviewer", folder)
         reply = launcher.finished_reply(agent, job)
         if reply and not review_launches.is_counted(state, folder):
-            self._usages.append(launch.usage_of(reply))
+            self.spent.append(events.Spent(agent.name, launch.usage_of(reply)))
 
         # An earlier run's reply stands, but what kept the CLI from working then may be over.
         if reply is None or (reply.fault and reply.fault.kind != "crash"):
@@ -135,7 +131,7 @@ class Reviewers:
                 return Review(did_not_run(agent.name, limit.reason))
             review_launches.note_launch(state, folder, agent.name)
             reply, usage = self._launch(agent, job)
-            self._usages.append(usage)
+            self.spent.append(events.Spent(agent.name, usage))
             self._availability.learn(agent, reply.fault, is_stand_in=is_stand_in)
         return Review(_opinion_in(agent, reply), reply.text)
 

@@ -20,13 +20,13 @@ from porch.review import measurements, wording
 from porch.review.panel import Panel, make_round, review_file
 from porch.review.prompt import review_prompt
 from porch.review.verdict import did_not_run
-from porch.status.model import LogEvent, Opinion, Round, Usage
+from porch.status.model import LogEvent, Opinion, Round
 
 
 class _Consultation(NamedTuple):
     round: Round
     replies: dict[str, str]
-    usage: Usage
+    spent: list[events.Spent]
     parking: events.Blocked | None = None
     """Set if the round is to be held again after a usage limit."""
 
@@ -37,8 +37,8 @@ def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Roun
     consultation = _consult(project, state, choice)
     if consultation.parking:
         # The replies stay in their folders, so the reviewers who gave one are not asked again.
-        if consultation.usage.turns:
-            project.record.apply(events.Spent(consultation.usage))
+        if consultation.spent:
+            project.record.apply(*consultation.spent)
         fallback.park(project, state, consultation.parking)
         return consultation.round
     store = project.record.store
@@ -47,9 +47,8 @@ def review(project: Project, state: ProjectState, choice: HarnessChoice) -> Roun
             if opinion.verdict != "DID_NOT_RUN" or opinion.findings:
                 opinion.file = f"{project.location.directory}/{review_file(state, opinion.model)}"
                 store.write(opinion.file, f"{consultation.replies[opinion.model]}\n".encode())
-    usage = consultation.usage if consultation.usage.turns else None
     try:
-        project.record.apply(events.Reviewed(consultation.round, usage), seen=state)
+        project.record.apply(*consultation.spent, events.Reviewed(consultation.round), seen=state)
     except Superseded:
         review_launches.record_unrecorded_usage(project)
         raise
@@ -61,8 +60,8 @@ def advise(project: Project, state: ProjectState) -> Round:
     """Hold a round that is not due. Only its cost is recorded."""
     consultation = _consult(project, state, HarnessChoice())
     shutil.rmtree(project.private.reviews, ignore_errors=True)
-    if consultation.usage.turns and not state.status.ended:
-        project.record.apply(events.Spent(consultation.usage))
+    if consultation.spent and not state.status.ended:
+        project.record.apply(*consultation.spent)
     return consultation.round
 
 
@@ -70,13 +69,13 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
     """Ask every reviewer at once, each in a fresh conversation."""
     reviewers = panel_of(project, state)
     if reviewers.mode != "agents":
-        return _Consultation(make_round(state, reviewers, []), {}, Usage())
+        return _Consultation(make_round(state, reviewers, []), {}, [])
     builder = _builder_if_any(project, state, choice, reviewers)
     installed = registry.installed(project.workspace.config)
     author = _author(state, builder)
     names = reviewers.choose(installed, author)
     if not names:
-        return _Consultation(make_round(state, reviewers, []), {}, Usage())
+        return _Consultation(make_round(state, reviewers, []), {}, [])
 
     project.say("step", f"Review by {', '.join(names)}")
     context = prompts.context(project, state)
@@ -100,7 +99,8 @@ def _consult(project: Project, state: ProjectState, choice: HarnessChoice) -> _C
     for opinion in review_round.opinions:
         _announce(project, opinion)
     replies = {one.opinion.model: one.reply for one in reviews}
-    return _Consultation(review_round, replies, asked.usage, parking)
+    spent = [one for one in asked.spent if one.usage.turns]
+    return _Consultation(review_round, replies, spent, parking)
 
 
 def _builder_if_any(

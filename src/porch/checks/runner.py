@@ -22,6 +22,8 @@ from porch.status.model import Outcome, Result
 from porch.status.proofs import Proofs
 from porch.status.times import timestamp
 
+FAILS_ON_BASE = "it fails on the base as well, without this change"
+
 _ABSENT = {"build": "build command", "lint": "linter", "types": "type checker"}
 
 
@@ -223,7 +225,7 @@ class Runner(NamedTuple):
             return detail, False
         if on_base.status == ran.status and self._lacks_tool(script, ran, on_base):
             return "a tool that it needs is not installed", True
-        return f"{detail}; it fails on the base as well, without this change", False
+        return f"{detail}; {FAILS_ON_BASE}", False
 
     def _lacks_tool(self, script: Script, ran: CommandResult, on_base: CommandResult) -> bool:
         # A script that the change adds is missing on the base too, but the builder can mend it.

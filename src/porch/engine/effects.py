@@ -62,7 +62,7 @@ class Move(RecordChange):
     def on_turn_ended(self, event: events.TurnEnded) -> None:
         self.status.turns += 1
         self._drop_feedback(event.told)
-        self._add_usage(event.usage)
+        self._add_usage(event.harness, event.usage)
         if event.usage.turns:
             self._log(LogEvent.TURN, by=event.harness, model=event.model)
 
@@ -95,7 +95,7 @@ class Move(RecordChange):
         status.feedback.append(Feedback(kind="failure", text=event.reason))
         self._log(LogEvent.FAILED, text=event.reason)
         if status.attempts >= self.now.phase.attempts:
-            self._block(f"{status.attempts} attempts failed; the last: {event.reason}")
+            self._block(f"{status.attempts} attempts failed; the last: {event.reason}", event.fault)
 
     def on_built(self, event: events.Built) -> None:
         digest = self.before.judged_digest()
@@ -112,8 +112,6 @@ class Move(RecordChange):
     def on_reviewed(self, event: events.Reviewed) -> None:
         review_round = event.round
         self.status.reviews.append(review_round)
-        if event.usage:
-            self._add_usage(event.usage)
         self._take_step()
 
         verdicts = []
@@ -204,7 +202,7 @@ class Move(RecordChange):
         self._log(LogEvent.APPROVED, gate=event.gate, digest=event.digest, by=event.by)
         if event.source:
             self.status.handled.append(event.source)
-        self.status.blocked = None
+        self._unblock()
         if self.state == FINISHED:
             self._advance()
         else:
@@ -231,7 +229,7 @@ class Move(RecordChange):
         self._take_step()
         self._reset_counts()
         self._pass_on("rejection", event.comment)
-        status.blocked = None
+        self._unblock()
         status.must_change = self.before.content.tree
 
     def on_rolled_back(self, event: events.RolledBack) -> None:
@@ -279,7 +277,19 @@ class Move(RecordChange):
     def on_blocked(self, event: events.Blocked) -> None:
         self.status.parked_until = event.until
         self.status.offer = event.offer
-        self._block(event.reason)
+        self._block(event.reason, event.fault)
+
+    def on_queued(self, event: events.Queued) -> None:
+        status = self.status
+        status.queued = True
+        status.after = list(event.after)
+        status.blockers = list(event.blockers)
+        ahead = ", ".join([*event.after, *event.blockers])
+        self._log(LogEvent.QUEUED, text=f"behind {ahead}" if ahead else None)
+
+    def on_dequeued(self, event: events.Dequeued) -> None:
+        self.status.queued = False
+        self._log(LogEvent.DEQUEUED)
 
     def on_fell_back(self, event: events.FellBack) -> None:
         self._log(LogEvent.FALLBACK, by=event.harness, text=event.reason)
@@ -300,7 +310,7 @@ class Move(RecordChange):
         self.status.base = event.base
 
     def on_spent(self, event: events.Spent) -> None:
-        self._add_usage(event.usage)
+        self._add_usage(event.harness, event.usage)
 
     def on_graded(self, event: events.Graded) -> None:
         if self.before.at_gate:

@@ -13,6 +13,7 @@ from porch.status.model import (
     PullRecord,
     Result,
     Round,
+    SharedFault,
     Usage,
 )
 from porch.status.proofs import Proofs
@@ -75,6 +76,7 @@ class Failed(Event):
     """An attempt at the work has failed."""
 
     reason: str
+    fault: SharedFault | None = None
 
 
 class Built(Event):
@@ -85,7 +87,6 @@ class Reviewed(Event):
     """The reviewers have given their verdicts."""
 
     round: Round
-    usage: Usage | None = None
 
 
 class Signalled(Event):
@@ -219,6 +220,18 @@ class Blocked(Event):
     until: str | None = None
     offer: str | None = None
     """A protocol that the project might move to."""
+    fault: SharedFault | None = None
+
+
+class Queued(Event):
+    """The project waits in the backlog, behind these projects and these issues."""
+
+    after: Sequence[str] = ()
+    blockers: Sequence[str] = ()
+
+
+class Dequeued(Event):
+    """The project leaves the backlog, and its work may begin."""
 
 
 class FellBack(Event):
@@ -252,6 +265,7 @@ class Retargeted(Event):
 class Spent(Event):
     """An agent has used time, tokens or money outside a builder's turn."""
 
+    harness: str
     usage: Usage
 
 

@@ -21,6 +21,8 @@ _FACTS = (
     events.TurnEnded,
     events.Checked,
     events.Blocked,
+    events.Queued,
+    events.Dequeued,
     events.Resumed,
     events.Sent,
     events.FellBack,

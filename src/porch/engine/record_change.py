@@ -15,6 +15,8 @@ from porch.status.model import (
     LogEvent,
     Moment,
     PlanPhase,
+    SharedFault,
+    Spend,
     Status,
     Step,
     Usage,
@@ -186,12 +188,14 @@ class RecordChange(Conditions):
         self.status.attempts = 0
         self.status.iteration = 1
 
-    def _block(self, reason: str) -> None:
+    def _block(self, reason: str, fault: SharedFault | None = None) -> None:
         self.status.blocked = reason
+        self.status.fault = fault
         self._log(LogEvent.BLOCKED, text=reason)
 
     def _unblock(self) -> None:
         self.status.blocked = None
+        self.status.fault = None
         self.status.parked_until = None
         self.status.offer = None
 
@@ -215,9 +219,11 @@ class RecordChange(Conditions):
         """Drop the feedback on earlier work. A message stays until the builder has heard it."""
         self.status.feedback = [item for item in self.status.feedback if item.kind == "message"]
 
-    def _add_usage(self, usage: Usage) -> None:
+    def _add_usage(self, harness: str, usage: Usage) -> None:
         phase_id = self.before.phase.id
         self.status.usage[phase_id] = self.status.usage.get(phase_id, Usage()) + usage
+        if usage != Usage():
+            self.status.spending.append(Spend(at=self.at, by=harness, usage=usage))
 
     def _log(
         self,

@@ -23,7 +23,7 @@ def signed(event: events.Event, status: Status, content: ContentDigests) -> even
     if isinstance(event, events.Reviewed):
         review = masking.masked(event.round)
         statement = statements.of_review(status.id, review, status.reviews)
-        return events.Reviewed(_with_signature(content, review, statement), event.usage)
+        return events.Reviewed(_with_signature(content, review, statement))
     if not isinstance(event, events.Checked):
         return event
 

@@ -6,7 +6,7 @@ A failure goes back to the builder if it can mend it, and else blocks the projec
 from collections.abc import Sequence
 
 from porch.checks.prepare import ManifestRefused
-from porch.checks.runner import CheckReport
+from porch.checks.runner import FAILS_ON_BASE, CheckReport
 from porch.delivery import base_branch
 from porch.engine import events
 from porch.errors import first_few
@@ -76,7 +76,8 @@ class CheckSteps:
             grading.apply(project, state, checked)
         elif failure.missing_tool:
             last_line = failure.output.rpartition("\n")[2]
-            project.record.apply(events.Blocked(f"{_reason(failure)}: {last_line}"), seen=state)
+            blocked = events.Blocked(f"{_reason(failure)}: {last_line}", fault="checks")
+            project.record.apply(blocked, seen=state)
         elif _judges_the_record(project, state, failure.output):
             remedy = "it judges porch's own files, which no agent may edit; have it ignore codev/"
             project.record.apply(events.Blocked(f"{_reason(failure)}: {remedy}"), seen=state)
@@ -122,7 +123,8 @@ class CheckSteps:
         if state.phase.after_merge:
             # That phase has no builder, so the work goes back to the one before it.
             happened.append(events.Changed(state.passed_phases[-1].id, reason))
-        self._project.record.apply(*happened, events.Failed(reason), seen=state)
+        failed = events.Failed(reason, "base" if reason.endswith(FAILS_ON_BASE) else None)
+        self._project.record.apply(*happened, failed, seen=state)
 
 
 def _judges_the_record(project: Project, state: ProjectState, output: str) -> bool:

@@ -51,7 +51,8 @@ def take_turn_if_ready(
             "Put that right, or set porch.checks or worktree.postSpawn in .codev/config.json. "
             f"If mending it is part of the task, say so with `porch send {project.id} TEXT`"
         )
-        project.record.apply(events.Blocked(f"{_CANNOT_RUN}: {problem.rstrip('.')}. {remedy}"))
+        reason = f"{_CANNOT_RUN}: {problem.rstrip('.')}. {remedy}"
+        project.record.apply(events.Blocked(reason, fault="checks"))
 
 
 def _is_due(project: Project, state: ProjectState) -> bool:

@@ -33,6 +33,8 @@ Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
 Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
 ForgeTopic = Literal["ci", "comment", "conflict"]
 Level = Literal["low", "medium", "high"]
+SharedFault = Literal["login", "checks", "base"]
+"""What other projects would meet too: a refused login, checks that cannot run, or a red base."""
 LeakKind = Literal["secret", "large-file"]
 LeakOutcome = Literal["found", "dropped", "pushed", "allowed"]
 
@@ -42,6 +44,8 @@ class LogEvent(StrEnum):
 
     # The project as a whole
     STARTED = "started"
+    QUEUED = "queued"
+    DEQUEUED = "dequeued"
     ADOPTED = "adopted"
     MOVED = "moved"
     REPINNED = "repinned"
@@ -258,6 +262,14 @@ class Usage(Entry):
         return Usage(**sums)
 
 
+class Spend(Entry):
+    """What one harness used at one time, as the builder or as a reviewer."""
+
+    at: str
+    by: str
+    usage: Usage
+
+
 class Feedback(Entry):
     """Something that the builder has yet to be told."""
 
@@ -330,9 +342,15 @@ class Status(Entry):
     harness: str | None = None
     budget_usd: float | None = None
     temporal: bool = False
+    queued: bool = False
+    after: list[str] = []
+    """The projects that must land before it leaves the queue."""
+    blockers: list[str] = []
+    """The issues that hold it on the forge: by number, or by URL if they are elsewhere."""
     turns: int = 0
     attempts: int = 0
     blocked: str | None = None
+    fault: SharedFault | None = None
     parked_until: str | None = None
     offer: str | None = None
     abandoned: bool = False
@@ -346,6 +364,7 @@ class Status(Entry):
     reviews: list[Round] = []
     leaks: list[LeakEntry] = []
     usage: dict[str, Usage] = {}
+    spending: list[Spend] = []
     log: list[Moment] = []
 
     @field_validator("phase")
