@@ -190,14 +190,47 @@ def test_a_force_push_leaves_a_trace(site, user):
     until(lambda: user.forge.last_force_push(pull))
 
 
-def test_the_open_blockers_of_an_issue(site, user):
-    done, to_do, blocked = [site.create_issue(title) for title in ("Done", "To do", "Blocked")]
-    site.block(blocked, done)
-    site.block(blocked, to_do)
+def test_the_blockers_of_an_issue(site, user):
+    done, *to_do, blocked = [site.create_issue(f"Task {n}") for n in range(5)]
+    for blocker in (done, *to_do):
+        site.block(blocked, blocker)
+    elsewhere = site.block_from_elsewhere(blocked)
     site.close(done)
+    issues = [user.forge.issue(number) for number in (done, *to_do)]
 
-    assert user.forge.blockers(blocked) == [user.forge.issue(to_do).url]
-    assert user.forge.blockers(to_do) == []
+    assert [issue.is_open for issue in issues] == [False, True, True, True]
+    assert set(user.forge.dependencies(blocked)) == {
+        *((issue.number, issue.url, issue.is_open) for issue in issues),
+        (None, elsewhere, True),
+    }
+    assert set(user.forge.blockers(blocked)) == {elsewhere, *(issue.url for issue in issues[1:])}
+    assert user.forge.dependencies(done) == []
+
+
+def test_a_label_counts_while_a_writer_was_the_last_to_add_it(site, user):
+    number = site.create_issue("Task", labels=["Porch", "bug"], by="writer")
+    assert user.forge.was_labelled_by_writer(number, "porch")
+    assert not user.forge.was_labelled_by_writer(number, "other")
+
+    site.label(number, "later")
+    site.unlabel(number, "Porch")
+    assert not user.forge.was_labelled_by_writer(number, "porch")
+    assert user.forge.was_labelled_by_writer(number, "bug")
+
+    site.label(number, "Porch")
+    assert user.forge.was_labelled_by_writer(number, "PORCH")
+
+
+def test_a_comment_on_an_issue_is_masked_and_keeps_its_mark(site, user):
+    number = site.create_issue("Task")
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+
+    user.forge.comment_on_issue(number, f"{AWKWARD} {token}\n\n{remarks.mark('started')}")
+
+    [comment] = user.forge.discussion(number)
+    assert comment.body.startswith(AWKWARD)
+    assert token not in comment.body
+    assert (comment.author, remarks.marks(comment)) == ("owner", ["started"])
 
 
 def test_an_issue_that_was_filed_is_found_again_unless_a_stranger_filed_it(site, user):
@@ -210,7 +243,7 @@ def test_an_issue_that_was_filed_is_found_again_unless_a_stranger_filed_it(site,
     filed = user.forge.open_issue("Later", "With the mark.")
     site.close(filed.number)
 
-    assert user.forge.issue_with("the mark", since, "owner") == filed
+    assert user.forge.issue_with("the mark", since, "owner") == filed._replace(is_open=False)
 
 
 def test_merge_takes_only_the_given_head_and_can_be_repeated(site, user):

@@ -186,3 +186,22 @@ def test_an_unreachable_server_is_explained(site, user):
         with pytest.raises(PorchError, match=r"Cannot reach http://127\.0\.0\.1") as raised:
             user.forge.issue(1)
     assert "s3cret" not in str(raised.value)
+
+
+def test_a_label_from_a_former_writer_or_a_deleted_account_does_not_count(site, user):
+    account = {"username": "leaver", "password": PASSWORD, "email": "leaver@example.invalid"}
+    site.server.api("POST", "/admin/users", account | {"must_change_password": False}, by="admin")
+    site.api("PUT", "/collaborators/leaver", {"permission": "write"})
+    numbers = [site.create_issue("Task", labels=["porch"], by=by) for by in ("writer", "leaver")]
+    assert all(user.forge.was_labelled_by_writer(number, "porch") for number in numbers)
+
+    site.api("PUT", "/collaborators/writer", {"permission": "read"})
+    site.server.api("DELETE", "/admin/users/leaver", by="admin")
+
+    assert not any(user.forge.was_labelled_by_writer(number, "porch") for number in numbers)
+
+
+def test_only_a_token_that_may_read_its_user_has_a_login(site, user):
+    assert user.forge.own_login() is None
+    user.env = {"GITEA_TOKEN": site.server.new_token("writer", ["read:user"])}
+    assert user.forge.own_login() == "writer"

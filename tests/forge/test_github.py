@@ -345,3 +345,22 @@ def test_a_draft_and_another_base_are_refused(site, user):
     site.issues[pull.number]["base"] = "release"
     with pytest.raises(Refused, match="now targets release"):
         user.forge.merge(pull)
+
+
+def test_a_label_from_anyone_but_a_writer_does_not_count(site, user):
+    by_template = site.create_issue("Task", labels=["porch"], by="outsider")
+    by_triager, by_bot = [site.create_issue("Task", labels=["porch"]) for _ in range(2)]
+    for number in (by_triager, by_bot):
+        site.unlabel(number, "porch")
+    site.label(by_triager, "porch", by="triager")
+    site.label(by_bot, "porch", by="writer")["actor"]["type"] = "Bot"
+
+    for number in (by_template, by_triager, by_bot):
+        assert not user.forge.was_labelled_by_writer(number, "porch")
+
+
+def test_an_installation_token_has_no_login(site, user):
+    site.act_as("writer")
+    assert user.forge.own_login() == "writer"
+    site.is_installation = True
+    assert user.forge.own_login() is None

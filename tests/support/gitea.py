@@ -178,18 +178,21 @@ class Repository:
         """Call a path under this repository's."""
         return self.server.api(method, f"/repos/{self.slug}{path}", body, by)
 
-    def create_issue(self, title, body="", labels=()):
-        number = self.api("POST", "/issues", {"title": title, "body": body})["number"]
-        for name in labels:
-            self.label(number, name)
-        return number
+    def create_issue(self, title, body="", labels=(), by="owner"):
+        request = {"title": title, "body": body, "labels": list(map(self._label_id, labels))}
+        return self.api("POST", "/issues", request, by)["number"]
 
-    def label(self, number, name):
-        known = [label for label in self.api("GET", "/labels") if label["name"] == name]
-        label = (
-            known[0] if known else self.api("POST", "/labels", {"name": name, "color": "#808080"})
-        )
-        self.api("POST", f"/issues/{number}/labels", {"labels": [label["id"]]})
+    def label(self, number, name, by="owner"):
+        self.api("POST", f"/issues/{number}/labels", {"labels": [self._label_id(name)]}, by)
+
+    def unlabel(self, number, name):
+        self.api("DELETE", f"/issues/{number}/labels/{self._label_id(name)}")
+
+    def _label_id(self, name):
+        for label in self.api("GET", "/labels"):
+            if label["name"] == name:
+                return label["id"]
+        return self.api("POST", "/labels", {"name": name, "color": "#808080"})["id"]
 
     def close(self, number):
         self.api("PATCH", f"/issues/{number}", {"state": "closed"})
@@ -198,6 +201,15 @@ class Repository:
         owner, name = self.slug.split("/")
         request = {"owner": owner, "repo": name, "index": blocker}
         self.api("POST", f"/issues/{number}/dependencies", request)
+
+    def block_from_elsewhere(self, number):
+        """Block an issue by the first one of another repository. Returns that one's URL."""
+        name = next(self.server.names)
+        self.server.api("POST", "/user/repos", {"name": name})
+        blocker = self.server.api("POST", f"/repos/owner/{name}/issues", {"title": "Elsewhere"})
+        request = {"owner": "owner", "repo": name, "index": blocker["number"]}
+        self.api("POST", f"/issues/{number}/dependencies", request)
+        return blocker["html_url"]
 
     def issue(self, number):
         return self.api("GET", f"/issues/{number}")

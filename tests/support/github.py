@@ -26,7 +26,7 @@ import pytest
 from tests.support import github_api
 from tests.support.components import pinned, system
 
-_PERMISSIONS = {"owner": "admin", "writer": "write", "outsider": "read"}
+_PERMISSIONS = {"owner": "admin", "writer": "write", "outsider": "read", "triager": "triage"}
 
 
 class GitHub:
@@ -47,6 +47,8 @@ class GitHub:
         """How many more looks at a pull request find its mergeability unknown."""
         self.deletes_merged_branches = False
         self.force_pushes, self.queue, self.merge_requests = [], [], {}
+        self.is_installation = False
+        """Whether tokens are an app's, which belong to no user."""
         self.stale_head = None
         """What open pull requests show as their head, in place of the branch's tip."""
         self._ids = itertools.count(1)
@@ -81,23 +83,38 @@ class GitHub:
         fields = {
             "title": title,
             "body": body,
-            "labels": list(labels),
+            "labels": [],
+            "events": [],
             "state": "open",
             "comments": [],
             "blockers": [],
             "by": by,
         }
         self.issues[number] = {"number": number, **fields}
+        for name in labels:  # As an issue template does, in the name of whoever files the issue.
+            self.label(number, name, by)
         return number
 
-    def label(self, number, name):
+    def label(self, number, name, by="owner"):
+        """Returns the event."""
         self.issues[number]["labels"].append(name)
+        return self._label_event(number, "labeled", name, by)
+
+    def unlabel(self, number, name):
+        self.issues[number]["labels"].remove(name)
+        self._label_event(number, "unlabeled", name, "owner")
 
     def close(self, number):
         self.issues[number]["state"] = "closed"
 
     def block(self, number, blocker):
         self.issues[number]["blockers"].append(blocker)
+
+    def block_from_elsewhere(self, number):
+        """Block an issue by the first one of another repository. Returns that one's URL."""
+        url = f"https://{self.host}/owner/other/issues/1"
+        self.issues[number]["blockers"].append(url)
+        return url
 
     def issue(self, number):
         return self.issues[number]
@@ -230,7 +247,7 @@ class GitHub:
         self.before(method, endpoint, *[fail] * times)
 
     def user(self, login):
-        return {"login": login, "id": list(_PERMISSIONS).index(login) + 1}
+        return {"login": login, "id": list(_PERMISSIONS).index(login) + 1, "type": "User"}
 
     def permission(self, login):
         return _PERMISSIONS[login]
@@ -346,6 +363,12 @@ class GitHub:
         return self._git(
             "merge-tree", "--write-tree", self.tip(pull["base"]), self.head(pull), check=False
         )
+
+    def _label_event(self, number, kind, name, by):
+        event = {"id": next(self._ids), "event": kind, "actor": self.user(by)}
+        event |= {"label": {"name": name, "color": "808080"}, "created_at": self._now()}
+        self.issues[number]["events"].append(event)
+        return event
 
     def _remark(self, text, by, time_field):
         # An organisation's member may have no more than read access, so this proves nothing.

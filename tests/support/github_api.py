@@ -44,8 +44,8 @@ class Request:
         return items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
 
 
-def route(method, path, status=200):
-    template = "/repos/{owner}/{repo}" + path
+def route(method, path, status=200, under="/repos/{owner}/{repo}"):
+    template = under + path
     pattern = re.sub(r"\{\w+\}", "([^/]+)", template.replace("{branch}", "(.+)"))
     return lambda answer: ROUTES.append((method, template, re.compile(pattern), status, answer))
 
@@ -65,7 +65,7 @@ class Handler(BaseHTTPRequestHandler):
             dict(parse_qsl(parts.query)),
             {"Content-Type": "application/json; charset=utf-8"},
         )
-        template, status, answer, (owner, name, *arguments) = next(
+        template, status, answer, arguments = next(
             (template, status, answer, [unquote(group) for group in match.groups()])
             for method, template, pattern, status, answer in ROUTES
             if method == self.command and (match := pattern.fullmatch(path))
@@ -81,9 +81,10 @@ class Handler(BaseHTTPRequestHandler):
                     raise Failure(401, "Requires authentication")
                 if user is None:
                     raise Failure(401, "Bad credentials")
-                found(f"{owner}/{name}" in hub.repositories)
-                request = Request(user, f"{owner}/{name}", query, body, headers, url)
-                reply = answer(hub, request, *arguments)
+                slug = "/".join(arguments[:2])
+                found(not slug or slug in hub.repositories)
+                request = Request(user, slug, query, body, headers, url)
+                reply = answer(hub, request, *arguments[2:])
                 status = request.status or status
                 reply = github_description.padded(self.command, template, status, reply)
             except Failure as failure:
@@ -204,8 +205,25 @@ def open_issue(hub, request):
 
 @route("GET", "/issues/{issue_number}/dependencies/blocked_by")
 def blockers(hub, request, number):
-    numbers = request.page(hub.issues[int(number)]["blockers"])
-    return [_issue(hub, hub.issues[blocker]) for blocker in numbers]
+    listed = []
+    for blocker in request.page(hub.issues[int(number)]["blockers"]):
+        if blocker in hub.issues:
+            listed.append(_issue(hub, hub.issues[blocker]))
+        else:
+            listed.append({"number": 1, "state": "open", "html_url": blocker})
+    return listed
+
+
+@route("GET", "/issues/{issue_number}/events")
+def events(hub, request, number):
+    return request.page(found(hub.issues.get(int(number)))["events"])
+
+
+@route("GET", "/user", under="")
+def account(hub, request):
+    if hub.is_installation:
+        raise Failure(403, "Resource not accessible by integration")
+    return hub.user(request.user) | {"user_view_type": "private"}
 
 
 @route("GET", "/activity")
@@ -340,9 +358,10 @@ def merge_result(hub, request, number, uuid):
 def permission(hub, request, login):
     if hub.permission(request.user) == "read":
         raise Failure(403, "Must have push access to view collaborator permission.")
+    role = hub.permission(login)
     return {
-        "permission": hub.permission(login),
-        "role_name": hub.permission(login),
+        "permission": {"triage": "read"}.get(role, role),
+        "role_name": role,
         "user": hub.user(login),
     }
 

@@ -66,8 +66,11 @@ def _pad(schema, value):
         return value
     # Of several shapes, the first is the usual one.
     # Rules are told apart by type, and come complete.
-    if "oneOf" in schema and "type" not in value:
+    is_rule = "type" in value and "login" not in value
+    if "oneOf" in schema and not is_rule:
         return _pad(schema["oneOf"][0], value)
+    if "anyOf" in schema and "event" in value:
+        return _pad({"$ref": f"#/components/schemas/{value['event']}-issue-event"}, value)
     properties = schema.get("properties", {})
     blanks = {
         key: _blank(properties.get(key, {}))
@@ -107,7 +110,8 @@ def _faults(schema, value):
 def faults(method, template, query, request, status, reply):
     """Where one exchange departs from the description."""
     operation = _operation(method, template)
-    parameters = {each["name"]: each["schema"] for each in map(_resolved, operation["parameters"])}
+    described = map(_resolved, operation.get("parameters", []))
+    parameters = {each["name"]: each["schema"] for each in described}
     found = [f"unknown parameter {name}" for name in query.keys() - parameters.keys()]
     for name in query.keys() & parameters.keys():
         value = int(query[name]) if parameters[name].get("type") == "integer" else query[name]

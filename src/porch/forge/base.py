@@ -12,6 +12,16 @@ class Issue(NamedTuple):
     title: str
     body: str
     url: str
+    is_open: bool = True
+
+
+class Blocker(NamedTuple):
+    """An issue that must be closed before another can be done."""
+
+    number: int | None
+    """None if it is in another repository."""
+    url: str
+    is_open: bool
 
 
 @dataclass(frozen=True)
@@ -112,6 +122,21 @@ class Forge(Protocol):
 
     def discussion(self, number: int) -> list[Comment]:
         """Return an issue's latest comments, oldest first."""
+
+    def comment_on_issue(self, number: int, text: str) -> None:
+        """Add a comment to an issue's discussion."""
+
+    def own_login(self) -> str | None:
+        """Return the account that porch acts as, or None if the forge does not tell this token."""
+
+    def was_labelled_by_writer(self, number: int, label: str) -> bool:
+        """Say whether the issue has this label from a person with write access.
+
+        The label alone proves nothing: an issue template can put it on anyone's issue.
+        """
+
+    def dependencies(self, number: int) -> list[Blocker]:
+        """Return all the issues that block this one, closed ones too."""
 
     def blockers(self, number: int) -> list[str]:
         """Return the open issues that block this one, as the forge would link to them."""

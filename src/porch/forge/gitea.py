@@ -11,6 +11,7 @@ from porch.forge.base import CiJob, PullRequest
 from porch.forge.gitea_http import GiteaTransport
 from porch.forge.hosted import HostedForge, NotYet, Outcome, merge_refusal, weighed
 from porch.forge.hosted_comments import RawComment
+from porch.forge.hosted_issues import LabelChange
 from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
 from porch.repo.address import Address, quote_segment
 
@@ -34,6 +35,7 @@ class Gitea(HostedForge):
     name = "gitea"
     token_variables = ("GITEA_TOKEN", "FORGEJO_TOKEN")
     _blockers_path = "dependencies"
+    _hides_pages = True
 
     def __init__(self, base: Address, head: Address, merge_method: str | None) -> None:
         transport = GiteaTransport(head, self.token_variables)
@@ -57,7 +59,7 @@ class Gitea(HostedForge):
 
     def last_force_push(self, pull: PullRequest) -> datetime | None:
         latest = None
-        for event in self._api.paginate(f"{self._base.path}/issues/{pull.number}/timeline"):
+        for event in self._timeline(pull.number):
             if event["type"] == "pull_push" and json.loads(event["body"]).get("is_force_push"):
                 latest = datetime.fromisoformat(event["created_at"])
         return latest
@@ -124,6 +126,21 @@ class Gitea(HostedForge):
         for review, data in found:
             is_resolved = _place(data) in resolved
             yield RawComment("line", data, review.review, _line_number(data), is_resolved)
+
+    def _timeline(self, number: int | None) -> Iterator[Json]:
+        # Its total counts only the page at hand.
+        return self._api.paginate(f"{self._base.path}/issues/{number}/timeline", until_empty=True)
+
+    def _label_changes(self, number: int) -> Iterator[LabelChange]:
+        for event in self._timeline(number):
+            if event["type"] != "label" or not event["label"]:
+                continue
+            user = event["user"]
+            added_by = ""
+            # The body is "1" if the label was added. Deleted accounts and Actions have ids below 0.
+            if event["body"] == "1" and user and user["id"] > 0:
+                added_by = user["login"]
+            yield LabelChange(event["label"]["name"], added_by)
 
     def _can_write(self, login: str) -> bool:
         path = f"{self._base.path}/collaborators/{quote_segment(login)}/permission"

@@ -12,6 +12,7 @@ from porch.forge.github_graphql import GraphQl
 from porch.forge.github_merge import merge_in_background
 from porch.forge.hosted import HostedForge, NotYet, Outcome, merge_refusal, weighed
 from porch.forge.hosted_comments import RawComment
+from porch.forge.hosted_issues import LabelChange
 from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
 from porch.repo.address import Address, quote_segment
 
@@ -122,6 +123,16 @@ class GitHub(HostedForge):
                 line = data.get("line") or data.get("original_line")
                 thread = data.get("in_reply_to_id") or data["id"]
                 yield RawComment("line", data, submitted.get(review_id), line, thread in resolved)
+
+    def _label_changes(self, number: int) -> Iterator[LabelChange]:
+        for event in self._api.paginate(f"{self._base.path}/issues/{number}/events"):
+            if event["event"] not in ("labeled", "unlabeled"):
+                continue
+            actor = event["actor"]
+            added_by = ""
+            if event["event"] == "labeled" and actor and actor["type"] == "User":
+                added_by = actor["login"]
+            yield LabelChange(event["label"]["name"], added_by)
 
     def _can_write(self, login: str) -> bool:
         if login == self._base.owner_login:

@@ -1,23 +1,20 @@
 """What GitHub and Gitea do alike. Gitea's API is modelled on GitHub's."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
 from typing import ClassVar, Literal
 
-from porch import process, secret_scan
+from porch import process
 from porch.errors import PorchError, Refused
 from porch.forge import hosted_comments
-from porch.forge.base import CiJob, Comment, Endangered, Issue, PullRequest
+from porch.forge.base import CiJob, Comment, Endangered, PullRequest
 from porch.forge.hosted_comments import RawComment
+from porch.forge.hosted_issues import HostedIssues, title_and_body
 from porch.forge.hosted_repository import HostedRepository
-from porch.forge.rest import FORBIDDEN_OR_MISSING, Api, Json
+from porch.forge.rest import Api, Json
 from porch.repo.address import Address
 
-TITLE_LIMIT = 255
-MAX_DISCUSSION = 100
-"""How many of an issue's comments are read. Each new author costs a request."""
 MERGE_WAITS = (0.5, 0.5, 1, 2, 4, 8, 14)
 """Seconds between tries while the forge works out whether a pull request can merge."""
 
@@ -29,78 +26,22 @@ class NotYet(Exception):
     """A merge has met an obstacle that may pass by itself."""
 
 
-class HostedForge(ABC):
+class HostedForge(HostedIssues):
     """Most of `base.Forge`, for a forge on a server.
 
     Pull requests go from a branch of the `head` repository to `base`. The two differ for a fork.
     """
 
     name: ClassVar[str]
-    _blockers_path: ClassVar[str]
     body_limit = 65_536
 
     def __init__(self, api: Api, base: Address, head: Address, merge_method: str | None) -> None:
-        self._api = api
+        super().__init__(api, base)
         self._merge_method = merge_method
         self._is_fork = head != base
-        self._base = HostedRepository(api, base)
         self._head = self._base
         if self._is_fork:
             self._head = HostedRepository(api, head)
-
-    def issue(self, number: int) -> Issue:
-        # A deleted issue gives 410.
-        data = self._api.get(f"{self._base.path}/issues/{number}", absent=(404, 410))
-        if data is None:
-            message = f"{self._base.full_name} has no issue {number}."
-            raise PorchError(message, "Check the number, or give a task with --task.")
-        # Issues and pull requests share their numbers, and this part of the API.
-        if data.get("pull_request"):
-            message = f"#{number} in {self._base.full_name} is a pull request, not an issue."
-            raise PorchError(message, "Give an issue's number.")
-        return _to_issue(data)
-
-    def issues(self, label: str) -> list[int]:
-        query = {"state": "open"}
-        # The forge's filter reads a comma as a separator.
-        if "," not in label:
-            query["labels"] = label
-
-        numbers = []
-        for data in self._api.paginate(f"{self._base.path}/issues", query):
-            if data.get("pull_request"):
-                continue
-            # The filter is not enough, because Gitea ignores a label that it does not know.
-            names = [found["name"].casefold() for found in data["labels"]]
-            if label.casefold() in names:
-                numbers.append(data["number"])
-        return sorted(numbers)
-
-    def discussion(self, number: int) -> list[Comment]:
-        return hosted_comments.in_order(
-            self._conversation(number)[-MAX_DISCUSSION:], self._can_write
-        )
-
-    def blockers(self, number: int) -> list[str]:
-        path = f"{self._base.path}/issues/{number}/{self._blockers_path}"
-        # An older server has no dependencies, and a repository can turn them off.
-        listed = self._api.paginate(path, absent=FORBIDDEN_OR_MISSING)
-        return [data["html_url"] for data in listed if data["state"] == "open"]
-
-    def open_issue(self, title: str, body: str) -> Issue:
-        request = _title_and_body(title, body)
-        return _to_issue(self._api.call("POST", f"{self._base.path}/issues", request))
-
-    def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
-        # A search would miss an issue that was filed a moment ago.
-        query = {"state": "all", "since": since.strftime("%Y-%m-%dT%H:%M:%SZ")}
-        for data in self._api.paginate(f"{self._base.path}/issues", query):
-            if data.get("pull_request") or text not in (data.get("body") or ""):
-                continue
-            filer = hosted_comments.author_of(data)
-            if filer == author or (filer and self._can_write(filer)):
-                return _to_issue(data)
-        return None
 
     def find(self, branch: str) -> PullRequest | None:
         pulls = self._pulls_from(branch)
@@ -119,7 +60,7 @@ class HostedForge(ABC):
 
         path = f"{self._base.path}/pulls"
         request = self._head_fields(branch)
-        request.update(_title_and_body(title, body), base=base)
+        request.update(title_and_body(title, body), base=base)
         reply = self._api.send("POST", path, request, allow=(404, 409, 422))
         if reply.ok:
             return self._to_pull_request(self._api.decode(reply), branch)
@@ -136,7 +77,7 @@ class HostedForge(ABC):
         raise self._api.failure("POST", path, reply)
 
     def update(self, pull: PullRequest, title: str, body: str) -> PullRequest:
-        request = _title_and_body(title, body)
+        request = title_and_body(title, body)
         data = self._api.call("PATCH", self._pull_path(pull), request)
         return self._to_pull_request(data, pull.branch)
 
@@ -150,8 +91,7 @@ class HostedForge(ABC):
         return hosted_comments.in_order(raw, self._can_write)
 
     def comment(self, pull: PullRequest, text: str) -> None:
-        request = {"body": secret_scan.masked(text)}
-        self._api.send("POST", f"{self._base.path}/issues/{pull.number}/comments", request)
+        self._add_comment(pull.number, text)
 
     def endangered_approvals(self, pull: PullRequest) -> Endangered | None:
         authors = hosted_comments.approvers(self._submitted_reviews(pull))
@@ -231,11 +171,6 @@ class HostedForge(ABC):
             return pull
         return None
 
-    def _conversation(self, number: int | None) -> list[RawComment]:
-        listed = self._api.paginate(f"{self._base.path}/issues/{number}/comments")
-        # GitHub lets maintainers hide what is spam, or out of date.
-        return [RawComment("comment", data) for data in listed if not data.get("minimized")]
-
     def _submitted_reviews(self, pull: PullRequest) -> list[RawComment]:
         return hosted_comments.submitted(self._api.paginate(f"{self._pull_path(pull)}/reviews"))
 
@@ -278,10 +213,6 @@ class HostedForge(ABC):
         """Yield the line comments of these submitted reviews."""
 
     @abstractmethod
-    def _can_write(self, login: str) -> bool:
-        """Return True only if the forge confirms that this user has write access."""
-
-    @abstractmethod
     def push_voids_approvals(self, base: str) -> bool | None:
         """Return None if the base is protected, and this account may not see how."""
 
@@ -299,14 +230,6 @@ def weighed(reported: dict[str, CiJob], required: set[str]) -> list[CiJob]:
         elif required:
             jobs[name] = job._replace(weight="optional")
     return [jobs[name] for name in sorted(jobs)]
-
-
-def _to_issue(data: Json) -> Issue:
-    return Issue(data["number"], data["title"], data.get("body") or "", data["html_url"])
-
-
-def _title_and_body(title: str, body: str) -> dict[str, str]:
-    return {"title": secret_scan.masked(title)[:TITLE_LIMIT], "body": secret_scan.masked(body)}
 
 
 def merge_refusal(pull: PullRequest, reason: str, hint: str) -> Refused:

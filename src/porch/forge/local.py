@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from porch.errors import PorchError
 from porch.files import write_atomic
-from porch.forge.base import CiJob, Comment, Endangered, Issue, PullRequest
+from porch.forge.base import Blocker, CiJob, Comment, Endangered, Issue, PullRequest
 from porch.repo.base_move import move_base
 from porch.repo.repository import Repository
 
@@ -32,6 +32,18 @@ class LocalForge:
         raise PorchError("This repository has no forge to read issues from.", "Set forge.provider.")
 
     def discussion(self, number: int) -> list[Comment]:
+        return []
+
+    def comment_on_issue(self, number: int, text: str) -> None:
+        raise PorchError("The local forge has no issues.")
+
+    def own_login(self) -> str | None:
+        return None
+
+    def was_labelled_by_writer(self, number: int, label: str) -> bool:
+        return False
+
+    def dependencies(self, number: int) -> list[Blocker]:
         return []
 
     def blockers(self, number: int) -> list[str]:

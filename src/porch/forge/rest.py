@@ -97,11 +97,18 @@ class Api:
         return self.decode(reply)
 
     def paginate(
-        self, path: str, query: Json | None = None, *, key: str = "", absent: Container[int] = ()
+        self,
+        path: str,
+        query: Json | None = None,
+        *,
+        key: str = "",
+        absent: Container[int] = (),
+        until_empty: bool = False,
     ) -> Iterator[Json]:
         """Yield the items of a paged list, which is each reply itself or lies under `key`.
 
-        A status in `absent` ends the list.
+        A status in `absent` ends the list. `until_empty` is for a list whose headers do not
+        say that there is another page.
         """
         if query is None:
             query = {}
@@ -122,7 +129,7 @@ class Api:
             yield from items
             items_seen += len(items)
             previous_items = items
-            if not _has_next_page(reply, items_seen):
+            if not until_empty and not _has_next_page(reply, items_seen):
                 return
 
     def decode(self, reply: Reply) -> Any:
