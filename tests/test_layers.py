@@ -31,7 +31,7 @@ OPEN_TO_WAYS_IN = {
     *("lazy", "errors", "extras", "files", "markdown", "process", "visible"),
     *("project.notices", "project.standing", "project.workspace", "run.options", "audit.report"),
     *("protocol.model", "review.wording", "status.model", "status.names", "status.times"),
-    *("status.proofs", "temporal.client", "temporal.messages", "demo.sample"),
+    *("status.proofs", "temporal.client", "temporal.messages", "demo.sample", "demo.night"),
 }
 # With these, the engine could not read a file, start a process or tell the time.
 PURE_LIBRARIES = {
@@ -126,8 +126,8 @@ def test_only_the_command_line_prints():
             if is_print and "file" not in [keyword.arg for keyword in node.keywords]:
                 printing.add(module)
 
-    # These two are programs of their own, whose output is an agent's.
-    assert printing <= {"porch.demo.agent", "porch.harness.acp_bridge"}
+    # These are programs of their own, whose output is an agent's.
+    assert printing <= {"porch.demo.agent", "porch.demo.night", "porch.harness.acp_bridge"}
 
 
 def test_the_engine_and_all_that_it_imports_can_do_no_io():

@@ -29,6 +29,10 @@ class Stopped(PorchError):
     """A person ran `porch stop`."""
 
 
+class PutOff(Stopped):
+    """The service launches no agent for this project now, and will later."""
+
+
 class UnknownProject(PorchError):
     """No checkout and no branch has a record with this id."""
 

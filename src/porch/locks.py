@@ -1,10 +1,14 @@
 """File locks that the kernel releases when their holder dies, so none is ever stale."""
 
 import fcntl
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
+
+_ATTEMPTS = 4
+_PAUSE_SECONDS = 0.05
 
 
 @contextmanager
@@ -25,6 +29,16 @@ def locked(path: Path, *, wait: bool = True, shared: bool = False) -> Iterator[T
     with path.open("a+") as file:
         fcntl.flock(file, operation)
         yield file
+
+
+def locked_within(stack: ExitStack, path: Path) -> TextIO:
+    """Hold a lock until `stack` closes. Raises BlockingIOError if someone else keeps it."""
+    # Whoever asks whether it is held holds it for an instant.
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(BlockingIOError):
+            return stack.enter_context(locked(path, wait=False))
+        time.sleep(_PAUSE_SECONDS)
+    return stack.enter_context(locked(path, wait=False))
 
 
 def is_held(path: Path) -> bool:

@@ -7,7 +7,7 @@ from porch.project import guard, hosts, pushing
 from porch.project.check_settings import warn_of_idle_checks
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.run import handing_in
+from porch.run import handing_in, queueing
 from porch.status.model import PullRecord
 from porch.status.times import timestamp
 
@@ -15,7 +15,7 @@ from porch.status.times import timestamp
 @project_action("done")
 def done(caller: Caller, workspace: Workspace, id: str | None) -> Standing:
     """Run the checks, and take one step if they pass."""
-    project = hosts.open_project(workspace, id)
+    project = queueing.take_in_hand(workspace, id)
     warn_of_idle_checks(workspace, project.record.position().protocol)
     handing_in.hand_in(project)
     return Standing(project)
@@ -24,7 +24,7 @@ def done(caller: Caller, workspace: Workspace, id: str | None) -> Standing:
 @project_action("gate")
 def ask_gate(caller: Caller, workspace: Workspace, id: str | None) -> Standing:
     """Run the checks, and ask for the phase's gate if they pass."""
-    project = hosts.open_project(workspace, id)
+    project = queueing.take_in_hand(workspace, id)
     handing_in.hand_in(project, only_to_gate=True)
     return Standing(project)
 

@@ -7,12 +7,12 @@ from porch.actions.caller import Caller, project_action
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import PorchError, Refused, Stopped
-from porch.project import guard, hosts, landing, remote_sync, run_lock
+from porch.project import guard, halts, hosts, landing, remote_sync, run_lock
 from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again, find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.run import notify, starting, waiting
+from porch.run import notify, queueing, starting, waiting
 from porch.run.agent_steps import AgentSteps
 from porch.run.loop import RunLoop
 from porch.run.options import RunOptions
@@ -66,10 +66,16 @@ def find_or_start(
 
 @project_action("run")
 def run(
-    caller: Caller, workspace: Workspace, id: str, options: RunOptions, attend: Attendant = _leave
+    caller: Caller,
+    workspace: Workspace,
+    id: str,
+    options: RunOptions,
+    attend: Attendant = _leave,
+    *,
+    unblock: bool = True,
 ) -> Standing:
     """Drive a project until it pauses and `attend` lets it go."""
-    project = find_project(workspace, id)
+    project = queueing.leave(find_project(workspace, id))
     if _needs_no_run(project):
         return Standing(project)
     project = hosts.open_project(workspace, id)
@@ -77,8 +83,12 @@ def run(
         return Standing(project)  # The workers have ended it since this clone last looked.
     _refuse_if_on_workers(project)
     with run_lock.exclusively(project):
+        if not workspace.is_the_services:
+            halts.lift(project)
+        elif halts.is_halted(project):
+            raise Stopped(f"Project {id} was stopped.", f"Go on with `porch run {id}`.")
         try:
-            _drive(project, options, attend)
+            _drive(project, options, attend, unblock)
         except KeyboardInterrupt:
             _record_unfinished(project, options)
             project.log("The run was interrupted.")
@@ -98,20 +108,24 @@ def run(
     return Standing(find_again(project))
 
 
-def _drive(project: Project, options: RunOptions, attend: Attendant) -> None:
+def _drive(project: Project, options: RunOptions, attend: Attendant, unblock: bool) -> None:
+    unfinished = project.private.unfinished_run
+    unfinished.touch()
     if options.changes_settings and not project.record.status.finished:
         project.record.apply(events.Configured(options.harness, options.budget_usd))
     loop = RunLoop(project, AgentSteps(project, options.choice))
-    loop.resume()
+    loop.resume(unblock=unblock)
     _refuse_if_on_workers(project)  # Another clone may have handed it over.
     settings = SettingsWatch(project, options.choice)
     is_recheck = project.private.is_asked_to("recheck")
     while True:
         need = loop.drive()
+        unfinished.unlink(missing_ok=True)
         if is_recheck:
             project.private.forget_request("recheck")
         if not attend(Pause(loop, need, settings)):
             return
+        unfinished.touch()
         # A later request may be about settings that are newer than those which are read here.
         is_recheck = project.private.is_asked_to("recheck")
         settings.wait_until_taken_up()

@@ -7,8 +7,9 @@ from porch.actions.results import Decision, tell_host
 from porch.agents.attach import attach_to_builder
 from porch.engine import events
 from porch.errors import PorchError, Refused
-from porch.project import guard, hosts, landing, pushing, run_lock
+from porch.project import guard, halts, hosts, landing, pushing, run_lock
 from porch.project.workspace import Workspace
+from porch.run import queueing
 from porch.run.deciding import validated_message
 from porch.views.progress import question_digest
 
@@ -50,6 +51,7 @@ def send(
 @project_action("stop")
 def stop(caller: Caller, workspace: Workspace, id: str | None) -> Halt:
     project = hosts.read_project(workspace, id)
+    halts.halt(project)
     return Halt(project.id, hosts.host_of(project).stop(project))
 
 
@@ -65,6 +67,7 @@ def attach(caller: Caller, workspace: Workspace, id: str | None) -> Halt:
     if hosts.is_on_workers(project):
         hint = f"Bring it here: porch run {project.id} --temporal off"
         raise PorchError("The conversation is on a worker.", hint)
+    project = queueing.take_in_hand(workspace, project.id)
     was_running = run_lock.stop_run(project)
     attach_to_builder(project)
     return Halt(project.id, was_running)

@@ -8,8 +8,8 @@ import threading
 from typing import NamedTuple
 
 from porch.actions.caller import Caller, project_action
-from porch.project import hosts, landing, remote_sync, task_copies
-from porch.project.project import find_again
+from porch.project import halts, hosts, landing, remote_sync, task_copies
+from porch.project.project import Project, find_again
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run import handover, starting, worker_step
@@ -47,10 +47,17 @@ def hand_over(
     handover.give_to_workers(project, options)
     project = find_again(project)
     task_copies.warn_that_workers_lack_them(project)
-    workers = hosts.connect(workspace, address)
-    times = workspace.config.porch.temporal
+    halts.lift(project)
+    project.private.stop_expecting_run()
+    return Handover(Standing(project), start_workflow(project, address))
+
+
+def start_workflow(project: Project, address: str | None) -> str:
+    """Start or wake the workflow of a project that the workers have, and return their queue."""
+    workers = hosts.connect(project.workspace, address)
+    times = project.workspace.config.porch.temporal
     workers.start(project.id, str(project.location.branch), times.heartbeat, times.poll)
-    return Handover(Standing(project), workers.queue)
+    return workers.queue
 
 
 @project_action("run")

@@ -1,9 +1,11 @@
 """Arguments that several commands share, with their shell completion."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import click
+from click.decorators import FC
 
 from porch.errors import PorchError
 from porch.files import MAX_BYTES, decode, read_text
@@ -38,6 +40,38 @@ key_option = click.option("--key", type=EXISTING_FILE, help="The SSH key to sign
 jobs_option = click.option(
     "--jobs", "-j", type=click.IntRange(1), default=4, metavar="N", help="Projects at a time (4)."
 )
+protocol_option = click.option(
+    "--protocol", "-p", metavar="P", help="pir (the default), air, bugfix, spir, aspir or your own."
+)
+task_option = click.option(
+    "--task",
+    metavar="TEXT",
+    help="What to do, instead of reading issue ID. - reads standard input.",
+)
+task_file_option = click.option("--task-file", type=EXISTING_FILE, help="The task, in a file.")
+harness_option = click.option(
+    "--harness", metavar="H", help="The agent CLI to build with. The project remembers it."
+)
+base_option = click.option(
+    "--base", metavar="B", help="The branch to work from. The default is the main checkout's."
+)
+port_option = click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The page's port. The default is any free one.",
+)
+
+
+def budget_option(help: str) -> Callable[[FC], FC]:
+    return click.option(
+        "--budget", type=click.FloatRange(0, min_open=True), metavar="USD", help=help
+    )
+
+
+def temporal_option(help: str) -> Callable[[FC], FC]:
+    return click.option("--temporal", is_flag=False, flag_value="", metavar="[ADDRESS]", help=help)
 
 
 def text_or_stdin(text: str) -> str:

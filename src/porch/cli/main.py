@@ -14,6 +14,7 @@ from porch.errors import PorchError
 
 COMMANDS = {
     "Run": ["run", "worker", "demo"],
+    "Backlog": ["add", "up", "down", "report"],
     "Look": ["status", "list", "pending", "show", "log", "check", "audit"],
     "Decide": ["approve", "reject", "allow", "serve", "rollback", "verify"],
     "Steer": ["send", "amend", "attach", "stop", "dev"],

@@ -28,7 +28,11 @@ def open_closed_streams() -> None:
 
 def discard_output() -> None:
     """Once the reader has left. Python would otherwise fail again, when it flushes at exit."""
-    nowhere = os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, _STDOUT)
-    os.dup2(nowhere, _STDERR)
-    os.close(nowhere)
+    append_output_to(os.devnull)
+
+
+def append_output_to(path: "str | os.PathLike[str]") -> None:
+    file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o666)
+    os.dup2(file, _STDOUT)
+    os.dup2(file, _STDERR)
+    os.close(file)

@@ -37,14 +37,14 @@ class GreetTest(unittest.TestCase):
 """
 
 
-def create(root: Path) -> None:
-    """Make `root` a git repository with one commit, set up to use the demo's agent."""
+def create(root: Path, agent: str = "porch.demo.agent", **settings: object) -> None:
+    """Make `root` a git repository with one commit, whose agent is this module."""
     # -P keeps the worktree off the import path, where a file could stand in for a module.
-    agent_command = [sys.executable, "-P", "-m", "porch.demo.agent"]
+    agent_command = [sys.executable, "-P", "-m", agent]
     config = {
         "harness": {"demo-script": {"command": agent_command}},
         "shell": {"builderHarness": "demo-script"},
-        "porch": {"consultation": {"models": "demo-script"}},
+        "porch": {"consultation": {"models": "demo-script"}, **settings},
     }
     files = {
         "greet.py": GREET,

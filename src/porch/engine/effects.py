@@ -260,7 +260,7 @@ class Move(RecordChange):
             self._resume()
 
     def on_resumed(self, event: events.Resumed) -> None:
-        self._resume()
+        self._resume(event.reason)
 
     def on_skipped(self, event: events.Skipped) -> None:
         self.status.context["verify_skip_reason"] = event.reason

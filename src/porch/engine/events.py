@@ -194,7 +194,10 @@ class Sent(Event):
 
 
 class Resumed(Event):
-    """A person lets a blocked project try again."""
+    """A blocked project may try again."""
+
+    reason: str | None = None
+    """Given if it is no person who says so."""
 
 
 class Skipped(Event):

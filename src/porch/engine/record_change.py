@@ -199,14 +199,14 @@ class RecordChange(Conditions):
         self.status.parked_until = None
         self.status.offer = None
 
-    def _resume(self) -> None:
+    def _resume(self, reason: str | None = None) -> None:
         status = self.status
         self._unblock()
         status.attempts = 0
         status.followups = 0
         # The keys stay, since they show that the project may have left the main path.
         status.signals = dict.fromkeys(status.signals, 0)
-        self._log(LogEvent.RESUMED)
+        self._log(LogEvent.RESUMED, text=reason)
 
     def _drop_feedback(self, heard: Sequence[Feedback]) -> None:
         self.status.feedback = self.status.unheard(heard)

@@ -28,7 +28,7 @@ def fetch_branches_of(workspace: Workspace, id: str) -> bool:
     workspace.ids_sought.add(id)
     workspace.asked_remote = True
     try:
-        on_remote = branches.remote_branches(repo.git, remote)
+        on_remote = branches.remote_tips(repo.git, remote)
         wanted = [branch for branch in on_remote if _may_have_record(workspace, branch, id)]
         for branch in wanted:
             branches.fetch(repo, remote, branch)

@@ -90,12 +90,12 @@ def host_of(project: Project) -> Host:
 
 
 def read_project(workspace: Workspace, id: str | None) -> Project:
-    project = _find_anywhere(workspace, id)
+    project = find_anywhere(workspace, id)
     return host_of(project).read(project)
 
 
 def open_project(workspace: Workspace, id: str | None) -> Project:
-    project = _find_anywhere(workspace, id)
+    project = find_anywhere(workspace, id)
     return host_of(project).open(project)
 
 
@@ -122,7 +122,7 @@ def connect(workspace: Workspace, address: str | None = None) -> Workers:
     return workers
 
 
-def _find_anywhere(workspace: Workspace, id: str | None) -> Project:
+def find_anywhere(workspace: Workspace, id: str | None) -> Project:
     try:
         return find_project(workspace, id)
     except UnknownProject:

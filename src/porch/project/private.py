@@ -1,16 +1,18 @@
 """A project's private files: locks, logs and notes under the git directory, never committed."""
 
 import os
+import time
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal
 
-from porch import secret_scan
+from porch import lazy, secret_scan
 from porch.files import write_atomic
 from porch.locks import is_held, locked
 from porch.status.times import timestamp
 
 MAX_LOG_BYTES = 8 * 1024 * 1024
+EXPECTED_RUN_SECONDS = 60
 
 Request = Literal["stop", "interrupt", "recheck"]
 """What another process can ask of a run: to end, to cut the agent's turn short, to check again."""
@@ -65,6 +67,21 @@ class PrivateFiles:
         return self.folder / "push-failure.txt"
 
     @property
+    def halt(self) -> Path:
+        """Tells the service that a person has stopped the project. See `halts.py`."""
+        return self.folder / "halt"
+
+    @property
+    def unfinished_run(self) -> Path:
+        """Exists from a run's start until it has committed, pushed and paused."""
+        return self.folder / "unfinished"
+
+    @property
+    def trouble(self) -> Path:
+        """Why the service could not move the project at its last try."""
+        return self.folder / "trouble.txt"
+
+    @property
     def checks_can_run(self) -> Path:
         """Exists once a trial has shown that."""
         return self.folder / "checks-can-run"
@@ -99,6 +116,23 @@ class PrivateFiles:
     @property
     def is_running(self) -> bool:
         return is_held(self.run_lock)
+
+    def expect_run(self) -> None:
+        """Keep the service off a new project, until the command that made it runs it."""
+        write_atomic(self.folder / "expected", str(os.getpid()))
+
+    def stop_expecting_run(self) -> None:
+        (self.folder / "expected").unlink(missing_ok=True)
+
+    @property
+    def expects_run(self) -> bool:
+        note = self.folder / "expected"
+        try:
+            # After a reboot, another process may have that id.
+            is_recent = time.time() - note.stat().st_mtime < EXPECTED_RUN_SECONDS
+            return is_recent and lazy.psutil.pid_exists(int(note.read_text("utf-8")))
+        except (FileNotFoundError, ValueError):
+            return False
 
     def ask_run_to(self, request: Request) -> None:
         write_atomic(self.folder / request, str(os.getpid()))

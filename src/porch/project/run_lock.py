@@ -2,17 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TextIO
 
 from porch import process
 from porch.errors import PorchError, Refused
-from porch.locks import locked
+from porch.locks import locked_within
 from porch.project.project import Project
 from porch.repo.check_artifacts import CheckArtifacts
-
-# Whoever asks whether the project is running holds the lock for an instant.
-_ATTEMPTS = 3
 
 
 @contextmanager
@@ -23,6 +20,8 @@ def exclusively(project: Project) -> Iterator[None]:
         file.truncate(0)
         print(os.getpid(), file=file, flush=True)
         project.private.forget_request("stop")
+        project.private.stop_expecting_run()
+        project.private.trouble.unlink(missing_ok=True)
         if process.end_orphans(project.private.processes):
             project.say("warning", "Ended what an earlier, killed porch had left running.")
         CheckArtifacts(project.location.git).sweep()
@@ -48,11 +47,8 @@ def stop_run(project: Project) -> bool:
 
 def _take_lock(project: Project, stack: ExitStack) -> TextIO:
     path = project.private.run_lock
-    for _ in range(_ATTEMPTS):
-        try:
-            return stack.enter_context(locked(path, wait=False))
-        except BlockingIOError:
-            process.pause(process.POLL_SECONDS)
+    with suppress(BlockingIOError):
+        return locked_within(stack, path)
     holder = path.read_text("utf-8").strip()
     raise Refused(
         f"Project {project.id} is already being run, by process {holder}.",

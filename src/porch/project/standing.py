@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Literal
 
 from porch.engine.situation import Position
-from porch.project import hosts, landing, push_failures
+from porch.project import backlog, hosts, landing, push_failures
 from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.shortfall import Shortfall, short_name, shortfall_of
 from porch.status.model import LogEvent
 
-State = Literal["ready", "running", "waiting", "blocked", "finished", "abandoned"]
+State = Literal["queued", "ready", "running", "waiting", "blocked", "finished", "abandoned"]
 NextCommand = Literal["show", "run", "next", "log -f", "merge", "cleanup"]
 
 
@@ -81,6 +81,13 @@ class Standing:
             return shortfall_of(self._project, self.position)
         return None
 
+    @cached_property
+    def hold(self) -> backlog.Hold | None:
+        """What keeps a queued project from starting, if anything does."""
+        if not self.status.queued or self.status.ended:
+            return None
+        return backlog.hold_on(self._project)
+
     @property
     def is_over(self) -> bool:
         return landing.is_over(self._project, self.position)
@@ -107,7 +114,7 @@ class Standing:
 
     @property
     def next_command(self) -> NextCommand | None:
-        if self.state == "abandoned":
+        if self.state == "abandoned" or self.hold:
             return None
         if self.state == "waiting":
             return "show"
@@ -142,6 +149,8 @@ class Standing:
             return "blocked", f"{status.blocked}; parked until {status.parked_until}"
         if status.blocked:
             return "blocked", status.blocked
+        if status.queued:
+            return "queued", self.hold.reason if self.hold else None
         # A run asks the gate before it commits the work, and is not waiting until it has.
         at_work = self.is_running and self._project.record.is_held_by_run
         if gate and not at_work:

@@ -2,10 +2,11 @@
 
 import hashlib
 import shutil
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from itertools import count
 
-from porch.engine import machine
+from porch.engine import events, machine
 from porch.errors import PorchError
 from porch.evidence.digests import ContentDigests
 from porch.files import write_atomic
@@ -57,39 +58,62 @@ def id_for(workspace: Workspace, task: Task) -> str:
     return id
 
 
-def start_in_worktree(
-    workspace: Workspace, protocol: Protocol, id: str, task: Task, base: str | None
-) -> Project:
-    """The branch appears in one step, with its record, so a kill leaves a whole project or none."""
+def chosen_base(workspace: Workspace, named: str | None) -> str:
     repo = workspace.repo
-    base = base or repo.git.branch() or repo.default_base()
+    base = named or repo.git.branch() or repo.default_base()
     if base is None:
         hint = "Name the branch to work from with --base."
         raise PorchError("The main checkout is on no branch.", hint)
-    with _start_lock(workspace, id):
+    return base
+
+
+def start_in_worktree(
+    workspace: Workspace, protocol: Protocol, id: str, task: Task, base: str | None
+) -> Project:
+    project = start_on_branch(workspace, protocol, id, task, base)
+    return hosts.open_project(workspace, project.id)
+
+
+def start_on_branch(
+    workspace: Workspace,
+    protocol: Protocol,
+    id: str,
+    task: Task,
+    base: str | None,
+    queueing: Sequence[events.Event] = (),
+) -> Project:
+    """The branch appears in one step, with its record, so a kill leaves a whole project or none.
+
+    `queueing` has the events that put it in the backlog, if it is not to be run at once.
+    """
+    repo = workspace.repo
+    base = chosen_base(workspace, base)
+    with start_lock(workspace, id):
         if catalog.find_if_any(workspace, id):
-            return hosts.open_project(workspace, id)
+            return find_project(workspace, id)
         places.folder_for_worktrees(repo, workspace.config.worktree.root)  # Raises if it is bad.
-        _fetch_base(workspace, base)
-        _warn_of_forge(workspace, task)
+        fetch_base(workspace, base)
+        _warn_of_forge(workspace, None if queueing else task)
         others = catalog.find_all(workspace).copies
         branch_names.refuse_base_with_records(base, others)
         parent = unpushed.start_commit(workspace, base)
         title = _free_title(id, _title(repo.git, parent, id, task, others), others)
         status = _new_status(protocol, id, title, task, None, base)
         branch_names.name_branches(workspace, protocol, status, others)
-        files = _first_files(workspace, repo.git, protocol, status, task, parent)
+        files = _first_files(workspace, repo.git, protocol, status, task, parent, queueing)
         message = conventions.record_message(workspace, status, f"init {protocol.name}")
         try:
             commit = commit_onto(repo.git, parent, files, message)
         except GitError as error:
             raise commits.refusal_by_git(error) from None
         _forget_earlier_project(workspace, id)
+        if not queueing:
+            workspace.private(id).expect_run()
         if any(repo.git.has_hook(hook) for hook in MESSAGE_HOOKS):
             write_atomic(workspace.private(id).first_commit, commit)
         with repo.git.locked() as git:
             git("update-ref", "-m", "porch: start", f"refs/heads/{status.branch}", commit, "")
-        return hosts.open_project(workspace, id)
+        return find_project(workspace, id)
 
 
 def start_in_place(
@@ -100,7 +124,7 @@ def start_in_place(
     git = Git(repo.here)
     protocol = workspace.library.load(protocol_name)
     subject = f"init {protocol_name}"
-    with _start_lock(workspace, id):
+    with start_lock(workspace, id):
         copy = catalog.find_if_any(workspace, id)
         if copy:
             project = Project(workspace, copy)
@@ -131,7 +155,8 @@ def start_in_place(
     return project, True
 
 
-def _start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]:
+def start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]:
+    """Return the lock under which a project is made, or leaves the backlog."""
     return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
 
 
@@ -155,9 +180,9 @@ def _free_thread(status: Status, others: list[RecordCopy]) -> str | None:
     return next(name for name in names.numbered(own) if name not in taken)
 
 
-def _fetch_base(workspace: Workspace, base: str) -> None:
+def fetch_base(workspace: Workspace, base: str) -> None:
     if workspace.base_remote is None:
-        workspace.warn(_NO_REMOTE)
+        workspace.warn_once(_NO_REMOTE)
         return
     try:
         branches.fetch(workspace.repo, workspace.base_remote, base)
@@ -172,7 +197,8 @@ def _warn_of_forge(workspace: Workspace, task: Task | None) -> None:
     if task is None or task.issue is None:
         return
     with suppress(PorchError):  # The work can begin without this.
-        blockers = workspace.forge.blockers(task.issue)
+        dependencies = workspace.forge.dependencies(task.issue)
+        blockers = [blocker.url for blocker in dependencies if blocker.is_open]
         if blockers:
             names = ", ".join(blockers)
             workspace.warn(f"Issue {task.issue} is blocked by what is still open: {names}.")
@@ -243,7 +269,13 @@ def _title(git: Git, commit: str, id: str, task: Task, others: list[RecordCopy])
 
 
 def _first_files(
-    workspace: Workspace, git: Git, protocol: Protocol, status: Status, task: Task | None, tip: str
+    workspace: Workspace,
+    git: Git,
+    protocol: Protocol,
+    status: Status,
+    task: Task | None,
+    tip: str,
+    happened: Sequence[events.Event] = (),
 ) -> dict[str, bytes]:
     directory = _directory(status.id, status.title)
     rules = configured(protocol, workspace.config)
@@ -253,6 +285,8 @@ def _first_files(
         files[f"{directory}/{names.TASK_FILE}"] = task.data
     # This one comes last: until it is there, there is no project.
     started = machine.start(rules, status, content, timestamp())
+    for event in happened:
+        started = machine.apply(rules, started, event, content, timestamp())
     files[f"{directory}/{names.STATUS_FILE}"] = render_status(started)
     return files
 

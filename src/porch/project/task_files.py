@@ -46,7 +46,8 @@ class Survey:
         self._project = project
         self._refusal = refusal
         repo = project.workspace.repo
-        self._root = project.location.root
+        # A queued project has no checkout yet.
+        self._root = project.location.root if project.location.is_checked_out else repo.main
         self._checkouts = [self._root, repo.here, repo.main]
         self._folders = [*folders, repo.here, self._root]
 
@@ -115,15 +116,16 @@ class Survey:
 
     def _checkout_has(self, path: Path, relative: str) -> bool:
         """Whether the project has this very version, or had it before the builder changed it."""
+        location = self._project.location
+        git = location.git
         ours = self._root / relative
-        if path == ours:
+        if path == ours and location.is_checked_out:
             return True
         if not path.is_file():
-            return ours.is_dir()
-        git = self._project.location.git
+            return ours.is_dir() and (location.is_checked_out or git.has(self._fork, relative))
         if not os.access(path, os.R_OK):
             return False
-        if ours.is_file() and filecmp.cmp(path, ours, shallow=False):
+        if location.is_checked_out and ours.is_file() and filecmp.cmp(path, ours, shallow=False):
             return True
         if path.stat().st_size > MAX_FILE_BYTES:
             return False

@@ -1,5 +1,6 @@
 """What every action and view starts from: the repository, its settings, and someone to tell."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from porch.project.private import PrivateFiles
 from porch.protocol.loader import Library
 from porch.repo import sparse
 from porch.repo.repository import Repository
+from porch.status.model import Status
 from porch.status.names import private_name
 
 if TYPE_CHECKING:
@@ -35,6 +37,8 @@ class Workspace:
         self.config = load_config(self.repo.main)
         self.library = Library(self.repo.main)
         self.tell = tell
+        self.before_launch: Callable[[Status], None] | None = None
+        """Set by the service, which raises PutOff there to put an agent's launch off."""
         self._warned: set[str] = set()
         self._require_protocols_checked_out()
         for root in moved.repair_worktrees(self.repo, self.config):
@@ -91,6 +95,13 @@ class Workspace:
 
     def private(self, id: str) -> PrivateFiles:
         return PrivateFiles(self.repo.private / "projects" / private_name(id))
+
+    @property
+    def is_the_services(self) -> bool:
+        return self.before_launch is not None
+
+    def announce(self, text: str) -> None:
+        self.tell(Notice("step", secret_scan.masked(text)))
 
     def warn(self, text: str) -> None:
         self.tell(Notice("warning", secret_scan.masked(text)))

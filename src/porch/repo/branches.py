@@ -104,13 +104,17 @@ def remote_tip(git: Git, remote: str, branch: str) -> str:
     return listing.partition("\t")[0]
 
 
-def remote_branches(git: Git, remote: str) -> list[str]:
-    """Ask the remote for the names of its branches."""
+def remote_tips(git: Git, remote: str) -> dict[str, str]:
+    """Ask the remote for the commit of each of its branches, by name."""
     try:
         listing = git("ls-remote", "--heads", remote, timeout=NETWORK_SECONDS)
     except GitError as error:
         raise without_credentials(error) from None
-    return [line.partition("\trefs/heads/")[2] for line in listing.splitlines()]
+    tips = {}
+    for line in listing.splitlines():
+        commit, _, name = line.partition("\trefs/heads/")
+        tips[name] = commit
+    return tips
 
 
 def push(git: Git, remote: str, branch: str) -> None:

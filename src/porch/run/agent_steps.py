@@ -33,6 +33,7 @@ class AgentSteps:
         if state.phase.after_merge:
             project.record.apply(events.HandedIn(), seen=state)  # Verifying is a person's work.
             return
+        self._ask_the_service(state)
         if project.location.has_worktree:
             base_branch.begin_merge_if_asked(project, state)
             if project.location.git.merging():
@@ -48,12 +49,18 @@ class AgentSteps:
 
     def review(self, state: ProjectState) -> None:
         project = self._project
+        self._ask_the_service(state)
         reason = why_over_budget(project, state.status)
         if reason:
             project.record.apply(events.Blocked(reason), seen=state)
             return
         guard.hold_for_run(project, state)
         reviewing.review(project, state, self._choice)
+
+    def _ask_the_service(self, state: ProjectState) -> None:
+        before_launch = self._project.workspace.before_launch
+        if before_launch:
+            before_launch(state.status)
 
 
 def _remove_outdated_description(project: Project, state: ProjectState) -> bool:

@@ -47,7 +47,7 @@ class RunLoop:
         # After a step that touched nothing but the record, the content is not measured again.
         self._known_state: ProjectState | None = None
 
-    def resume(self) -> None:
+    def resume(self, *, unblock: bool = True) -> None:
         """Take up what has happened since the last run: a kill, a block, or news from the forge."""
         project = self.project
         guard.clear_up_after_kill(project)
@@ -63,7 +63,7 @@ class RunLoop:
             except PorchError as error:
                 project.workspace.warn(error.message)
         landing.record_outside_merge(project)
-        if was_blocked and not project.record.load().abandoned:
+        if unblock and was_blocked and not project.record.load().abandoned:
             project.record.apply(events.Resumed())
         self.reopen_for_news()
 

@@ -4,13 +4,16 @@ A notice that cannot be sent is a warning, and never stops a run.
 """
 
 import json
+import tempfile
+from pathlib import Path
 from typing import Any
 
-from porch import lazy, process
+from porch import lazy, process, secret_scan
 from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.locks import locked
 from porch.project.project import Project
+from porch.project.workspace import Workspace
 from porch.status.model import Gate, LogEvent
 
 NOTICE_SECONDS = 10
@@ -23,6 +26,8 @@ def announce(project: Project) -> None:
         return
     status = project.record.load()
     gate = status.waiting_gate()
+    if status.fault and project.workspace.is_the_services:
+        return  # The service sends one notice for all who share the fault.
     if status.blocked:
         moment = status.latest(LogEvent.BLOCKED)
         payload = _payload(project, "blocked", f"is blocked: {status.blocked}")
@@ -40,9 +45,23 @@ def announce(project: Project) -> None:
 
 
 def announce_failure(project: Project, error: PorchError) -> None:
-    if project.workspace.config.porch.notify:
+    """The service tries again first, and tells of a failure that lasts."""
+    workspace = project.workspace
+    if workspace.config.porch.notify and not workspace.is_the_services:
         cause = error.message.splitlines()[0]
-        _send(project, _payload(project, "failed", f"has stopped: {cause}"))
+        payload = _payload(project, "failed", f"has stopped: {cause}")
+        _send(workspace, project.private.folder, payload)
+
+
+def announce_for_all(workspace: Workspace, event: str, text: str, more: Payload) -> bool:
+    """Send a notice of the service's own, and say whether it was sent."""
+    if not workspace.config.porch.notify:
+        return False
+    text = f"{workspace.repo.main.name}: {secret_scan.masked(text)}"
+    payload = {"event": event, "id": None, "title": None, "gate": None, "text": text, **more}
+    # The repository's disk may be the one that is full.
+    with tempfile.TemporaryDirectory(prefix="porch-") as folder:
+        return _send(workspace, Path(folder), payload)
 
 
 def _payload(project: Project, event: str, what: str, gate: str | None = None) -> Payload:
@@ -67,20 +86,20 @@ def _send_once(project: Project, key: str, payload: Payload) -> None:
     with locked(project.private.folder / "notify.lock"):
         if last_sent.exists() and last_sent.read_text("utf-8") == key:
             return
-        if _send(project, payload):
+        if _send(project.workspace, project.private.folder, payload):
             write_atomic(last_sent, key)
 
 
-def _send(project: Project, payload: Payload) -> bool:
-    target = project.workspace.config.porch.notify or ""
+def _send(workspace: Workspace, folder: Path, payload: Payload) -> bool:
+    target = workspace.config.porch.notify or ""
     if isinstance(target, list):
-        problem = _run_command(project, target, payload)
+        problem = _run_command(workspace, folder, target, payload)
     elif target.startswith(("http://", "https://")):
         problem = _post(target, payload)
     else:
-        problem = _run_command(project, ["/bin/sh", "-c", target], payload)
+        problem = _run_command(workspace, folder, ["/bin/sh", "-c", target], payload)
     if problem:
-        project.workspace.warn(f"porch.notify failed: {problem}")
+        workspace.warn(f"porch.notify failed: {problem}")
     return problem is None
 
 
@@ -97,15 +116,17 @@ def _post(url: str, payload: Payload) -> str | None:
     return f"the webhook answered {reply.status_code}"
 
 
-def _run_command(project: Project, argv: list[str], payload: Payload) -> str | None:
+def _run_command(
+    workspace: Workspace, folder: Path, argv: list[str], payload: Payload
+) -> str | None:
     """Run the user's command with the notice on its standard input, and return what went wrong."""
-    path = project.private.folder / "notice.json"
+    path = folder / "notice.json"
     write_atomic(path, json.dumps(payload) + "\n")
     status = process.supervise(
         ["/bin/sh", "-c", '"$@" <"$0"', str(path), *argv],
-        cwd=project.workspace.repo.main,
+        cwd=workspace.repo.main,
         env=process.environment(),
-        registry=project.private.folder / "notifying",
+        registry=folder / "notifying",
         output=lambda chunk: None,
         keep_going=process.countdown(NOTICE_SECONDS),
     )

@@ -8,7 +8,7 @@ from porch.project.protocol_change import move_to_protocol
 from porch.project.task import Task, task_from_issue
 from porch.project.task_change import current_task
 from porch.project.workspace import Workspace
-from porch.run import preflight
+from porch.run import preflight, queueing
 from porch.run.options import DEFAULT_PROTOCOL, RunOptions
 from porch.status.model import LogEvent
 from porch.status.names import is_id
@@ -21,9 +21,12 @@ def find_or_start(
 
     Unless it `runs_here`, this machine needs neither agents nor tools.
     """
-    id, task = _id_and_task(workspace, target, options.task)
+    id, task = id_and_task(workspace, target, options.task)
     if id is None or catalog.find_if_any(workspace, id):
         project = _continue(find_project(workspace, id), options, task, runs_here)
+        if project.record.status.queued:
+            project.private.expect_run()
+            project = queueing.leave(project)
         if task and _lacks_copies(project, task):
             _copy_files(project, task, options)
         return project
@@ -52,9 +55,10 @@ def _copy_files(project: Project, task: Task, options: RunOptions) -> None:
     task_copies.keep(project, task, task_copies.survey(project, task, options.task_folders))
 
 
-def _id_and_task(
+def id_and_task(
     workspace: Workspace, target: str | None, words: str | None
 ) -> tuple[str | None, Task | None]:
+    """Return the id that a target names, and the task if it is given in words."""
     id = None
     if target is not None:
         id = target.removeprefix("#")

@@ -4,9 +4,8 @@ Each project has a thread. It holds a slot whenever it is not waiting for a pers
 """
 
 import threading
-import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Literal
@@ -15,11 +14,12 @@ from porch import process
 from porch.actions import run
 from porch.actions.caller import Caller
 from porch.actions.run import Pause
-from porch.errors import PorchError, Stopped
+from porch.errors import PorchError, PutOff, Stopped
 from porch.project.notices import Notice, Tone
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run.options import RunOptions
+from porch.service.background import handling_errors
 from porch.status.model import Usage
 
 RowState = Literal[
@@ -39,6 +39,9 @@ class Row:
     text: str = ""
     usage: Usage | None = None
     has_slot: bool = False
+    error: PorchError | None = None
+    # An event, since `Thread.join` cannot be repeated after an interrupt.
+    ended: threading.Event = field(default_factory=threading.Event)
 
     @property
     def went_wrong(self) -> bool:
@@ -46,64 +49,90 @@ class Row:
 
 
 RowListener = Callable[[Row, Notice], None]
+Job = Callable[[Workspace], object]
+"""What is done for one project, on its thread. A `Standing` that it returns is reported."""
 
 
 class Scheduler:
     def __init__(
         self,
-        caller: Caller,
         directory: Path,
-        options: RunOptions,
         tell: RowListener,
         *,
         jobs: int,
-        wait: bool,
+        wait: bool = False,
+        when_free: Callable[[], None] = lambda: None,
     ) -> None:
         """With `wait`, a project stays at its gates and usage limits, and goes on after them."""
-        self._caller = caller
         self._directory = directory
-        self._options = options
         self._tell = tell
         self._wait = wait
+        self._when_free = when_free
         self._slots = threading.Semaphore(jobs)
+        self._rows: list[Row] = []
 
-    def run(self, rows: list[Row]) -> None:
+    @property
+    def at_work(self) -> set[str]:
+        return {row.id for row in self._rows if not row.ended.is_set()}
+
+    def run(self, caller: Caller, rows: list[Row], options: RunOptions) -> None:
         """Start the projects in order. Return, or raise, only once every agent has ended."""
-        # Events, since `Thread.join` cannot be repeated after an interrupt.
-        endings = []
         try:
             for row in rows:
                 self._take_slot(row, while_waiting=lambda: process.pause(0))
-                ended = threading.Event()
-                threading.Thread(target=self._run_one, args=(row, ended)).start()
-                endings.append(ended)
-            for ended in endings:
-                process.wait_for(ended.wait)
+                self._start(row, partial(self._find_and_run, caller, row, options))
+            for row in rows:
+                process.wait_for(row.ended.wait)
         except BaseException:
             process.stopping.set()
-            for ended in endings:
-                ended.wait()
+            self.wait_for_all()
             raise
 
-    def _run_one(self, row: Row, ended: threading.Event) -> None:
+    def start_if_free(self, row: Row, job: Job) -> bool:
+        if not self._slots.acquire(blocking=False):
+            return False
+        row.has_slot = True
+        self._start(row, job)
+        return True
+
+    def wait_for_all(self) -> None:
+        for row in self._rows:
+            row.ended.wait()
+
+    def _start(self, row: Row, job: Job) -> None:
+        threading.Thread(target=self._do, args=(row, job)).start()
+        self._rows = [other for other in self._rows if not other.ended.is_set()] + [row]
+
+    def _find_and_run(
+        self, caller: Caller, row: Row, options: RunOptions, workspace: Workspace
+    ) -> Standing:
+        id = run.find_or_start(caller, workspace, row.id, options).id
+        return run.run(caller, workspace, id, options, partial(self._attend, row))
+
+    def _do(self, row: Row, job: Job) -> None:
         """Whatever goes wrong with one project is only that project's row."""
         try:
-            workspace = self._open_workspace(row)
-            id = run.find_or_start(self._caller, workspace, row.id, self._options).id
-            attend = partial(self._attend, row)
-            self._report(row, run.run(self._caller, workspace, id, self._options, attend))
+            with handling_errors(partial(self._fail, row)):
+                result = job(self._open_workspace(row))
+                if isinstance(result, Standing):
+                    self._report(row, result)
         except KeyboardInterrupt:
             row.state = "stopped"
             row.text = "interrupted"
-        except Stopped as error:
-            self._set_state(row, "stopped", str(error))
-        except (PorchError, OSError) as error:
-            self._set_state(row, "failed", str(error))
-        except Exception:
-            self._set_state(row, "failed", traceback.format_exc())
         finally:
             self._free_slot(row)
-            ended.set()
+            row.ended.set()
+            self._when_free()
+
+    def _fail(self, row: Row, error: PorchError) -> None:
+        if isinstance(error, PutOff):
+            row.state = "stopped"
+            self._tell(row, Notice("step", error.message, row.id, row.phase, row.usage))
+        elif isinstance(error, Stopped):
+            self._set_state(row, "stopped", str(error))
+        else:
+            row.error = error
+            self._set_state(row, "failed", str(error))
 
     def _open_workspace(self, row: Row) -> Workspace:
         """The settings may have been broken while the project was in the queue."""

@@ -25,7 +25,7 @@ def inbox(workspace: Workspace) -> Inbox:
     return Inbox(
         needing=_in_states(oldest_first, "waiting", "blocked"),
         running=_in_states(newest_first, "running"),
-        ready=_in_states(newest_first, "ready"),
+        ready=_in_states(newest_first, "ready", "queued"),
         over=_in_states(newest_first, "finished", "abandoned"),
         errors=overview.errors,
     )

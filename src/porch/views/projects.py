@@ -7,7 +7,7 @@ from porch.project import catalog, hosts
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.status.model import Level
+from porch.status.model import Level, Status
 from porch.status.names import is_id
 from porch.status.times import parse_time
 
@@ -32,6 +32,7 @@ class Pending(NamedTuple):
     gates: list[PendingGate]
     """Oldest first."""
     errors: list[PorchError]
+    blocked: list[Standing]
 
 
 def standing(workspace: Workspace, id: str | None, *, ask_remote: bool = True) -> Standing:
@@ -47,7 +48,7 @@ def overview(workspace: Workspace, *, ask_remote: bool = True) -> Overview:
 
 def pending(workspace: Workspace, *, ask_remote: bool = True) -> Pending:
     listing = _listing(workspace, ask_remote)
-    asking = [copy for copy in listing.copies if copy.status.waiting_gate()]
+    asking = [copy for copy in listing.copies if _may_need_a_person(copy.status)]
     found = _standings(workspace, catalog.Listing(asking, listing.errors))
     gates = []
     for project in found.standings:
@@ -58,7 +59,8 @@ def pending(workspace: Workspace, *, ask_remote: bool = True) -> Pending:
                 asked = (project.id, project.status.title, name, gate.requested_at)
                 gates.append(PendingGate(*asked, gate.risk, gate.concern))
     gates.sort(key=lambda gate: parse_time(gate.requested_at))
-    return Pending(gates, found.errors)
+    blocked = [project for project in found.standings if project.state == "blocked"]
+    return Pending(gates, found.errors, blocked)
 
 
 def project_ids(workspace: Workspace) -> list[str]:
@@ -82,6 +84,10 @@ def labelled_issues(workspace: Workspace, label: str) -> list[str]:
 def has_workflow(workspace: Workspace, id: str, address: str | None) -> bool:
     """Whether Temporal is still handing out the project's steps."""
     return hosts.connect(workspace, address).is_running(id)
+
+
+def _may_need_a_person(status: Status) -> bool:
+    return status.waiting_gate() is not None or (status.blocked is not None and not status.ended)
 
 
 def _listing(workspace: Workspace, ask_remote: bool) -> catalog.Listing:

@@ -12,7 +12,7 @@ STALLED_MILLISECONDS = 600_000
 def status_json(standing: Standing) -> dict[str, Any]:
     status = standing.status
     worktree = standing.worktree
-    phases = {id: _usage(usage) for id, usage in status.usage.items()}
+    phases = {id: usage_json(usage) for id, usage in status.usage.items()}
     return {
         "id": status.id,
         "title": status.title,
@@ -28,9 +28,10 @@ def status_json(standing: Standing) -> dict[str, Any]:
         "worktree": str(worktree) if worktree else None,
         "pull_branch": standing.pull_branch,
         "failed_pushes": standing.failed_pushes,
-        "usage": {**_usage(status.total_usage), "phases": phases},
+        "usage": {**usage_json(status.total_usage), "phases": phases},
         "last_turn": _last_turn(status),
         "fallback": _fallback(status),
+        "behind": standing.hold.waits_for if standing.hold else [],
     }
 
 
@@ -100,7 +101,7 @@ def _fallback(status: Status) -> dict[str, str | None] | None:
     return {"harness": moment.by, "since": moment.at, "reason": moment.text}
 
 
-def _usage(usage: Usage) -> dict[str, Any]:
+def usage_json(usage: Usage) -> dict[str, Any]:
     """A figure that no turn has reported is null, and never 0."""
     figures = usage.model_dump()
     if usage.turns <= usage.turns_without_tokens:

@@ -6,7 +6,11 @@ _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 
 
 def heading(status: Status) -> str:
-    return f"{status.protocol.upper()} {status.id}: {status.subject or status.title}"
+    return f"{status.protocol.upper()} {status.id}: {title(status)}"
+
+
+def title(status: Status) -> str:
+    return status.subject or status.title
 
 
 def spending(usage: Usage) -> str:

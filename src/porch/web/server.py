@@ -23,14 +23,17 @@ from porch.web.buttons import Decider
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
 
-def serve(
+def open_page(
     caller: Caller,
     workspace: Workspace,
     key: Path | None,
     port: int,
     announce: Callable[[str], None],
-) -> None:
-    """`announce` is given the page's secret address. `key` signs approvals."""
+) -> Callable[[], None]:
+    """Listen, and return the function that then serves the page for ever.
+
+    `announce` is given the page's secret address. `key` signs approvals.
+    """
     root = workspace.repo.main
     try:
         listener = socket.create_server((LOOPBACK, port))
@@ -39,15 +42,31 @@ def serve(
         raise PorchError(message, "Leave --port out to get a free one.") from None
     # Its messages quote paths, and a path holds the secret.
     logging.getLogger("waitress").setLevel(logging.CRITICAL)
-    with listener:
-        app = create_app(root, Decider(caller, key), workspace.tell)
-        checked_app = AccessCheck(app, listener.getsockname()[1])
-        announce(checked_app.address)
-        following = (root, workspace.tell, workspace.config.porch.temporal.poll)
-        threading.Thread(target=_follow_workers, args=following, daemon=True).start()
-        waitress.serve(
-            checked_app, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES
-        )
+    app = create_app(root, Decider(caller, key and key.absolute()), workspace.tell)
+    checked_app = AccessCheck(app, listener.getsockname()[1])
+    announce(checked_app.address)
+
+    def serve() -> None:
+        with listener:
+            waitress.serve(
+                checked_app, sockets=[listener], threads=8, max_request_body_size=MAX_REQUEST_BYTES
+            )
+
+    return serve
+
+
+def serve(
+    caller: Caller,
+    workspace: Workspace,
+    key: Path | None,
+    port: int,
+    announce: Callable[[str], None],
+) -> None:
+    """Serve the page where there is no service to keep the clone up to date."""
+    serve_page = open_page(caller, workspace, key, port, announce)
+    following = (workspace.repo.main, workspace.tell, workspace.config.porch.temporal.poll)
+    threading.Thread(target=_follow_workers, args=following, daemon=True).start()
+    serve_page()
 
 
 def _follow_workers(root: Path, tell: Listener, seconds: float) -> None:

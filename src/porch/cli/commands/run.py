@@ -11,12 +11,18 @@ from porch.actions.caller import Caller, authorize
 from porch.actions.run import Attendant
 from porch.cli import attendants, board
 from porch.cli.arguments import (
-    EXISTING_FILE,
+    base_option,
+    budget_option,
     check_temporal_address,
     complete_id,
+    harness_option,
     jobs_option,
+    protocol_option,
+    task_file_option,
     task_folders,
+    task_option,
     task_words,
+    temporal_option,
 )
 from porch.cli.context import open_workspace, this_caller
 from porch.cli.hints import say_how_run_ended
@@ -33,43 +39,22 @@ from porch.views.wording import heading
 
 @click.command("run")
 @click.argument("targets", nargs=-1, metavar="[ID... | TASK]", shell_complete=complete_id)
-@click.option(
-    "--protocol", "-p", metavar="P", help="pir (the default), air, bugfix, spir, aspir or your own."
-)
-@click.option(
-    "--task",
-    metavar="TEXT",
-    help="What to do, instead of reading issue ID. - reads standard input.",
-)
-@click.option("--task-file", type=EXISTING_FILE, help="The task, in a file.")
-@click.option(
-    "--harness", metavar="H", help="The agent CLI to build with. The project remembers it."
-)
+@protocol_option
+@task_option
+@task_file_option
+@harness_option
 @click.option(
     "--builder-cmd", metavar="COMMAND", help="The builder's command, with your own flags."
 )
-@click.option(
-    "--base", metavar="B", help="The branch to work from. The default is the main checkout's."
-)
+@base_option
 @click.option("--wait", is_flag=True, help="Stay at each gate until someone decides.")
 @click.option(
     "--detach", "in_background", is_flag=True, help="Run in the background, waiting at gates."
 )
-@click.option(
-    "--budget",
-    type=click.FloatRange(0, min_open=True),
-    metavar="USD",
-    help="Cap the project's cost.",
-)
+@budget_option("Cap the project's cost.")
 @click.option("--label", metavar="L", help="Run every open issue that has this label.")
 @jobs_option
-@click.option(
-    "--temporal",
-    is_flag=False,
-    flag_value="",
-    metavar="[ADDRESS]",
-    help="Hand the work to `porch worker`s. off takes a project back.",
-)
+@temporal_option("Hand the work to `porch worker`s. off takes a project back.")
 def command(
     targets: tuple[str, ...],
     protocol: str | None,
@@ -185,7 +170,7 @@ def _run_several(
     display = board.live_table if sys.stdout.isatty() else board.plain_lines
     try:
         with display(rows) as tell:
-            Scheduler(caller, workspace.repo.here, options, tell, jobs=jobs, wait=wait).run(rows)
+            Scheduler(workspace.repo.here, tell, jobs=jobs, wait=wait).run(caller, rows, options)
     finally:
         board.sum_up(rows)
     return 1 if any(row.went_wrong for row in rows) else 0

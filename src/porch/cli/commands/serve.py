@@ -5,20 +5,14 @@ from pathlib import Path
 import click
 
 from porch.actions.caller import authorize, identify
-from porch.cli.arguments import key_option
+from porch.cli.arguments import key_option, port_option
 from porch.cli.context import open_workspace
 from porch.cli.output import say
 from porch.extras import load_extra
 
 
 @click.command("serve")
-@click.option(
-    "--port",
-    type=click.IntRange(0, 65535),
-    default=0,
-    metavar="N",
-    help="The default is any free port.",
-)
+@port_option
 @key_option
 def command(port: int, key: Path | None) -> int:
     """Read and decide gates in a browser."""
@@ -26,13 +20,11 @@ def command(port: int, key: Path | None) -> int:
     caller = identify(workspace, "web")
     authorize(caller, workspace, "serve")  # Now, and not only when a button is pressed.
     serve = load_extra("porch.web.server:serve", "web", needed_by="The page")
-    if key:
-        key = key.absolute()
-    serve(caller, workspace, key, port, _announce)
+    serve(caller, workspace, key, port, announce_page)
     return 130
 
 
-def _announce(address: str) -> None:
+def announce_page(address: str) -> None:
     # No browser is started, since its arguments would show the secret to every process.
     say(address, bold=True)
     say(

@@ -1,0 +1,217 @@
+"""The service's loop: see what has changed, and move each project that can move."""
+
+import threading
+from pathlib import Path
+from typing import NamedTuple
+
+from porch import process
+from porch.actions import up
+from porch.actions.caller import Caller
+from porch.actions.up import Night
+from porch.errors import PorchError
+from porch.project.notices import Listener, Notice
+from porch.service.background import handling_errors
+from porch.service.budget import NightBudget
+from porch.service.dispatch import Dispatch
+from porch.service.jobs import Row
+from porch.service.lookout import Lookout
+from porch.service.options import ServiceOptions
+from porch.service.pauses import Pauses
+from porch.service.trains import Trains
+from porch.status.model import LogEvent, Status
+from porch.views import report, report_text
+from porch.views.due import Entry
+from porch.views.watch import Watch, order_of
+
+TICK_SECONDS = 0.5
+
+
+class Ending(NamedTuple):
+    pauses: list[str]
+    went_wrong: bool
+    """Whether a project is blocked or could not be moved, or the last look at the forge failed."""
+
+
+class Service:
+    def __init__(
+        self, caller: Caller, directory: Path, options: ServiceOptions, night: Night, tell: Listener
+    ) -> None:
+        self._options = options
+        self._night = night
+        self._tell = tell
+        self._woken = threading.Event()
+        wake = self._woken.set
+        self._pauses = Pauses(night, NightBudget(options.budget_usd, night.began))
+        self._watch = Watch(directory, tell, self._note_record)
+        self._dispatch = Dispatch(caller, directory, options, night, self._pauses, self._hear, wake)
+        self._lookout = Lookout(caller, options, wake)
+        self._trains = Trains(caller, directory, options, tell, wake)
+        self._has_looked = False
+        """Whether the latest look at the forge began after the last job had ended."""
+        self._last_start = ""
+        self._reported_start = ""
+
+    def run(self) -> Ending:
+        """Return, or raise, only once every agent has ended."""
+        try:
+            while not self._night.is_asked_to_end:
+                self._woken.clear()
+                if self._tick() and self._options.once:
+                    break
+                self._woken.wait(TICK_SECONDS)
+                process.pause(0)
+            else:
+                process.stopping.set()
+        except BaseException:
+            process.stopping.set()
+            raise
+        finally:
+            self._dispatch.wait()
+            self._trains.thread.wait()
+            self._lookout.thread.wait()
+        self._night.end()
+        return Ending(list(self._pauses.reasons.values()), self._has_gone_wrong())
+
+    def _tick(self) -> bool:
+        """Say whether nothing moves, and nothing can."""
+        watch = self._watch
+        is_looking = self._lookout.thread.is_busy
+        self._collect()
+        self._refresh()
+        busy = self._busy()
+        self._pauses.faults.update(watch.entries, busy)
+        self._pauses.red_base = self._red_base()
+        self._pauses.announce(watch.workspace)
+        if self._pauses.of_the_machine:
+            return not busy
+        if not watch.has_read_all:
+            self._woken.set()
+            return False
+
+        can_move = self._move_projects()
+        is_still = not (can_move or is_looking or self._busy() or self._dispatch.with_workers)
+        is_still = is_still and watch.is_current
+        if self._busy() or self._dispatch.with_workers:
+            self._has_looked = False
+        if is_still and self._has_looked:
+            self._report_if_drained()
+            if self._options.once:
+                return True
+        entries = list(watch.entries.values())
+        at_once = is_still and self._options.once
+        if self._lookout.look_if_due(watch.workspace, entries, watch.known_ids, now=at_once):
+            self._has_looked = is_still
+        return False
+
+    def _collect(self) -> None:
+        dispatch, watch = self._dispatch, self._watch
+        dispatch.collect(watch)
+        for outcome in self._trains.arrivals():
+            entry = watch.read(outcome.id)
+            if entry and outcome.result == "refused":
+                error = PorchError(outcome.reason, outcome.hint)
+                dispatch.note_failure(watch.workspace, entry, error)
+            elif entry and entry.due == "land":
+                dispatch.retries.note_failure(entry)
+            else:
+                dispatch.retries.forget(outcome.id)
+
+    def _refresh(self) -> None:
+        faults = []
+        with handling_errors(lambda error: faults.append(" ".join(str(error).split()))):
+            self._watch.refresh(self._busy())
+            self._dispatch.follow_workers(self._watch.entries)
+            faults.append(up.full_disk(self._watch.workspace) or "")
+        self._pauses.of_the_machine = faults[0] or None
+
+    def _move_projects(self) -> bool:
+        """Begin each job that there is room for. Say whether any project is yet to have one."""
+        dispatch = self._dispatch
+        busy = self._busy()
+        entries = sorted(self._watch.entries.values(), key=lambda entry: order_of(entry.status))
+        can_move = False
+        approved = []
+        for entry in entries:
+            if entry.id in busy:
+                continue
+            job = self._job_for(entry, is_quiet=not busy)
+            if job is None:
+                continue
+            can_move = can_move or not dispatch.retries.has_given_up(entry)
+            if dispatch.retries.is_early(entry):
+                continue
+            if job == "agent":
+                dispatch.work_on(entry)
+            elif job == "train":
+                approved.append(entry)
+            elif dispatch.see_to(entry):
+                self._lookout.news.discard(entry.id)
+        if self._lookout.has_looked:
+            self._trains.leave_if_due(approved, more_may_come=self._more_may_come(approved))
+        return can_move
+
+    def _job_for(self, entry: Entry, *, is_quiet: bool) -> str | None:
+        merges = self._options.merges
+        if self._dispatch.needs_agent(entry):
+            return "agent"
+        if entry.is_taken or entry.is_halted:
+            return None
+        if entry.due in ("look", "take in the base") or entry.id in self._lookout.news:
+            return "other"
+        if merges and entry.due == "land":
+            return "train"
+        if merges and entry.due == "clean up":
+            return "other"
+        # Each landing could bring another conflict, and a builder is given only so many.
+        if entry.conflicts and is_quiet and not self._pauses.holding(entry.status):
+            return "other"
+        return None
+
+    def _more_may_come(self, approved: list[Entry]) -> bool:
+        """Whether a train should wait for other projects: not while a slot waits for it."""
+        dispatch = self._dispatch
+        ids = {entry.id for entry in approved}
+        for entry in self._watch.entries.values():
+            ahead = {*entry.status.after, *entry.status.blockers}
+            if entry.state == "queued" and ahead & ids and dispatch.has_free_slot:
+                return False
+        return bool(dispatch.rows or dispatch.with_workers) or not self._watch.is_current
+
+    def _red_base(self) -> str | None:
+        """It is tried again with each train, so with no project to land it holds nothing up."""
+        if not any(entry.awaits_merge for entry in self._watch.entries.values()):
+            self._trains.red_base = None
+        return self._trains.red_base
+
+    def _report_if_drained(self) -> None:
+        entries = self._watch.entries.values()
+        if not self._options.once and any(entry.status.parked_until for entry in entries):
+            return
+        if self._last_start <= max(self._reported_start, self._night.began):
+            return
+        self._reported_start = self._last_start
+        workspace = self._watch.workspace
+        with handling_errors(lambda error: workspace.warn(f"There is no report. {error}")):
+            if workspace.config.porch.notify:
+                found = report.report(workspace, self._night.began)
+                text = "\n".join(line.text for line in report_text.lines(found))
+                key = f"report {self._last_start}"
+                self._night.notify_once(workspace, key, "report", text, report=found.as_json())
+
+    def _has_gone_wrong(self) -> bool:
+        for entry in self._watch.entries.values():
+            if entry.state == "blocked" or self._dispatch.retries.has_given_up(entry):
+                return True
+        return self._lookout.failure is not None or self._watch.has_broken_records
+
+    def _busy(self) -> set[str]:
+        return {*self._dispatch.rows, *self._trains.aboard}
+
+    def _note_record(self, status: Status) -> None:
+        self._pauses.budget.count(status)
+        start = status.latest(LogEvent.DEQUEUED)
+        if start:
+            self._last_start = max(self._last_start, start.at)
+
+    def _hear(self, row: Row, notice: Notice) -> None:
+        self._tell(notice._replace(project=row.id))

@@ -1,0 +1,100 @@
+"""Whether a project needs a person, why, and what they should type."""
+
+from typing import Literal, NamedTuple
+
+from porch.delivery.issue_notes import closed_reason
+from porch.errors import PorchError
+from porch.project import halts
+from porch.project.project import Project
+from porch.project.standing import Standing
+from porch.repo.settings import read_if_any
+from porch.status.model import Level, Status
+from porch.views import policy
+from porch.views.due import is_for_the_service
+from porch.views.service import ServiceState
+from porch.views.wording import title
+
+Kind = Literal["gate", "blocked", "merge", "stopped", "stuck", "failed", "unreadable"]
+
+
+class Need(NamedTuple):
+    id: str | None
+    """None if the record does not open at all."""
+    title: str
+    kind: Kind
+    risk: Level | None
+    reason: str
+    command: str | None
+
+
+def need_of(project: Project, standing: Standing, service: ServiceState) -> Need | None:
+    status = standing.status
+    id = standing.id
+
+    def need(kind: Kind, reason: str, command: str | None, risk: Level | None = None) -> Need:
+        return Need(id, title(status), kind, risk, " ".join(reason.split()), command)
+
+    if _is_a_colleagues(project, standing):
+        return None
+    if standing.state == "waiting":
+        gate = status.gate(str(status.waiting_gate()))
+        return need("gate", _why_it_waits(project, status), f"porch show {id}", gate.risk)
+    if standing.shortfall and standing.next_command != "merge":
+        return need("stuck", f"{standing.shortfall.reason}. {standing.shortfall.hint}", None)
+    if standing.hold and standing.hold.needs_person:
+        return need("stuck", f"queued {standing.hold.reason}", f"porch add {id} --no-after")
+    if standing.is_running or (standing.state == "finished" and standing.next_command != "merge"):
+        return None
+
+    is_looked_after = standing.on_workers or (service.is_up and is_for_the_service(project))
+    if standing.state == "blocked":
+        if status.parked_until and is_looked_after:
+            return None
+        return need("blocked", str(standing.reason), _how_to_unblock(status))
+    command = f"porch {standing.next_command or 'status'} {id}"
+    trouble = read_if_any(project.private.trouble)
+    if trouble:
+        return need("failed", trouble.decode(errors="replace"), command)
+    is_halted = halts.is_halted(project)
+    if standing.next_command == "merge":
+        if service.merges and is_for_the_service(project) and not is_halted:
+            return None
+        return need("merge", "approved, and not merged", command)
+    if standing.next_command == "next":
+        return None  # It is in a person's own hands.
+    if is_halted:
+        return need("stopped", f"stopped in its {status.step_name} phase", command)
+    if standing.state == "queued" or is_looked_after:
+        return None
+    return need("stopped", f"nothing runs it; it is in its {status.step_name} phase", command)
+
+
+def of_broken_record(error: PorchError, status: Status | None = None) -> Need:
+    reason = " ".join(str(error).split())
+    if status is None:
+        return Need(None, "A record that cannot be read", "unreadable", None, reason, "porch list")
+    return Need(status.id, title(status), "unreadable", None, reason, f"porch status {status.id}")
+
+
+def _is_a_colleagues(project: Project, standing: Standing) -> bool:
+    """Their branch is fetched, and shows the project only as it was at its last stop."""
+    is_only_on_remote = str(project.location.ref).startswith("refs/remotes/")
+    return is_only_on_remote and standing.state == "ready" and not standing.on_workers
+
+
+def _why_it_waits(project: Project, status: Status) -> str:
+    name = str(status.waiting_gate())
+    why = status.gate(name).concern or policy.why_not(project.workspace, project.id)
+    if why:
+        return f"{name}: {why}"
+    return f"{name} waits for a person"
+
+
+def _how_to_unblock(status: Status) -> str:
+    if status.offer:
+        return f"porch run {status.id} --protocol {status.offer}"
+    if status.blocked == closed_reason(status):
+        return f"porch cleanup {status.id} --abandon"
+    if status.fault or status.parked_until:
+        return f"porch run {status.id}"
+    return f'porch send {status.id} "..."'

@@ -1,0 +1,42 @@
+"""How the service stands, and what it would take in."""
+
+from typing import NamedTuple
+
+from porch.errors import PorchError
+from porch.project.service_files import ServiceFiles
+from porch.project.workspace import Workspace
+
+
+class ServiceState(NamedTuple):
+    is_up: bool
+    pid: int | None = None
+    merges: bool = False
+    pauses: tuple[str, ...] = ()
+    """Why it launches no agent, or none for some projects."""
+
+
+def state(workspace: Workspace) -> ServiceState:
+    files = ServiceFiles(workspace.repo)
+    note = files.read_note()
+    if not files.is_up or note is None:
+        return ServiceState(files.is_up)
+    return ServiceState(True, note.pid, note.merges, tuple(note.pauses))
+
+
+def labelled_issues(workspace: Workspace, label: str) -> list[int]:
+    if not label.strip():
+        raise PorchError("The label is empty.", "Name one.")
+    return workspace.forge.issues(label)
+
+
+def is_for_the_backlog(workspace: Workspace, number: int, label: str) -> bool:
+    """An issue's template can label it, whoever has filed it."""
+    if workspace.forge.was_labelled_by_writer(number, label):
+        return True
+    workspace.warn_once(f"Issue {number} is left out: no writer gave it the label {label!r}.")
+    return False
+
+
+def issues_for_the_backlog(workspace: Workspace, label: str) -> list[str]:
+    numbers = labelled_issues(workspace, label)
+    return [str(number) for number in numbers if is_for_the_backlog(workspace, number, label)]
