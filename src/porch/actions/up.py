@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from porch import process
-from porch.actions.caller import Caller, project_action
+from porch.actions.caller import Caller, action, project_action
 from porch.errors import PorchError, Refused
 from porch.files import write_atomic
 from porch.locks import locked_within
 from porch.project import start
 from porch.project.service_files import ServiceFiles, ServiceNote
 from porch.project.workspace import Workspace
+from porch.repo.repository import Repository
 from porch.run import notify
 from porch.run.options import DEFAULT_PROTOCOL, RunOptions
 from porch.views import service
@@ -114,10 +115,10 @@ def check_intake(
     return options._replace(base=base)
 
 
-@project_action("down")
-def down(caller: Caller, workspace: Workspace) -> bool:
-    """End the service and its agents, and say whether there was one."""
-    files = ServiceFiles(workspace.repo)
+@action("down")
+def down(caller: Caller, directory: Path) -> bool:
+    """End the service and its agents, and say whether there was one. The settings may be broken."""
+    files = ServiceFiles(Repository(directory))
     if not files.is_up:
         files.end_night()
         return False
