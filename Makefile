@@ -4,10 +4,13 @@ BIN := .venv/bin
 WORKERS := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 PYTEST := $(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
-.PHONY: demo test test-all lint
+.PHONY: demo night test test-all lint
 
 demo: .venv/installed
 	$(BIN)/porch demo
+
+night: .venv/installed
+	$(BIN)/porch demo --night
 
 # With PORCH_TEST_REQUIRE_ALL=1 this skips nothing, and a missing component is a failure.
 test: .venv/installed

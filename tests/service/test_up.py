@@ -121,7 +121,7 @@ def test_a_broken_record_or_a_failure_stops_no_other_and_is_told_once(bench):
     ]
     assert ran.err.count("is passed over") == 1
     [failure] = notices(bench, "failed")
-    assert "postSpawn" in failure["text"]
+    assert "failed at: test" in failure["text"]
     [drained] = notices(bench, "report")
     assert drained["report"]["needs_you"] == report["needs_you"]
     assert "Needs you" in drained["text"]

@@ -1,5 +1,6 @@
 """Gives each project that can move its job, and learns from how each job ends."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -113,7 +114,7 @@ class Dispatch:
         if self.retries.note_failure(entry) == TRIES:
             cause = error.message.splitlines()[0]
             text = f"project {entry.id} cannot go on: {cause}"
-            key = cause.replace(str(entry.status.branch), "").replace(entry.id, "")
+            key = re.sub(rf"\S*({re.escape(entry.id)}|\d)\S*", "", cause)
             self._night.notify_once(workspace, key, "failed", text, id=entry.id)
 
     def wait(self) -> None:

@@ -1,7 +1,6 @@
 """The service's loop: see what has changed, and move each project that can move."""
 
 import threading
-from pathlib import Path
 from typing import NamedTuple
 
 from porch import process
@@ -10,6 +9,7 @@ from porch.actions.caller import Caller
 from porch.actions.up import Night
 from porch.errors import PorchError
 from porch.project.notices import Listener, Notice
+from porch.project.workspace import Workspace
 from porch.service.background import handling_errors
 from porch.service.budget import NightBudget
 from porch.service.dispatch import Dispatch
@@ -34,15 +34,21 @@ class Ending(NamedTuple):
 
 class Service:
     def __init__(
-        self, caller: Caller, directory: Path, options: ServiceOptions, night: Night, tell: Listener
+        self,
+        caller: Caller,
+        workspace: Workspace,
+        options: ServiceOptions,
+        night: Night,
+        tell: Listener,
     ) -> None:
         self._options = options
         self._night = night
         self._tell = tell
         self._woken = threading.Event()
+        directory = workspace.repo.main
         wake = self._woken.set
         self._pauses = Pauses(night, NightBudget(options.budget_usd, night.began))
-        self._watch = Watch(directory, tell, self._note_record)
+        self._watch = Watch(workspace, tell, self._note_record)
         self._dispatch = Dispatch(caller, directory, options, night, self._pauses, self._hear, wake)
         self._lookout = Lookout(caller, options, wake)
         self._trains = Trains(caller, directory, options, tell, wake)

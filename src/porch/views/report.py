@@ -127,7 +127,8 @@ def _records_that_arrived(workspace: Workspace, statuses: list[Status], since: s
     if not refs:
         return set()
     only_names = ("--format=", "-z", "--name-only", "--no-renames", "--no-show-signature")
-    recent = ("--first-parent", "--diff-merges=first-parent", f"--since={since[:19]}Z")
+    seconds = max(0, int(parse_time(since).timestamp()))
+    recent = ("--first-parent", "--diff-merges=first-parent", f"--max-age={seconds}")
     paths = repo.git.fields("log", *only_names, *recent, *refs, "--", f"{PROJECTS}/")
     return {path.rpartition("/")[0] for path in paths}
 

@@ -1,7 +1,6 @@
 """Keeps what is due for each project current, and reads a record again only once it has changed."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from porch import process
 from porch.config.layers import config_paths
@@ -20,16 +19,19 @@ _BROKEN_SECONDS = 60
 
 
 class Watch:
-    def __init__(self, directory: Path, tell: Listener, seen: Callable[[Status], None]) -> None:
+    def __init__(
+        self, workspace: Workspace, tell: Listener, seen: Callable[[Status], None]
+    ) -> None:
         """`seen` is given each record that is read, also of the projects that are over."""
-        self.workspace = Workspace(directory, tell)
+        self.workspace = workspace
         self.entries: dict[str, Entry] = {}
         self.known_ids: set[str] = set()
         self.has_read_all = False
         """Whether each project has been read at least once."""
+        self._tell = tell
         self._seen = seen
         self._refs = RefWatch(self.workspace.repo)
-        self._settings = self._settings_stamps()
+        self._settings: list[Stamp | None] = []
         self._ids_by_branch: dict[str, str] = {}
         self._bases: set[str] = set()
         self._files: dict[str, dict[str, Stamp | None]] = {}
@@ -162,7 +164,7 @@ class Watch:
     def _take_up_settings(self) -> None:
         stamps = self._settings_stamps()
         if stamps != self._settings:
-            self.workspace = Workspace(self.workspace.repo.main, self.workspace.tell)
+            self.workspace = Workspace(self.workspace.repo.main, self._tell)
             self._settings = stamps
             self._outdate_all()
 

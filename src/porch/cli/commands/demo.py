@@ -59,7 +59,7 @@ def _show_night(root: Path) -> int:
     say("$ porch up --merge --once", bold=True)
     options = ServiceOptions(merges=True, once=True)
     with up.be_the_service(caller, workspace, merges=True) as service:
-        Service(caller, root, options, service, _print_results).run()
+        Service(caller, workspace, options, service, _print_results).run()
 
     say("\n$ porch report", bold=True)
     found = report(workspace)

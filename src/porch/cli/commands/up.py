@@ -81,7 +81,7 @@ def command(
         if output:
             say(f"In the background, as process {os.getpid()}. Its output is in {output}")
             streams.append_output_to(output)
-        ending = Service(caller, workspace.repo.main, options, night, print_notice).run()
+        ending = Service(caller, workspace, options, night, print_notice).run()
     if not once:
         return 0
     say()

@@ -1,0 +1,150 @@
+"""Fifty issues on a real Gitea, one command, no person, and ten kills.
+
+    .venv/bin/python -m benchmarks.night [SEED]
+
+The agent is a script, apart from one project's: that is the real `claude`, whose scripted model
+refuses its first call for a usage limit. It fails unless all that the policy allows lands, the
+base passes its tests at each of its commits, each landed project audits on a fresh clone, and the
+report names exactly the rest. Needs `.ci/install`.
+"""
+
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from tests.agents.test_real_agents import APPROVES, writes
+from tests.service import night
+from tests.service.night import Task
+from tests.support import agents
+from tests.support.bench import Bench
+from tests.support.gitea import Repository, Server
+from tests.support.model_server import ModelServer, Shell, subscription_limit
+
+COMMAND = ("up", "--label", "night", "--protocol", "air", "--merge")
+KILLS = 10
+SECONDS_BETWEEN_KILLS = (5, 40)
+LIMIT_SECONDS = 20
+LIMITED = "9"
+_SPECIAL = {
+    **{id: ("conflicts", "a") for id in (2, 3)},
+    **{id: ("conflicts", "b") for id in (21, 22, 23)},
+    **{id: ("clashes", "") for id in (12, 13)},
+    **{id: ("builds on", str(other)) for id, other in {5: 1, 6: 5, 7: 6, 30: 13, 41: 22}.items()},
+    16: ("bends", "a"),
+    35: ("bends", "b"),
+    18: ("asks", ""),
+    19: ("builds on", "18"),
+    27: ("guarded", ""),
+}
+TASKS = [Task(str(id), *_SPECIAL.get(id, ("plain", ""))) for id in range(1, 51)]
+
+
+def limited_model(bench):
+    """Return a script that refuses all calls until a little after the first, and then works."""
+    resets = []
+
+    def answer(prompt):
+        now = datetime.now(UTC)
+        if not resets:
+            resets.append(now + timedelta(seconds=LIMIT_SECONDS))
+        if now < resets[0]:
+            return [subscription_limit(resets[0])]
+        if "VERDICT" in prompt:
+            return APPROVES
+        if "codev/reviews/" in prompt:
+            return writes(bench, "review.md")
+        return [Shell(f". {bench.agent}/parts/{LIMITED}"), "Done."]
+
+    return answer
+
+
+def set_up(bench, site, model):
+    night.set_up(bench, TASKS, consultation={"models": "script"})
+    bench.use_forge(site)
+    env = agents.environment(["claude"], bench.home, model.url)
+    agents.use_vendor("claude", env, bench.home, model.url)
+    bench.env |= env | {"PATH": env["PATH"] + os.pathsep + bench.env["PATH"]}
+    bench.env["PORCH_FORGE_POLL"] = "5"
+    model.script = limited_model(bench)
+    for task in TASKS:
+        assert site.create_issue(f"Do part {task.id}", labels=["night"]) == int(task.id)
+        for other in task.after:
+            site.block(task.id, int(other))
+    bench.porch("add", LIMITED, "--protocol", "air", "--harness", "claude")
+
+
+def is_over(bench):
+    report = bench.porch("report", "--json").json()
+    return not report["under_way"] and night.reported(report) == night.expected(TASKS)
+
+
+def run_the_night(bench, chance, log):
+    """Return the number of kills that came before the night was over."""
+
+    def start():
+        command = [*bench.prefix, sys.executable, "-m", "porch", *COMMAND]
+        return subprocess.Popen(command, cwd=bench.root, env=bench.env, stdout=log, stderr=log)
+
+    kills = 0
+    while kills < KILLS and not is_over(bench):
+        service = start()
+        time.sleep(chance.uniform(*SECONDS_BETWEEN_KILLS))
+        service.kill()
+        service.wait()
+        kills += 1
+    service = start()
+    quiet_since, size = time.monotonic(), 0
+    # A night that goes wrong ends here too, once the service has long had nothing to say.
+    while not is_over(bench) and time.monotonic() - quiet_since < 180:
+        time.sleep(15)
+        if os.fstat(log.fileno()).st_size != size:
+            quiet_since, size = time.monotonic(), os.fstat(log.fileno()).st_size
+    time.sleep(10)
+    bench.porch("down")
+    assert service.wait() == 0
+    return kills
+
+
+def judge(bench, site):
+    print(bench.porch("report").out)
+    landed, _, _ = night.expected(TASKS)
+    assert night.reported(bench.porch("report", "--json").json()) == night.expected(TASKS)
+    commits = night.check_fresh_clone(bench, site.url, landed)
+    pulls = [site.api("GET", f"/pulls?state=all&limit=50&page={page}") for page in (1, 2)]
+    branches = [pull["head"]["label"] for page in pulls for pull in page]
+    assert len(branches) == len(set(branches)), "a project has two pull requests"
+    for task in TASKS:
+        began = [text for text in site.conversation(task.id) if "has begun work" in text]
+        assert len(began) == (task.id != "19"), f"issue {task.id} was told {len(began)} times"
+    record = bench.git("show", f"origin/main:codev/projects/9-do-part-{LIMITED}/status.yaml")
+    assert "usage limit" in record
+    print(f"{len(landed)} landed and audit. The base passes its tests at all {commits} commits.")
+
+
+def main(seed=1):
+    top = Path(tempfile.mkdtemp(prefix="porch-night-"))
+    print(f"In {top}, which is left for a look. The service's output is in output.txt.")
+    (top / "gitea").mkdir()
+    server = Server(top / "gitea")
+    try:
+        server.start()
+        request = {"name": "night", "auto_init": True, "default_branch": "main"}
+        site = Repository(server, server.api("POST", "/user/repos", request)["full_name"])
+        bench = Bench(top / "bench")
+        with ModelServer(site.namespace) as model, (top / "output.txt").open("a") as log:
+            set_up(bench, site, model)
+            began = time.monotonic()
+            kills = run_the_night(bench, random.Random(seed), log)
+            print(f"{time.monotonic() - began:.0f} s, with {kills} kills.")
+            judge(bench, site)
+    finally:
+        server.close()
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
