@@ -1,13 +1,10 @@
 """A writer decides the last gate on the forge."""
 
-import sys
 import time
 
 import pytest
 
 from tests.support.bench import until
-
-MAIN = "from porch.__main__ import main; main()"
 
 
 def start(bench, site, **porch):
@@ -151,8 +148,7 @@ def test_it_is_refused_without_the_setting_and_where_approvals_are_signed(bench,
 
 def test_a_waiting_run_hears_the_decision(bench, github):
     start(bench, github)
-    quick = "import porch.run.waiting as w; w.FORGE_POLL_SECONDS = (0.2,); "
-    run = bench.spawn_program([sys.executable, "-c", f"{quick}{MAIN}", "run", "1", "--wait"])
+    run = bench.spawn("run", 1, "--wait", env={"PORCH_FORGE_POLL": "0.2"})
     until(lambda: "Waiting at pr" in bench.porch("log", 1).out)
 
     github.review(2, "LGTM", state="APPROVED")

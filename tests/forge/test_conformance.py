@@ -190,6 +190,37 @@ def test_a_force_push_leaves_a_trace(site, user):
     until(lambda: user.forge.last_force_push(pull))
 
 
+def test_a_fingerprint_changes_with_each_kind_of_news_and_with_nothing_else(site, user):
+    pull = user.propose()
+    number = pull.number
+    earlier = user.git("rev-parse", "HEAD~")
+
+    def current():
+        return user.forge.fingerprints({number: [earlier]}).get(number)
+
+    # Each follows a look at once, so that on Gitea some fall in the second of the one before.
+    changes = [
+        lambda: site.comment(number, "Why?"),
+        lambda: site.review(number, "", state="APPROVED"),
+        lambda: site.set_status(pull.head, "lint", "failure"),
+        lambda: site.set_status(pull.head, "unit", "failure"),
+        lambda: site.set_status(earlier, "docs", "failure"),
+    ]
+    for change in changes:
+        look = user.forge.look(pull.branch, [earlier])
+        assert look.fingerprint == current()
+        change()
+        assert look.fingerprint != current()
+
+    look = user.forge.look(pull.branch, [earlier])
+    assert (look.pull, look.comments) == (pull, user.forge.comments(pull))
+    user.push(pull.branch, "third", start=pull.head)
+    until(lambda: current() != look.fingerprint)
+    site.close(number)
+    assert current() is None
+    assert user.forge.look(pull.branch, []) is None
+
+
 def test_the_blockers_of_an_issue(site, user):
     done, *to_do, blocked = [site.create_issue(f"Task {n}") for n in range(5)]
     for blocker in (done, *to_do):
@@ -332,6 +363,7 @@ def test_a_fork_proposes_to_upstream(site, user):
     pull = user.forge.open("fix", "main", "From the fork", "")
     assert pull.number != namesake.number
     assert site.pull(pull.number)["head"]["sha"] == head
+    assert user.forge.look("fix", []).pull.number == pull.number
     assert user.forge.open("fix", "main", "Again", "") == pull
 
     site.comment(pull.number, "thanks", by="owner")

@@ -364,3 +364,46 @@ def test_an_installation_token_has_no_login(site, user):
     assert user.forge.own_login() == "writer"
     site.is_installation = True
     assert user.forge.own_login() is None
+
+
+def test_the_requests_of_a_poll_do_not_grow_with_the_pull_requests(site, user):
+    user.push("work", "first")
+    numbers = [site.create_pull("work", "main", "Title", "") for _ in range(50)]
+
+    for watched in (numbers[:1], numbers):
+        site.requests.clear()
+        assert list(user.forge.fingerprints(dict.fromkeys(watched, ()))) == watched
+        assert len(site.requests) == 1
+
+
+def test_a_look_names_failed_jobs_unless_more_is_wrong(site, user):
+    pull = user.propose()
+    seen = []
+
+    def failed_jobs():
+        look = user.forge.look(pull.branch, [])
+        seen.append(look.fingerprint)
+        return look.failed_jobs.get(pull.head)
+
+    site.add_check_run(pull.head, "slow", None, workflow=1)
+    assert failed_jobs() == []
+    site.add_check_run(pull.head, "unit", "failure", workflow=2)
+    assert failed_jobs() == ["unit"]
+    site.add_check_run(pull.head, "lint", "failure", workflow=3)
+    assert failed_jobs() == ["unit", "lint"]
+    site.add_workflow_run(pull.head, 4, "failure")
+    assert failed_jobs() is None
+    assert len(set(seen)) == len(seen)
+
+
+def test_a_server_that_lacks_the_query_is_watched_by_its_list(site, user):
+    site.unknown_field = "checkRunCountsByState"
+    pull = user.propose()
+    before = user.forge.fingerprints({pull.number: []})
+    site.comment(pull.number, "Why?")
+
+    look = user.forge.look(pull.branch, [])
+
+    assert look.fingerprint != before[pull.number]
+    assert [comment.body for comment in look.comments] == ["Why?"]
+    assert look.failed_jobs == {}

@@ -47,6 +47,8 @@ class GitHub:
         """How many more looks at a pull request find its mergeability unknown."""
         self.deletes_merged_branches = False
         self.force_pushes, self.queue, self.merge_requests = [], [], {}
+        self.unknown_field = None
+        """A field of the GraphQL schema that this server is too old to have."""
         self.is_installation = False
         """Whether tokens are an app's, which belong to no user."""
         self.stale_head = None
@@ -134,6 +136,7 @@ class GitHub:
             "context": name,
             "state": state,
             "description": description or None,
+            "created_at": self.now(),
         }
         self.statuses.setdefault(commit, {})[name] = status
 
@@ -144,7 +147,7 @@ class GitHub:
         return comment
 
     def edit(self, comment, text):
-        comment |= {"body": text, "updated_at": self._now()}
+        comment |= {"body": text, "updated_at": self.now()}
 
     def review(self, number, text, by="writer", state="COMMENT", lines=(), commit=None):
         """`state` is COMMENT, APPROVED, REQUEST_CHANGES or PENDING.
@@ -165,6 +168,15 @@ class GitHub:
 
     def dismiss(self, number, review):
         review["state"] = "DISMISSED"
+        self.issues[number]["edited_at"] = self.now()
+
+    def recent_commits(self, pull, count):
+        """Oldest first."""
+        head = self.stale_head or pull["head"]
+        if pull.get("commits", [])[-1:] != [head]:
+            listed = self._git("rev-list", "--reverse", f"{self.tip(pull['base'])}..{head}")
+            pull["commits"] = listed.split()
+        return pull["commits"][-count:]
 
     def resolve(self, number, text):
         """Resolve the thread that begins with this line comment."""
@@ -274,8 +286,15 @@ class GitHub:
             self._git("fetch", self.repositories[pull["source"]], refspec)
             if "head" in pull:
                 self._note_push(pull, tip)
-            pull["head"] = tip
+            pull |= {"head": tip, "edited_at": self.now()}
         return self.stale_head or pull["head"]
+
+    def updated_at(self, pull):
+        """CI's results leave it as it is."""
+        times = [pull["edited_at"]]
+        for remark in [*pull["comments"], *pull["reviews"]]:
+            times.append(remark.get("updated_at") or remark.get("submitted_at", ""))
+        return max(times)
 
     def mergeable_state(self, pull):
         if self.computing or pull["state"] != "open":
@@ -316,7 +335,7 @@ class GitHub:
                 message += f"\n\n{body}"
             commit = self._git("commit-tree", self._merged_tree(pull), *parents, "-m", message)
         self._git("update-ref", f"refs/heads/{pull['base']}", commit, base)
-        pull |= {"state": "closed", "merged_at": self._now()}
+        pull |= {"state": "closed", "merged_at": self.now()}
         if pull["number"] in self.queue:
             self.queue.remove(pull["number"])
         if self.deletes_merged_branches:
@@ -335,7 +354,7 @@ class GitHub:
     def _note_push(self, pull, tip):
         if self._git("merge-base", pull["head"], tip, check=False) != pull["head"]:
             self.force_pushes.append(
-                {"ref": f"refs/heads/{pull['branch']}", "timestamp": self._now()}
+                {"ref": f"refs/heads/{pull['branch']}", "timestamp": self.now()}
             )
         by_ruleset = self.has_rule("pull_request", "dismiss_stale_reviews_on_push")
         if by_ruleset or self.protection.get("dismiss_stale"):
@@ -366,16 +385,16 @@ class GitHub:
 
     def _label_event(self, number, kind, name, by):
         event = {"id": next(self._ids), "event": kind, "actor": self.user(by)}
-        event |= {"label": {"name": name, "color": "808080"}, "created_at": self._now()}
+        event |= {"label": {"name": name, "color": "808080"}, "created_at": self.now()}
         self.issues[number]["events"].append(event)
         return event
 
     def _remark(self, text, by, time_field):
         # An organisation's member may have no more than read access, so this proves nothing.
         author = {"user": self.user(by), "author_association": "MEMBER"}
-        return {"id": next(self._ids), "body": text, time_field: self._now(), **author}
+        return {"id": next(self._ids), "body": text, time_field: self.now(), **author}
 
-    def _now(self):
+    def now(self):
         """A clock that ticks once for each event."""
         return datetime.fromtimestamp(1_700_000_000 + next(self._ids), UTC).strftime(
             "%Y-%m-%dT%H:%M:%SZ"

@@ -59,8 +59,7 @@ class Handler(BaseHTTPRequestHandler):
             return self.send(200, {"Content-Type": "text/plain"}, hub.logs[int(path[6:])].encode())
         body = json.loads(self.receive() or "null")
         if path in ("/graphql", "/api/graphql"):
-            reply = json.dumps(github_graphql.answer(hub, body, PAGE_SIZE))
-            return self.send(200, {"Content-Type": "application/json"}, reply.encode())
+            return self.answer_query(hub, body)
         query, headers = (
             dict(parse_qsl(parts.query)),
             {"Content-Type": "application/json; charset=utf-8"},
@@ -96,6 +95,17 @@ class Handler(BaseHTTPRequestHandler):
         return self.send(status, headers, b"" if reply is None else json.dumps(reply).encode())
 
     do_GET = do_POST = do_PATCH = do_PUT = answer
+
+    def answer_query(self, hub, body):
+        with hub.lock:
+            hub.requests.append((self.command, f"https://{self.headers['Host']}{self.path}"))
+            try:
+                if hub.interruptions.get(("POST", "graphql")):
+                    hub.interruptions["POST", "graphql"].pop(0)()
+                status, reply = 200, github_graphql.answer(hub, body, PAGE_SIZE)
+            except Failure as failure:
+                status, reply = failure.status, failure.body
+        return self.send(status, {"Content-Type": "application/json"}, json.dumps(reply).encode())
 
     def receive(self):
         if self.headers.get("Transfer-Encoding") != "chunked":
@@ -155,6 +165,7 @@ def pull_request(hub, pull):
     return _issue(hub, pull) | {
         "draft": pull["draft"],
         "merged_at": pull["merged_at"],
+        "updated_at": hub.updated_at(pull),
         "head": {
             "ref": pull["branch"],
             "sha": hub.head(pull),
@@ -292,7 +303,7 @@ def pull(hub, request, number):
 
 @route("PATCH", "/pulls/{pull_number}")
 def edit_pull(hub, request, number):
-    _pull(hub, number).update(request.body)
+    _pull(hub, number).update(request.body, edited_at=hub.now())
     return pull_request(hub, _pull(hub, number))
 
 

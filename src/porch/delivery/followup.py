@@ -6,23 +6,22 @@ from porch import markdown
 from porch.delivery import base_branch, ci, pull_text
 from porch.engine.events import ForgeNews
 from porch.forge import remarks
-from porch.forge.base import Comment, PullRequest
+from porch.forge.base import Comment, Look, PullRequest
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.status.model import FORGE_CHANNEL, LogEvent, Status
 
 
-def news_for_builder(
-    project: Project, state: ProjectState, pull: PullRequest | None, comments: list[Comment]
-) -> list[ForgeNews]:
+def news_for_builder(project: Project, state: ProjectState, look: Look | None) -> list[ForgeNews]:
     """Return the conflicts, failed CI jobs and comments that the builder has not had yet."""
     news = base_branch.conflict_news(project, state)
-    if pull is None:
+    if look is None:
         return news
-    jobs = ci.jobs_on(project, pull)
-    ci.show_what_is_not_for_the_builder(project, jobs)
-    news += ci.failure_news(state, jobs)
-    for comment in remarks.requests(comments):
+    if ci.may_have_news(project, look):
+        jobs = ci.jobs_on(project, look.pull)
+        ci.show_what_is_not_for_the_builder(project, jobs)
+        news += ci.failure_news(state, jobs)
+    for comment in remarks.requests(look.comments):
         if news_id(comment) not in state.status.handled:
             news.append(ForgeNews(news_id(comment), "comment", _comment_text(comment)))
     return news

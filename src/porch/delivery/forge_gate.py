@@ -6,7 +6,7 @@ decision to content, and this machine's clock plays no part.
 """
 
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,11 +15,10 @@ from porch.engine import events
 from porch.errors import PorchError
 from porch.evidence import signatures
 from porch.forge import remarks
-from porch.forge.base import Comment, PullRequest
-from porch.project import aside, content
+from porch.forge.base import Comment, Look, PullRequest
+from porch.project import aside, content, pulls
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.project.pulls import open_pull
 from porch.status.model import FORGE_CHANNEL, MAX_MESSAGE, Gate
 
 _HOW_TO_REJECT = "To send it back, request changes, or comment `/porch reject` and what you want."
@@ -49,22 +48,29 @@ class _Count(NamedTuple):
 class ForgeGate:
     """A project's pull request and its comments, at one moment."""
 
-    def __init__(
-        self, project: Project, state: ProjectState, pull: PullRequest, comments: list[Comment]
-    ) -> None:
+    def __init__(self, project: Project, state: ProjectState, look: Look) -> None:
         self._project = project
         self._state = state
-        self._pull = pull
-        self._comments = comments
+        self._pull = look.pull
+        self._comments = look.comments
+        self._may_be_forced = look.may_be_forced
         self._forge = project.workspace.forge
         self._asked_mark = asked_mark(state.gate)
 
-    def post(self) -> None:
-        """Answer each decision that cannot count, and ask unless an earlier comment still does."""
+    def post(self) -> bool:
+        """Answer each decision that cannot count, and ask unless an earlier comment still does.
+
+        Return False if an answer could not be posted, and so is left for the next look.
+        """
+        is_all_posted = True
         for comment, why in self._count.refusals:
-            self._refuse(comment, why)
+            try:
+                self._refuse(comment, why)
+            except PorchError:
+                is_all_posted = False
         if self._count.needs_question:
             self._ask()
+        return is_all_posted
 
     def decision(self) -> events.Approved | events.Rejected | None:
         """Return what the writers have decided. Nothing is posted."""
@@ -126,8 +132,7 @@ class ForgeGate:
     def _commit_with_content(self) -> str | None:
         """Return the tip of the pull request's branch, if that is pushed and has all the work."""
         location = self._project.location
-        git = location.git
-        tip = git.commit_of(f"refs/remotes/{location.repo.push_remote}/{location.pull_branch}")
+        tip = pulls.pushed_tip(self._project)
         digests = self._state.content
         tree = digests.snapshot
         if self._state.status.pull_branch:
@@ -152,8 +157,14 @@ class ForgeGate:
 
     def _was_forced_since(self, comment: Comment) -> bool:
         """The pull request may then have shown other content for a while, and left no trace."""
-        forced = self._forge.last_force_push(self._pull)
+        forced = self._last_force_push
         return forced is not None and forced > comment.time
+
+    @cached_property
+    def _last_force_push(self) -> datetime | None:
+        if not self._may_be_forced:
+            return None
+        return self._forge.last_force_push(self._pull)
 
     def _has_stayed(self, commit: str) -> bool:
         """Say whether the pull request has had this commit's content at each head since."""
@@ -208,8 +219,7 @@ class ForgeGate:
         mark = remarks.mark(f"refused {comment.id}")
         when = comment.time.astimezone(UTC).strftime("%Y-%m-%d %H:%M UTC")
         text = f"@{comment.author}, your decision of {when} does not count: {why}.\n\n{mark}"
-        with suppress(PorchError):  # It is refused again at the next look.
-            self._forge.comment(self._pull, text)
+        self._forge.comment(self._pull, text)
 
     def _approval(self, vote: _Vote) -> events.Approved:
         return events.Approved(
@@ -271,12 +281,13 @@ def ask(project: Project) -> None:
     if not project.workspace.config.forge.approvals or not project.location.has_worktree:
         return
     state = project.state()
-    if not is_waiting(state):
+    # A full look asks too.
+    if not is_waiting(state) or pulls.was_looked_at(project, state):
         return
     try:
-        pull = open_pull(project)
-        if pull:
+        look = project.workspace.forge.look(str(project.location.pull_branch), [])
+        if look:
             # A decision that has come meanwhile is taken up at the next look.
-            ForgeGate(project, state, pull, project.workspace.forge.comments(pull)).post()
+            ForgeGate(project, state, look).post()
     except PorchError as error:
         project.workspace.warn(f"The forge is not asked for a decision yet. {error.message}")

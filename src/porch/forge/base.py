@@ -1,8 +1,12 @@
 """What porch asks of a forge. Failures are PorchErrors that name the cause and hold no token."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal, NamedTuple, Protocol
+
+RECENT_COMMITS = 4
+"""How many of a pull request's last commits can have CI results that stand for its head."""
 
 # Most commands import this module, and a named tuple is much quicker to define than a dataclass.
 
@@ -95,6 +99,19 @@ class Comment(NamedTuple):
         return None
 
 
+class Look(NamedTuple):
+    """An open pull request and its comments, at one moment."""
+
+    pull: PullRequest
+    fingerprint: str
+    """As `Forge.fingerprints` gave it just before the rest was read."""
+    comments: list[Comment]
+    failed_jobs: Mapping[str, list[str]] = {}
+    """Their names, for each commit of which it is already known that nothing else is wrong."""
+    may_be_forced: bool = True
+    """False if it is already known that there was no force push."""
+
+
 class Endangered(NamedTuple):
     """The approvals that a push would void."""
 
@@ -149,6 +166,16 @@ class Forge(Protocol):
 
     def find(self, branch: str) -> PullRequest | None:
         """Return the branch's open pull request, or else its latest."""
+
+    def look(self, branch: str, commits: Sequence[str]) -> Look | None:
+        """Read the branch's open pull request. `commits` are as for `fingerprints`."""
+
+    def fingerprints(self, watched: Mapping[int, Sequence[str]]) -> dict[int, str]:
+        """Return a text for each of these pull requests that is open, in few requests.
+
+        It changes with a comment, a review, a push or a CI result. With each number come the
+        commits whose CI results count beside the head's.
+        """
 
     def pull(self, number: int, branch: str) -> PullRequest:
         """Return the pull request with this number, which came from that branch."""

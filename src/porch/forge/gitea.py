@@ -101,6 +101,14 @@ class Gitea(HostedForge):
         recent = islice(all_closed, CLOSED_PULLS_SEARCHED)
         return [data for data in recent if self._is_from(data, branch)]
 
+    def _ci_state(self, commits: list[str]) -> object:
+        # A status is never changed or removed, so to count them is enough.
+        counts = []
+        for commit in commits:
+            path = f"{self._base.path}/commits/{commit}/statuses?limit=1"
+            counts.append(self._api.send("GET", path, allow=(404,)).headers.get("x-total-count"))
+        return counts
+
     def _is_from(self, data: Json, branch: str) -> bool:
         if not self._head.is_source_of(data):
             return False

@@ -1,12 +1,13 @@
 """GitHub and GitHub Enterprise."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from urllib.parse import quote, urlencode
 
-from porch.forge import github_jobs
-from porch.forge.base import CiJob, PullRequest
+from porch.forge import github_jobs, github_summary, hosted_comments
+from porch.forge.base import CiJob, Look, PullRequest
 from porch.forge.github_cli import GhTransport
 from porch.forge.github_graphql import GraphQl
 from porch.forge.github_merge import merge_in_background
@@ -41,7 +42,34 @@ class GitHub(HostedForge):
         host = base.server.host
         api = Api(host, GhTransport(host), page_size={"per_page": 100})
         super().__init__(api, base, head, merge_method)
-        self._graphql = GraphQl(api, self._base)
+        self._graphql = GraphQl(api, base)
+
+    def look(self, branch: str, commits: Sequence[str]) -> Look | None:
+        outlines = github_summary.outlines(self._graphql, self._head.full_name, branch)
+        if outlines is None:
+            return super().look(branch, commits)
+        if not outlines:
+            return None
+        outline = outlines[-1]
+        pull = outline.pull
+
+        raw = []
+        reviews = []
+        if outline.has_conversation:
+            raw += self._conversation(pull.number)
+        if outline.has_reviews:
+            reviews = self._submitted_reviews(pull)
+            raw += reviews
+        if outline.has_threads:
+            raw += self._line_comments(pull, reviews)
+        comments = hosted_comments.in_order(raw, self._can_write)
+        return Look(pull, outline.fingerprint, comments, outline.failed_jobs, outline.was_forced)
+
+    def fingerprints(self, watched: Mapping[int, Sequence[str]]) -> dict[int, str]:
+        found = github_summary.fingerprints(self._graphql, sorted(watched))
+        if found is None:
+            return super().fingerprints(watched)
+        return found
 
     def jobs(self, pull: PullRequest) -> list[CiJob]:
         required = set(self._required_jobs(pull.base))
@@ -102,6 +130,11 @@ class GitHub(HostedForge):
             for data in self._api.paginate(f"{self._base.path}/pulls", query)
             if self._head.is_source_of(data) and data["head"]["ref"] == branch
         ]
+
+    def _ci_state(self, commits: list[str]) -> object:
+        # Without GraphQL, asking would cost three requests a commit at each poll. The hour stands
+        # in for the answer, so that each pull request is read in full that often.
+        return int(time.time() // 3600)
 
     def _head_fields(self, branch: str) -> Json:
         fields = super()._head_fields(branch)

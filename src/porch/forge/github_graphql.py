@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.forge.base import PullRequest
-from porch.forge.hosted_repository import HostedRepository
-from porch.forge.rest import Api, Json
+from porch.forge.rest import Api, Json, Reply
+from porch.repo.address import Address
 
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -34,10 +34,16 @@ class Queue(NamedTuple):
     has_pull: bool
 
 
+class Answer(NamedTuple):
+    repository: Json
+    reply: Reply
+
+
 class GraphQl:
-    def __init__(self, api: Api, repository: HostedRepository) -> None:
+    def __init__(self, api: Api, address: Address) -> None:
         self._api = api
-        self._repository = repository
+        # GraphQL finds a repository by a former name too, which spares looking up the present one.
+        self._address = address
 
     def resolved_threads(self, pull: PullRequest) -> set[int]:
         """Return the id of the first comment of each."""
@@ -65,14 +71,32 @@ class GraphQl:
 
     def _ask(self, query: str, pull: PullRequest, variables: Json) -> Json | None:
         """Return what is said of the pull request, or None if the server is too old to know."""
-        owner, _, name = self._repository.full_name.partition("/")
-        variables = {"owner": owner, "name": name, "number": pull.number, **variables}
-        reply = self._api.call("POST", "graphql", {"query": query, "variables": variables})
-        errors = reply.get("errors")
-        if not errors:
-            answer: Json = reply["data"]["repository"]["pullRequest"]
-            return answer
-        if errors[0].get("extensions", {}).get("code") == "undefinedField":
+        answer = self.about_repository(query, {"number": pull.number, **variables})
+        if answer is None:
             return None
-        message = f"{self._api.host} refused a query about #{pull.number}: {errors[0]['message']}"
-        raise PorchError(message, "Try again later.")
+        data: Json | None = answer.repository["pullRequest"]
+        if data is None:
+            raise PorchError(f"{self._address.slug} has no pull request #{pull.number}.")
+        return data
+
+    def about_repository(
+        self, query: str, variables: Json, *, may_be_forbidden: bool = False
+    ) -> Answer | None:
+        """Return the answer, or None if the server is too old for the query.
+
+        With `may_be_forbidden`, it is also None if the token may not read all of it.
+        """
+        variables = {"owner": self._address.owner, "name": self._address.name, **variables}
+        reply = self._api.send("POST", "graphql", {"query": query, "variables": variables})
+        body = self._api.decode(reply)
+        for error in body.get("errors") or []:
+            if error.get("extensions", {}).get("code") == "undefinedField":
+                return None
+            if error.get("type") == "FORBIDDEN" and may_be_forbidden:
+                return None
+            # A pull request that is gone is null in the answer, and the rest of that holds.
+            if error.get("type") == "NOT_FOUND" and len(error.get("path", [])) == 2:
+                continue
+            message = f"{self._api.host} refused a query: {error['message']}"
+            raise PorchError(message, "Try again later.")
+        return Answer(body["data"]["repository"], reply)

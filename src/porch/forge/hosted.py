@@ -1,14 +1,15 @@
 """What GitHub and Gitea do alike. Gitea's API is modelled on GitHub's."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import ClassVar, Literal
 
 from porch import process
 from porch.errors import PorchError, Refused
 from porch.forge import hosted_comments
-from porch.forge.base import CiJob, Comment, Endangered, PullRequest
+from porch.forge.base import CiJob, Comment, Endangered, Look, PullRequest
+from porch.forge.fingerprint import fingerprint, wait_out_second
 from porch.forge.hosted_comments import RawComment
 from porch.forge.hosted_issues import HostedIssues, title_and_body
 from porch.forge.hosted_repository import HostedRepository
@@ -49,6 +50,25 @@ class HostedForge(HostedIssues):
             return None
         best = max(pulls, key=lambda data: (data["state"] == "open", data["number"]))
         return self._to_pull_request(best, branch)
+
+    def look(self, branch: str, commits: Sequence[str]) -> Look | None:
+        still_open = [data for data in self._pulls_from(branch) if data["state"] == "open"]
+        if not still_open:
+            return None
+        data = max(still_open, key=lambda data: data["number"])
+        taken = self._fingerprint(data, commits)
+        # Any reply tells the forge's time, and this one is cheap.
+        wait_out_second(data["updated_at"], self._api.send("GET", self._base.path))
+        pull = self._to_pull_request(data, branch)
+        return Look(pull, taken, self.comments(pull))
+
+    def fingerprints(self, watched: Mapping[int, Sequence[str]]) -> dict[int, str]:
+        found = {}
+        for data in self._api.paginate(f"{self._base.path}/pulls", {"state": "open"}):
+            number = data["number"]
+            if number in watched:
+                found[number] = self._fingerprint(data, watched[number])
+        return found
 
     def pull(self, number: int, branch: str) -> PullRequest:
         return self._to_pull_request(self._api.get(f"{self._base.path}/pulls/{number}"), branch)
@@ -171,6 +191,11 @@ class HostedForge(HostedIssues):
             return pull
         return None
 
+    def _fingerprint(self, data: Json, commits: Sequence[str]) -> str:
+        head = data["head"]["sha"]
+        results = self._ci_state(sorted({head, *commits}))
+        return fingerprint(data["updated_at"], head, data["base"]["ref"], results)
+
     def _submitted_reviews(self, pull: PullRequest) -> list[RawComment]:
         return hosted_comments.submitted(self._api.paginate(f"{self._pull_path(pull)}/reviews"))
 
@@ -207,6 +232,10 @@ class HostedForge(HostedIssues):
     @abstractmethod
     def _pulls_from(self, branch: str) -> list[Json]:
         """Return pull requests from our branch, among them the one that `find` promises."""
+
+    @abstractmethod
+    def _ci_state(self, commits: list[str]) -> object:
+        """Return JSON that changes with CI's results, which a pull request's time does not."""
 
     @abstractmethod
     def _line_comments(self, pull: PullRequest, reviews: list[RawComment]) -> Iterator[RawComment]:

@@ -1,5 +1,6 @@
 """No forge at all: the pull request is the branch, plus a prepared description."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -8,7 +9,7 @@ from urllib.parse import quote
 
 from porch.errors import PorchError
 from porch.files import write_atomic
-from porch.forge.base import Blocker, CiJob, Comment, Endangered, Issue, PullRequest
+from porch.forge.base import Blocker, CiJob, Comment, Endangered, Issue, Look, PullRequest
 from porch.repo.base_move import move_base
 from porch.repo.repository import Repository
 
@@ -62,6 +63,12 @@ class LocalForge:
         title, _, body = path.read_text("utf-8").partition("\n\n")
         # The file does not say what the base is: the project's record does.
         return self._pull_request(branch, base="", title=title, body=body)
+
+    def look(self, branch: str, commits: Sequence[str]) -> Look | None:
+        return None
+
+    def fingerprints(self, watched: Mapping[int, Sequence[str]]) -> dict[int, str]:
+        return {}
 
     def pull(self, number: int, branch: str) -> PullRequest:
         raise PorchError("The local forge does not number its pull requests.")

@@ -6,15 +6,13 @@ from datetime import UTC, datetime
 from porch import process
 from porch.engine import events
 from porch.engine.steps import Need
-from porch.project import landing
+from porch.project import forge_watch, landing
 from porch.project.project import Project
+from porch.run import forge_news
 from porch.run.loop import RunLoop
 from porch.run.settings import LOOK_SECONDS, SettingsWatch
 from porch.status.model import Status
 from porch.status.times import parse_time
-
-FORGE_POLL_SECONDS = (60, 60, 60, 120, 120, 180, 300)
-"""Each look counts against the forge's rate limit."""
 
 
 def wait_for_change(
@@ -25,8 +23,9 @@ def wait_for_change(
     before = project.record.position()
     if not _still_needs(before.status, need):
         return True  # The answer came before the wait began.
-    pauses = process.backoff(FORGE_POLL_SECONDS)
-    is_early_for_forge = process.countdown(next(pauses))
+    poll_seconds = forge_watch.poll_seconds()
+    is_early_for_git = process.countdown(poll_seconds)
+    is_early_for_forge = process.countdown(0)
     is_early_for_settings = process.countdown(LOOK_SECONDS)
     while not give_up():
         project.raise_if_stopped()
@@ -40,9 +39,13 @@ def wait_for_change(
         if project.private.is_asked_to("recheck") or resume_after_limit(project, position.status):
             return True
         if need is not Need.HELP and not is_early_for_forge():
-            if loop.reopen_for_news() or landing.is_over(project, position):
-                return True
-            is_early_for_forge = process.countdown(next(pauses))
+            # The summary is one file to read, and the checks of this clone are git's work.
+            has_news = forge_watch.with_news(project.workspace, [position.status])
+            if has_news or not is_early_for_git():
+                if forge_news.take_up_if_changed(project) or landing.is_over(project, position):
+                    return True
+                is_early_for_git = process.countdown(poll_seconds)
+            is_early_for_forge = process.countdown(min(LOOK_SECONDS, poll_seconds))
         process.pause(0.1)
     return False
 
