@@ -7,7 +7,7 @@ from porch.actions.caller import Caller, project_action
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import PorchError, Refused, Stopped
-from porch.project import guard, halts, hosts, landing, remote_sync, run_lock
+from porch.project import forge_watch, guard, halts, hosts, landing, remote_sync, run_lock
 from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again, find_project
 from porch.project.standing import Standing
@@ -77,10 +77,10 @@ def run(
     """Drive a project until it pauses and `attend` lets it go."""
     project = queueing.leave(find_project(workspace, id))
     if _needs_no_run(project):
-        return Standing(project)
+        return _left_alone(project)
     project = hosts.open_project(workspace, id)
     if _needs_no_run(project):
-        return Standing(project)  # The workers have ended it since this clone last looked.
+        return _left_alone(project)  # The workers have ended it since this clone last looked.
     _refuse_if_on_workers(project)
     with run_lock.exclusively(project):
         if not workspace.is_the_services:
@@ -145,6 +145,11 @@ def _needs_no_run(project: Project) -> bool:
     if project.location.owned and not hosts.is_on_workers(project):
         return False
     return landing.is_over(project, project.record.position())
+
+
+def _left_alone(project: Project) -> Standing:
+    forge_watch.note_idle(project, project.record.status, is_over=True)
+    return Standing(project)
 
 
 def _refuse_if_on_workers(project: Project) -> None:
