@@ -35,6 +35,25 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
     return selected
 
 
+def matches_strictly(path: str, patterns: Sequence[str]) -> bool:
+    """Return whether a pattern fits the path or a folder above it, with `*` kept to one folder.
+
+    This is for lists that allow something, where a match by mistake is the worse one.
+    """
+    for pattern in patterns:
+        for glob in _readings(expand_braces(pattern), path):
+            if matches_exactly(path, _relative(glob), *_as_folder(glob)):
+                return True
+    return False
+
+
+def _as_folder(glob: str) -> list[str]:
+    """Return the glob for all that is in this folder. `src/*` names files, and not folders."""
+    if glob.endswith("*"):
+        return []
+    return [_relative(f"{glob.rstrip('/')}/**")]
+
+
 def matches_exactly(path: str, *globs: str) -> bool:
     """Return whether a glob fits the whole path. `*` stays in one folder, and `**` does not."""
     flags = lazy.load("wcmatch.glob:GLOBSTAR") | lazy.load("wcmatch.glob:DOTGLOB")
