@@ -8,6 +8,7 @@ from porch.engine import events, machine
 from porch.engine.situation import Situation
 from porch.engine.steps import Need, next_step
 from porch.errors import Refused
+from porch.evidence.footprint import Footprint
 from porch.status.model import Finding, Opinion, PlanPhase, Result, Round, Status
 
 SIGNATURE = "signed by a listed key"
@@ -26,6 +27,9 @@ class Files:
     preapproved: tuple[str, ...] = ()
     requires_signatures: bool = False
     signs_evidence: bool = False
+    policy_rules: dict[str, list] = field(default_factory=dict)
+    footprint: Footprint = field(default_factory=Footprint)
+    earlier_footprints: dict[str, Footprint] = field(default_factory=dict)
 
     @property
     def code(self):
@@ -42,6 +46,9 @@ class Files:
     @property
     def plan(self):
         return [PlanPhase(id=plan_id, title=plan_id.title()) for plan_id in self.plan_ids]
+
+    def footprint_of(self, change):
+        return self.earlier_footprints.get(change, self.footprint)
 
     def is_signed(self, name, gate):
         if not self.requires_signatures or gate.channel == "pre-approved":

@@ -109,3 +109,14 @@ def test_answers_are_outside_a_reviews_statement_and_findings_are_inside():
     assert statements.of_review("1", review, [review]) == signed
     finding.severity = "minor"
     assert statements.of_review("1", review, [review]) != signed
+
+
+def test_a_policy_key_is_named_for_that_and_is_never_a_persons():
+    rule = b'porch namespaces="porch-policy" ssh-ed25519 AAAArule\n'
+
+    assert signers.for_policy(None) is None
+    assert signers.for_policy(PORCH) is None
+    assert signers.for_policy(PERSON + PORCH) == b""
+    assert signers.for_policy(PERSON + rule) == rule
+    assert approvers(PERSON + rule + b"you ssh-ed25519 AAAArule\n") == PERSON
+    assert (signers.for_policy(rule), approvers(rule)) == (rule, None)

@@ -38,6 +38,15 @@ def test_a_sandbox_that_would_show_the_key_does_not_start(bench, confined):
     assert "the key that signs evidence" in said
 
 
+def test_nor_does_one_that_would_show_the_policys_key(bench, confined):
+    key = bench.make_key("scripts/policy-key")
+    bench.env["PORCH_POLICY_KEY"] = str(key)
+
+    said = bench.porch("run", 1, "--protocol", "air", "--task", TASK, status=1).err
+
+    assert f"The sandbox would show {key}" in said
+
+
 def test_a_saved_review_is_not_signed(bench, confined):
     sign_evidence(bench)
     bench.git("switch", "-qc", "work")

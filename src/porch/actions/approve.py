@@ -151,6 +151,8 @@ def _sign(project: Project, state: ProjectState, digest: str, key: Path | None) 
         hint = "Use one that is."
         if state.content.signs_evidence:
             hint += " A key that signs evidence does not count for approvals."
+        if state.content.policy_signers:
+            hint += " A key that signs for a policy does not count for a person."
         raise Refused(
             f"That key is not listed in {signatures.SIGNERS_FILE} on {project.location.base}.",
             hint,

@@ -1,8 +1,10 @@
 """Verifies the approvals of a completed phase. `engine/approvals.py` says what makes one valid."""
 
+from porch.audit import policy
 from porch.audit.report import AuditReport
 from porch.engine import approvals
 from porch.engine.approvals import Flaw
+from porch.engine.policy import rule_name
 from porch.engine.position import review_gate_name
 from porch.evidence.signatures import SIGNERS_FILE
 from porch.project import content
@@ -29,6 +31,7 @@ def verify(
         if Flaw.UNSIGNED in flaws:
             unsigned = f"{name} has no valid signature by a key in {SIGNERS_FILE} on {base}"
             report.gaps.append(unsigned)
+        policy.verify(project, state, phase, name, report)
 
         if Flaw.NOT_LOGGED in flaws:
             gap = f"{name} is marked approved, but the log has no such approval"
@@ -63,6 +66,8 @@ def _kind_of_approval(state: ProjectState, name: str) -> str:
     if not gate.approved:
         return "missing"
     signer = state.content.signer(name, gate)
+    if rule_name(gate.channel) is not None:
+        return f"{gate.channel}, signed by {signer}" if signer else str(gate.channel)
     if signer:
         return f"signed by {signer}"
     if gate.channel == PRE_APPROVED_CHANNEL:

@@ -37,7 +37,10 @@ class AuditReport:
     """The reasons why the record does not hold."""
     notes: list[str] = field(default_factory=list)
     approvals: dict[str, str] = field(default_factory=dict)
-    """By gate: `signed by NAME`, `bound`, `unbound`, `pre-approved` or `missing`."""
+    """By gate: `signed by NAME`, `bound`, `unbound`, `pre-approved` or `missing`.
+
+    A rule's is `policy NAME`, or `policy NAME, signed by NAME`.
+    """
     evidence_signers: list[str] = field(default_factory=list)
     """The names of the keys that have signed check results, proofs or reviews."""
     reruns: list[Rerun] = field(default_factory=list)

@@ -3,7 +3,7 @@
 It needs only a clone, and changes nothing. Settings, signers and protocols come from the base.
 """
 
-from porch.audit import aside, checks, gates, merges, pinned, replay, reruns, signed
+from porch.audit import aside, checks, gates, merges, pinned, policy, replay, reruns, signed
 from porch.audit.delivered import find_delivered
 from porch.audit.report import AuditReport
 from porch.engine.position import Position
@@ -37,6 +37,7 @@ def audit(
     with History(location.git.root) as history:
         delivered = find_delivered(project, history, status, trusted)
         state, arrival = delivered.state, delivered.arrival
+        policy.use_base_as_it_was(project, history, delivered, trusted)
         has_grown = arrival and landing.has_later_changes(project, project.state())
         if has_grown and not location.on_base:
             report.gaps.append("this branch has changes that came after the project was merged")

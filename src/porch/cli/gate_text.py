@@ -51,6 +51,8 @@ def _parts(summary: GateSummary) -> Iterator[_Part]:
     risk = summary.risk
     concerns = [f"! {concern.level}: {concern.text}" for concern in risk.concerns]
     yield _Part(f"Risk: {risk.level}", "\n".join(concerns), "warning")
+    if summary.rulings:
+        yield _Part("Policy", "\n".join(map(str, summary.rulings)))
     for carried in summary.carried:
         yield _Part(carried.title, carried.diff, "diff")
     if summary.document:

@@ -139,7 +139,8 @@ def _places() -> dict[str, str]:
     for path, section in sections:
         for key, real in _keys_of(section).items():
             places.setdefault(key, path + key)
-            if real.section and not real.has_names:
+            # The keys of a rule have no fixed place, since the rules are a list.
+            if real.section and not real.has_names and key != "policy":
                 sections.append((f"{path}{key}.", real.section))
     return places
 

@@ -41,6 +41,11 @@ def ignored_settings(main: Path, names: KnownNames) -> list[str]:
         for key in dict.fromkeys(filter(_is_word, repeated_keys)):
             warnings.append(f"{source}: {key!r} is given twice, and only the last has any effect.")
         warnings += [f"{source}: {sentence}" for sentence in ignored_keys(data, names)]
+        if source != str(main / CONFIG_FILE) and _sets_policy(data):
+            warnings.append(
+                f"{source}: 'porch.policy' here neither approves a gate nor stops a rule. "
+                f"Only what is committed in {CONFIG_FILE} on the base branch counts."
+            )
     return warnings
 
 
@@ -91,6 +96,10 @@ def read_layers(main: Path) -> dict[str, str]:
             if left_out:
                 layers[str(path)] = decode(left_out, str(path))
     return layers
+
+
+def _sets_policy(data: Any) -> bool:
+    return isinstance(data, dict) and "policy" in (data.get("porch") or {})
 
 
 def _is_word(key: str) -> bool:

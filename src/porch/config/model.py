@@ -29,7 +29,8 @@ def _optional_section() -> Any:
     return Field(default_factory=dict, validate_default=True)
 
 
-Names = Annotated[list[str], BeforeValidator(_as_list, json_schema_input_type=list[str] | str)]
+_ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=list[str] | str)
+Names = Annotated[list[str], _ONE_OR_MORE]
 """A list of strings, of which one alone may be written without the brackets."""
 TEMPLATE_VARIABLES = ("id", "slug", "protocol", "phase", "type", "subject")
 
@@ -107,6 +108,63 @@ class Leaks(OwnSection):
     max_file_megabytes: float = Field(default=5, gt=0, allow_inf_nan=False)
 
 
+def _checked_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+        raise ValueError(f"{name!r} is not a name; give each in full, with no wildcard")
+    return name
+
+
+def _checked_rule_name(name: str) -> str:
+    if not re.fullmatch(r"\w([\w .-]{0,62}\w)?", name):
+        raise ValueError("a rule's name is 1 to 64 letters, digits, spaces, dots and hyphens")
+    return name
+
+
+def _checked_glob(glob: str) -> str:
+    """Refuse what would match nothing, or the opposite of what it seems to."""
+    outside_braces = re.sub(r"\{.*\}", "", glob)
+    if not glob or glob != glob.strip():
+        raise ValueError("a glob cannot be blank, or begin or end with a space")
+    if glob.startswith("!"):
+        raise ValueError("a rule's glob cannot begin with `!`; use exceptPaths")
+    if "\\" in glob or "//" in glob or ".." in glob.split("/"):
+        raise ValueError("write the path from the top of the repository, with one / between names")
+    if glob.count("{") != glob.count("}") or glob.count("[") != glob.count("]"):
+        raise ValueError(f"{glob!r} has a brace or a bracket without its partner")
+    if "," in outside_braces:
+        raise ValueError("give each glob as a string of its own")
+    return glob
+
+
+def _not_high(level: object) -> object:
+    if level == "high":
+        raise ValueError("no rule can approve high risk; write low or medium")
+    return level
+
+
+_Name = Annotated[str, AfterValidator(_checked_name)]
+_Glob = Annotated[str, AfterValidator(_checked_glob)]
+
+
+class PolicyRule(OwnSection):
+    name: Annotated[str, AfterValidator(_checked_rule_name)]
+    gates: Annotated[list[_Name], Field(min_length=1), _ONE_OR_MORE]
+    # An empty list could mean all or none, so it is refused. Left out, these two mean all.
+    protocols: Annotated[list[_Name], Field(min_length=1), _ONE_OR_MORE] = []
+    paths: Annotated[list[_Glob], Field(min_length=1), _ONE_OR_MORE] = []
+    except_paths: Annotated[list[_Glob], _ONE_OR_MORE] = []
+    max_risk: Annotated[Literal["low", "medium"], BeforeValidator(_not_high)] = "low"
+    max_lines: Annotated[int, Field(ge=0, strict=True)] | None = None
+
+
+def _with_distinct_names(rules: list[PolicyRule]) -> list[PolicyRule]:
+    names = [rule.name for rule in rules]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f"two rules are named {name!r}")
+    return rules
+
+
 class TemporalTimes(OwnSection):
     heartbeat: float = Field(default=60, ge=1)
     poll: float = Field(default=60, ge=1)
@@ -142,6 +200,8 @@ class PorchSection(Section):
     budget: Budget = _optional_section()
     evidence: Evidence = _optional_section()
     leaks: Leaks = _optional_section()
+    # Only the rules that are committed on the base branch count: see evidence/base_policy.py.
+    policy: Annotated[list[PolicyRule], AfterValidator(_with_distinct_names)] = []
     # The harnesses that take over, in order, from one that is at a usage limit.
     fallback: Names = []
     consultation: Consultation = _optional_section()

@@ -1,10 +1,11 @@
 """The parts of a pull request's description that come from the record and from git."""
 
 from porch.delivery.pull_text import code, folded, inline
+from porch.engine import policy
 from porch.engine.position import DueCheck
 from porch.engine.risk import Risk
 from porch.evidence.documents import path_variables
-from porch.project import aside, content
+from porch.project import aside
 from porch.project.content import ProjectState
 from porch.project.grading import Grading
 from porch.project.project import Project
@@ -70,7 +71,7 @@ def _warnings(grading: Grading) -> str:
 
 def _files(state: ProjectState) -> str:
     notes = {changed.path: _FILE_NOTES.get(changed.kind, "") for changed in state.content.files}
-    counts = content.line_counts(state)
+    counts = state.content.line_counts
     if state.status.pull_branch:
         counts = [count for count in counts if not aside.is_kept_aside(state.content, count.path)]
     code_first = sorted(counts, key=lambda count: state.content.is_document(count.path))
@@ -197,7 +198,9 @@ def _approval_line(state: ProjectState, name: str, gate: Gate) -> str:
     if gate.channel == PRE_APPROVED_CHANNEL:
         return f"- ✅ **{name}**: pre-approved on the base branch"
     how = []
-    if gate.channel:
+    if policy.rule_name(gate.channel):
+        how.append("a rule, not a person")
+    elif gate.channel:
         how.append(gate.channel)
     signer = state.content.signer(name, gate)
     if signer:

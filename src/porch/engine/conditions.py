@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from porch.engine import policy
 from porch.engine.situation import Situation
 from porch.status.model import Gate
 
@@ -47,11 +48,22 @@ class Conditions:
         return bool(self.event.gate == self.before.gate_name)
 
     def approval_is_current(self) -> bool:
-        return self.names_this_gate() and self.event.digest == self.before.judged_digest()
+        """Whether it is for this gate and content and, if it is a rule's, the rule gives it."""
+        if not self.names_this_gate() or self.event.digest != self.before.judged_digest():
+            return False
+        name = policy.rule_name(self.event.channel)
+        if name is None:
+            return True
+        if self.event.by != self.event.channel:
+            return False
+        versions = self.before.content.policy_rules.get(name, [])
+        return self.before.why_rule_does_not_approve(versions, self.before.gate.risk) is None
 
     def approval_is_signed(self) -> bool:
         event = self.event
         gate = Gate(status="approved", digest=event.digest, signature=event.signature)
+        if policy.rule_name(event.channel) is not None:
+            gate.channel = event.channel
         return self.before.content.is_signed(event.gate, gate)
 
     def is_preapproved(self) -> bool:

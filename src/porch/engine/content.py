@@ -3,8 +3,31 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
+from porch.config.model import PolicyRule
 from porch.status.model import Gate, PlanPhase, Result, Round
 from porch.status.proofs import Proofs
+
+
+class Footprint(Protocol):
+    """What a change touches, less porch's records and the project's own phase documents."""
+
+    @property
+    def paths(self) -> Sequence[str]:
+        """With those that it deletes. A rename is a deletion and an addition."""
+
+    @property
+    def lines(self) -> int:
+        """Those added and those removed."""
+
+    @property
+    def uncounted(self) -> Sequence[str]:
+        """The binary files, links and submodules among the paths."""
+
+    def outside(self, patterns: Sequence[str]) -> list[str]:
+        """The paths that none of these globs clearly matches."""
+
+    def within(self, patterns: Sequence[str]) -> list[str]:
+        """The paths that any of these globs may match."""
 
 
 class Content(Protocol):
@@ -36,6 +59,17 @@ class Content(Protocol):
     @property
     def preapproved(self) -> Collection[str]:
         """The phases whose document is on the base branch, marked as approved there."""
+
+    @property
+    def policy_rules(self) -> Mapping[str, Sequence[PolicyRule]]:
+        """The base branch's rules by name, each in the versions that the base's copies have."""
+
+    @property
+    def footprint(self) -> Footprint:
+        """What the change touches."""
+
+    def footprint_of(self, change: str) -> Footprint:
+        """What the change touched when it had this digest. If no commit shows that, as it is."""
 
     def is_signed(self, name: str, gate: Gate) -> bool:
         """Whether the approval has a valid signature, or the repository requires none."""

@@ -5,7 +5,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from porch.config.model import PolicyRule
 from porch.engine import events, machine
+from porch.engine.content import Footprint
 from porch.engine.situation import Situation
 from porch.engine.steps import Need, event_for_signal, next_step
 from porch.errors import PorchError, Refused
@@ -40,6 +42,14 @@ class _SteadyContent:
     def __init__(self, protocol: Protocol) -> None:
         self.documents = dict.fromkeys(protocol.ids, _ANY)
         self.plan = [PlanPhase(id="first"), PlanPhase(id="last")]
+        self.policy_rules: dict[str, list[PolicyRule]] = {}
+
+    @property
+    def footprint(self) -> Footprint:
+        raise AssertionError("only a rule's approval is measured, and the walk makes none")
+
+    def footprint_of(self, change: str) -> Footprint:
+        return self.footprint
 
     def is_signed(self, name: str, gate: Gate) -> bool:
         return True

@@ -24,6 +24,12 @@ class Risk(NamedTuple):
     concerns: list[Concern]
     """The high ones first."""
 
+    @property
+    def first_concern(self) -> str | None:
+        if not self.concerns:
+            return None
+        return self.concerns[0].text
+
 
 class CheckOutcome(NamedTuple):
     name: str

@@ -1,14 +1,16 @@
 """What the record and the content show together: which checks, reviews and approvals hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from porch.engine import approvals
+from porch.config.model import PolicyRule
+from porch.engine import approvals, policy, risk
 from porch.engine.approvals import Flaw
 from porch.engine.content import Content
 from porch.engine.position import DueCheck, Position, review_gate_name
 from porch.protocol.model import Phase
-from porch.status.model import LogEvent, Result, Round
+from porch.status.model import Level, LogEvent, Result, Round
 from porch.status.proofs import Proofs
 
 __all__ = ["Content", "DueCheck", "Position", "Situation", "StaleEvidence"]
@@ -167,6 +169,19 @@ class Situation(Position):
         stale = self.stale_evidence
         return stale is not None and stale.phase.id == self.phase.id
 
+    def why_rule_does_not_approve(
+        self, versions: Sequence[PolicyRule], graded: Level | None
+    ) -> str | None:
+        """Return the condition that keeps a rule from approving the waiting gate, if one does."""
+        if self.status.blocked:
+            return "the project is blocked"
+        if any(item.kind == "message" for item in self.status.feedback):
+            return "the builder has not yet heard a person's message"
+        facts = policy.Facts(
+            self, self.phase, self.gate_name, graded, self.review_round, self.content.footprint
+        )
+        return policy.why_not(versions, facts)
+
     def _merged_digest(self, phase: Phase) -> str:
         """The files move on after a merge, so a later phase judges the change that was merged."""
         for moment in reversed(self.status.log):
@@ -226,9 +241,35 @@ class Situation(Position):
         if not must_match:
             looked_for.remove(Flaw.CONTENT_CHANGED)
         found = approvals.flaws(self, phase, gate_name, among=looked_for)
-        if not found:
+        if found:
+            return _REASONS[found[0]].format(gate=gate_name)
+        return self._why_rule_no_longer_approves(phase, gate_name)
+
+    def _why_rule_no_longer_approves(self, phase: Phase, gate_name: str) -> str | None:
+        """Until the merge, a rule's approval lasts only while the base's rule would give it."""
+        gate = self.status.gate(gate_name)
+        name = policy.rule_name(gate.channel)
+        if name is None or self.past_merge:
             return None
-        return _REASONS[found[0]].format(gate=gate_name)
+        facts = policy.Facts(self, phase, gate_name, gate.risk)
+        if self.protocol.delivers(phase):
+            graded = policy.highest(gate.risk, self._risk_of_recorded_checks())
+            facts = facts._replace(risk=graded, footprint=self.content.footprint)
+        elif not self.protocol.judges_document(phase):
+            facts = facts._replace(footprint=self.content.footprint_of(gate.digest or ""))
+        failure = policy.why_not(self.content.policy_rules.get(name, []), facts)
+        if failure is None:
+            return None
+        return f"{gate.channel} no longer approves {gate_name}: {failure}"
+
+    def _risk_of_recorded_checks(self) -> Level:
+        """The checks run again for a merge. Until they have, their last results stand."""
+        outcomes = []
+        for due in self.due_checks:
+            result = self.recorded_result(due)
+            if result and due.accepts(result):
+                outcomes.append(risk.CheckOutcome(due.name, result, due.kind.only_new))
+        return risk.grade(risk.Evidence(checks=outcomes, needs_review=False)).level
 
     def _changed_since_handed_in(self) -> bool:
         built = self.status.latest(LogEvent.BUILT)

@@ -1,14 +1,18 @@
 """A project's content at one moment, read from git: what the engine knows as `Content`."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from porch.config.model import PolicyRule
 from porch.errors import PorchError
-from porch.evidence import documents, plan, signatures, signers, statements
+from porch.evidence import base_policy, documents, footprint, plan
+from porch.evidence.base_policy import BasePolicy
 from porch.evidence.documents import usual_paths
+from porch.evidence.footprint import Footprint, LineCount
+from porch.evidence.keys import ListedKeys
 from porch.protocol.model import Phase, Protocol
 from porch.repo import diffs, shallow, snapshot
 from porch.repo.bases import fork_point
@@ -16,12 +20,11 @@ from porch.repo.diffs import Changed, Entry
 from porch.repo.git import Git
 from porch.repo.operands import is_object_id, literal
 from porch.repo.repository import Repository
-from porch.status.model import Gate, PlanPhase, Result, Round, Status
+from porch.status.model import PRE_APPROVED_CHANNEL, Gate, PlanPhase, Status
 from porch.status.names import STATUS_FILE, is_record
-from porch.status.proofs import Proofs
 
 
-class ContentDigests:
+class ContentDigests(ListedKeys):
     """Each value is worked out when it is first asked for, and then kept.
 
     The content is the commit `tip`. With `take_snapshot`, it is instead the tree which that
@@ -40,16 +43,14 @@ class ContentDigests:
         tip: str,
         take_snapshot: Callable[[], str] | None = None,
     ) -> None:
-        self.repo = repo
+        super().__init__(repo, status, base)
         self.git = git
         self.protocol = protocol
-        self.status = status
         self.directory = directory
-        self.base = base
         self.tip = tip
         self.take_snapshot = take_snapshot
-        self._base_branches = repo.base_branches()
         self._file_contents: dict[str, bytes | None] = {}
+        self._footprints: dict[str, Footprint] = {}
 
     # The files
 
@@ -128,8 +129,11 @@ class ContentDigests:
 
     def at_fork(self) -> "ContentDigests":
         """Return the content that the change is measured from."""
+        return self._at(self.fork)
+
+    def _at(self, commit: str) -> "ContentDigests":
         return ContentDigests(
-            self.repo, self.git, self.protocol, self.status, self.directory, self.base, self.fork
+            self.repo, self.git, self.protocol, self.status, self.directory, self.base, commit
         )
 
     def _is_shared_history(self, commit: str, bases: list[str]) -> bool:
@@ -202,6 +206,18 @@ class ContentDigests:
             pathspecs = diffs.excluding([*self._changed_records, *less])
         git_options = list(options) or ["-p"]
         return diffs.readable(self.git, since or self.fork, self.snapshot, git_options, pathspecs)
+
+    @cached_property
+    def line_counts(self) -> list[LineCount]:
+        """The lines that the change adds to each file and removes from it."""
+        counts = []
+        for row in self.diff("--numstat", "-z", "--no-renames").split("\0")[:-1]:
+            added, removed, path = row.split("\t", 2)
+            if added == "-":
+                counts.append(LineCount(path, None, None))
+            else:
+                counts.append(LineCount(path, int(added), int(removed)))
+        return counts
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -285,62 +301,52 @@ class ContentDigests:
         on_base = self.git.blob(self.fork, path)
         return documents.document_digest(on_base) == self.documents[phase.id]
 
-    # Signatures
+    def is_signed(self, name: str, gate: Gate) -> bool:
+        if gate.channel != PRE_APPROVED_CHANNEL or self.signers is None:
+            return super().is_signed(name, gate)
+        # No one signs this kind. The document on the base vouches for it.
+        phases = [phase for phase in self.protocol.phases if phase.gate == name]
+        return any(phase.id in self.preapproved for phase in phases)
+
+    # What a policy judges
 
     @cached_property
-    def allowed_signers(self) -> bytes | None:
-        """The base branch's whole list of allowed signers, or None if it has none."""
-        return signatures.allowed_signers(self.repo.git, self._base_branches, self.base)
-
-    @cached_property
-    def signers(self) -> bytes | None:
-        """The lines of that list whose keys may approve, or None if approvals need no signature."""
-        return signers.for_approvals(self.allowed_signers, self.evidence_signers)
-
-    @cached_property
-    def evidence_signers(self) -> bytes | None:
-        """The lines whose keys sign results, proofs and reviews, or None if those need none."""
-        return signers.for_evidence(self.allowed_signers)
+    def base_policy(self) -> BasePolicy:
+        return base_policy.in_force(self.repo.git, self._base_branches, self.base)
 
     @property
-    def signs_evidence(self) -> bool:
-        return self.evidence_signers is not None
+    def policy_rules(self) -> Mapping[str, list[PolicyRule]]:
+        return self.base_policy.rules
 
-    def evidence_signer(self, signature: str | None, statement: bytes) -> str | None:
-        """Return which of the evidence keys made this signature, or None if none did."""
-        if self.evidence_signers is None or not signature:
-            return None
-        namespace = signers.EVIDENCE_NAMESPACE
-        return signatures.signer(self.evidence_signers, signature, statement, namespace)
+    @cached_property
+    def footprint(self) -> Footprint:
+        """What the change touches, less records and this project's phase documents."""
+        return footprint.measure(self.entries, self.line_counts, self.paths.values())
 
-    def is_result_signed(self, phase: str, check: str, result: Result) -> bool:
-        statement = statements.of_result(self.status.id, phase, check, result)
-        return self.evidence_signer(result.signature, statement) is not None
+    def footprint_of(self, change: str) -> Footprint:
+        """Return the footprint at the time of this digest, or as it is if no commit shows that."""
+        if change not in self._footprints:
+            self._footprints[change] = self._version_with(change).footprint
+        return self._footprints[change]
 
-    def are_proofs_signed(self, proofs: Proofs) -> bool:
-        statement = statements.of_proofs(self.status.id, proofs)
-        return self.evidence_signer(proofs.signature, statement) is not None
+    def _version_with(self, change: str) -> "ContentDigests":
+        if change != self.change:
+            for version in self.versions_that_log(change):
+                if version.change == change:
+                    return version
+        return self
 
-    def is_review_signed(self, review: Round, earlier: Sequence[Round]) -> bool:
-        statement = statements.of_review(self.status.id, review, earlier)
-        return self.evidence_signer(review.signature, statement) is not None
-
-    def is_signed(self, name: str, gate: Gate) -> bool:
-        """Say whether a gate's approval has the signature that it needs, if it needs one."""
-        if self.signers is None:
-            return True
-        if gate.channel == "pre-approved":
-            # No one signs this kind. The document on the base vouches for it.
-            phases = [phase for phase in self.protocol.phases if phase.gate == name]
-            return any(phase.id in self.preapproved for phase in phases)
-        return self.signer(name, gate) is not None
-
-    def signer(self, name: str, gate: Gate) -> str | None:
-        """Return which of the allowed signers signed a gate's approval, or None if none did."""
-        if self.signers is None or not gate.signature or not gate.digest:
-            return None
-        statement = signatures.statement(self.status.id, name, gate.digest)
-        return signatures.signer(self.signers, gate.signature, statement)
+    def versions_that_log(self, digest: str) -> Iterator["ContentDigests"]:
+        """Yield the content of each commit at which the record gains a digest, newest first."""
+        if not digest:
+            return
+        options = ["--format=%H", "--no-show-signature", "--no-follow", "--no-textconv", "--text"]
+        record = literal(f"{self.directory}/{STATUS_FILE}")
+        commits = self.git("log", *options, f"-S{digest}", f"{self.fork}..{self.tip}", "--", record)
+        for commit in commits.split():
+            version = self._at(commit)
+            version.fork = self.git.attempt("merge-base", commit, self.fork) or self.fork
+            yield version
 
 
 class _PatchDigests(NamedTuple):

@@ -15,9 +15,12 @@ from porch.status.names import canonical
 SIGNERS_FILE = ".codev/allowed_signers"
 
 
-def statement(project: str, gate: str, digest: str) -> bytes:
+def statement(project: str, gate: str, digest: str, rule: str | None = None) -> bytes:
     """Return the text that an approval signs. It names no commit, so it survives a rebase."""
-    return f"project: {canonical(project)}\ngate: {gate}\ndigest: {digest}\n".encode()
+    text = f"project: {canonical(project)}\ngate: {gate}\ndigest: {digest}\n"
+    if rule is not None:
+        text += f"policy: {rule}\n"
+    return text.encode()
 
 
 def allowed_signers(git: Git, branches: BaseBranches, base: str | None) -> bytes | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 APPROVAL_NAMESPACE = "porch-approval"
 EVIDENCE_NAMESPACE = "porch-evidence"
+POLICY_NAMESPACE = "porch-policy"
 
 # Blanks separate the fields, except inside double quotes.
 _FIELD = re.compile(rb'(?:"[^"]*"|\S)+')
@@ -28,6 +29,10 @@ class _Line(NamedTuple):
     def is_for_evidence(self) -> bool:
         """A line without namespaces allows them all, but only naming this one asks for it."""
         return EVIDENCE_NAMESPACE in (self.namespaces or [])
+
+    @property
+    def is_for_policy(self) -> bool:
+        return POLICY_NAMESPACE in (self.namespaces or [])
 
     @property
     def is_for_approvals(self) -> bool:
@@ -51,16 +56,28 @@ def for_evidence(file: bytes | None) -> bytes | None:
 def for_approvals(file: bytes | None, evidence_signers: bytes | None) -> bytes | None:
     """Return the lines whose keys may approve, or None if approvals need no signature.
 
-    porch uses an evidence key with no person present, so no line lets such a key approve.
+    porch uses evidence and policy keys with no person present, so no line lets one approve.
     """
     if file is None:
         return None
     lines = _lines(file)
-    lists_evidence_key = any(line.is_for_evidence for line in lines)
-    if lists_evidence_key and not any(line.is_for_approvals for line in lines):
+    lists_porchs_key = any(line.is_for_evidence or line.is_for_policy for line in lines)
+    if lists_porchs_key and not any(line.is_for_approvals for line in lines):
         return None
     barred = {line.key for line in _lines(evidence_signers or b"") if line.key}
+    barred |= {line.key for line in lines if line.is_for_policy and line.key}
     return _joined([line for line in lines if line.key not in barred])
+
+
+def for_policy(file: bytes | None) -> bytes | None:
+    """Return the lines that list a key for a rule's approvals, or None if those need no signature.
+
+    They need one wherever a person's do. With no such line, no rule can then approve.
+    """
+    lines = [line for line in _lines(file or b"") if line.is_for_policy]
+    if not lines and for_approvals(file, None) is None:
+        return None
+    return _joined(lines)
 
 
 def _lines(file: bytes) -> list[_Line]:

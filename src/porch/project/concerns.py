@@ -48,9 +48,7 @@ def noticed(project: Project, state: ProjectState) -> list[Noticed]:
     news += _about_follow_ups(project, state)
     found = [Noticed(text) for text in news]
 
-    hard_to_see = [*_about_files(project, state), *_about_kinds_of_file(state)]
-    hard_to_see += submodule_moves.warnings(project, state)
-    found += [Noticed(text, "files", "medium") for text in hard_to_see]
+    found += _about_what_is_hard_to_see(project, state)
     for text in _about_what_else_is_carried(project, state):
         found.append(Noticed(text, "carried", "medium"))
     found += _about_leaks(project, state)
@@ -58,6 +56,14 @@ def noticed(project: Project, state: ProjectState) -> list[Noticed]:
     # A file's name need not be UTF-8, and a description must be.
     printable = [one._replace(text=one.text.encode(errors="replace").decode()) for one in found]
     return list(dict.fromkeys(printable))
+
+
+def of_record_and_content(project: Project, state: ProjectState) -> list[Noticed]:
+    """Return those with a risk that depend neither on the branch's commits nor on the remote."""
+    found = _about_what_is_hard_to_see(project, state)
+    found += _about_leaks(project, state)
+    found += _about_record(state)
+    return found
 
 
 def local_warnings(project: Project, state: ProjectState) -> list[str]:
@@ -141,6 +147,12 @@ def _about_follow_ups(project: Project, state: ProjectState) -> Iterator[str]:
             yield f"deferred, with no forge to file it in: {follow_up.title}"
 
 
+def _about_what_is_hard_to_see(project: Project, state: ProjectState) -> list[Noticed]:
+    texts = [*_about_files(project, state), *_about_kinds_of_file(state)]
+    texts += submodule_moves.warnings(project, state)
+    return [Noticed(text, "files", "medium") for text in texts]
+
+
 def _about_files(project: Project, state: ProjectState) -> Iterator[str]:
     digests = state.content
     if state.protocol.judges_document(state.phase) and not state.status.start:
@@ -148,7 +160,7 @@ def _about_files(project: Project, state: ProjectState) -> Iterator[str]:
         if code:
             names = first_few(code)
             yield f"this gate judges only the document, but code has changed too: {names}"
-    binary = [row.path for row in content.line_counts(state) if row.added is None]
+    binary = [row.path for row in digests.line_counts if row.added is None]
     if binary:
         yield f"git takes these for binary, so their content is not shown: {first_few(binary)}"
     if not digests.take_snapshot:

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
 from porch.engine.situation import Position, Situation
 from porch.evidence.digests import ContentDigests
@@ -22,13 +21,6 @@ class ProjectState(Situation):
     """A project's protocol, record and content at one moment."""
 
     content: ContentDigests
-
-
-class LineCount(NamedTuple):
-    path: str
-    added: int | None
-    """None for a file that git takes for binary."""
-    removed: int | None
 
 
 def state_at(location: Location, position: Position, commit: str | None = None) -> ProjectState:
@@ -82,18 +74,6 @@ def changed_between(location: Location, old: str, new: str) -> list[str]:
 
 def uncommitted(location: Location, state: ProjectState) -> list[str]:
     return changed_between(location, "HEAD", state.content.snapshot)
-
-
-def line_counts(state: ProjectState) -> list[LineCount]:
-    """Count the lines that the change adds to each file and removes from it."""
-    counts = []
-    for row in state.content.diff("--numstat", "-z", "--no-renames").split("\0")[:-1]:
-        added, removed, path = row.split("\t", 2)
-        if added == "-":
-            counts.append(LineCount(path, None, None))
-        else:
-            counts.append(LineCount(path, int(added), int(removed)))
-    return counts
 
 
 def left_out(location: Location) -> list[str]:

@@ -37,10 +37,7 @@ def apply(project: Project, state: ProjectState, *happened: events.Event) -> Pro
             after = project.record.preview(after, event)
     if after.at_gate:
         graded = Grading(project, after).risk
-        first_concern = None
-        if graded.concerns:
-            first_concern = graded.concerns[0].text
-        happened = (*happened, events.Graded(graded.level, first_concern))
+        happened = (*happened, events.Graded(graded.level, graded.first_concern))
     return project.record.apply(*happened, seen=state)
 
 

@@ -2,7 +2,7 @@
 
 from porch import process, secret_scan
 from porch.delivery import publishing
-from porch.engine import events
+from porch.engine import events, policy
 from porch.errors import PorchError, Refused, suggestion
 from porch.project import guard, landing, pushing, run_lock
 from porch.project.content import ProjectState
@@ -51,6 +51,13 @@ def recheck_at_gate(
         project.record.apply(events.Amended(), seen=state)
         stale = None
     state = rerun_checks(project)
+    channel = state.status.gate(gate).channel
+    if policy.rule_name(channel):
+        raise Refused(
+            f"The run that has project {project.id} has just had {gate} approved by {channel}, "
+            "so there is nothing left to decide.",
+            f"See `porch status {project.id}`.",
+        )
 
     why = "The checks no longer pass"
     if stale:
@@ -85,7 +92,7 @@ def rerun_checks(project: Project) -> ProjectState:
         process.pause(process.POLL_SECONDS)
     with run_lock.exclusively(project):
         private.forget_request("recheck")
-        RunLoop(project).drive()
+        RunLoop(project, for_person=True).drive()
     return project.state()
 
 

@@ -43,6 +43,7 @@ def hand_in(project: Project, *, only_to_gate: bool = False) -> None:
     thread.mark_own_writing(project, state)
     try:
         _advance(project, _go_back_if_stale(project, state), only_to_gate)
+        planner.approve_by_policy(project, project.state())
     finally:
         if project.record.status == state.status:
             commit_record(project)  # A killed command may have left it uncommitted.

@@ -6,15 +6,16 @@ from typing import Protocol
 
 from porch.agents import review_files
 from porch.delivery import archiving, base_branch, deferred, followup, forge_gate, publishing
-from porch.engine import events
+from porch.engine import events, policy
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
 from porch.project import checking, grading, guard, landing, leaks, pushing, signing
+from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
 from porch.project.project import Project
-from porch.run import committing, forge_news, notify, pre_commit
+from porch.run import by_policy, committing, forge_news, notify, pre_commit
 from porch.run.check_steps import CheckSteps
 from porch.run.progress import ProgressLimit
 
@@ -35,11 +36,15 @@ class RunLoop:
     """The caller holds the project's run lock.
 
     Without `agents` the loop cannot launch one, and stops where one is needed. That is how
-    `approve` and `merge` bring the checks up to date.
+    `approve` and `merge` bring the checks up to date. With `for_person`, someone is about to
+    decide the gate, so no rule does.
     """
 
-    def __init__(self, project: Project, agents: Agents | None = None) -> None:
+    def __init__(
+        self, project: Project, agents: Agents | None = None, *, for_person: bool = False
+    ) -> None:
         self.project = project
+        self._for_person = for_person
         self._agents = agents
         self._checks = CheckSteps(project, has_builder=agents is not None)
         self._has_tried_hooks = False
@@ -68,8 +73,10 @@ class RunLoop:
         self.reopen_for_news()
 
     def reopen_for_news(self) -> bool:
-        """Take up a decision or other news from the pull request. Say whether there was any."""
-        return forge_news.take_up(self.project)
+        """Take up a new rule, or news from the pull request. Say whether the project has moved."""
+        # The rule comes first, so that the forge is not asked for a decision that no one need make.
+        is_approved = self._approve_by_policy()
+        return forge_news.take_up(self.project) or is_approved
 
     def drive(self) -> Need:
         """Go as far as porch can alone, and return what is needed then."""
@@ -128,7 +135,8 @@ class RunLoop:
             elif due is Need.PULL_REQUEST:
                 self._open_pull_request(state)
             else:
-                self._stop(state, due)
+                if not self._stop(state, due):
+                    return None
                 if due is Need.HELP and state.status.parked_until is None:
                     self._limit.start_again()
                 return due
@@ -180,6 +188,8 @@ class RunLoop:
             project.say("good", f"{document} is approved on the base branch.")
         elif isinstance(event, events.Advanced):
             self._checks.start_again()
+            if policy.rule_name(state.gate.channel):
+                commit_record(project)  # A kill may have left the approval uncommitted.
         self._known_state = grading.apply(project, state, event)
 
     def _open_pull_request(self, state: ProjectState) -> None:
@@ -199,15 +209,36 @@ class RunLoop:
             happened.append(events.Blocked(str(failure.result.detail)))
         project.record.apply(*happened, seen=state)
 
-    def _stop(self, state: ProjectState, need: Need) -> None:
-        """Leave the project committed, pushed and described, and tell whoever is needed."""
+    def _approve_by_policy(self) -> bool:
+        """Say whether a rule has now approved the gate. Only committed work is judged."""
+        project = self.project
+        state = project.state()
+        if self._for_person or not state.at_gate or project.record.is_held_by_run:
+            return False
+        if not by_policy.has_rules(project, state) or landing.is_over(project, state):
+            return False
+        if project.location.has_left_its_branch or committing.has_work_to_commit(project, state):
+            return False
+        try:
+            if by_policy.approve(project, state) is None:
+                return False
+        except Superseded:
+            return True  # A person has decided meanwhile.
+        pushing.commit_and_push(project)
+        return True
+
+    def _stop(self, state: ProjectState, need: Need) -> bool:
+        """Leave the project committed, pushed and described, and tell whoever is needed.
+
+        Return False if no one is, since a rule has approved the gate.
+        """
         project = self.project
         guard.release(project)
         # After the merge, a push would bring back a branch that the forge has deleted.
         if need is Need.NOTHING and landing.landing_of(project, state) is landing.Landing.LANDED:
             archiving.archive(project)
             deferred.file_issues(project)
-            return
+            return True
         try:
             if not project.workspace.repo.push_remote:
                 pushing.clean_history(project)  # Else the push sees to that.
@@ -216,9 +247,12 @@ class RunLoop:
             # The block says why, and the record is committed once a person has seen to it.
             if need is not Need.HELP:
                 raise
+        if need is Need.DECISION and self._approve_by_policy():
+            return False
         if need in (Need.DECISION, Need.MERGE, Need.NOTHING) and not state.status.abandoned:
             publishing.refresh(project)
             with suppress(PorchError):  # The answer is kept, and posted at the next stop.
                 followup.post_answer(project)
             forge_gate.ask(project)
         notify.announce(project)
+        return True

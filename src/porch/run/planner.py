@@ -15,7 +15,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.review.panel import rebuttal_file
 from porch.review.verdict import read_answers
-from porch.run import notify
+from porch.run import by_policy, deciding, notify
 from porch.status.model import Disposition, Finding
 
 
@@ -45,6 +45,16 @@ def idle_state(project: Project) -> ProjectState:
     guard.wait_until_idle(project)
     landing.record_outside_merge(project)
     return project.state()
+
+
+def approve_by_policy(project: Project, state: ProjectState) -> bool:
+    """Have a rule approve the gate that waits, and say whether one did."""
+    if not state.at_gate or not by_policy.has_rules(project, state):
+        return False
+    if landing.is_over(project, state) or by_policy.approve(project, state) is None:
+        return False
+    deciding.save_decision(project, state)
+    return True
 
 
 def _apply(project: Project, state: ProjectState, event: events.Event) -> ProjectState:
@@ -81,6 +91,9 @@ def just_advanced_file(project: Project) -> Path:
 def _take_free_steps(project: Project, state: ProjectState) -> Outlook:
     while not state.status.finished:
         due = next_step(state)
+        if due is Need.DECISION and approve_by_policy(project, state):
+            state = project.state()
+            continue
         if isinstance(due, Need):
             event = _event_from_files(project, state, due)
             if event is None:

@@ -25,12 +25,13 @@ def granted_paths(main: Path, setting: SandboxSetting) -> list[Path]:
 
 
 def refuse_to_show(key_files: list[Path], shown: list[Path]) -> None:
-    """Raise if the key that signs evidence is one of the paths that are shown, or lies in one."""
+    """Raise if a key with which porch signs is one of the paths that are shown, or lies in one."""
     for key_file in key_files:
         for path in shown:
             if key_file.is_relative_to(path.resolve()):
                 raise PorchError(
-                    f"The sandbox would show {key_file}, the key that signs evidence, in {path}.",
+                    f"The sandbox would show {key_file}, the key that signs evidence or a rule's "
+                    f"approvals, in {path}.",
                     "Move the key out of there, such as to ~/.ssh.",
                 )
 

@@ -54,7 +54,7 @@ class Sandbox:
     worktrees: Callable[[], list[Path]] = list
     """Gives the projects' worktrees."""
     key_files: Callable[[], list[Path]] = list
-    """Gives the files of the key that signs evidence."""
+    """Gives the files of the keys that sign evidence and a rule's approvals."""
 
     @property
     def provider(self) -> Provider:

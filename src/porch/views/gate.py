@@ -11,6 +11,7 @@ from porch.engine.risk import Risk
 from porch.project import concerns, hosts, other_records, unpushed
 from porch.project.content import ProjectState
 from porch.project.grading import Grading
+from porch.project.policy import GatePolicy, Ruling
 from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
 from porch.protocol.model import Phase
@@ -66,6 +67,8 @@ class GateSummary(NamedTuple):
     """Those that are not among the concerns of the risk."""
     notes: Sequence[Note] = ()
     """What the builder says that it did and decided. Nothing has checked that."""
+    rulings: Sequence[Ruling] = ()
+    """What each rule of `porch.policy` that names the gate makes of it."""
 
     @property
     def measurements(self) -> list[str]:
@@ -92,6 +95,7 @@ def summarize(project: Project, state: ProjectState) -> GateSummary:
     files = state.content
     digest = state.judged_digest()
     grading = Grading(project, state)
+    policy = GatePolicy(project, state, grading.risk)
     stat = diff = ""
     carried = []
     if not state.protocol.judges_document(state.phase):
@@ -117,8 +121,9 @@ def summarize(project: Project, state: ProjectState) -> GateSummary:
         round=state.review_round,
         risk=grading.risk,
         proofs=grading.proofs,
-        warnings=grading.warnings + concerns.local_warnings(project, state),
+        warnings=grading.warnings + concerns.local_warnings(project, state) + policy.warnings,
         notes=notes.current(project, state.status),
+        rulings=policy.rulings + policy.trials,
     )
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from porch.project.policy import Ruling
 from porch.status.entry import Entry
 from porch.views.gate import GateSummary
 
@@ -22,6 +23,7 @@ def gate_json(summary: GateSummary) -> dict[str, Any]:
         "digest": summary.digest,
         "edited": summary.edited,
         "warnings": summary.warnings,
+        "policy": [_ruling(ruling) for ruling in summary.rulings],
         "checks": checks,
         "proofs": _plain(summary.proofs),
         "review": _plain(summary.round),
@@ -31,6 +33,16 @@ def gate_json(summary: GateSummary) -> dict[str, Any]:
         "diff": summary.diff,
         "carried": [carried._asdict() for carried in summary.carried],
         "differences": [difference._asdict() for difference in summary.differences],
+    }
+
+
+def _ruling(ruling: Ruling) -> dict[str, Any]:
+    return {
+        "name": ruling.name,
+        "counts": ruling.ignored_because is None,
+        "approves": ruling.approves,
+        "failure": ruling.failure,
+        "text": str(ruling),
     }
 
 

@@ -13,7 +13,15 @@ from porch.project.workspace import Workspace
 from porch.protocol.model import Protocol
 from porch.repo.repository import Repository
 from porch.run.options import DEFAULT_PROTOCOL
-from porch.views.doctor import agents, checks, conventions, evidence_key, fallback, worktrees
+from porch.views.doctor import (
+    agents,
+    checks,
+    conventions,
+    evidence_key,
+    fallback,
+    policy,
+    worktrees,
+)
 from porch.views.doctor.findings import Diagnosis, Level, attempt, failure
 
 OLDEST_GIT = (2, 38)
@@ -138,6 +146,7 @@ def _work(workspace: Workspace) -> Iterator[Diagnosis]:
         yield from attempt("conventions", "error", in_force)
     yield from attempt("signing", "error", conventions.signing(workspace))
     yield from attempt(evidence_key.TOPIC, "error", evidence_key.findings(workspace))
+    yield from attempt(policy.TOPIC, "warning", policy.findings(workspace))
     yield from attempt("hooks", "warning", conventions.other_hooks(workspace))
     yield Diagnosis("protocols", "ok", ", ".join(protocols))
     yield from broken
