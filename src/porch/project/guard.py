@@ -15,7 +15,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from porch import process
 from porch.engine import events
 from porch.errors import Refused
-from porch.evidence.signing_key import KEY_VARIABLE
+from porch.evidence.signing_key import KEY_VARIABLE, POLICY_KEY_VARIABLE
 from porch.locks import locked
 from porch.project import outside, run_lock, tampering
 from porch.project.content import ProjectState
@@ -39,7 +39,8 @@ class Guarded:
         # By the mark, porch knows a command that a hook gives for an agent's.
         with process.marked(self.project.private.processes) as mark:
             try:
-                variables = {"PORCH_ROLE": "check", KEY_VARIABLE: "", mark: "1"}
+                no_keys = {KEY_VARIABLE: "", POLICY_KEY_VARIABLE: ""}
+                variables = {"PORCH_ROLE": "check", **no_keys, mark: "1"}
                 yield git.with_hooks().with_env(**variables)
             finally:
                 # What a hook leaves running could edit the record once the guard is down.
