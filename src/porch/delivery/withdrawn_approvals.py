@@ -2,18 +2,24 @@
 
 from porch.delivery import followup
 from porch.delivery.forge_gate import asked_mark
+from porch.engine.policy import rule_name
 from porch.errors import Refused
 from porch.forge import remarks
 from porch.forge.base import PullRequest
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import FORGE_CHANNEL
+from porch.status.model import FORGE_CHANNEL, Gate
 
 
 def require_approval_stands(project: Project, state: ProjectState, pull: PullRequest) -> None:
-    """Refuse a merge if the approval came from the forge, and has been taken back there since."""
-    gate = state.status.gate(state.gate_name)
-    if gate.channel != FORGE_CHANNEL or state.past_merge or pull.number is None:
+    """Refuse a merge if the approval came from the forge, and has been taken back there since.
+
+    A writer who asks for changes there overrules a rule's approval too.
+    """
+    gate = _delivering_gate(state)
+    is_by_rule = rule_name(gate.channel) is not None
+    is_from_forge = gate.channel == FORGE_CHANNEL
+    if not (is_from_forge or is_by_rule) or state.past_merge or pull.number is None:
         return
     forge = project.workspace.forge
     comments = forge.comments(pull)
@@ -21,6 +27,8 @@ def require_approval_stands(project: Project, state: ProjectState, pull: PullReq
         if followup.news_id(comment) not in state.status.handled:
             message = f"Project {project.id} is not merged: {comment.author} asks for changes."
             raise Refused(message, f"`porch run {project.id}` gives that to the builder.")
+    if not is_from_forge:
+        return
 
     asked = asked_mark(gate)
     start = 0
@@ -36,3 +44,11 @@ def require_approval_stands(project: Project, state: ProjectState, pull: PullReq
         return
     message = f"Project {project.id} is not merged: {gate.approved_by}'s approval is withdrawn."
     raise Refused(message, f"Approve it again at {pull.url}, or say there what is to change.")
+
+
+def _delivering_gate(state: ProjectState) -> Gate:
+    """A project with a verification waits for its merge in the phase after that gate."""
+    for phase in state.passed_phases:
+        if phase.gate and state.protocol.delivers(phase):
+            return state.status.gate(phase.gate)
+    return state.gate
