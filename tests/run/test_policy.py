@@ -96,7 +96,7 @@ def test_a_rule_counts_only_once_the_base_and_its_remote_copy_have_it(bench):
 
     commit_rules(bench, PLANS)
     assert "does not count, as it is not on origin/main" in said_of_rules(bench)[0]
-    assert "the rule plans does not count yet" in bench.porch("doctor", status=None).out
+    assert "the rule plans does not count as" in bench.porch("doctor", status=None).out
     assert not would_approve(bench)
 
     commit_rules(bench, PLANS, SMALL | {"maxRisk": "high"})

@@ -27,7 +27,8 @@ def findings(workspace: Workspace) -> Iterator[Diagnosis]:
         if rule not in committed.rules.get(rule.name, []):
             rules.append(rule)
             hint = f"Commit it to {CONFIG_FILE} on {branches.default()}, and push that."
-            yield Diagnosis(TOPIC, "warning", f"the rule {rule.name} does not count yet", hint)
+            text = f"the rule {rule.name} does not count as this checkout has it"
+            yield Diagnosis(TOPIC, "warning", text, hint)
     if not rules:
         return
     yield from _unknown_names(workspace, rules)
