@@ -90,6 +90,7 @@ def test_a_rule_approves_within_its_limits_and_is_recorded_as_the_rule(keys, foo
         ({"paths": "src/*"}, Footprint(["src/a/b"]), "low", "paths does not match src/a/b"),
         ({"exceptPaths": "*.py"}, SMALL, "low", "exceptPaths matches src/cart.py"),
         ({"exceptPaths": "/auth"}, Footprint(["Auth/.a"]), "low", "exceptPaths matches Auth/.a"),
+        ({"exceptPaths": "cle\u0301"}, Footprint(["clé/a"]), "low", "exceptPaths matches clé/a"),
         ({}, Footprint([".Codev/x"]), "low", "porch's own rules change: .Codev/x"),
     ],
 )

@@ -115,7 +115,8 @@ def _checked_name(name: str) -> str:
 
 
 def _checked_rule_name(name: str) -> str:
-    if not re.fullmatch(r"\w([\w .-]{0,62}\w)?", name):
+    # An accent may be a character of its own.
+    if name != name.strip() or not re.fullmatch(r"\w[\w\u0300-\u036f .-]{0,63}", name):
         raise ValueError("a rule's name is 1 to 64 letters, digits, spaces, dots and hyphens")
     return name
 

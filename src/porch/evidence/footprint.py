@@ -1,5 +1,6 @@
 """What a change touches, as a rule of `porch.policy` measures it."""
 
+import unicodedata
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -27,9 +28,13 @@ class Footprint(NamedTuple):
         return [path for path in self.paths if not globs.matches_strictly(path, patterns)]
 
     def within(self, patterns: Sequence[str]) -> list[str]:
-        # Where a file system ignores case, Auth/ is auth/.
-        lowered = [pattern.lower() for pattern in patterns]
-        return [path for path in self.paths if globs.matches(path.lower(), lowered)]
+        folded = [_folded(pattern) for pattern in patterns]
+        return [path for path in self.paths if globs.matches(_folded(path), folded)]
+
+
+def _folded(name: str) -> str:
+    """Some file systems ignore case, and how an accent is encoded."""
+    return unicodedata.normalize("NFC", name).lower()
 
 
 def measure(
