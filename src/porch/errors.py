@@ -21,6 +21,10 @@ class Refused(PorchError):
     """The request is well formed, but the project's rules or position do not allow it."""
 
 
+class Busy(Refused):
+    """What stands in the way passes by itself, so the same request can succeed later."""
+
+
 class NotInstalled(PorchError):
     """A program that porch needs is not there."""
 

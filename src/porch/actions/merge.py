@@ -6,7 +6,7 @@ from porch.actions.caller import Caller, project_action
 from porch.delivery import archiving, base_branch, deferred, merge_queue, merging, stacking
 from porch.engine import events
 from porch.engine.steps import Need
-from porch.errors import Refused, first_few
+from porch.errors import Busy, Refused, first_few
 from porch.forge.base import PullRequest
 from porch.project import (
     content,
@@ -75,7 +75,7 @@ def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, Pull
             return _merge(project, ci_seconds)
         except Overtaken as overtaken:
             why = overtaken.message
-    raise Refused(
+    raise Busy(
         f"Project {project.id} is not merged: after {MAX_ROUNDS} rounds of tests, {why} again.",
         "Merge again when it is quieter.",
     )

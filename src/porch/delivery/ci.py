@@ -6,7 +6,7 @@ from dataclasses import replace
 from porch import markdown, process
 from porch.delivery import allowed_failures, base_branch
 from porch.engine.events import ForgeNews
-from porch.errors import Refused
+from porch.errors import Busy, Refused
 from porch.forge.base import CiJob, Look, PullRequest
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -99,7 +99,7 @@ def wait_for_failures(project: Project, pull: PullRequest, seconds: float) -> li
             return []
         if not has_time():
             message = f"Project {project.id} is not merged: CI is still running ({pending})."
-            raise Refused(message, "Try later.")
+            raise Busy(message, "Try later.")
         if pending != announced:
             project.say("step", f"Waiting for CI: {pending}")
             announced = pending

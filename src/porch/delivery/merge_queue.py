@@ -2,7 +2,7 @@
 
 from porch import process
 from porch.delivery import ci
-from porch.errors import Refused
+from porch.errors import Busy, Refused
 from porch.forge.base import PullRequest
 from porch.project.project import Project
 from porch.project.pulls import open_pull
@@ -17,7 +17,7 @@ def wait_until_merged(project: Project, pull: PullRequest, seconds: float) -> No
     while forge.is_queued(pull):
         if not has_time():
             hint = f"It stays there. `porch merge {project.id}` goes on waiting."
-            raise Refused(f"{not_merged} yet: #{pull.number} is in the merge queue.", hint)
+            raise Busy(f"{not_merged} yet: #{pull.number} is in the merge queue.", hint)
         project.raise_if_stopped()
         process.pause(min(next(pauses), seconds))
     after = forge.find(pull.branch)

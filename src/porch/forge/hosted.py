@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import ClassVar, Literal
 
 from porch import process
-from porch.errors import PorchError, Refused
+from porch.errors import Busy, PorchError, Refused
 from porch.forge import hosted_comments
 from porch.forge.base import CiJob, Comment, Endangered, Look, PullRequest
 from porch.forge.fingerprint import fingerprint, wait_out_second
@@ -131,7 +131,8 @@ class HostedForge(HostedIssues):
         try:
             return self._try_merge(pull)
         except NotYet as obstacle:
-            raise merge_refusal(pull, str(obstacle), f"See {pull.url}, then try again.") from None
+            refusal = merge_refusal(pull, str(obstacle), f"See {pull.url}, then try again.")
+            raise Busy(refusal.message, refusal.hint) from None
 
     def is_queued(self, pull: PullRequest) -> bool:
         return False

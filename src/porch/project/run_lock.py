@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from typing import TextIO
 
 from porch import process
-from porch.errors import PorchError, Refused
+from porch.errors import Busy, PorchError
 from porch.locks import locked_within
 from porch.project.project import Project
 from porch.repo.check_artifacts import CheckArtifacts
@@ -50,7 +50,7 @@ def _take_lock(project: Project, stack: ExitStack) -> TextIO:
     with suppress(BlockingIOError):
         return locked_within(stack, path)
     holder = path.read_text("utf-8").strip()
-    raise Refused(
+    raise Busy(
         f"Project {project.id} is already being run, by process {holder}.",
         f"Follow it with `porch log {project.id} -f`, or end it with `porch stop {project.id}`.",
     )
