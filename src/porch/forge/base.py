@@ -216,5 +216,8 @@ class Forge(Protocol):
         Where the base has a merge queue, add it to that.
         """
 
+    def has_queue(self, pull: PullRequest) -> bool:
+        """Say whether the pull request's base has a merge queue."""
+
     def is_queued(self, pull: PullRequest) -> bool:
         """Say whether the pull request waits in a merge queue."""

@@ -84,6 +84,9 @@ class GitHub(HostedForge):
             return None
         return datetime.fromisoformat(newest_first[0]["timestamp"])
 
+    def has_queue(self, pull: PullRequest) -> bool:
+        return self._graphql.queue(pull).exists
+
     def is_queued(self, pull: PullRequest) -> bool:
         return self._graphql.queue(pull).has_pull
 

@@ -134,6 +134,9 @@ class HostedForge(HostedIssues):
             refusal = merge_refusal(pull, str(obstacle), f"See {pull.url}, then try again.")
             raise Busy(refusal.message, refusal.hint) from None
 
+    def has_queue(self, pull: PullRequest) -> bool:
+        return False
+
     def is_queued(self, pull: PullRequest) -> bool:
         return False
 

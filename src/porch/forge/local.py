@@ -105,6 +105,9 @@ class LocalForge:
         move_base(self.repo, pull.base, pull.tested_with, pull.head, pull.new_base)
         return "merged"
 
+    def has_queue(self, pull: PullRequest) -> bool:
+        return False
+
     def is_queued(self, pull: PullRequest) -> bool:
         return False
 
