@@ -77,6 +77,8 @@ class Runner(NamedTuple):
     """Whether to run a check even though it has passed on this content."""
     cache_results: bool = True
     """Whether to cache results for later runs."""
+    asks_base: bool = True
+    """Whether a command that fails is also run on the base, to say whose fault that is."""
 
     def run(self, checks: list[DueCheck]) -> list[CheckReport]:
         """Return a report for each check that ran. None starts after one has failed."""
@@ -218,7 +220,7 @@ class Runner(NamedTuple):
         if ran.status is None:
             return f"timed out after {due.check.timeout:g} s", False
         detail = f"exit status {ran.status}"
-        if due.check.optional:
+        if due.check.optional or not self.asks_base:
             return detail, False
         on_base = self._baseline().compare(self._with_build(due), ran)
         if on_base is None or not on_base.status:
