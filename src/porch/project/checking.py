@@ -106,6 +106,13 @@ def first_failure(reports: list[CheckReport]) -> CheckReport | None:
     return None
 
 
+def why_it_failed(failure: CheckReport) -> str:
+    check = failure.due.name
+    if failure.result.command:
+        check += f" (`{failure.result.command}`)"
+    return f"the check {check} failed: {failure.result.detail}"
+
+
 def _announce(project: Project, report: CheckReport) -> None:
     result = report.result
     if report.due.kind.only_new and result.outcome == "not applicable" and not result.command:

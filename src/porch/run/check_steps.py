@@ -6,7 +6,7 @@ A failure goes back to the builder if it can mend it, and else blocks the projec
 from collections.abc import Sequence
 
 from porch.checks.prepare import ManifestRefused
-from porch.checks.runner import FAILS_ON_BASE, CheckReport
+from porch.checks.runner import FAILS_ON_BASE
 from porch.delivery import base_branch
 from porch.engine import events
 from porch.errors import first_few
@@ -74,15 +74,17 @@ class CheckSteps:
         failure = checking.first_failure(reports)
         if failure is None:
             grading.apply(project, state, checked)
-        elif failure.missing_tool:
+            return
+        reason = checking.why_it_failed(failure)
+        if failure.missing_tool:
             last_line = failure.output.rpartition("\n")[2]
-            blocked = events.Blocked(f"{_reason(failure)}: {last_line}", fault="checks")
+            blocked = events.Blocked(f"{reason}: {last_line}", fault="checks")
             project.record.apply(blocked, seen=state)
         elif _judges_the_record(project, state, failure.output):
             remedy = "it judges porch's own files, which no agent may edit; have it ignore codev/"
-            project.record.apply(events.Blocked(f"{_reason(failure)}: {remedy}"), seen=state)
+            project.record.apply(events.Blocked(f"{reason}: {remedy}"), seen=state)
         else:
-            self._fail(state, _reason(failure), failure.output, checked)
+            self._fail(state, reason, failure.output, checked)
 
     def run_pre_commit(self, state: ProjectState) -> None:
         project = self._project
@@ -132,10 +134,3 @@ def _judges_the_record(project: Project, state: ProjectState, output: str) -> bo
     if any(changed.path in output for changed in state.content.files):
         return False
     return any(path in output for path in project.record.paths())
-
-
-def _reason(failure: CheckReport) -> str:
-    check = failure.due.name
-    if failure.result.command:
-        check += f" (`{failure.result.command}`)"
-    return f"the check {check} failed: {failure.result.detail}"
