@@ -20,7 +20,7 @@ LAYERS = """
     forge harness sandbox temporal
     review toolchains runners checks
     project
-    audit delivery agents architect run
+    audit delivery agents architect run train
     views actions
     service demo web cli api __main__
 """
