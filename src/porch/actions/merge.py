@@ -6,31 +6,20 @@ from porch.actions.caller import Caller, project_action
 from porch.delivery import archiving, base_branch, deferred, merge_queue, merging, stacking
 from porch.engine import events
 from porch.engine.steps import Need
-from porch.errors import Busy, Refused, first_few
+from porch.errors import Busy, Refused
 from porch.forge.base import PullRequest
-from porch.project import (
-    content,
-    guard,
-    hosts,
-    landing,
-    other_records,
-    pushing,
-    run_lock,
-    submodule_moves,
-)
+from porch.project import guard, hosts, landing, pushing, run_lock
+from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.landing import Landing
 from porch.project.project import Project, find_project
 from porch.project.shortfall import shortfall_of
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.repo.base_move import Overtaken
+from porch.repo.base_move import MAX_ROUNDS, Overtaken
 from porch.run import forge_news
 from porch.run.loop import RunLoop
 from porch.status.model import LogEvent
-
-MAX_ROUNDS = 8
-"""Of several merges at once, one lands in each round."""
 
 Outcome = Literal["merged", "already merged", "already in base", "verifying", "archived"]
 
@@ -43,7 +32,15 @@ class Merge(NamedTuple):
 
 
 @project_action("merge")
-def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: float) -> Merge:
+def merge(
+    caller: Caller,
+    workspace: Workspace,
+    id: str | None,
+    ci_seconds: float,
+    *,
+    waits_in_queue: bool = True,
+) -> Merge:
+    queue_seconds = ci_seconds if waits_in_queue else 0
     project = find_project(workspace, id)
     location = project.location
     if not location.owned or location.on_base:
@@ -61,18 +58,20 @@ def merge(caller: Caller, workspace: Workspace, id: str | None, ci_seconds: floa
         return Merge("already in base", Standing(project))
     with run_lock.exclusively(project):
         guard.release(project)
-        outcome, pull = _merge_in_rounds(project, ci_seconds)
+        outcome, pull = _merge_in_rounds(project, ci_seconds, queue_seconds)
         deferred.file_issues(project)
     return Merge(outcome, Standing(project), pull)
 
 
-def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
+def _merge_in_rounds(
+    project: Project, ci_seconds: float, queue_seconds: float
+) -> tuple[Outcome, PullRequest | None]:
     """Begin again whenever the base or the project has moved during the tests."""
-    merge_queue.wait_if_queued(project, ci_seconds)
+    merge_queue.wait_if_queued(project, queue_seconds)
     merging.fetch_if_possible(project)
     for _ in range(MAX_ROUNDS):
         try:
-            return _merge(project, ci_seconds)
+            return _merge(project, ci_seconds, queue_seconds)
         except Overtaken as overtaken:
             why = overtaken.message
     raise Busy(
@@ -81,7 +80,9 @@ def _merge_in_rounds(project: Project, ci_seconds: float) -> tuple[Outcome, Pull
     )
 
 
-def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | None]:
+def _merge(
+    project: Project, ci_seconds: float, queue_seconds: float
+) -> tuple[Outcome, PullRequest | None]:
     project.location.require_own_branch("nothing is merged")
     base_branch.catch_up(project)
     stacking.follow(project)
@@ -109,7 +110,7 @@ def _merge(project: Project, ci_seconds: float) -> tuple[Outcome, PullRequest | 
     else:
         base_branch.require_current_checks(project, base)
         state = _tested_and_approved(project, state, base)
-    pull = merging.merge_pull_request(project, state, base, ci_seconds)
+    pull = merging.merge_pull_request(project, state, base, ci_seconds, queue_seconds)
     if not state.status.finished:
         _begin_verification(project, pull)
     archiving.archive(project)
@@ -137,6 +138,9 @@ def _require_mergeable(project: Project, state: ProjectState) -> None:
 
 def _tested_and_approved(project: Project, state: ProjectState, base: str) -> ProjectState:
     """Return the project's state, if its committed content is what was checked and approved."""
+    if state.status.batch:
+        state = project.record.apply(events.LeftBatch(), seen=state)
+        commit_record(project, "to be merged alone")
     logged_before = len(state.status.log)
     if state.stale_evidence is None:
         # Changes can pass alone and fail together.
@@ -152,14 +156,7 @@ def _tested_and_approved(project: Project, state: ProjectState, base: str) -> Pr
             why = str(changed.text)
         hint = f"Go on with `porch run {project.id}`."
         raise Refused(f"Project {project.id} is not merged: {why}.", hint)
-    uncommitted = content.uncommitted(project.location, state)
-    if uncommitted:
-        raise Refused(
-            f"Part of the approved work is not committed: {first_few(uncommitted)}.",
-            "Commit it, and merge again.",
-        )
-    submodule_moves.require_fetchable(project, state)
-    other_records.require_approved(project, state)
+    merging.require_whole_work(project, state)
     return state
 
 

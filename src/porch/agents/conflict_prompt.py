@@ -27,6 +27,8 @@ def paragraphs(project: Project, state: ProjectState) -> list[str]:
         if not is_news and theirs != state.content.fork:
             return []  # It is not the base that is being merged.
         files = git.fields("diff", NOT_INTO_SUBMODULES, "-z", "--name-only", "--diff-filter=U")
+        if not files and any(item.topic == "clash" for item in state.status.feedback):
+            return []  # The merge is clean, and the news of the clash says what to do.
         what_to_do = (
             "porch has begun the merge in this worktree. Edit the files so that both sides' "
             "intent survives, and run the tests. Leave `git add` and the commit to porch."

@@ -4,7 +4,9 @@ The rest of the audit judges the project's own branch. This ties the pull reques
 that landed, to that branch.
 """
 
+from porch.audit import batches
 from porch.audit.delivered import was_made_on_base
+from porch.audit.findings import add_once
 from porch.audit.report import AuditReport
 from porch.errors import first_few
 from porch.project import archived, aside
@@ -96,11 +98,12 @@ def _verify_arrival(
         if git.contains(work.fork, before):
             break
     if start:
-        _note_untested(git, state, work, start, arrival, report)
+        if not batches.verify_landing(state, arrival, report):
+            _note_untested(git, state, work, start, arrival, report)
         _report_earlier_claims(git, work, start, report)
         return
     where = f", in {first_few(closest)}" if closest else ""
-    _add(report.gaps, f"the commit {arrival[:10]} is not the change that was approved{where}")
+    add_once(report.gaps, f"the commit {arrival[:10]} is not the change that was approved{where}")
 
 
 def _note_untested(
@@ -115,13 +118,15 @@ def _note_untested(
     untested = [path for path in changed if state.content.is_code(path)]
     if untested:
         others = f"changes that it was not tested with, in {first_few(untested)}"
-        _add(report.notes, f"the commit {arrival[:10]} joined the work to {others}")
+        add_once(report.notes, f"the commit {arrival[:10]} joined the work to {others}")
 
 
 def _report_earlier_claims(git: Git, work: DeliveredWork, before: str, report: AuditReport) -> None:
     for commit in work.claims:
         if git.contains(before, commit):
-            _add(report.gaps, f"the commit {commit[:10]} names the project, and is not its work")
+            add_once(
+                report.gaps, f"the commit {commit[:10]} names the project, and is not its work"
+            )
 
 
 def _verify_pull(
@@ -132,7 +137,9 @@ def _verify_pull(
     expected, _ = DeliveredWork(content, content.tip, content.fork).applied_to(before)
     differing = [entry.path for entry in diffs.entries(git, expected, commit)]
     if differing:
-        _add(report.gaps, f"{name} is not the change that was approved, in {first_few(differing)}")
+        add_once(
+            report.gaps, f"{name} is not the change that was approved, in {first_few(differing)}"
+        )
 
 
 def _verify_archive(project: Project, state: ProjectState, report: AuditReport) -> None:
@@ -146,10 +153,4 @@ def _verify_archive(project: Project, state: ProjectState, report: AuditReport) 
         own = [entry.path for entry in aside.own_files(content, project.location.thread)]
         edited = [path for path in own if git.blob(ref, path) != git.blob(work, path)]
         if edited:
-            _add(report.gaps, f"{RECORDS_BRANCH} has been edited, in {first_few(edited)}")
-
-
-def _add(findings: list[str], finding: str) -> None:
-    """The local base and the remote's usually show the same."""
-    if finding not in findings:
-        findings.append(finding)
+            add_once(report.gaps, f"{RECORDS_BRANCH} has been edited, in {first_few(edited)}")

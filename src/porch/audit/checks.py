@@ -5,6 +5,7 @@ from porch.audit.report import AuditReport
 from porch.checks.runner import applies
 from porch.config.layers import CONFIG_FILE
 from porch.engine.position import DueCheck, Position
+from porch.evidence import batches
 from porch.project.content import ProjectState
 from porch.protocol.model import Phase
 from porch.status.model import LogEvent, Result
@@ -33,10 +34,12 @@ def verify(
             if is_expected or _must_be_signed(state, due, is_final):
                 report.gaps.append(f"{label} never ran")
             continue
+        is_in_batch = is_final and _verify_in_batch(state, due, result, label, report)
+        is_replaced = is_in_batch and was_rewritten
         fault = _fault(state, due, result, is_final)
         if fault:
             report.gaps.append(f"{label} {fault}")
-        elif is_final and result.digest != due.digest(state.content):
+        elif is_final and not is_replaced and result.digest != due.digest(state.content):
             _report_other_content(state, label, report, was_rewritten)
         else:
             _note_weakness(state, due, result, label, report)
@@ -51,6 +54,22 @@ def final_checks(state: ProjectState, completed: list[Phase]) -> list[DueCheck]:
     if state.step in ("gate", "approved"):
         return state.due_checks
     return []
+
+
+def _verify_in_batch(
+    state: ProjectState, due: DueCheck, own: Result, label: str, report: AuditReport
+) -> bool:
+    """A command that ran on the work must have run on its batch too. Say whether it has."""
+    batch = state.status.batch
+    if batch is None or not own.command or not batches.is_run_on_batch(due):
+        return False
+    result = batch.checks.get(due.name)
+    fault: str | None = "never ran"
+    if result:
+        fault = _fault(state, due, result, is_final=True)
+    if fault:
+        report.gaps.append(f"in its batch, {label} {fault}")
+    return fault is None
 
 
 def _must_be_signed(state: ProjectState, due: DueCheck, is_final: bool) -> bool:

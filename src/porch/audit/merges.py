@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from porch.audit import batches
 from porch.audit.report import AuditReport
 from porch.errors import PorchError, first_few
 from porch.evidence.digests import ContentDigests
@@ -27,6 +28,7 @@ def verify(
     project: Project, history: History, state: ProjectState, arrival: str, report: AuditReport
 ) -> None:
     work = _Work(state.content.fork, state.content.tip)
+    was_tested_in_batch = batches.verify_landing(state, arrival, report)
     if work.tip == arrival:
         return  # A squash or a rebase is itself the content that the approval is held against.
     merge = f"the merge {arrival[:10]}"
@@ -36,7 +38,7 @@ def verify(
         return
     changed = content.changed_between(project.location, work.tip, arrival)
     untested = [path for path in changed if state.content.is_code(path)]
-    if untested:
+    if untested and not was_tested_in_batch:
         others = f"changes that it was not tested with, in {first_few(untested)}"
         report.notes.append(f"{merge} joined the work to {others}")
 

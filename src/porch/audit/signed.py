@@ -13,6 +13,7 @@ def verify(state: ProjectState, completed: list[Phase], report: AuditReport) -> 
     reached = [*completed, state.phase]
     _verify_results(state, reached, report)
     _verify_proofs(state, report)
+    _verify_batch(state, report)
     _verify_rounds(state, reached, report)
     for phase in completed:
         _verify_last_review(state, phase, report)
@@ -41,6 +42,15 @@ def _verify_proofs(state: ProjectState, report: AuditReport) -> None:
     fault = _fault(state, proofs.signature, statements.of_proofs(state.status.id, proofs), report)
     if fault:
         report.gaps.append(f"the entry for the proofs {fault}")
+
+
+def _verify_batch(state: ProjectState, report: AuditReport) -> None:
+    batch = state.status.batch
+    if batch is None:
+        return
+    fault = _fault(state, batch.signature, statements.of_batch(state.status.id, batch), report)
+    if fault:
+        report.gaps.append(f"the entry for its batch {fault}")
 
 
 def _verify_rounds(state: ProjectState, reached: list[Phase], report: AuditReport) -> None:

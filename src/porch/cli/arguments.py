@@ -34,6 +34,7 @@ def complete_gate(context: click.Context, parameter: click.Parameter, typed: str
 
 optional_id = click.argument("id", required=False, shell_complete=complete_id)
 required_id = click.argument("id", shell_complete=complete_id)
+any_ids = click.argument("ids", nargs=-1, metavar="[ID]...", shell_complete=complete_id)
 optional_gate = click.argument("gate", required=False, shell_complete=complete_gate)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
 key_option = click.option("--key", type=EXISTING_FILE, help="The SSH key to sign with.")

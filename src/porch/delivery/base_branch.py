@@ -29,6 +29,11 @@ def merge_target(project: Project) -> str:
     return repo.newest_base_ref(base)
 
 
+def has_base(project: Project) -> bool:
+    """Say whether the project's branch has all of its base, as last fetched."""
+    return project.location.git.contains("HEAD", merge_target(project))
+
+
 def require_movable(project: Project) -> None:
     """Refuse to merge into a base that a person must see to first."""
     stacking.require_open_base(project)
@@ -130,12 +135,12 @@ def conflict_news(project: Project, state: ProjectState) -> list[ForgeNews]:
 
 
 def begin_merge_if_asked(project: Project, state: ProjectState) -> None:
-    """Put a conflict in front of the builder, if it is about to be told to resolve one."""
+    """Merge the base in, if the builder is about to be told of a conflict or a clash with it."""
     location = project.location
-    if not any(item.topic == "conflict" for item in state.status.feedback):
+    if not any(item.topic in ("conflict", "clash") for item in state.status.feedback):
         return
     target = merge_target(project)
-    if location.git.merging() or location.git.contains("HEAD", target):
+    if location.git.merging() or has_base(project):
         return
     records = project.record.paths()
     with location.git.locked() as git:

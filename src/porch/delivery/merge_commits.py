@@ -18,7 +18,8 @@ def prepared(project: Project, state: ProjectState, pull: PullRequest) -> PullRe
     workspace = project.workspace
     method = workspace.config.forge.merge_method
     if not workspace.has_hosted_forge:
-        return replace(pull, new_base=_new_base(project, state, pull))
+        tree = project.location.git("rev-parse", f"{pull.head}^{{tree}}")
+        return replace(pull, new_base=new_base(project, state, pull, tree))
     # The forge's own words could drop the trailer, which is all that leads to the record.
     if state.status.pull_branch and method in (None, "squash"):
         title = f"{pull.title} (#{pull.number})"
@@ -26,14 +27,14 @@ def prepared(project: Project, state: ProjectState, pull: PullRequest) -> PullRe
     return pull
 
 
-def _new_base(project: Project, state: ProjectState, pull: PullRequest) -> str:
+def new_base(project: Project, state: ProjectState, pull: PullRequest, tree: str) -> str:
+    """Return the commit that lands the work on `pull.tested_with`. `tree` is the two merged."""
     git = project.location.git
     method = project.workspace.config.forge.merge_method
-    tree = git("rev-parse", f"{pull.head}^{{tree}}")
     if tree == git("rev-parse", f"{pull.tested_with}^{{tree}}"):
         return pull.tested_with  # All that the project has is kept aside.
     if method == "rebase":
-        rebased = _rebased(project, pull)
+        rebased = _rebased(project, pull, tree)
         if rebased:
             return rebased
         project.say("warning", f"Its commits do not rebase onto {pull.base}, so they are squashed.")
@@ -48,7 +49,7 @@ def _new_base(project: Project, state: ProjectState, pull: PullRequest) -> str:
     return commits.signed_commit(project, tree, [pull.tested_with, pull.head], message)
 
 
-def _rebased(project: Project, pull: PullRequest) -> str | None:
+def _rebased(project: Project, pull: PullRequest, merged_tree: str) -> str | None:
     """Return the branch's commits in a line on the base, unless that gives another tree."""
     git = project.location.git
     own = ("--reverse", "--topo-order", "--no-merges", f"{pull.tested_with}..{pull.head}", "--")
@@ -63,7 +64,7 @@ def _rebased(project: Project, pull: PullRequest) -> str | None:
         if tree != git("rev-parse", f"{tip}^{{tree}}"):
             message = message_of(git, commit)
             tip = commits.signed_commit(project, tree, [tip], message, author_of(git, commit))
-    if git("rev-parse", f"{tip}^{{tree}}") != git("rev-parse", f"{pull.head}^{{tree}}"):
+    if git("rev-parse", f"{tip}^{{tree}}") != merged_tree:
         return None
     return tip
 

@@ -8,6 +8,10 @@ from porch.project.project import Project
 from porch.project.pulls import open_pull
 
 
+class DroppedFromQueue(Refused):
+    """The forge has taken the pull request out of its queue, and has not merged it."""
+
+
 def wait_until_merged(project: Project, pull: PullRequest, seconds: float) -> None:
     forge = project.workspace.forge
     not_merged = f"Project {project.id} is not merged"
@@ -23,13 +27,21 @@ def wait_until_merged(project: Project, pull: PullRequest, seconds: float) -> No
     after = forge.find(pull.branch)
     if after is None or after.state != "merged":
         message = f"{not_merged}: the merge queue has dropped #{pull.number}."
-        raise Refused(message, f"See why at {pull.url}.")
+        raise DroppedFromQueue(message, f"See why at {pull.url}.")
 
 
 def wait_if_queued(project: Project, seconds: float) -> None:
     """Go on with an earlier wait. Testing with the base again would push, and lose the place."""
+    pull = queued_pull(project)
+    if pull:
+        wait_until_merged(project, pull, seconds)
+
+
+def queued_pull(project: Project) -> PullRequest | None:
+    """Return the project's pull request, if it waits in a merge queue."""
     if not project.record.status.pr_history or not project.workspace.has_hosted_forge:
-        return
+        return None
     pull = open_pull(project)
     if pull and project.workspace.forge.is_queued(pull):
-        wait_until_merged(project, pull, seconds)
+        return pull
+    return None

@@ -1,7 +1,7 @@
 """Brings a project's branch into the base. The caller has seen that it is tested and approved."""
 
 from dataclasses import replace
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from porch.delivery import base_branch, ci, merge_commits, merge_queue, publishing
 from porch.delivery.withdrawn_approvals import require_approval_stands
@@ -9,7 +9,7 @@ from porch.engine import events
 from porch.engine.events import ForgeNews
 from porch.errors import PorchError, Refused, first_few
 from porch.forge.base import PullRequest
-from porch.project import aside, content, landing, leaks, pushing
+from porch.project import aside, content, landing, leaks, other_records, pushing, submodule_moves
 from porch.project.commits import commit_record, merge_message, signed_commit
 from porch.project.content import ProjectState
 from porch.project.project import Project
@@ -55,39 +55,76 @@ def reduce_to_record(project: Project, state: ProjectState, base: str) -> None:
 
 
 def merge_pull_request(
-    project: Project, state: ProjectState, base: str, ci_seconds: float
+    project: Project, state: ProjectState, base: str, ci_seconds: float, queue_seconds: float
 ) -> PullRequest:
     """Wait for CI, then merge exactly the content of `state` onto `base`, the commit that it has.
 
     Raises Overtaken, with nothing merged, if the base or the project has moved since.
     """
-    location = project.location
-    workspace = project.workspace
     commit_record(project)
     pushing.clean_history(project)
-    head = location.git("rev-parse", "HEAD")
-    if not location.git.contains(head, base):
+    if not project.location.git.contains("HEAD", base):
         _refuse_conflict(project, state)
+    pull = replace(published(project, state, base), tested_with=base)
+    if pull.state != "merged":
+        require_no_objection(project, state, pull, ci_seconds)
+        if merge_as_tested(project, state, pull) == "queued":
+            merge_queue.wait_until_merged(project, pull, queue_seconds)
+    verify_forges_merge(project, state, pull)
+    return pull
+
+
+def require_whole_work(project: Project, state: ProjectState) -> None:
+    """Refuse unless a merge of the branch would bring all that was approved, and no more."""
+    uncommitted = content.uncommitted(project.location, state)
+    if uncommitted:
+        raise Refused(
+            f"Part of the approved work is not committed: {first_few(uncommitted)}.",
+            "Commit it, and merge again.",
+        )
+    submodule_moves.require_fetchable(project, state)
+    other_records.require_approved(project, state)
+
+
+def published(project: Project, state: ProjectState, fork: str) -> PullRequest:
+    """Return the pull request, with the content of `state` at its head.
+
+    `fork` is the newest commit of the base that the branch has.
+    """
+    location = project.location
+    head = location.git("rev-parse", "HEAD")
     if content.changed_between(location, head, state.content.snapshot):
         raise Refused("The branch changed during the merge.", "Try again.")
     pull = publishing.publish(project, state)
     if state.status.pull_branch:
-        head = _delivered_head(project, state, base, head)
-    pull = replace(pull, head=head, base=str(location.base), tested_with=base)
-    if pull.state != "merged":
-        leaks.require_clean_commits(project, head, unpushed_only=False)
-        _require_green_ci(project, state, pull, ci_seconds)
-        require_approval_stands(project, state, pull)
-        pull = merge_commits.prepared(project, state, pull)
-        with landing_lock(workspace.repo):
-            _require_as_tested(project, state, pull)
-            outcome = workspace.forge.merge(pull)
-        if outcome == "queued":
-            merge_queue.wait_until_merged(project, pull, ci_seconds)
-    if pull.number and workspace.base_remote:
-        branches.fetch(workspace.repo, workspace.base_remote, pull.base)
-        _verify_forges_merge(project, state, pull)
-    return pull
+        head = _delivered_head(project, state, fork, head)
+    return replace(pull, head=head, base=str(location.base))
+
+
+def require_no_objection(
+    project: Project, state: ProjectState, pull: PullRequest, ci_seconds: float
+) -> None:
+    """Refuse a merge for a leak, for CI that is not green in time, or for a withdrawn approval."""
+    leaks.require_clean_commits(project, pull.head, unpushed_only=False)
+    _require_green_ci(project, state, pull, ci_seconds)
+    require_approval_stands(project, state, pull)
+
+
+def merge_as_tested(
+    project: Project, state: ProjectState, pull: PullRequest
+) -> Literal["merged", "queued"]:
+    """Have the forge merge, unless the base or the project has moved since the tests."""
+    pull = merge_commits.prepared(project, state, pull)
+    with landing_lock(project.workspace.repo):
+        require_project_unmoved(project, state, pull)
+        require_base_unmoved(project, pull)
+        return project.workspace.forge.merge(pull)
+
+
+def enqueue(project: Project, state: ProjectState, pull: PullRequest) -> None:
+    """Add the pull request to its base's merge queue, which tests it with the base."""
+    require_project_unmoved(project, state, pull)
+    project.workspace.forge.merge(merge_commits.prepared(project, state, pull))
 
 
 def fetch_if_possible(project: Project) -> None:
@@ -111,7 +148,7 @@ def _delivered_head(project: Project, state: ProjectState, base: str, head: str)
     return tip
 
 
-def _require_as_tested(project: Project, state: ProjectState, pull: PullRequest) -> None:
+def require_project_unmoved(project: Project, state: ProjectState, pull: PullRequest) -> None:
     """Take a last look at the remote and the record, since tests and CI can take long."""
     location = project.location
     fetch_if_possible(project)
@@ -124,6 +161,11 @@ def _require_as_tested(project: Project, state: ProjectState, pull: PullRequest)
                 raise Overtaken(f"{pull.branch} moved")
     if project.record.position().version != state.version:
         raise Overtaken("its record changed")
+
+
+def require_base_unmoved(project: Project, pull: PullRequest) -> None:
+    """Raise Overtaken unless the base, as last fetched, is what the work was tested with."""
+    location = project.location
     base_branch.require_movable(project)
     base_now = location.git("rev-parse", base_branch.merge_target(project))
     if base_now == pull.tested_with:
@@ -136,8 +178,12 @@ def _require_as_tested(project: Project, state: ProjectState, pull: PullRequest)
     raise Overtaken(f"{pull.base} moved")
 
 
-def _verify_forges_merge(project: Project, state: ProjectState, pull: PullRequest) -> None:
+def verify_forges_merge(project: Project, state: ProjectState, pull: PullRequest) -> None:
     """A forge cannot be told from which commit to move the base, so porch looks afterwards."""
+    workspace = project.workspace
+    if not pull.number or not workspace.base_remote:
+        return
+    branches.fetch(workspace.repo, workspace.base_remote, pull.base)
     if not landing.has_own_branch(state.status):
         return
     if not landing.is_work_in_base(project, state.status):

@@ -77,6 +77,7 @@ class Move(RecordChange):
         self._take_step()
 
     def on_checked(self, event: events.Checked) -> None:
+        self.status.batch = None  # It was tested with other content, or under other rules.
         for (phase_id, name), result in event.results.items():
             self.status.checks.setdefault(phase_id, {})[name] = result
         if event.proofs:
@@ -349,6 +350,20 @@ class Move(RecordChange):
         if event.pull.pr_number not in known_numbers:
             self.status.pr_history.append(event.pull)
             self._log(LogEvent.PULL_REQUEST, text=f"#{event.pull.pr_number}")
+
+    def on_tested_together(self, event: events.TestedTogether) -> None:
+        batch = event.batch
+        self.status.batch = batch
+        text = f"on {batch.base[:12]}"
+        others = [id for id in batch.ids if id != self.status.id]
+        if others:
+            text += f", with {', '.join(others)}"
+        if batch.flaky:
+            text += "; flaky"
+        self._log(LogEvent.TESTED_TOGETHER, digest=batch.digest, text=text)
+
+    def on_left_batch(self, event: events.LeftBatch) -> None:
+        self.status.batch = None
 
     def on_pull_merged(self, event: events.PullMerged) -> None:
         for pull in self.status.pr_history:

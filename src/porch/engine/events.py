@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, dataclass_transform
 
 from porch.status.model import (
+    Batch,
     Disposition,
     Feedback,
     ForgeTopic,
@@ -303,6 +304,16 @@ class PullOpened(Event):
     """The project has a pull request."""
 
     pull: PullRecord
+
+
+class TestedTogether(Event):
+    """The finished work has passed its checks on the base, with the others of a batch."""
+
+    batch: Batch
+
+
+class LeftBatch(Event):
+    """The work is to land alone, and not as its batch was tested."""
 
 
 class PullMerged(Event):

@@ -36,6 +36,8 @@ _FACTS = (
     events.LeaksFound,
     events.LeaksAllowed,
     events.PullOpened,
+    events.TestedTogether,
+    events.LeftBatch,
     events.PullMerged,
     events.RefreshAsked,
     events.RefreshAcknowledged,

@@ -98,6 +98,7 @@ class RecordChange(Conditions):
         step = cast(Step, step_name)
         status.phase = phase_id
         status.step = step
+        status.batch = None  # Only finished work is part of one.
         status.build_complete = self.now.phase.review is not None and step in _BUILT_STEPS
         if status.pr_ready_for_human and step != "gate":
             status.pr_ready_for_human = False

@@ -1,7 +1,8 @@
-"""The texts that are signed for check results, proofs and reviews.
+"""The texts that are signed for check results, proofs, reviews and batches.
 
-None names a commit, so a signature survives a rebase. A field at its default is left out, so it
-also survives a release that adds fields. A release must not change a default or a field's name.
+None names a commit of the project's, so a signature survives a rebase. A field at its default is
+left out, so it also survives a release that adds fields. A release must not change a default or a
+field's name.
 """
 
 import hashlib
@@ -9,7 +10,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from porch.status.model import Result, Round
+from porch.status.model import Batch, Result, Round
 from porch.status.names import canonical
 from porch.status.proofs import Proofs
 
@@ -30,6 +31,11 @@ def of_result(project: str, phase: str, check: str, result: Result) -> bytes:
 def of_proofs(project: str, proofs: Proofs) -> bytes:
     claims = proofs.model_dump(mode="json", exclude_defaults=True, exclude={"signature"})
     return _statement(project, kind="proofs", claims=claims)
+
+
+def of_batch(project: str, batch: Batch) -> bytes:
+    claims = batch.model_dump(mode="json", exclude_defaults=True, exclude={"signature"})
+    return _statement(project, kind="batch", claims=claims)
 
 
 def of_review(project: str, review: Round, earlier: Sequence[Round]) -> bytes:

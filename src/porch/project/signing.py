@@ -9,10 +9,10 @@ from porch.engine import events
 from porch.evidence import signing_key, statements
 from porch.evidence.digests import ContentDigests
 from porch.status import masking
-from porch.status.model import Result, Round, Status
+from porch.status.model import Batch, Result, Round, Status
 from porch.status.proofs import Proofs
 
-_Entry = TypeVar("_Entry", Result, Proofs, Round)
+_Entry = TypeVar("_Entry", Batch, Result, Proofs, Round)
 
 
 def signed(event: events.Event, status: Status, content: ContentDigests) -> events.Event:
@@ -24,6 +24,10 @@ def signed(event: events.Event, status: Status, content: ContentDigests) -> even
         review = masking.masked(event.round)
         statement = statements.of_review(status.id, review, status.reviews)
         return events.Reviewed(_with_signature(content, review, statement))
+    if isinstance(event, events.TestedTogether):
+        batch = masking.masked(event.batch)
+        statement = statements.of_batch(status.id, batch)
+        return events.TestedTogether(_with_signature(content, batch, statement))
     if not isinstance(event, events.Checked):
         return event
 

@@ -11,6 +11,8 @@ from porch.repo.repository import Repository
 
 BASE_TRAILER = "Porch-Base"
 """In the message of a merge that porch made: the branch that it moved."""
+MAX_ROUNDS = 8
+"""How often a merge begins again. Of several merges at once, one lands in each round."""
 
 
 class Overtaken(PorchError):

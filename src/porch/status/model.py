@@ -31,7 +31,7 @@ Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
 Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
 Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
-ForgeTopic = Literal["ci", "comment", "conflict"]
+ForgeTopic = Literal["ci", "comment", "conflict", "clash"]
 Level = Literal["low", "medium", "high"]
 SharedFault = Literal["login", "checks", "base"]
 """What other projects would meet too: a refused login, checks that cannot run, or a red base."""
@@ -83,6 +83,7 @@ class LogEvent(StrEnum):
     # The pull request
     PULL_REQUEST = "pull-request"
     REOPENED = "reopened"
+    TESTED_TOGETHER = "tested-together"
     MERGED = "merged"
 
 
@@ -158,6 +159,31 @@ class Result(Entry):
     flaky: Listed | None = None
     """Set if the check has also failed on this content, with the tests that did, if known."""
     signature: str | None = None
+
+
+class BatchMember(Entry):
+    id: str
+    digest: str
+    """Of the base's files, less records, once this project and those before it have landed."""
+
+
+class Batch(Entry):
+    """The projects that a merge train tested together, and what the checks gave."""
+
+    base: str
+    """The commit on which they were tested."""
+    members: list[BatchMember]
+    """In the order in which they land. This project is one of them."""
+    digest: str
+    """Of the files that were tested, less records."""
+    checks: dict[str, Result] = {}
+    flaky: bool = False
+    """Whether the same files failed before they passed."""
+    signature: str | None = None
+
+    @property
+    def ids(self) -> list[str]:
+        return [member.id for member in self.members]
 
 
 class LeakEntry(Entry):
@@ -361,6 +387,7 @@ class Status(Entry):
     handled: list[str] = []
     checks: dict[str, dict[str, Result]] = {}
     proofs: Proofs | None = None
+    batch: Batch | None = None
     reviews: list[Round] = []
     leaks: list[LeakEntry] = []
     usage: dict[str, Usage] = {}

@@ -3,14 +3,20 @@
 import click
 
 from porch.actions.merge import Merge, merge
-from porch.cli.arguments import optional_id
+from porch.actions.train import land
+from porch.cli.arguments import any_ids
 from porch.cli.context import open_workspace, this_caller
 from porch.cli.output import say
+from porch.project.workspace import Workspace
 from porch.status.names import RECORDS_BRANCH
+from porch.views import finishing
+
+_COLOURS = {"landed": "green", "sent back": "yellow", "waiting": "yellow", "refused": "red"}
 
 
 @click.command("merge")
-@optional_id
+@any_ids
+@click.option("--all", "every", is_flag=True, help="Merge every project that is approved.")
 @click.option(
     "--timeout",
     type=click.FloatRange(0),
@@ -18,9 +24,39 @@ from porch.status.names import RECORDS_BRANCH
     metavar="SECONDS",
     help="How long to wait for CI.",
 )
-def command(id: str | None, timeout: float) -> None:
-    """Merge exactly what was approved, once CI is green."""
+def command(ids: tuple[str, ...], every: bool, timeout: float) -> None:
+    """Merge exactly what was approved, once CI is green.
+
+    Several projects are tested together, landed in order, and cleaned up.
+    """
+    if ids and every:
+        raise click.UsageError("Give ids or --all, not both.")
     workspace = open_workspace()
+    if every:
+        _merge_together(workspace, finishing.ready_to_merge(workspace), timeout)
+    elif len(ids) > 1:
+        _merge_together(workspace, list(ids), timeout)
+    else:
+        _merge_one(workspace, next(iter(ids), None), timeout)
+
+
+def _merge_together(workspace: Workspace, ids: list[str], timeout: float) -> None:
+    train = land(this_caller(workspace), workspace, ids, timeout)
+    if not train.outcomes:
+        say("No project is ready to be merged.")
+        return
+    width = max(len(outcome.id) for outcome in train.outcomes)
+    for outcome in train.outcomes:
+        say(f"{outcome.id:{width}}  {outcome.result}", _COLOURS[outcome.result])
+        for line in [*outcome.reason.splitlines(), *outcome.hint.splitlines()]:
+            say(f"{'':{width}}  {line}")
+    landed = [outcome for outcome in train.outcomes if outcome.result == "landed"]
+    say(f"{len(landed)} of {len(train.outcomes)} landed.")
+    if len(landed) < len(train.outcomes):
+        click.get_current_context().exit(1)
+
+
+def _merge_one(workspace: Workspace, id: str | None, timeout: float) -> None:
     result = merge(this_caller(workspace), workspace, id, timeout)
     standing = result.standing
     say(describe_merge(result), "green")

@@ -1,0 +1,1 @@
+"""The merge train: tests approved projects together, and lands them in order."""
