@@ -14,7 +14,7 @@ from porch.project import hosts, landing
 from porch.project.project import Project, find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.train import boarding
+from porch.train import boarding, scratch
 from porch.train.outcomes import Outcome, Outcomes
 from porch.train.rounds import RedBase, Rounds
 from porch.train.runs import Runs, train_folder
@@ -73,6 +73,7 @@ class _Landing:
             if rounds.red_base:
                 self._red_bases[base] = rounds.red_base
         Runs(self._workspace.repo).forget_failures()
+        scratch.remove_leftovers(self._workspace)
 
         for project in self._in_order(outcomes.alone, ids):
             with outcomes.catching(project.id):

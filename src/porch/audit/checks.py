@@ -34,8 +34,10 @@ def verify(
             if is_expected or _must_be_signed(state, due, is_final):
                 report.gaps.append(f"{label} never ran")
             continue
-        is_in_batch = is_final and _verify_in_batch(state, due, result, label, report)
-        is_replaced = is_in_batch and was_rewritten
+        if is_final:
+            _verify_in_batch(state, due, result, label, report)
+        # The batch has run the commands on the newer base, and the rest judge the work alone.
+        is_replaced = was_rewritten and status.batch is not None and not due.kind.proves_fix
         fault = _fault(state, due, result, is_final)
         if fault:
             report.gaps.append(f"{label} {fault}")
@@ -58,18 +60,17 @@ def final_checks(state: ProjectState, completed: list[Phase]) -> list[DueCheck]:
 
 def _verify_in_batch(
     state: ProjectState, due: DueCheck, own: Result, label: str, report: AuditReport
-) -> bool:
-    """A command that ran on the work must have run on its batch too. Say whether it has."""
+) -> None:
+    """A command that ran on the work must have run on its batch too."""
     batch = state.status.batch
     if batch is None or not own.command or not batches.is_run_on_batch(due):
-        return False
+        return
     result = batch.checks.get(due.name)
     fault: str | None = "never ran"
     if result:
         fault = _fault(state, due, result, is_final=True)
     if fault:
         report.gaps.append(f"in its batch, {label} {fault}")
-    return fault is None
 
 
 def _must_be_signed(state: ProjectState, due: DueCheck, is_final: bool) -> bool:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from pathlib import Path
 
 from porch.checks.baseline import Baseline
 from porch.checks.prepare import Listener, prepare
@@ -12,6 +13,7 @@ from porch.evidence.digests import ContentDigests
 from porch.project import guard
 from porch.project.shell import shell_for
 from porch.project.workspace import Workspace
+from porch.repo import places, worktrees
 from porch.repo.git import Git
 from porch.train.members import Member, on_behalf_of
 from porch.train.runs import train_folder
@@ -50,6 +52,20 @@ class Scratch:
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
+
+
+def checks_folder(workspace: Workspace) -> Path:
+    """Return the folder for the checks' logs. The linters' worktree of the base takes its name."""
+    return train_folder(workspace.repo) / "train-checks"
+
+
+def remove_leftovers(workspace: Workspace) -> None:
+    """Remove the worktrees of a killed train. The next may find all its results kept."""
+    repo = workspace.repo
+    for folder in (train_folder(repo), checks_folder(workspace)):
+        root = places.scratch_root(repo, workspace.config.worktree.root, folder.name)
+        if root.exists() or worktrees.is_half_made(repo, root):
+            worktrees.remove_scratch_worktree(repo, root)
 
 
 @contextmanager

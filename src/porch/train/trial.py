@@ -17,7 +17,7 @@ from porch.project.slots import CheckSlot
 from porch.status.model import Outcome
 from porch.train import scratch
 from porch.train.members import Link, Member
-from porch.train.runs import Failure, Run, Runs, key_of, train_folder
+from porch.train.runs import Failure, Run, Runs, key_of
 from porch.train.scratch import Scratch
 
 
@@ -141,8 +141,7 @@ class Trial(ExitStack):
             _without_proofs(workspace.config),
             CheckCommands(workspace.repo.main, place.shell.root, workspace.config),
             place.shell,
-            # The linters make a worktree of the base, which takes this folder's name.
-            train_folder(workspace.repo) / "train-checks",
+            scratch.checks_folder(workspace),
             pull_request,
             lambda due, command: None,
             finished,
