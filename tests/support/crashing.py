@@ -3,7 +3,7 @@
 Run as a program, this repeats those commands in the current repository, and kills each attempt at
 the first boundary that no attempt has been killed at: just after a file is replaced, a child is
 started, or a child has ended. It prints how many kills there were. Given `air`, it takes an AIR
-as far as its clean-up.
+as far as its clean-up. Given `train`, it merges the projects that are approved.
 """
 
 import os
@@ -25,6 +25,7 @@ COMMANDS = [
     ["merge", "1"],
 ]
 AIR_COMMANDS = [[*RUN, "--protocol", "air"], *COMMANDS[-2:], ["cleanup", "1"]]
+SCENARIOS = {"pir": COMMANDS, "air": AIR_COMMANDS, "train": [["merge", "--all"]]}
 _CHANGING = {"commit", "update-ref", "worktree add", "push", "merge"}
 
 
@@ -114,4 +115,5 @@ def main(killed, commands):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), AIR_COMMANDS if sys.argv[2:] == ["air"] else COMMANDS)
+    scenario = sys.argv[2] if sys.argv[2:] else "pir"
+    main(Path(sys.argv[1]), SCENARIOS[scenario])
