@@ -31,9 +31,9 @@ SECONDS_BETWEEN_KILLS = (5, 40)
 LIMIT_SECONDS = 20
 LIMITED = "9"
 _SPECIAL = {
-    **{id: ("conflicts", "a") for id in (2, 3)},
-    **{id: ("conflicts", "b") for id in (21, 22, 23)},
-    **{id: ("clashes", "") for id in (12, 13)},
+    **dict.fromkeys((2, 3), ("conflicts", "a")),
+    **dict.fromkeys((21, 22, 23), ("conflicts", "b")),
+    **dict.fromkeys((12, 13), ("clashes", "")),
     **{id: ("builds on", str(other)) for id, other in {5: 1, 6: 5, 7: 6, 30: 13, 41: 22}.items()},
     16: ("bends", "a"),
     35: ("bends", "b"),

@@ -25,7 +25,7 @@ def test_a_night_that_is_killed_lands_all_that_policy_allows_and_reports_the_res
     night.set_up(bench, TASKS)
     night.add(bench, TASKS)
 
-    for words in ("tests passed", "approves", "landed"):
+    for words in ("tests passed", "is approved by", "landed"):
         service = bench.spawn("up", "--merge", "--once")
         until(lambda: words in service.stdout.readline())  # noqa: B023
         service.kill()

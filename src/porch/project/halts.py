@@ -1,5 +1,6 @@
 """Keeps the service off a project that a person has stopped, or has in their own hands."""
 
+from porch.engine import policy
 from porch.files import write_atomic
 from porch.project.project import Project
 from porch.repo.settings import read_if_any
@@ -30,7 +31,6 @@ def is_halted(project: Project) -> bool:
 def _decisions(status: Status) -> bytes:
     count = 0
     for moment in status.log:
-        by_policy = str(moment.by).startswith("policy ")
-        if moment.event in _WORDS_FROM_A_PERSON and not by_policy:
+        if moment.event in _WORDS_FROM_A_PERSON and not policy.rule_name(moment.by):
             count += 1
     return str(count).encode()

@@ -17,6 +17,7 @@ from porch.project.grading import Grading
 from porch.project.project import Project
 from porch.repo.settings import read_if_any
 
+FORGE_IS_SILENT = "porch cannot see whether the pull request is rejected."
 _FORGE_NOTE = "policy-forge-objection"
 
 
@@ -88,6 +89,11 @@ class GatePolicy:
             if ruling.approves:
                 return ruling.name
         return None
+
+    @property
+    def waits_for_the_forge(self) -> bool:
+        """Whether a rule would have approved, had the forge answered the last run."""
+        return any(str(ruling.failure).startswith(FORGE_IS_SILENT) for ruling in self.rulings)
 
     @cached_property
     def warnings(self) -> list[str]:

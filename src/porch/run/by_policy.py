@@ -6,7 +6,7 @@ from porch.errors import PorchError
 from porch.evidence import signatures, signing_key
 from porch.forge import remarks
 from porch.project.content import ProjectState
-from porch.project.policy import GatePolicy, note_forge_objection
+from porch.project.policy import FORGE_IS_SILENT, GatePolicy, note_forge_objection
 from porch.project.project import Project
 from porch.project.pulls import open_pull
 
@@ -65,7 +65,7 @@ def _forge_objection(project: Project, state: ProjectState) -> str | None:
             return None
         comments = project.workspace.forge.comments(pull)
     except PorchError as error:
-        return f"porch cannot see whether the pull request is rejected. {error.message}"
+        return f"{FORGE_IS_SILENT} {error.message}"
 
     for comment in remarks.requests(comments):
         # The builder's answer settles a remark. A rejection stands until its author lifts it.

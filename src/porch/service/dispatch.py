@@ -10,7 +10,7 @@ from porch import process
 from porch.actions import move
 from porch.actions.caller import Caller
 from porch.actions.up import Night
-from porch.errors import PorchError
+from porch.errors import Busy, PorchError
 from porch.project.workspace import Workspace
 from porch.service.jobs import Row, RowListener, Scheduler
 from porch.service.moves import Moves
@@ -109,6 +109,9 @@ class Dispatch:
 
     def note_failure(self, workspace: Workspace, entry: Entry, error: PorchError) -> None:
         """Projects that fail for one cause get one notice between them."""
+        if isinstance(error, Busy):
+            self.retries.note_failure(entry)
+            return
         with suppress(PorchError):  # The cause may be a full disk.
             move.note_trouble(self._caller, workspace, entry.id, error)
         if self.retries.note_failure(entry) == TRIES:

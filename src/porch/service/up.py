@@ -54,6 +54,7 @@ class Service:
         self._trains = Trains(caller, directory, options, tell, wake)
         self._has_looked = False
         """Whether the latest look at the forge began after the last job had ended."""
+        self._warned: set[str] = set()
         self._last_start = ""
         self._reported_start = ""
 
@@ -220,4 +221,9 @@ class Service:
             self._last_start = max(self._last_start, start.at)
 
     def _hear(self, row: Row, notice: Notice) -> None:
+        if notice.tone == "warning" and not notice.project:
+            # Each project would find the same about the repository.
+            if notice.text in self._warned:
+                return
+            self._warned.add(notice.text)
         self._tell(notice._replace(project=row.id))

@@ -7,9 +7,11 @@ from porch.project.workspace import Workspace
 
 
 def would_approve(workspace: Workspace, id: str) -> bool:
-    """Whether a run would now approve the waiting gate by a rule."""
+    """Whether a run would now approve the waiting gate by a rule, if the forge answers it."""
     judged = _judged(workspace, id)
-    return judged is not None and judged.approving_rule is not None
+    if judged is None:
+        return False
+    return judged.approving_rule is not None or judged.waits_for_the_forge
 
 
 def why_not(workspace: Workspace, id: str) -> str | None:

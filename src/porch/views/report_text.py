@@ -12,6 +12,7 @@ from porch.views.wording import duration, spending
 
 TWO_SCREENS = 48
 USUAL_WIDTH = 100
+_LEAD = len("  medium risk  ")
 _COLOURS = {"high": "red", "medium": "yellow"}
 
 
@@ -73,6 +74,7 @@ class _Writer:
         if self._brevity == 3:
             yield from self._needs_by_reason(needs)
             return
+        name_width = self._width_of_names(needs)
         for need in needs:
             colour = _COLOURS.get(str(need.risk))
             lead = f"  {_label(need):11}  "
@@ -80,9 +82,8 @@ class _Writer:
                 command = need.command or need.id or ""
                 yield Line(self._cut(f"{lead}{command}  {need.reason}"), colour)
                 continue
-            command = f"  {need.command}" if need.command else ""
-            name = f"{lead}{need.id or ''}  {need.title}"
-            yield Line(self._cut(name, len(command)) + command, colour)
+            name = self._cut(f"{lead}{need.id or ''}  {need.title}", self._width - name_width)
+            yield Line(f"{name:{name_width}}  {need.command or ''}".rstrip(), colour)
             indent = " " * len(lead)
             reason = textwrap.wrap(
                 need.reason,
@@ -93,6 +94,12 @@ class _Writer:
                 placeholder="…",
             )
             yield from map(Line, reason)
+
+    def _width_of_names(self, needs: list[Need]) -> int:
+        """Return the column before which the commands stand, one under the other."""
+        longest_name = max((len(f"{need.id}  {need.title}") for need in needs), default=0)
+        longest_command = max((len(need.command or "") for need in needs), default=0)
+        return min(_LEAD + longest_name, self._width - longest_command - 2)
 
     def _needs_by_reason(self, needs: list[Need]) -> Iterator[Line]:
         groups: dict[tuple[str, str], list[Need]] = {}
@@ -105,7 +112,7 @@ class _Writer:
             yield Line(self._cut(f"  {label:11}  {command}  {reason}"), colour)
             if len(group) > 1:
                 others = " ".join(str(need.id) for need in group[1:])
-                yield from self._wrapped(f"{'':15}and likewise {others}", colour, indent=15)
+                yield from self._wrapped(f"{'':{_LEAD}}and likewise {others}", colour, _LEAD)
 
     def _landed(self, landed: list[Landed]) -> Iterator[Line]:
         groups: dict[str, list[Landed]] = {}

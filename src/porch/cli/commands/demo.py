@@ -20,6 +20,7 @@ from porch.cli.output import at_terminal, say
 from porch.demo import night, sample
 from porch.project.notices import Notice
 from porch.project.workspace import Workspace
+from porch.protocol.model import FINISHED
 from porch.run.options import RunOptions
 from porch.service.options import ServiceOptions
 from porch.service.up import Service
@@ -69,7 +70,8 @@ def _show_night(root: Path) -> int:
 
 
 def _print_results(notice: Notice) -> None:
-    if notice.project and notice.tone not in ("step", "action", "output"):
+    is_at_the_end = notice.tone == "good" and notice.phase in (FINISHED, "")
+    if notice.project and (is_at_the_end or notice.tone in ("bad", "warning")):
         print_notice(notice)
 
 
