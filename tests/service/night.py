@@ -14,7 +14,8 @@ PARTS = {
     "plain": _OWN_FILE.replace("{folder}", "parts"),
     "guarded": _OWN_FILE.replace("{folder}", "auth"),
     # Its test passes only on a base that has the other's work.
-    "builds on": """mkdir -p parts; echo 'test -e parts/{other}.sh && echo {id}' > parts/{id}.sh
+    "builds on": """mkdir -p parts
+echo 'test -e tests/test_{other}.sh && echo {id}' > parts/{id}.sh
 echo 'test $(sh parts/{id}.sh) = {id}' > tests/test_{id}.sh""",
     "conflicts": """grep -qx 'echo {id}' list{other}.sh || echo 'echo {id}' >> list{other}.sh
 echo 'sh list{other}.sh | grep -qx {id}' > tests/test_{id}.sh""",

@@ -44,6 +44,7 @@ def test_the_service_goes_on_after_each_thing_that_a_person_does(bench):
     bench.add_remote()
     bench.script("implement", ASKS, FIX)
     env = {"PORCH_FORGE_POLL": "1"}
+    output = bench.root / ".git/porch/service/output.txt"
     started = bench.porch("up", "--detach", "--merge", env=env).out
     try:
         assert "already up" in bench.porch("up", "--once", status=1).err
@@ -55,7 +56,7 @@ def test_the_service_goes_on_after_each_thing_that_a_person_does(bench):
         assert "Project 1 is blocked: which?" in bench.porch("pending").out
         assert "No gate" not in bench.porch("pending").out
 
-        until(lambda: bench.git("diff", "builder/air-1", "origin/builder/air-1") == "")
+        until(lambda: "blocked: which?" in output.read_text())
         machine(bench, "colleague").porch("send", 1, "The first.")
         reaches(bench, "1", "waiting", turns=4)
         bench.reject("Say more.")
@@ -67,7 +68,7 @@ def test_the_service_goes_on_after_each_thing_that_a_person_does(bench):
 
     assert "The first." in bench.prompt("implement", 2)
     assert (bench.root / "answer.sh").read_text() == "echo 42\n"
-    assert address not in (bench.root / ".git/porch/service/output.txt").read_text()
+    assert address not in output.read_text()
     assert "is not up" in bench.porch("down").out
 
 

@@ -47,7 +47,10 @@ def stop_workflow(caller: Caller, workspace: Workspace, id: str) -> None:
 
 @project_action("up")
 def look(caller: Caller, workspace: Workspace, id: str) -> Standing:
-    """Take up news, policy and what a kill has cut short. A block stays."""
+    """Take up news, policy and what a kill has cut short. A block stays.
+
+    Of the workers' projects, this is for those that are approved, and so have no workflow.
+    """
     if not hosts.is_on_workers(find_project(workspace, id)):
         return run.run(caller, workspace, id, RunOptions(), unblock=False)
     with hosts.open_for_decision(workspace, id) as project, run_lock.exclusively(project):

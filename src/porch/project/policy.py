@@ -91,8 +91,10 @@ class GatePolicy:
         return None
 
     @property
-    def waits_for_the_forge(self) -> bool:
-        """Whether a rule would have approved, had the forge answered the last run."""
+    def is_worth_a_run(self) -> bool:
+        """Whether a rule approves, or would have, had the forge answered the last run."""
+        if self.approving_rule:
+            return True
         return any(str(ruling.failure).startswith(FORGE_IS_SILENT) for ruling in self.rulings)
 
     @cached_property

@@ -198,6 +198,8 @@ def _refuse_own_commits(project: Project, *pushed: str) -> None:
 def _move_keeping_edits(project: Project, commit: str) -> None:
     location = project.location
     with location.git.locked() as git:
+        # A record that was put back has a new time, and would pass for an edited file.
+        git.attempt("update-index", "-q", "--refresh")
         moved = git.attempt("reset", "--quiet", "--keep", commit)
     if moved is None:
         raise Refused(

@@ -10,10 +10,11 @@ from porch.engine import events, policy
 from porch.engine.position import Position
 from porch.engine.steps import Need, next_step
 from porch.errors import PorchError, Superseded
-from porch.project import checking, grading, guard, landing, leaks, pushing, signing
+from porch.project import checking, forge_watch, grading, guard, landing, leaks, pushing, signing
 from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.hooks import CommitRefused
+from porch.project.policy import GatePolicy
 from porch.project.project import Project
 from porch.run import by_policy, committing, forge_news, notify, pre_commit
 from porch.run.check_steps import CheckSteps
@@ -77,6 +78,15 @@ class RunLoop:
         # The rule comes first, so that the forge is not asked for a decision that no one need make.
         is_approved = self._approve_by_policy()
         return forge_news.take_up(self.project) or is_approved
+
+    def reopen_if_changed(self) -> bool:
+        """Do the same for one who polls. The forge is asked only if there is a reason to."""
+        project = self.project
+        state = project.state()
+        has_news = forge_watch.with_news(project.workspace, [state.status])
+        if has_news or GatePolicy(project, state).is_worth_a_run:
+            return self.reopen_for_news()
+        return forge_news.take_up_if_changed(project)
 
     def drive(self) -> Need:
         """Go as far as porch can alone, and return what is needed then."""

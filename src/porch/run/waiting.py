@@ -8,7 +8,6 @@ from porch.engine import events
 from porch.engine.steps import Need
 from porch.project import forge_watch, landing
 from porch.project.project import Project
-from porch.run import forge_news
 from porch.run.loop import RunLoop
 from porch.run.settings import LOOK_SECONDS, SettingsWatch
 from porch.status.model import Status
@@ -42,7 +41,7 @@ def wait_for_change(
             # The summary is one file to read, and the checks of this clone are git's work.
             has_news = forge_watch.with_news(project.workspace, [position.status])
             if has_news or not is_early_for_git():
-                if forge_news.take_up_if_changed(project) or landing.is_over(project, position):
+                if loop.reopen_if_changed() or landing.is_over(project, position):
                     return True
                 is_early_for_git = process.countdown(poll_seconds)
             is_early_for_forge = process.countdown(min(LOOK_SECONDS, poll_seconds))

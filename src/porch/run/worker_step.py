@@ -17,7 +17,7 @@ from porch.project.workspace import Workspace
 from porch.repo import branches
 from porch.repo.git import GitError
 from porch.repo.lease import Lease, RemoteMoved, read_lease
-from porch.run import committing, forge_news, notify
+from porch.run import committing, notify
 from porch.run.agent_steps import AgentSteps
 from porch.run.loop import RunLoop
 from porch.run.waiting import resume_after_limit
@@ -88,7 +88,7 @@ def _advance(project: Project, request: StepRequest, lease: Lease) -> StepResult
         pull_branch.take_in(project)
     landing.record_outside_merge(project)
     resume_after_limit(project, before)
-    forge_news.take_up_if_changed(project)
+    loop.reopen_if_changed()
     nothing_is_new = request.waiting_at == _head(project) and project.record.load() == before
     if nothing_is_new:
         if landing.is_over(project, project.record.position()):

@@ -170,7 +170,8 @@ class Service:
         if merges and entry.due == "clean up":
             return "other"
         # Each landing could bring another conflict, and a builder is given only so many.
-        if entry.conflicts and is_quiet and not self._pauses.holding(entry.status):
+        is_for_us = entry.conflicts and (entry.awaits_merge or not entry.on_workers)
+        if is_for_us and is_quiet and not self._pauses.holding(entry.status):
             return "other"
         return None
 

@@ -9,9 +9,7 @@ from porch.project.workspace import Workspace
 def would_approve(workspace: Workspace, id: str) -> bool:
     """Whether a run would now approve the waiting gate by a rule, if the forge answers it."""
     judged = _judged(workspace, id)
-    if judged is None:
-        return False
-    return judged.approving_rule is not None or judged.waits_for_the_forge
+    return judged is not None and judged.is_worth_a_run
 
 
 def why_not(workspace: Workspace, id: str) -> str | None:

@@ -20,6 +20,7 @@ from porch.project.workspace import Workspace
 from porch.run.options import RunOptions
 from porch.service.options import ServiceOptions
 from porch.service.up import Service
+from porch.views import forge_news
 from porch.views.report import report
 
 
@@ -61,6 +62,7 @@ def command(
     if label is None and (protocol or harness or base):
         hint = "For other projects, give them to `porch add`."
         raise click.UsageError(f"--protocol, --harness and --base go with --label. {hint}")
+    forge_news.poll_seconds()  # Raises now if PORCH_FORGE_POLL is wrong.
     workspace = open_workspace()
     caller = this_caller(workspace)
     if in_background:
