@@ -160,6 +160,33 @@ def test_a_decision_that_cannot_be_pushed_fails_and_leaves_nothing(bench, remote
     assert "may have moved on" in bench.porch("status", 1).err
 
 
+def test_a_clone_follows_the_remote_after_a_decision_was_undone(bench, remote):
+    give(bench, "pir")
+    one = machine(bench, "one")
+    work(one, protocol="pir")
+    hook = bench.write("hooks/pre-receive", "#!/bin/sh\nrm $0\nexit 1\n", remote)
+    hook.chmod(0o755)
+
+    assert "Nothing is recorded" in bench.approve(status=1).err
+    one.porch("send", 1, "First.")
+
+    assert bench.porch("status", 1).err == ""
+    assert bench.record()["log"][-1]["text"] == "First."
+
+
+def test_a_waiting_workflow_takes_up_a_new_rule(bench, remote):
+    give(bench, "pir")
+    one = machine(bench, "one")
+    work(one, protocol="pir")
+    waiting = take(one, "pir")
+    bench.configure({"porch": {"policy": [{"name": "plans", "gates": ["plan-approval"]}]}})
+    bench.git("push", "-q", "origin", "main")
+
+    assert take(one, "pir", waiting_at=waiting.waiting_at).state == "moved"
+
+    assert pushed(remote, "builder/pir-1")["gates"]["plan-approval"]["channel"] == "policy plans"
+
+
 def test_a_decision_that_is_killed_before_its_push_is_not_carried_by_the_next(bench, remote):
     give(bench, "pir")
     work(machine(bench, "one"), protocol="pir")

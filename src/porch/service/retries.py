@@ -29,6 +29,11 @@ class Retries:
         self._tried[entry.id] = _Tried(count, time.monotonic() + pause, len(entry.status.log))
         return count
 
+    def hurry(self) -> None:
+        """Let each have its next try now, since what it failed on may have been mended."""
+        for id, tried in self._tried.items():
+            self._tried[id] = tried._replace(next_at=0)
+
     def forget(self, id: str) -> None:
         self._tried.pop(id, None)
 

@@ -126,7 +126,8 @@ class Service:
     def _refresh(self) -> None:
         faults = []
         with handling_errors(lambda error: faults.append(" ".join(str(error).split()))):
-            self._watch.refresh(self._busy())
+            if self._watch.refresh(self._busy()):
+                self._dispatch.retries.hurry()
             self._dispatch.follow_workers(self._watch.entries)
             faults.append(up.full_disk(self._watch.workspace) or "")
         self._pauses.of_the_machine = faults[0] or None

@@ -38,6 +38,7 @@ class Watch:
         # Dictionaries keep their order, which a set would not.
         self._outdated: dict[str, None] = {}
         self._must_list = True
+        self._all_are_outdated = False
         self._is_early_for_broken: Callable[[], bool] | None = None
 
     @property
@@ -48,8 +49,12 @@ class Watch:
     def has_broken_records(self) -> bool:
         return self._is_early_for_broken is not None
 
-    def refresh(self, busy: set[str]) -> None:
-        """Raises if the settings are broken. The projects in `busy` are passed over."""
+    def refresh(self, busy: set[str]) -> bool:
+        """Say whether a base or the settings have changed. Raise if the settings are broken.
+
+        The projects in `busy` are passed over.
+        """
+        self._all_are_outdated = False
         self._take_up_settings()
         changed = self._changed_by_refs() + self._changed_by_files()
         if self._is_early_for_broken and not self._is_early_for_broken():
@@ -66,6 +71,7 @@ class Watch:
             elif has_time():
                 self.read(id)
         self.has_read_all = self.has_read_all or self.is_current
+        return self._all_are_outdated
 
     def read(self, id: str) -> Entry | None:
         """Return None for a project that is not the service's to move, or cannot be read."""
@@ -152,6 +158,7 @@ class Watch:
         return changed
 
     def _outdate_all(self) -> None:
+        self._all_are_outdated = True
         for entry in sorted(self.entries.values(), key=lambda entry: not entry.status.queued):
             self._outdated[entry.id] = None
 
