@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from porch import markdown
-from porch.delivery import base_branch, merging
+from porch.delivery import base_branch
 from porch.engine import events
-from porch.errors import PorchError, first_few
+from porch.errors import PorchError, Refused, first_few
 from porch.project import pushing
 from porch.project.project import Project, find_project
 from porch.repo import diffs
 from porch.repo.commits import PROJECT_TRAILER, trailer_values
+from porch.run import newer_base
 from porch.status.names import STATUS_FILE, is_record
 from porch.status.text import parse_status
 from porch.train.members import Member
@@ -28,14 +29,15 @@ def send_back(member: Member, failure: Failure) -> Outcome:
     news_id = f"clash-{base[:12]}-{len(member.state.status.handled)}"
     news = events.ForgeNews(news_id, "clash", _text(project, failure, others))
     project.record.apply(events.Reopened([news]), seen=member.state)
-    # Without the base, the builder could not see the failure.
-    merging.merge_base_into_branch(project, project.state(), base)
+    # Without the base, the builder could not see the failure. If it does not merge now, that is
+    # begun at the builder's turn.
+    with suppress(Refused):
+        newer_base.take_in(project, base)
     pushing.commit_and_push(project)
 
-    together = f"on {member.pull.base}"
+    reason = f"Project {project.id} is not merged: with {member.pull.base}, {failure.reason}."
     if others:
-        together += f" with {first_few(others)}"
-    reason = f"Project {project.id} is not merged: {together}, {failure.reason}."
+        reason += f" It was tested with {first_few(others)}."
     project.log(reason)
     blocked = project.record.status.blocked
     if blocked:
