@@ -21,13 +21,14 @@ from tests.agents.test_real_agents import APPROVES, writes
 from tests.service import night
 from tests.service.night import Task
 from tests.support import agents
-from tests.support.bench import Bench
+from tests.support.bench import Bench, until
 from tests.support.gitea import Repository, Server
 from tests.support.model_server import ModelServer, Shell, subscription_limit
 
 COMMAND = ("up", "--label", "night", "--protocol", "air", "--merge")
 KILLS = 10
-SECONDS_BETWEEN_KILLS = (5, 40)
+LINES_BETWEEN_KILLS = (30, 150)
+"""Of the service's output. Every other kill waits instead for a train to be under way."""
 LIMIT_SECONDS = 20
 LIMITED = "9"
 _SPECIAL = {
@@ -83,6 +84,19 @@ def is_over(bench):
     return not report["under_way"] and night.reported(report) == night.expected(TASKS)
 
 
+def wait_for_moment(output, chance, *, in_train):
+    lines_before = output.read_text().count("\n")
+    wanted = 0 if in_train else chance.randint(*LINES_BETWEEN_KILLS)
+
+    def has_come():
+        time.sleep(0.1)
+        new = output.read_text().split("\n")[lines_before:]
+        return len(new) > wanted and (not in_train or any("Testing main" in line for line in new))
+
+    until(has_come, 900)
+    time.sleep(chance.uniform(0, 5))
+
+
 def run_the_night(bench, chance, log):
     """Return the number of kills that came before the night was over."""
 
@@ -93,7 +107,7 @@ def run_the_night(bench, chance, log):
     kills = 0
     while kills < KILLS and not is_over(bench):
         service = start()
-        time.sleep(chance.uniform(*SECONDS_BETWEEN_KILLS))
+        wait_for_moment(Path(log.name), chance, in_train=kills % 2 == 1)
         service.kill()
         service.wait()
         kills += 1

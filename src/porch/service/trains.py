@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from porch import process
 from porch.actions import train
 from porch.actions.caller import Caller
 from porch.errors import PorchError
@@ -12,6 +11,7 @@ from porch.project.workspace import Workspace
 from porch.service.background import Background, handling_errors
 from porch.service.options import ServiceOptions
 from porch.status.model import LogEvent
+from porch.status.times import milliseconds_since
 from porch.views.due import Entry
 
 GATHERING_SECONDS = 60
@@ -38,17 +38,16 @@ class Trains:
         self.red_base: str | None = None
         """Why the base failed its checks by itself, if it did for the last train."""
         self._outcomes: list[train.Outcome] = []
-        self._is_gathering: Callable[[], bool] | None = None
 
     def leave_if_due(self, approved: list[Entry], *, more_may_come: bool) -> None:
         if self.aboard or not approved:
-            self._is_gathering = None
             return
-        if self._is_gathering is None:
-            self._is_gathering = process.countdown(GATHERING_SECONDS)
-        if more_may_come and self._is_gathering():
+        in_order = sorted(approved, key=_approved_at)
+        # Another machine's clock may be ahead.
+        has_waited = abs(milliseconds_since(_approved_at(in_order[0]))) / 1000
+        if more_may_come and has_waited < GATHERING_SECONDS:
             return
-        self.aboard = [entry.id for entry in sorted(approved, key=_approved_at)]
+        self.aboard = [entry.id for entry in in_order]
         self.thread.start(self._land)
 
     def arrivals(self) -> list[train.Outcome]:
