@@ -14,13 +14,13 @@ from pathlib import Path
 
 from porch.project.forge_watch import POLL_SECONDS, POLL_VARIABLE
 from tests.service.crowd import states
-from tests.support import watcher
 from tests.support.bench import NO_PROOFS, Bench, until
 from tests.support.github import GitHub
 from tests.support.network import Namespace
 
 POLLS_AN_HOUR = round(3600 / POLL_SECONDS)
-# Waiting runs go by the clock, so they get a shorter poll and are watched for fewer.
+LABEL = "night"
+# Polls go by the clock, so they are made shorter, and fewer are watched.
 QUICK_POLL_SECONDS = 5
 POLLS_WATCHED = 12
 
@@ -30,7 +30,10 @@ def open_pulls(bench, hub, count):
     bench.use_forge(hub)
     bench.configure({"forge": {"approvals": True}, **NO_PROOFS})
     bench.git("push", "-q", "origin", "main")
-    ids = [str(hub.create_issue(f"Answer 42, take {number}")) for number in range(count)]
+    ids = [
+        str(hub.create_issue(f"Answer 42, take {number}", labels=[LABEL]))
+        for number in range(count)
+    ]
     ran = bench.porch("run", *ids, "--protocol", "air", "--jobs", 3)
     assert states(bench) == dict.fromkeys(ids, "waiting"), ran.text
     for pull in hub.issues.values():
@@ -47,10 +50,28 @@ def start_afresh(bench, hub):
 
 
 def of_service(bench, hub, ids):
+    """The requests until it has looked at each, and then those of its polls, scaled to an hour."""
     start_afresh(bench, hub)
-    listed, warnings = watcher.poll(bench, "fresh", "run", times=POLLS_AN_HOUR)
-    assert listed[0] == sorted(ids) and not any(listed[1:]), (listed, warnings)
-    return len(hub.requests)
+    env = {POLL_VARIABLE: str(QUICK_POLL_SECONDS)}
+    service = bench.spawn("up", "--label", LABEL, "--merge", env=env)
+    until(lambda: has_looked_at_all(bench, ids), 900)
+    time.sleep(2 * QUICK_POLL_SECONDS)
+    total = an_hour_from_here(hub)
+    bench.porch("down")
+    assert service.wait() == 0
+    return total
+
+
+def has_looked_at_all(bench, ids):
+    return len(list(bench.root.glob(".git/porch/projects/*/forge-look.json"))) == len(ids)
+
+
+def an_hour_from_here(hub):
+    """The requests so far, and those of an hour's polls."""
+    at_start = len(hub.requests)
+    time.sleep(POLLS_WATCHED * QUICK_POLL_SECONDS)
+    of_polls = len(hub.requests) - at_start
+    return at_start + round(of_polls * POLLS_AN_HOUR / POLLS_WATCHED)
 
 
 def of_waiting_runs(bench, hub, ids, commands):
@@ -65,22 +86,20 @@ def of_waiting_runs(bench, hub, ids, commands):
             line = run.stdout.readline()
             assert line, "a run has ended"
             waiting += "Waiting at pr" in line or "waiting: pr" in line
-    until(lambda: len(list(bench.root.glob(".git/porch/projects/*/forge-look.json"))) == len(ids))
-    at_start = len(hub.requests)
-    time.sleep(POLLS_WATCHED * QUICK_POLL_SECONDS)
-    of_polls = len(hub.requests) - at_start
+    until(lambda: has_looked_at_all(bench, ids))
+    total = an_hour_from_here(hub)
     for run in runs:
         assert run.poll() is None, run.stdout.read()
         run.terminate()
     for run in runs:
         run.wait()
-    return at_start + round(of_polls * POLLS_AN_HOUR / POLLS_WATCHED)
+    return total
 
 
 def measure(bench, hub, count):
     ids = open_pulls(bench, hub, count)
     print(f"Requests in the first hour, for {count} pull requests:", flush=True)
-    print(f"  a service: {of_service(bench, hub, ids)}", flush=True)
+    print(f"  up --label --merge: {of_service(bench, hub, ids)}", flush=True)
     together = [["run", *ids, "--jobs", 3, "--wait"]]
     print(f"  run --jobs --wait: {of_waiting_runs(bench, hub, ids, together)}", flush=True)
     apart = [["run", id, "--wait"] for id in ids]

@@ -76,3 +76,11 @@ def test_a_failed_look_changes_nothing_and_a_closed_blocker_lets_go(bench, gitea
 
     bench.porch(*UP, "--once")
     assert states(bench) == {held: "waiting"}
+
+    bench.approve(id=held)
+    gitea.close(held)
+    ran = bench.porch(*UP, "--once", "--merge", status=1)
+    assert states(bench) == {held: "blocked"}
+    assert f"porch cleanup {held} --abandon" in ran.out
+    bench.porch("run", held)
+    assert "1 landed" in bench.porch(*UP, "--once", "--merge").out

@@ -57,4 +57,5 @@ def test_a_night_on_temporal(bench, gitea, cluster):  # noqa: F811
     report = bench.porch("report", "--json").json()
     assert night.reported(report) == night.expected(tasks), ran.text
     assert set((bench.agent / "machines").read_text().split()) == {"one"}
+    assert "Testing main with 1" in ran.text
     night.check_fresh_clone(bench, gitea.url, night.expected(tasks)[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from porch.actions.caller import Caller, project_action
 from porch.delivery import issue_notes
 from porch.engine import events
-from porch.project import guard, hosts, landing, pushing, remote_sync
+from porch.project import guard, halts, hosts, landing, pushing, remote_sync
 from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
 from porch.repo import branches
@@ -88,8 +88,14 @@ def _record(project: Project, event: events.Event) -> None:
     if project.record.status.queued:
         queueing.record(project, event)
         return
-    hosts.host_of(project).stop(project)
-    with hosts.open_for_decision(project.workspace, project.id) as project:
-        guard.clear_up_after_kill(project)
-        project.record.apply(event)
-        pushing.commit_and_push(project)
+    was_halted = halts.is_halted(project)
+    halts.halt(project)  # Else the service would run it again as soon as it had stopped.
+    try:
+        hosts.host_of(project).stop(project)
+        with hosts.open_for_decision(project.workspace, project.id) as project:
+            guard.clear_up_after_kill(project)
+            project.record.apply(event)
+            pushing.commit_and_push(project)
+    finally:
+        if not was_halted:
+            halts.lift(project)

@@ -102,7 +102,7 @@ class _Landing:
         return list(dict.fromkeys(ids))
 
     def _sort(self, project: Project) -> None:
-        if not boarding.has_own_branch_here(project):
+        if not boarding.can_ride(project):
             self._outcomes.alone.append(project)
             return
         project = hosts.open_project(self._workspace, project.id)

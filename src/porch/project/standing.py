@@ -136,6 +136,8 @@ class Standing:
             return "abandoned", None
         if status.finished and self.shortfall:
             return "finished", self.shortfall.reason
+        if self.is_unmerged and status.blocked:
+            return "blocked", status.blocked
         if self.is_unmerged:
             return "finished", "not merged yet"
         if status.finished:

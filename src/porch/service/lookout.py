@@ -105,7 +105,8 @@ class Lookout:
     def _take_in(self, workspace: Workspace, label: str, number: int) -> None:
         if service.is_for_the_backlog(workspace, number, label):
             [added] = add.add(self._caller, workspace, [str(number)], self._options.for_issues)
-            workspace.announce(f"Queued {heading(added.standing.status)}")
+            if added.outcome == "queued":
+                workspace.announce(f"Queued {heading(added.standing.status)}")
 
     def _may_have_other_blockers(self, entry: Entry, known: set[str]) -> bool:
         """A blocker that is a project here needs no look: it holds until it has landed."""

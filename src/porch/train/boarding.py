@@ -7,7 +7,7 @@ from porch.delivery import base_branch, ci, merge_queue, merging, stacking
 from porch.errors import Busy
 from porch.evidence.batches import is_run_on_batch
 from porch.forge.base import PullRequest
-from porch.project import hosts, landing, pushing
+from porch.project import landing, pushing
 from porch.project.commits import commit_record
 from porch.project.content import ProjectState
 from porch.project.landing import Landing
@@ -38,10 +38,10 @@ class CiWait:
         return self._seconds
 
 
-def has_own_branch_here(project: Project) -> bool:
-    """Say whether the project works here, on a branch of its own. No other can ride."""
+def can_ride(project: Project) -> bool:
+    """Say whether the project has a branch of its own, which is the first condition."""
     location = project.location
-    if not location.owned or location.on_base or hosts.is_on_workers(project):
+    if not location.owned or location.on_base:
         return False
     return landing.has_own_branch(project.record.status)
 

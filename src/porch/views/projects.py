@@ -87,7 +87,7 @@ def has_workflow(workspace: Workspace, id: str, address: str | None) -> bool:
 
 
 def _may_need_a_person(status: Status) -> bool:
-    return status.waiting_gate() is not None or (status.blocked is not None and not status.ended)
+    return status.waiting_gate() is not None or status.blocked is not None
 
 
 def _listing(workspace: Workspace, ask_remote: bool) -> catalog.Listing:

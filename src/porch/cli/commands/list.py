@@ -37,5 +37,5 @@ def _order(standing: Standing) -> tuple[bool, str]:
 
 def _row(standing: Standing) -> tuple[str, ...]:
     status = standing.status
-    state = "to merge" if standing.is_unmerged else standing.state
+    state = "to merge" if standing.is_unmerged and not status.blocked else standing.state
     return status.id, status.protocol, status.phase, state, status.subject or status.title
