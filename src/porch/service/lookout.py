@@ -31,6 +31,7 @@ class Lookout:
         self.failure: PorchError | None = None
         """What went wrong in the last look."""
         self.has_looked = False
+        """Whether `news` has been sought at least once."""
         self._timers: dict[str, Callable[[], bool]] = {}
         self._listed: set[int] = set()
         self._is_thorough = False
@@ -64,6 +65,7 @@ class Lookout:
     def _look_at_forge(self, workspace: Workspace, entries: list[Entry], known: set[str]) -> None:
         waiting = [entry.status for entry in entries if _listens_to_forge(entry)]
         self.news = set(forge_news.pulls_with_news(workspace, waiting, fresh=self._is_thorough))
+        self.has_looked = True  # Taking in many issues is slow, and no train need wait for that.
         poll = forge_news.poll_seconds()
         if not self._is_time_for("issues", poll * _POLLS_BETWEEN_LISTINGS):
             return
