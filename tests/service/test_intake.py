@@ -1,6 +1,10 @@
 """`porch up --label`, on a real Gitea."""
 
+from itertools import islice
+
+from tests.service import night
 from tests.service.crowd import states
+from tests.service.night import Task
 from tests.service.test_up import ASKS, HANG, agent_of, reaches
 from tests.support.bench import FIX, NO_PROOFS, alive, until
 
@@ -55,6 +59,29 @@ def test_it_follows_the_label_the_issues_and_their_pull_requests(bench, gitea):
     assert len(gitea.conversation(hangs)) == 1
     assert gitea.conversation(behind) == []
     assert bench.status(behind)["reason"] == f"behind {hangs}"
+
+
+def test_approved_pull_requests_land_in_one_train_once_their_ci_has_ended(bench, gitea):
+    tasks = [Task(id, "plain") for id in ("11", "12", "13")]
+    night.set_up(bench, tasks)
+    bench.use_forge(gitea)
+    night.add(bench, tasks)
+    bench.porch("up", "--once")
+    heads = [pull["head"]["sha"] for pull in gitea.api("GET", "/pulls")]
+    for head in heads:
+        gitea.set_status(head, "tests", "pending")
+
+    service = bench.spawn("up", "--merge", env={"PORCH_FORGE_POLL": "1"})
+    waits = (line for line in service.stdout if "waiting: " in line)
+    assert len(list(islice(waits, 3))) == 3
+    service.kill()
+    service.wait()
+    for head in heads:
+        gitea.set_status(head, "tests", "success")
+    ran = bench.porch("up", "--merge", "--once")
+
+    assert ran.text.count("Testing main with") == 1
+    assert "3 landed, 0 for you" in ran.out
 
 
 def test_a_failed_look_changes_nothing_and_a_closed_blocker_lets_go(bench, gitea):

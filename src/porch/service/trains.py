@@ -37,6 +37,8 @@ class Trains:
         self.aboard: list[str] = []
         self.red_base: str | None = None
         """Why the base failed its checks by itself, if it did for the last train."""
+        self.late: set[str] = set()
+        """The projects that their last train left waiting, as for CI."""
         self._outcomes: list[train.Outcome] = []
 
     def leave_if_due(self, approved: list[Entry], *, more_may_come: bool) -> None:
@@ -55,6 +57,10 @@ class Trains:
         if not self.aboard or self.thread.is_busy:
             return []
         outcomes, self._outcomes, self.aboard = self._outcomes, [], []
+        for outcome in outcomes:
+            self.late.discard(outcome.id)
+            if outcome.result == "waiting":
+                self.late.add(outcome.id)
         return outcomes
 
     def _land(self) -> None:

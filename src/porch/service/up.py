@@ -1,7 +1,7 @@
 """The service's loop: see what has changed, and move each project that can move."""
 
 import threading
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from porch import process
 from porch.actions import up
@@ -15,11 +15,11 @@ from porch.service.budget import NightBudget
 from porch.service.dispatch import Dispatch
 from porch.service.jobs import Row
 from porch.service.lookout import Lookout
+from porch.service.morning import MorningReport
 from porch.service.options import ServiceOptions
 from porch.service.pauses import Pauses
 from porch.service.trains import Trains
-from porch.status.model import LogEvent, Status
-from porch.views import report, report_text
+from porch.status.model import Status
 from porch.views.due import Entry
 from porch.views.watch import Watch, order_of
 
@@ -55,8 +55,7 @@ class Service:
         self._has_looked = False
         """Whether the latest look at the forge began after the last job had ended."""
         self._warned: set[str] = set()
-        self._last_start = ""
-        self._reported_start = ""
+        self._morning = MorningReport(night)
 
     def run(self) -> Ending:
         """Return, or raise, only once every agent has ended."""
@@ -101,7 +100,8 @@ class Service:
         if self._busy() or self._dispatch.with_workers:
             self._has_looked = False
         if is_still and self._has_looked:
-            self._report_if_drained()
+            if self._options.once or not self._will_go_on_by_itself():
+                self._morning.send_if_due(watch.workspace)
             if self._options.once:
                 return True
         entries = list(watch.entries.values())
@@ -139,26 +139,37 @@ class Service:
         entries = sorted(self._watch.entries.values(), key=lambda entry: order_of(entry.status))
         can_move = False
         approved = []
+        # A look is short, so a train waits for the approved projects that are having one.
+        is_boarding = any(entry.awaits_merge and entry.id in dispatch.rows for entry in entries)
         for entry in entries:
-            if entry.id in busy:
-                continue
             job = self._job_for(entry, is_quiet=not busy)
-            if job is None:
+            if job is None or entry.id in busy:
                 continue
             can_move = can_move or not dispatch.retries.has_given_up(entry)
-            if dispatch.retries.is_early(entry):
+            if self._is_early_for(entry):
                 continue
             if job == "agent":
                 dispatch.work_on(entry)
             elif job == "train":
                 approved.append(entry)
-            elif dispatch.see_to(entry):
-                self._lookout.news.discard(entry.id)
-        if self._lookout.has_looked:
+            else:
+                is_boarding = is_boarding or entry.awaits_merge
+                if dispatch.see_to(entry):
+                    self._lookout.news.discard(entry.id)
+        if self._lookout.has_looked and not is_boarding:
             self._trains.leave_if_due(approved, more_may_come=self._more_may_come(approved))
         return can_move
 
-    def _job_for(self, entry: Entry, *, is_quiet: bool) -> str | None:
+    def _is_early_for(self, entry: Entry) -> bool:
+        """News from the forge, such as the end of CI, is a reason to try again at once."""
+        retries = self._dispatch.retries
+        if self._options.once and retries.has_given_up(entry):
+            return True
+        return retries.is_early(entry) and entry.id not in self._lookout.news
+
+    def _job_for(
+        self, entry: Entry, *, is_quiet: bool
+    ) -> Literal["agent", "train", "other"] | None:
         merges = self._options.merges
         if self._dispatch.needs_agent(entry):
             return "agent"
@@ -192,20 +203,12 @@ class Service:
             self._trains.red_base = None
         return self._trains.red_base
 
-    def _report_if_drained(self) -> None:
-        entries = self._watch.entries.values()
-        if not self._options.once and any(entry.status.parked_until for entry in entries):
-            return
-        if self._last_start <= max(self._reported_start, self._night.began):
-            return
-        self._reported_start = self._last_start
-        workspace = self._watch.workspace
-        with handling_errors(lambda error: workspace.warn(f"There is no report. {error}")):
-            if workspace.config.porch.notify:
-                found = report.report(workspace, self._night.began)
-                text = "\n".join(line.text for line in report_text.lines(found))
-                key = f"report {self._last_start}"
-                self._night.notify_once(workspace, key, "report", text, report=found.as_json())
+    def _will_go_on_by_itself(self) -> bool:
+        """Whether a project only waits for the end of a usage limit, or for CI."""
+        for entry in self._watch.entries.values():
+            if entry.status.parked_until or (entry.due == "land" and entry.id in self._trains.late):
+                return True
+        return False
 
     def _has_gone_wrong(self) -> bool:
         for entry in self._watch.entries.values():
@@ -218,9 +221,7 @@ class Service:
 
     def _note_record(self, status: Status) -> None:
         self._pauses.budget.count(status)
-        start = status.latest(LogEvent.DEQUEUED)
-        if start:
-            self._last_start = max(self._last_start, start.at)
+        self._morning.note(status)
 
     def _hear(self, row: Row, notice: Notice) -> None:
         if notice.tone == "warning" and not notice.project:
