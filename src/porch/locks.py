@@ -41,12 +41,13 @@ def locked_within(stack: ExitStack, path: Path) -> TextIO:
     return stack.enter_context(locked(path, wait=False))
 
 
-def is_held(path: Path) -> bool:
+def is_held(path: Path, *, even_shared: bool = False) -> bool:
     """Return whether anyone holds an exclusive lock on `path`."""
+    # The usual trial lock is shared, so that two who ask do not take each other for a holder.
+    trial = fcntl.LOCK_EX if even_shared else fcntl.LOCK_SH
     try:
         with path.open() as file:
-            # The trial lock is shared, so that two who ask do not take each other for a holder.
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(file, trial | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
     except FileNotFoundError:

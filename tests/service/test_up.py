@@ -10,7 +10,7 @@ from tests.agents.test_fallback import end_limit, limit
 from tests.service.cluster import machine
 from tests.service.crowd import states
 from tests.service.test_backlog import add
-from tests.support.bench import FIX, NO_PROOFS, alive, until
+from tests.support.bench import FIX, FLAG, NO_PROOFS, alive, until
 
 HANG = 'sleep 600 & echo $! > "$calls/pid.tmp"; mv "$calls/pid.tmp" "$calls/pid"; wait'
 ASKS = "echo '<signal>BLOCKED:which?</signal>'"
@@ -51,8 +51,10 @@ def test_the_service_goes_on_after_each_thing_that_a_person_does(bench):
         address = re.search(r"http://\S+", started)[0]
         add(bench, 1)
         reaches(bench, "1", "blocked")
+        add(bench, 2, "--after", 1)
         with urllib.request.urlopen(address) as page:
-            assert "which?" in page.read().decode()
+            assert re.search(r"(?s)which\?.*<h2>Queued.*behind 1", page.read().decode())
+        bench.porch("stop", 2)
         assert "Project 1 is blocked: which?" in bench.porch("pending").out
         assert "No gate" not in bench.porch("pending").out
 
@@ -97,10 +99,25 @@ def test_a_stop_holds_a_kill_loses_nothing_and_a_run_works_beside_it(bench):
     assert "Project 3 is waiting at pr" in beside.out
     assert bench.turns("1") == []
     assert [need["command"] for need in needs if need["kind"] == "stopped"] == ["porch run 1"]
-    bench.send("Go on.")
+    assert "To go on" not in bench.porch("send", 1, "Go on.").out
     reaches(bench, "1", "waiting")
     bench.porch("down")
     assert service.wait() == 0
+
+
+def test_nothing_lands_until_the_command_that_approves_it_has_ended(bench):
+    bench.reach("pr", "air")
+    remote = bench.add_remote()
+    waits = '#!/bin/sh\ntouch "$HOME/pushing"; until test -e "$HOME/go"; do sleep 0.05; done\n'
+    bench.write("hooks/pre-receive", waits, remote).chmod(0o755)
+    approving = bench.spawn("approve", 1, FLAG)
+    until((bench.home / "pushing").exists)
+
+    assert "0 landed" in bench.porch("up", "--once", "--merge").out
+
+    (bench.home / "go").touch()
+    assert approving.wait() == 0
+    assert "1 landed" in bench.porch("up", "--once", "--merge").out
 
 
 def test_a_broken_record_or_a_failure_stops_no_other_and_is_told_once(bench):

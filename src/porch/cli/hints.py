@@ -13,7 +13,9 @@ def say_what_follows(decision: Decision) -> None:
     if decision.wake:
         say(decision.wake.message)
     command = standing.next_command
-    if command == "merge":
+    if standing.service_goes_on:
+        say("The service goes on with it.")
+    elif command == "merge":
         say(f"To merge it: porch merge {standing.id}")
     elif command in ("run", "next") and not standing.on_workers:
         say(f"To go on: porch {command} {standing.id}")

@@ -16,7 +16,7 @@ def tell(workspace: Workspace, base: str, tips: dict[str, str], ref: str) -> Non
     text = f"Base: {name} at {tips[ref][:10]}."
     if workspace.base_remote:
         text += f" {_relation(workspace.repo.git, base, workspace.base_remote, tips)}"
-    workspace.tell(Notice("step", text))
+    workspace.tell_once(Notice("step", text))
     _warn_if_elsewhere(workspace, base)
 
 
@@ -50,7 +50,7 @@ def _warn_if_elsewhere(workspace: Workspace, base: str) -> None:
     branch = here.branch()
     if branch in (None, base) or base != repo.git.branch() or marks.read(here.directory):
         return
-    workspace.warn(
+    workspace.warn_once(
         f"You are on {branch}, and the base is {base}, the branch of {repo.main}. "
         f"To start a project from {branch}, add `--base {shlex.quote(str(branch))}`."
     )

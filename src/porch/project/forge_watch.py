@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from porch.errors import PorchError
 from porch.files import write_atomic
@@ -36,6 +36,8 @@ _Model = TypeVar("_Model", bound=BaseModel)
 class Note(BaseModel):
     """What a project's last look found."""
 
+    model_config = ConfigDict(defer_build=True)
+
     number: int | None = None
     commits: list[str] = []
     """Those whose CI results count beside the head's."""
@@ -51,6 +53,8 @@ class Note(BaseModel):
 
 
 class _Summary(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
     asked_at: float = 0
     fingerprints: dict[int, str] = {}
     failure: str | None = None

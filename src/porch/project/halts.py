@@ -1,7 +1,8 @@
-"""Keeps the service off a project that a person has stopped, or has in their own hands."""
+"""Which projects the service may move: this clone's, unless a person has halted them."""
 
 from porch.engine import policy
 from porch.files import write_atomic
+from porch.project import landing
 from porch.project.project import Project
 from porch.repo.settings import read_if_any
 from porch.status.model import LogEvent, Status
@@ -13,6 +14,19 @@ _WORDS_FROM_A_PERSON = (
     LogEvent.TASK_CHANGED,
     LogEvent.SENT,
 )
+
+
+def is_for_the_service(project: Project) -> bool:
+    """Whether porch made the project's branch, and this clone has it. A colleague's is theirs."""
+    location = project.location
+    status = project.record.status
+    if status.abandoned or not location.owned or not status.worktree_name:
+        return False
+    if not landing.has_own_branch(status):
+        return False
+    if location.is_checked_out:
+        return location.has_worktree and not location.was_begun_here
+    return location.ref == f"refs/heads/{status.branch}"
 
 
 def halt(project: Project) -> None:

@@ -103,7 +103,7 @@ def open_project(workspace: Workspace, id: str | None) -> Project:
 def open_for_decision(workspace: Workspace, id: str | None) -> Iterator[Project]:
     """Open a project for a person's decision. On the workers, one that is not pushed is undone."""
     project = open_project(workspace, id)
-    with host_of(project).deciding(project):
+    with project.private.deciding(), host_of(project).deciding(project):
         yield project
 
 

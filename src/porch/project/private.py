@@ -134,6 +134,14 @@ class PrivateFiles:
         except (FileNotFoundError, ValueError):
             return False
 
+    def deciding(self) -> AbstractContextManager[object]:
+        """Held by each command that decides something, from its first look until its push."""
+        return locked(self.folder / "deciding.lock", shared=True)
+
+    @property
+    def is_being_decided(self) -> bool:
+        return is_held(self.folder / "deciding.lock", even_shared=True)
+
     def ask_run_to(self, request: Request) -> None:
         write_atomic(self.folder / request, str(os.getpid()))
 

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from porch.engine.situation import Position
-from porch.project import backlog, hosts, landing, push_failures
+from porch.project import backlog, halts, hosts, landing, push_failures
 from porch.project.landing import Landing
 from porch.project.project import Project
+from porch.project.service_files import ServiceFiles
 from porch.project.shortfall import Shortfall, short_name, shortfall_of
 from porch.status.model import LogEvent
 
@@ -87,6 +88,17 @@ class Standing:
         if not self.status.queued or self.status.ended:
             return None
         return backlog.hold_on(self._project)
+
+    @cached_property
+    def service_goes_on(self) -> bool:
+        """Whether `porch up` is going to do what `next_command` says."""
+        files = ServiceFiles(self._project.workspace.repo)
+        note = files.read_note()
+        if not files.is_up or note is None or not halts.is_for_the_service(self._project):
+            return False
+        if halts.is_halted(self._project) or self.state == "blocked":
+            return False
+        return self.next_command == "run" or (self.next_command == "merge" and note.merges)
 
     @property
     def is_over(self) -> bool:

@@ -49,9 +49,9 @@ def _warn_of_unpushed(
     fact = f"{base} has {_count(unpushed)} not pushed to {remote}: {first_few(unpushed.commits)}."
     # A pull request there goes into the remote's base. A local merge goes into this one.
     if remote_tip and workspace.has_hosted_forge:
-        workspace.warn(f"{fact} The project starts from {remote}/{base}, and leaves that out.")
+        workspace.warn_once(f"{fact} The project starts from {remote}/{base}, and leaves that out.")
         return remote_ref
-    workspace.warn(
+    workspace.warn_once(
         f"{fact} The project starts from there, so that is published when porch pushes the "
         "project's branch, at its first stop."
     )

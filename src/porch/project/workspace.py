@@ -39,7 +39,7 @@ class Workspace:
         self.tell = tell
         self.before_launch: Callable[[Status], None] | None = None
         """Set by the service, which raises PutOff there to put an agent's launch off."""
-        self._warned: set[str] = set()
+        self._told: set[str] = set()
         self._require_protocols_checked_out()
         for root in moved.repair_worktrees(self.repo, self.config):
             self.warn(f"The repository was moved, so porch has repaired its worktree {root}.")
@@ -108,9 +108,12 @@ class Workspace:
 
     def warn_once(self, text: str) -> None:
         """Warn of something that a waiting run finds again at each look."""
-        if text not in self._warned:
-            self._warned.add(text)
-            self.warn(text)
+        self.tell_once(Notice("warning", secret_scan.masked(text)))
+
+    def tell_once(self, notice: Notice) -> None:
+        if notice.text not in self._told:
+            self._told.add(notice.text)
+            self.tell(notice)
 
     def ignored_settings(self) -> list[str]:
         """Return a warning for each setting that is misspelt, misplaced or given twice."""

@@ -39,19 +39,6 @@ class Entry(NamedTuple):
         return until is not None and datetime.now(UTC) >= parse_time(until)
 
 
-def is_for_the_service(project: Project) -> bool:
-    """Whether porch made the project's branch, and this clone has it. A colleague's is theirs."""
-    location = project.location
-    status = project.record.status
-    if status.abandoned or not location.owned or not status.worktree_name:
-        return False
-    if not landing.has_own_branch(status):
-        return False
-    if location.is_checked_out:
-        return location.has_worktree and not location.was_begun_here
-    return location.ref == f"refs/heads/{status.branch}"
-
-
 def entry_of(project: Project) -> Entry:
     standing = Standing(project, listed=True)
     entry = Entry(standing.status, standing.state, None, on_workers=standing.on_workers)
@@ -63,6 +50,9 @@ def entry_of(project: Project) -> Entry:
     if halts.is_halted(project):
         return entry._replace(is_halted=True)
     entry = entry._replace(awaits_merge=standing.next_command == "merge")
+    # To land the project would take its worktree from under that command.
+    if project.private.is_being_decided and (entry.awaits_merge or entry.state == "waiting"):
+        return entry._replace(is_taken=True)
     return entry._replace(due=_due(project, standing), conflicts=_conflicts(project, standing))
 
 

@@ -14,6 +14,8 @@ class Inbox(NamedTuple):
     """Waiting gates and blocked agents, oldest first. The other lists are newest first."""
     running: list[Standing]
     ready: list[Standing]
+    queued: list[Standing]
+    """In the order in which they start."""
     over: list[Standing]
     errors: list[PorchError]
 
@@ -25,7 +27,8 @@ def inbox(workspace: Workspace) -> Inbox:
     return Inbox(
         needing=_in_states(oldest_first, "waiting", "blocked"),
         running=_in_states(newest_first, "running"),
-        ready=_in_states(newest_first, "ready", "queued"),
+        ready=_in_states(newest_first, "ready"),
+        queued=sorted(_in_states(oldest_first, "queued"), key=_started_at),
         over=_in_states(newest_first, "finished", "abandoned"),
         errors=overview.errors,
     )
@@ -41,6 +44,10 @@ def since(standing: Standing) -> str:
     if standing.state == "blocked" and blocked:
         return blocked.at
     return status.updated_at or ""
+
+
+def _started_at(standing: Standing) -> str:
+    return standing.status.started_at or ""
 
 
 def _in_states(standings: list[Standing], *states: State) -> list[Standing]:

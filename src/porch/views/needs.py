@@ -10,7 +10,6 @@ from porch.project.standing import Standing
 from porch.repo.settings import read_if_any
 from porch.status.model import Level, Status
 from porch.views import policy
-from porch.views.due import is_for_the_service
 from porch.views.service import ServiceState
 from porch.views.wording import title
 
@@ -46,7 +45,7 @@ def need_of(project: Project, standing: Standing, service: ServiceState) -> Need
     if standing.is_running or (standing.state == "finished" and standing.next_command != "merge"):
         return None
 
-    is_looked_after = standing.on_workers or (service.is_up and is_for_the_service(project))
+    is_looked_after = standing.on_workers or (service.is_up and halts.is_for_the_service(project))
     if standing.state == "blocked":
         if status.parked_until and is_looked_after:
             return None
@@ -57,7 +56,7 @@ def need_of(project: Project, standing: Standing, service: ServiceState) -> Need
         return need("failed", trouble.decode(errors="replace"), command)
     is_halted = halts.is_halted(project)
     if standing.next_command == "merge":
-        if service.merges and is_for_the_service(project) and not is_halted:
+        if service.merges and halts.is_for_the_service(project) and not is_halted:
             return None
         return need("merge", "approved, and not merged", command)
     if standing.next_command == "next":

@@ -6,12 +6,13 @@ from porch import process
 from porch.config.layers import config_paths
 from porch.errors import UnknownProject
 from porch.project import catalog, hosts, remote_sync
+from porch.project.halts import is_for_the_service
 from porch.project.notices import Listener
 from porch.project.project import Project, find_again, find_project
 from porch.project.workspace import Workspace
 from porch.repo.ref_watch import RefWatch, Stamp, stamp_of
 from porch.status.model import Status
-from porch.views.due import Entry, entry_of, is_for_the_service
+from porch.views.due import Entry, entry_of
 
 _READING_SECONDS = 0.3
 """After so long, `refresh` leaves the records that only a move of the base bears on for later."""
@@ -151,9 +152,11 @@ class Watch:
             if entry and entry.is_taken:
                 # A run that is killed changes no file.
                 private = self.workspace.private(id)
-                if not private.is_running and not private.expects_run:
+                if not (private.is_running or private.expects_run or private.is_being_decided):
                     changed.append(id)
-            elif any(stamp_of(path) != stamp for path, stamp in files.items()):
+                if private.is_running:
+                    continue
+            if any(stamp_of(path) != stamp for path, stamp in files.items()):
                 changed.append(id)
         return changed
 
