@@ -66,6 +66,18 @@ def test_a_damaged_worktree_stops_with_the_command_that_mends_it(bench, root, da
     assert (root / "notes.txt").read_text() == "mine"
 
 
+def test_a_folder_that_a_check_made_again_is_not_taken_for_the_worktree(bench, root):
+    shutil.rmtree(root)
+    bench.write(".pytest_cache/lastfailed", "{}", root)
+
+    with pytest.raises(Refused) as refusal:
+        bench.run()
+
+    assert "Move it out of the way" in refusal.value.hint
+    root.rename(bench.top / "away")
+    assert_it_goes_on_in_a_worktree(bench)
+
+
 def test_a_moved_worktree_that_has_no_mark_is_told_how_to_repair_it(bench, root):
     (bench.root / ".git/worktrees/pir-1/porch-owner.json").unlink()
     bench.root = bench.root.rename(bench.top / "renamed")

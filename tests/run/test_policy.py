@@ -148,7 +148,7 @@ def test_deletions_renames_and_files_without_lines_are_all_seen(bench):
         "maxLines cannot count the lines of link, logo.bin",
     ]
     assert "policy a excepts `biling/**`, which matches no file" in bench.warnings()
-    assert bench.view(policy.why_not, "1") == said_of_rules(bench)[0]
+    assert bench.view(policy.why_not, "1").text == said_of_rules(bench)[0]
 
 
 def test_a_persons_approval_of_their_own_edit_is_not_taken_by_a_rule(bench):
@@ -197,7 +197,7 @@ def test_where_approvals_are_signed_a_rule_needs_a_key_of_its_own(bench):
     bench.reach("plan-approval")
     persons_key = bench.require_signatures()
     commit_rules(bench, PLANS)
-    assert "lists no key for porch-policy" in bench.view(policy.why_not, "1")
+    assert "lists no key for porch-policy" in bench.view(policy.why_not, "1").text
 
     key = bench.make_key("policy-key")
     append(bench.root / SIGNERS, line_for(key, 'namespaces="porch-policy"') + line_for(key, ""))

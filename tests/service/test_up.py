@@ -6,9 +6,13 @@ import shutil
 import urllib.request
 from collections import namedtuple
 
+import pytest
+
 from tests.agents.test_fallback import end_limit, limit
+from tests.service import night
 from tests.service.cluster import machine
 from tests.service.crowd import states
+from tests.service.night import Task
 from tests.service.test_backlog import add
 from tests.support.bench import FIX, FLAG, NO_PROOFS, alive, until
 
@@ -191,6 +195,36 @@ def test_a_red_base_pauses_all_with_one_notice_until_it_is_mended(bench):
     bench.porch("up", "--once")
     assert states(bench) == {"1": "waiting", "2": "waiting"}
     assert bench.turns("1") == ["implement"] * 3 + ["pr", "reviewer"]
+
+
+def test_a_train_that_finds_the_base_red_runs_once_and_the_report_says_why(bench):
+    bench.reach(None, "air")
+    bench.commit({"tests/test_red.sh": "false\n"})
+
+    ran = bench.porch("up", "--once", "--merge", status=1)
+
+    assert ran.text.count("Testing main with 1\n") == 1
+    [need] = bench.porch("report", "--json").json()["needs_you"]
+    assert "main fails by itself" in need["reason"]
+    assert "`porch stop 1` keeps" in bench.porch("send", 1, "Wait.", status=1).err
+    bench.porch("stop", 1)
+    assert bench.porch("report", "--json").json()["needs_you"][0]["kind"] == "stopped"
+
+
+@pytest.mark.parametrize("method", ["merge", "squash"])
+def test_its_own_unpushed_landings_are_no_concern_and_a_persons_commit_is(bench, method):
+    tasks = [Task("1", "plain"), Task("2", "builds on", "1"), Task("3", "builds on", "2")]
+    night.set_up(bench, tasks)
+    bench.configure({"forge": {"mergeMethod": method}})
+    bench.add_remote()
+    night.add(bench, tasks[:2])
+    assert "2 landed" in bench.porch("up", "--once", "--merge").out
+
+    bench.commit({"mine.txt": "Not pushed.\n"})
+    night.add(bench, tasks[2:])
+    bench.porch("up", "--once", "--merge")
+    [need] = bench.porch("report", "--json").json()["needs_you"]
+    assert (need["risk"], "not pushed" in need["reason"]) == ("medium", True)
 
 
 def test_a_full_disk_pauses_all(bench, monkeypatch):

@@ -8,6 +8,7 @@ from porch.agents.attach import attach_to_builder
 from porch.engine import events
 from porch.errors import PorchError, Refused
 from porch.project import guard, halts, hosts, landing, pushing, run_lock
+from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.run import queueing
 from porch.run.deciding import validated_message
@@ -39,13 +40,25 @@ def send(
                 "Look again.",
             )
         if status.ended:
-            raise Refused(f"Project {project.id} is over, so no builder would hear this.")
+            raise _no_builder(project)
         project.record.apply(events.Sent(validated_message(text), workspace.repo.identity()))
         private = project.private
         if interrupt and private.is_running and private.open_turn.exists():
             private.ask_run_to("interrupt")
         pushing.commit_and_push(project)
     return tell_host(project)
+
+
+def _no_builder(project: Project) -> Refused:
+    id = project.id
+    position = project.record.position()
+    if landing.is_over(project, position):
+        return Refused(f"Project {id} is over, so no builder would hear this.")
+    return Refused(
+        f"Project {id} is approved, so no builder would hear this.",
+        f"`porch stop {id}` keeps the service from landing it, and "
+        f"`porch rollback {id} {position.phase.id}` reopens the work.",
+    )
 
 
 @project_action("stop")

@@ -205,7 +205,7 @@ def _about_kinds_of_file(state: ProjectState) -> Iterator[str]:
 
 def _about_what_else_is_carried(project: Project, state: ProjectState) -> Iterator[str]:
     commits = unpushed.carried(project, state)
-    if commits:
+    if commits and not unpushed.were_landed_by_porch(project, state, commits):
         yield unpushed.warning(project, state, commits)
     records = other_records.changed(project, state)
     if records:

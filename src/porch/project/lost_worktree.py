@@ -63,7 +63,9 @@ def _refuse_if_still_there(
             f"Project {project.id}'s worktree {root} is locked, and cannot be reached.",
             f"Bring it back, or give it up with `git worktree unlock {shlex.quote(str(root))}`.",
         )
-    if _has_files(root) and git_directory_of(root) is None:
+    # A check that was running may have made a deleted folder again, for its cache.
+    has_its_files = (root / project.location.directory).is_dir()
+    if has_its_files and git_directory_of(root) is None:
         raise Refused(
             f"{root} has lost its link to this repository, with its files still there.",
             f"Run `git worktree repair` in {repo.main}, then `porch run {project.id}`.",

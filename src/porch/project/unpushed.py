@@ -12,6 +12,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.workspace import Workspace
 from porch.repo import diffs
+from porch.repo.base_move import BASE_TRAILER
+from porch.repo.commits import BY_PORCH
 from porch.repo.git import Git
 
 
@@ -87,6 +89,16 @@ def carried(project: Project, state: ProjectState) -> Unpushed | None:
     content = state.content
     remote_tip = content.base_tips.get(f"refs/remotes/{remote}/{location.base}")
     return _missing(project.workspace, remote, remote_tip, content.fork, location.branch)
+
+
+def were_landed_by_porch(project: Project, state: ProjectState, unpushed: Unpushed) -> bool:
+    """Say whether they are all work that porch has merged here. It never pushes the base."""
+    if unpushed.since is None or project.workspace.has_hosted_forge:
+        return False
+    git = project.location.git
+    own_line = ("--first-parent", f"{unpushed.since}..{state.content.fork}", "--")
+    by_others = ("--invert-grep", *BY_PORCH, f"--grep=^{BASE_TRAILER}: ")
+    return not git("rev-list", "--max-count=1", *by_others, *own_line)
 
 
 def warning(project: Project, state: ProjectState, unpushed: Unpushed) -> str:

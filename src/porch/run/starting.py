@@ -65,7 +65,8 @@ def id_and_task(
         if not is_id(id):
             if words is not None:
                 message = f"{target!r} is not an id, and there is a task already."
-                raise PorchError(message, "Give one task.")
+                hint = "Give one task. An id has letters, digits and hyphens, such as 42 or login."
+                raise PorchError(message, hint)
             id, words = None, target
     if words is None:
         return id, None

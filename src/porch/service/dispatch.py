@@ -112,13 +112,16 @@ class Dispatch:
         if isinstance(error, Busy):
             self.retries.note_failure(entry)
             return
-        with suppress(PorchError):  # The cause may be a full disk.
-            move.note_trouble(self._caller, workspace, entry.id, error)
+        self.note_trouble(workspace, entry, error)
         if self.retries.note_failure(entry) == TRIES:
             cause = error.message.splitlines()[0]
             text = f"project {entry.id} cannot go on: {cause}"
             key = re.sub(rf"\S*({re.escape(entry.id)}|\d)\S*", "", cause)
             self._night.notify_once(workspace, key, "failed", text, id=entry.id)
+
+    def note_trouble(self, workspace: Workspace, entry: Entry, error: PorchError) -> None:
+        with suppress(PorchError):  # The cause may be a full disk.
+            move.note_trouble(self._caller, workspace, entry.id, error)
 
     def wait(self) -> None:
         self._agents.wait_for_all()

@@ -29,6 +29,11 @@ class Retries:
         self._tried[entry.id] = _Tried(count, time.monotonic() + pause, len(entry.status.log))
         return count
 
+    def give_up(self, entry: Entry) -> None:
+        """Go at once to the longest pause, since to try again soon would be dear and in vain."""
+        next_at = time.monotonic() + PAUSE_SECONDS[-1]
+        self._tried[entry.id] = _Tried(len(PAUSE_SECONDS), next_at, len(entry.status.log))
+
     def hurry(self) -> None:
         """Let each have its next try now, since what it failed on may have been mended."""
         for id, tried in self._tried.items():

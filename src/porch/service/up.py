@@ -115,9 +115,12 @@ class Service:
         dispatch.collect(watch)
         for outcome in self._trains.arrivals():
             entry = watch.read(outcome.id)
+            error = PorchError(outcome.reason, outcome.hint)
             if entry and outcome.result == "refused":
-                error = PorchError(outcome.reason, outcome.hint)
                 dispatch.note_failure(watch.workspace, entry, error)
+            elif entry and entry.due == "land" and self._trains.red_base:
+                dispatch.note_trouble(watch.workspace, entry, error)
+                dispatch.retries.give_up(entry)
             elif entry and entry.due == "land":
                 dispatch.retries.note_failure(entry)
             else:

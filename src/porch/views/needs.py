@@ -36,8 +36,8 @@ def need_of(project: Project, standing: Standing, service: ServiceState) -> Need
     if _is_a_colleagues(project, standing):
         return None
     if standing.state == "waiting":
-        gate = status.gate(str(status.waiting_gate()))
-        return need("gate", _why_it_waits(project, status), f"porch show {id}", gate.risk)
+        risk, reason = _why_it_waits(project, status)
+        return need("gate", reason, f"porch show {id}", risk)
     if standing.shortfall and standing.next_command != "merge":
         return need("stuck", f"{standing.shortfall.reason}. {standing.shortfall.hint}", None)
     if standing.hold and standing.hold.needs_person:
@@ -51,18 +51,17 @@ def need_of(project: Project, standing: Standing, service: ServiceState) -> Need
             return None
         return need("blocked", str(standing.reason), _how_to_unblock(status))
     command = f"porch {standing.next_command or 'status'} {id}"
+    if standing.next_command == "next":
+        return None  # It is in a person's own hands.
+    if halts.is_halted(project):
+        return need("stopped", "a person has stopped it, or has taken it over", command)
     trouble = read_if_any(project.private.trouble)
     if trouble:
         return need("failed", trouble.decode(errors="replace"), command)
-    is_halted = halts.is_halted(project)
-    if standing.next_command == "merge":
-        if service.merges and halts.is_for_the_service(project) and not is_halted:
-            return None
+    if standing.next_command == "merge" and not standing.service_goes_on:
         return need("merge", "approved, and not merged", command)
-    if standing.next_command == "next":
-        return None  # It is in a person's own hands.
-    if is_halted:
-        return need("stopped", f"stopped in its {status.step_name} phase", command)
+    if standing.next_command == "merge":
+        return None
     if standing.state == "queued" or is_looked_after:
         return None
     return need("stopped", f"nothing runs it; it is in its {status.step_name} phase", command)
@@ -81,12 +80,15 @@ def _is_a_colleagues(project: Project, standing: Standing) -> bool:
     return is_only_on_remote and standing.state == "ready" and not standing.on_workers
 
 
-def _why_it_waits(project: Project, status: Status) -> str:
+def _why_it_waits(project: Project, status: Status) -> tuple[Level | None, str]:
     name = str(status.waiting_gate())
-    why = status.gate(name).concern or policy.why_not(project.workspace, project.id)
-    if why:
-        return f"{name}: {why}"
-    return f"{name} waits for a person"
+    gate = status.gate(name)
+    objection = policy.why_not(project.workspace, project.id)
+    if objection:
+        return objection.risk, f"{name}: {objection.text}"
+    if gate.concern:
+        return gate.risk, f"{name}: {gate.concern}"
+    return gate.risk, f"{name} waits for a person"
 
 
 def _how_to_unblock(status: Status) -> str:

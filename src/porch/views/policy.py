@@ -1,9 +1,20 @@
 """What `porch.policy` makes of a project's waiting gate. No check runs, and no forge is asked."""
 
+from typing import NamedTuple
+
+from porch.engine.policy import ABOUT_RISK
 from porch.project import landing
 from porch.project.policy import GatePolicy
 from porch.project.project import find_project
 from porch.project.workspace import Workspace
+from porch.status.model import Level
+
+
+class Objection(NamedTuple):
+    risk: Level
+    """As it is now, and not as the record has it."""
+    text: str
+    """The condition that fails, in one line. If that is the risk, its first concern."""
 
 
 def would_approve(workspace: Workspace, id: str) -> bool:
@@ -12,12 +23,16 @@ def would_approve(workspace: Workspace, id: str) -> bool:
     return judged is not None and judged.is_worth_a_run
 
 
-def why_not(workspace: Workspace, id: str) -> str | None:
-    """Return the condition that fails, in one line. None if no rule names the gate or one holds."""
+def why_not(workspace: Workspace, id: str) -> Objection | None:
+    """Return None if no rule names the gate, or one holds."""
     judged = _judged(workspace, id)
     if judged is None or judged.approving_rule:
         return None
-    return str(judged.rulings[0])
+    ruling = judged.rulings[0]
+    risk = judged.risk
+    if str(ruling.failure).startswith(ABOUT_RISK) and risk.first_concern:
+        return Objection(risk.level, risk.first_concern)
+    return Objection(risk.level, str(ruling))
 
 
 def _judged(workspace: Workspace, id: str) -> GatePolicy | None:

@@ -72,7 +72,8 @@ def command(
         say(_describe(one))
     if not added:
         say(f"No open issue has the label {label!r} from a writer.")
-    elif not service.state(workspace).is_up:
+    has_queue = any(one.standing.state == "queued" for one in added)
+    if has_queue and not service.state(workspace).is_up:
         say("To work through the backlog: porch up")
 
 

@@ -33,5 +33,7 @@ def command(id: str, text: str, interrupt: bool) -> None:
         say("Sent. The builder hears it when its turn ends.")
     elif standing.next_command == "merge":
         say("Kept, but no turn of the builder is due. `porch rollback` reopens the work.")
+    elif standing.service_goes_on or standing.state == "queued":
+        say("Kept for the builder's next turn.")
     else:
         say(f"Kept for the builder. To go on: porch {standing.next_command} {standing.id}")

@@ -15,7 +15,7 @@ from porch.extras import load_extra
 @port_option
 @key_option
 def command(port: int, key: Path | None) -> int:
-    """Read and decide gates in a browser."""
+    """Read and decide gates in a browser, until Ctrl-C."""
     workspace = open_workspace()
     caller = identify(workspace, "web")
     authorize(caller, workspace, "serve")  # Now, and not only when a button is pressed.
@@ -27,8 +27,4 @@ def command(port: int, key: Path | None) -> int:
 def announce_page(address: str) -> None:
     # No browser is started, since its arguments would show the secret to every process.
     say(address, bold=True)
-    say(
-        "Open this address. Whoever has it can decide as you, so give it to no agent. "
-        "Ctrl-C ends the page.",
-        err=True,
-    )
+    say("Open this address. Whoever has it can decide as you, so give it to no agent.", err=True)

@@ -17,4 +17,4 @@ def command(id: str | None) -> None:
     if halt.was_running:
         say(f"Stopped. To go on: porch run {halt.id}")
     else:
-        say(f"Project {halt.id} is not running.")
+        say(f"Project {halt.id} is not running. `porch up` now leaves it alone.")
