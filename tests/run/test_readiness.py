@@ -92,6 +92,8 @@ def test_the_trial_runs_beside_the_planning_turn_and_its_plan_is_kept(bench):
 def test_a_slow_suite_is_not_waited_for(bench, monkeypatch, protocol):
     monkeypatch.setattr(trial, "START_SECONDS", 1)
     bench.checks(tests={"command": "test $(sh answer.sh) = 42 || { sleep 600; touch ~/ended; }"})
+    # The proofs run the suite on the base too, and wait for as long as they may.
+    bench.configure({"porch": {"evidence": {"seconds": 1}}})
 
     assert bench.start_project(protocol).state == "waiting"
     assert not (bench.home / "ended").exists()
