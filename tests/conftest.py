@@ -15,6 +15,9 @@ from tests.support.terminal import terminal  # noqa: F401
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+# Look for garbage as seldom as the `porch` command does.
+gc.set_threshold(20_000)
+
 # Each of these starts a real program that is slow, or that few machines have.
 COMPONENT_FIXTURES = {"browser", "gitea", "github", "namespace", "podman", "terminal"}
 

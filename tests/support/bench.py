@@ -30,6 +30,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -88,6 +89,16 @@ _ORDINARY_PROGRAMS = """
 sh bash env git cat cp mv rm ln ls mkdir dirname grep head tail sed sleep touch chmod yes tr setsid
 ssh-keygen make true false wc tee seq test
 """
+# No repository here grows enough to need upkeep, and git starts a process to find that out.
+_GIT_SETTINGS = """\
+[maintenance]
+auto = false
+[receive]
+autoGc = false
+[user]
+name = Tester
+email = tester@example.invalid
+"""
 _FIXED_DATES = {"GIT_AUTHOR_DATE": "1700000000 +0000", "GIT_COMMITTER_DATE": "1700000000 +0000"}
 
 _AGENT = r"""#!/bin/sh
@@ -139,10 +150,14 @@ class Ran:
 def until(condition, seconds=60):
     """Wait for something that another process does. The limit only ends a broken test."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.02)
-    return result
+    while True:
+        asked = time.monotonic()
+        if result := condition():
+            return result
+        now = time.monotonic()
+        assert now < deadline, "it never happened"
+        # A costly question is asked less often, to leave the processor to what is waited for.
+        time.sleep(min(0.02 + 4 * (now - asked), 0.5))
 
 
 def append(path, text="More.\n"):
@@ -156,6 +171,20 @@ def alive(pid):
     with contextlib.suppress(psutil.NoSuchProcess):
         return psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE
     return False
+
+
+@cache
+def _ordinary_programs(path):
+    found = {name: shutil.which(name, path=path) for name in _ORDINARY_PROGRAMS.split()}
+    return {name: program for name, program in found.items() if program}
+
+
+def _entries_under(folder):
+    """Yield all that is in a folder, at any depth. `Path.rglob` takes several times as long."""
+    for entry in list(os.scandir(folder)):
+        yield entry
+        if entry.is_dir(follow_symlinks=False):
+            yield from _entries_under(entry)
 
 
 class Bench:
@@ -177,9 +206,7 @@ class Bench:
             "GIT_CONFIG_NOSYSTEM": "1",
             "KF_RULE_CACHE_DIR": str(RULE_CACHE),
         }
-        (self.home / ".gitconfig").write_text(
-            "[user]\nname = Tester\nemail = tester@example.invalid\n"
-        )
+        (self.home / ".gitconfig").write_text(_GIT_SETTINGS)
         for name, text in {"run": _AGENT, "plan.md": PLAN, "review.md": REVIEW}.items():
             (self.agent / name).write_text(text)
         self.config = {
@@ -187,7 +214,10 @@ class Bench:
             "shell": {"builderHarness": "script"},
             "porch": {"checks": {"tests": {"command": "sh run-tests.sh"}}},
         }
-        self.git("init", "-q", "-b", "main")
+        # One sample hook stands for git's dozen, which every copy and every guard would read.
+        self.git("init", "-q", "-b", "main", "--template=")
+        self.write(".git/hooks/pre-commit.sample", "#!/bin/sh\nexit 1\n").chmod(0o755)
+        self.write(".git/info/exclude", "# Patterns for this clone alone.\n")
         self.write("answer.sh", "echo 41\n")
         self.write("tests/test_runs.sh", "sh answer.sh\n")
         self.write(
@@ -206,9 +236,8 @@ class Bench:
         """A folder for the PATH: ordinary programs, and no installed agent or forge client."""
         folder = self.top / "bin"
         folder.mkdir()
-        for name in _ORDINARY_PROGRAMS.split():
-            if found := shutil.which(name):
-                (folder / name).symlink_to(found)
+        for name, program in _ordinary_programs(os.environ["PATH"]).items():
+            (folder / name).symlink_to(program)
         # The agent is found through the PATH, so that no commit holds this bench's own folder.
         commands = {
             "porch": f'"{sys.executable}" -m porch',
@@ -222,13 +251,14 @@ class Bench:
     def _fingerprint(self):
         """All that porch could see of this bench, apart from the agent's scripts."""
         files = {}
-        for path in self.top.rglob("*"):
-            if path.is_symlink():
-                files[path] = path.readlink()
-            elif not path.is_file():
-                files[path] = None
-            elif path.parent != self.agent / "scripts":
-                files[path] = path.stat().st_mode, path.read_bytes()
+        scripts = f"{self.agent}/scripts/"
+        for entry in _entries_under(self.top):
+            if entry.is_symlink():
+                files[entry.path] = os.readlink(entry)  # noqa: PTH115
+            elif not entry.is_file():
+                files[entry.path] = None
+            elif entry.path != scripts + entry.name:
+                files[entry.path] = entry.stat().st_mode, Path(entry).read_bytes()
         return files, dict(self.env), list(self.prefix)
 
     # The repository
