@@ -98,3 +98,40 @@ def test_history_grows_when_a_shallow_clone_is_deepened(checkout):
     checkout.run("-C", clone, "fetch", "-q", "--unshallow")
 
     assert Git(clone)("rev-list", second).split()[:2] == [second, first]
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_an_answer_about_branches_holds_until_one_of_them_moves(checkout, calls, is_packed):
+    first = checkout.commit({"a": "1"})
+    second = checkout.commit({"a": "2"})
+
+    for side in (first, second):
+        checkout.run("update-ref", SIDE, side)
+        if is_packed:
+            checkout.run("pack-refs", "--all")
+        for _ in range(2):
+            assert checkout.git("merge-base", "HEAD", SIDE) == side
+    assert len(calls) == 2
+
+    checkout.run("checkout", "-q", "--detach", first)
+    assert checkout.git("merge-base", "HEAD", SIDE) == first
+    checkout.run("update-ref", "-d", SIDE)
+    assert checkout.git.attempt("merge-base", "HEAD", SIDE) is None
+
+
+def test_an_answer_is_not_kept_if_a_branch_moved_while_git_was_asked(checkout, monkeypatch):
+    first = checkout.commit({"a": "1"})
+    second = checkout.commit({"a": "2"})
+    checkout.run("update-ref", SIDE, first)
+    real_run = process.run
+
+    def move_and_run(argv, **options):
+        checkout.run("update-ref", SIDE, second)
+        return real_run(argv, **options)
+
+    monkeypatch.setattr(process, "run", move_and_run)
+    assert checkout.git("merge-base", MAIN, SIDE) == second
+    monkeypatch.setattr(process, "run", real_run)
+    checkout.run("update-ref", SIDE, first)
+
+    assert checkout.git("merge-base", MAIN, SIDE) == first

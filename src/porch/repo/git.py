@@ -10,7 +10,7 @@ from porch.errors import PorchError
 from porch.files import joined
 from porch.locks import locked
 from porch.repo import ref_files, relative_urls, remembered
-from porch.repo.operands import literal
+from porch.repo.operands import is_object_id, literal
 from porch.repo.settings import Setting, read_settings
 from porch.repo.trusted_identity import TrustedIdentity
 
@@ -124,12 +124,15 @@ class Git:
 
     def raw(self, *args: str, stdin: bytes = b"", timeout: float | None = None) -> bytes:
         """Run a command and return its output as it is. Raises GitError if it fails."""
-        if not remembered.reads_only_objects(args) and not self._walks_fixed_history(args):
+        question = self._fixed_question(args)
+        if question is None:
             return self._run(self.options(), args, stdin, timeout)
-        output = remembered.outputs.get((self.root, args))
+        output = remembered.outputs.get((self.root, question))
         if output is None:
             output = self._run(self.options(), args, stdin, timeout)
-            remembered.keep_output(self.root, args, output)
+            # A ref may have moved while git ran.
+            if question == args or question == self._fixed_question(args):
+                remembered.keep_output(self.root, question, output)
         return output
 
     def attempt(self, *args: str) -> str | None:
@@ -207,6 +210,18 @@ class Git:
         if done.returncode:
             raise failure(command, done.stderr or done.stdout)
         return done.stdout
+
+    def _fixed_question(self, args: tuple[str, ...]) -> tuple[str, ...] | None:
+        """Return all that a command's answer depends on, or None if that is not known."""
+        ids: dict[str, str] = {}
+        if refs := remembered.refs_named(args):
+            ids = self._in_ref_files(*refs) or {}
+        if not all(is_object_id(stored) for stored in ids.values()):
+            return None
+        by_id = tuple(ids.get(arg, arg) for arg in args)
+        if remembered.reads_only_objects(by_id) or self._walks_fixed_history(by_id):
+            return (*args, *ids.values())
+        return None
 
     def _walks_fixed_history(self, args: tuple[str, ...]) -> bool:
         """Say whether a command only walks a history that cannot change, as a shallow one can."""

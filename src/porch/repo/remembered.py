@@ -1,5 +1,6 @@
 """Which of git's answers can be used again, and where they are kept."""
 
+import re
 from pathlib import Path
 from typing import TypeVar
 
@@ -21,12 +22,28 @@ _PLAIN_WALK_OPTIONS = {
     "--topo-order",
 }
 
+_COMMANDS_ON_COMMITS = ("diff-tree", "ls-tree", "merge-base", "rev-list")
+# No character here has a meaning of its own in a revision.
+_PLAIN_REF = r"HEAD|refs/(heads|remotes)/[\w/-]+"
+
 outputs: dict[tuple[Path, tuple[str, ...]], bytes] = {}
-"""What commands whose answer cannot change have printed, by checkout and arguments."""
+"""What commands whose answer cannot change have printed, by checkout and arguments.
+
+If the arguments name refs, the ids that those had follow them.
+"""
 
 # What git last said, by checkout and name. It is used again only while the ref's files say so too.
 commits: dict[tuple[Path, str], str] = {}
 tips: dict[tuple[Path, tuple[str, ...]], dict[str, str]] = {}
+
+
+def refs_named(args: tuple[str, ...]) -> list[str]:
+    """Return the refs in a command whose answer might be fixed if they were ids."""
+    if args[0] not in _COMMANDS_ON_COMMITS:
+        return []
+    if "--" in args:
+        args = args[: args.index("--")]
+    return [arg for arg in args if re.fullmatch(_PLAIN_REF, arg)]
 
 
 def reads_only_objects(args: tuple[str, ...]) -> bool:
