@@ -99,7 +99,8 @@ class Server:
         ]
         self._options = {
             "cwd": home,
-            "env": {"HOME": str(home), "USER": "nobody", "PATH": "/usr/bin:/bin"},
+            # Each push starts Gitea again for its hooks, and much of a start is collecting garbage.
+            "env": {"HOME": str(home), "USER": "nobody", "PATH": "/usr/bin:/bin", "GOGC": "400"},
         }
 
     def start(self):
