@@ -1,6 +1,7 @@
 """Several pull requests merged at once: on a real Gitea, and by a fake GitHub's merge queue."""
 
 import sys
+from functools import partial
 
 from tests.train.projects import approve, audited, set_up, suite_runs, times_tested
 
@@ -62,6 +63,24 @@ def test_a_batch_waits_for_required_ci_and_is_merged_as_far_as_the_forge_allows(
         [note] = report["notes"]
         assert "landed only in part: it was tested with draft, last" in note
         assert len(times_tested(report)) == 1
+
+
+def test_a_batch_stays_whole_while_the_forge_is_slow_to_check_the_next(bench, github):
+    def merge_and_check_the_others(merge, *arguments):
+        github.computing = 6
+        return merge(*arguments)
+
+    set_up(bench)
+    bench.use_forge(github)
+    approve(bench, "one", "two")
+    suite_runs(bench)
+    github.merge = partial(merge_and_check_the_others, github.merge)
+    hurried = f"import porch.forge.hosted as hosted; hosted.MERGE_WAITS = (0,)\n{UNATTENDED}"
+
+    child = bench.spawn_program([sys.executable, "-c", hurried, "one", "two"])
+
+    assert child.communicate()[0].strip() == "['landed', 'landed']"
+    assert suite_runs(bench) == 1
 
 
 def test_a_merge_queue_does_the_testing_and_what_it_drops_goes_to_its_builder(bench, github):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from porch.actions import train
 from porch.actions.caller import Caller
-from porch.errors import PorchError
+from porch.errors import PorchError, first_few
 from porch.project.notices import Listener, Notice, Tone
 from porch.project.workspace import Workspace
 from porch.service.background import Background, handling_errors
@@ -66,6 +66,7 @@ class Trains:
     def _land(self) -> None:
         with handling_errors(self._refuse_all):
             workspace = Workspace(self._directory, self._tell)
+            workspace.announce(f"A train leaves with {first_few(self.aboard, 20)}.")
             result = train.land(
                 self._caller,
                 workspace,

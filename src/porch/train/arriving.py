@@ -2,13 +2,19 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Literal
 
+from porch import process
 from porch.delivery import base_branch, merge_commits, merging
 from porch.errors import Busy, PorchError, Refused
 from porch.evidence.batches import files_digest
+from porch.forge.base import PullRequest
 from porch.project import landing
 from porch.repo.base_move import Overtaken, landing_lock, move_base
 from porch.train.members import Link, Member, chain_of, on_behalf_of
+
+CHECKING_SECONDS = 600
+"""After each merge, a forge checks every open pull request again, and may take them in turn."""
 
 
 class MergeRefused(PorchError):
@@ -71,7 +77,7 @@ def _merge_in_order(base: str, chain: list[Link]) -> Iterator[Member]:
         pull = replace(member.pull, tested_with=tip)
         with on_behalf_of(member):
             try:
-                outcome = merging.merge_as_tested(project, member.state, pull)
+                outcome = _merge_once_ready(member, pull)
             except Refused as refusal:
                 raise MergeRefused(refusal.message, refusal.hint) from None
             if outcome == "queued":
@@ -83,3 +89,16 @@ def _merge_in_order(base: str, chain: list[Link]) -> Iterator[Member]:
         yield member
         if not is_as_tested:
             raise Overtaken(f"{pull.base} moved")
+
+
+def _merge_once_ready(member: Member, pull: PullRequest) -> Literal["merged", "queued"]:
+    """To give up here would leave the base with a part of the batch that was not tested alone."""
+    has_time = process.countdown(CHECKING_SECONDS)
+    while True:
+        try:
+            return merging.merge_as_tested(member.project, member.state, pull)
+        except Busy:
+            if not has_time():
+                raise
+            member.project.raise_if_stopped()
+            member.project.say("step", f"The forge is still checking #{pull.number}.")
