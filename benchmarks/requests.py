@@ -14,6 +14,7 @@ from pathlib import Path
 
 from porch.project.forge_watch import POLL_SECONDS, POLL_VARIABLE
 from tests.service.crowd import states
+from tests.support import github_api
 from tests.support.bench import NO_PROOFS, Bench, until
 from tests.support.github import GitHub
 from tests.support.network import Namespace
@@ -108,6 +109,7 @@ def measure(bench, hub, count):
 
 
 def main(count=50):
+    github_api.PAGE_SIZE = 100  # As on GitHub. The tests have short pages.
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder, "github")
         home.mkdir()

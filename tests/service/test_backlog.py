@@ -2,6 +2,7 @@
 
 import pytest
 
+from porch import process
 from porch.project.backlog import cycle_from
 from tests.support.bench import FIX
 
@@ -110,6 +111,21 @@ def test_work_that_has_landed_in_another_branch_is_not_taken_to_be_there(bench):
 
     assert "the release that it would start from lacks that work" in refusal.err
     assert bench.status("2")["state"] == "queued"
+
+
+def test_a_long_queue_is_listed_with_no_git_call_for_each(bench, monkeypatch):
+    add(bench, 1)
+    bench.porch("add", *(f"Task number {number}" for number in range(24)), "--after", 1)
+    calls = []
+    run = process.run
+    monkeypatch.setattr(
+        process, "run", lambda *given, **more: calls.append(1) or run(*given, **more)
+    )
+
+    listed = bench.porch("list", "--json").json()
+
+    assert [project["behind"] for project in listed].count(["1"]) == 24
+    assert len(calls) < 12
 
 
 def test_a_cycle_is_found_among_branches_and_is_not_one_that_only_lies_ahead():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from porch.errors import PorchError, first_few
 from porch.project import catalog, landing
+from porch.project.copies import RecordCopy
 from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.workspace import Workspace
@@ -19,14 +20,17 @@ class Hold(NamedTuple):
     """Whether what it waits for will never land."""
 
 
-def hold_on(project: Project) -> Hold | None:
-    """Return why a queued project cannot start, or None if it can. The forge is not asked."""
+def hold_on(project: Project, listed: Sequence[RecordCopy] = ()) -> Hold | None:
+    """Return why a queued project cannot start, or None if it can. The forge is not asked.
+
+    Projects that are `listed` need not be looked for.
+    """
     status = project.record.status
     waits_for = []
     words = []
     for name in ahead_of(status):
         try:
-            other = find_ahead(project.workspace, name)
+            other = find_ahead(project.workspace, name, listed)
             if other and has_landed(other):
                 continue
             dead_end = _why_it_will_not_land(other, is_issue=name not in status.after)
@@ -46,11 +50,14 @@ def ahead_of(status: Status) -> list[str]:
     return list(dict.fromkeys([*status.after, *status.blockers]))
 
 
-def find_ahead(workspace: Workspace, name: str) -> Project | None:
+def find_ahead(
+    workspace: Workspace, name: str, listed: Sequence[RecordCopy] = ()
+) -> Project | None:
     """Return None for an issue that is no project here."""
     if not is_id(name):
         return None
-    copy = catalog.find_if_any(workspace, name)
+    copy = next((copy for copy in listed if copy.status.id == name), None)
+    copy = copy or catalog.find_if_any(workspace, name)
     if copy is None:
         return None
     return Project(workspace, copy)
@@ -58,8 +65,7 @@ def find_ahead(workspace: Workspace, name: str) -> Project | None:
 
 def has_landed(project: Project) -> bool:
     """Whether its base has the work. A verification that follows the merge holds nothing up."""
-    landed = landing.landing_of(project, project.record.position())
-    return landed not in (Landing.NOT_YET, Landing.UNDONE)
+    return _landing_of(project) not in (Landing.NOT_YET, Landing.UNDONE)
 
 
 def cycle_from(id: str, ahead: Mapping[str, Sequence[str]]) -> list[str] | None:
@@ -78,11 +84,17 @@ def cycle_from(id: str, ahead: Mapping[str, Sequence[str]]) -> list[str] | None:
     return None
 
 
+def _landing_of(project: Project) -> Landing:
+    if project.record.status.queued:
+        return Landing.NOT_YET  # Known without git, which counts in a long queue.
+    return landing.landing_of(project, project.record.position())
+
+
 def _why_it_will_not_land(other: Project | None, *, is_issue: bool) -> str | None:
     if other is None:
         return None if is_issue else "is no longer here"
     if other.record.status.abandoned:
         return "was abandoned"
-    if landing.landing_of(other, other.record.position()) is Landing.UNDONE:
+    if _landing_of(other) is Landing.UNDONE:
         return "was merged and taken out again"
     return None

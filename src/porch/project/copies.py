@@ -10,7 +10,7 @@ from typing import NamedTuple
 from porch.errors import PorchError
 from porch.files import MAX_BYTES
 from porch.project import archived, ownership
-from porch.repo import sparse
+from porch.repo import diffs, sparse
 from porch.repo.history import History
 from porch.repo.marks import Mark
 from porch.repo.repository import Checkout, Repository
@@ -24,6 +24,9 @@ NameFilter = Callable[[str], bool]
 Parser = Callable[[bytes, str], Status]
 
 _ALL_BRANCHES = ("refs/heads", "refs/remotes")
+_MANY_RECORDS = 20
+_Records = dict[str, str | None]
+"""The id of each record's blob, by its folder. None for one that is no plain file."""
 
 
 class RecordCopy(NamedTuple):
@@ -54,6 +57,7 @@ class CopySearch:
     def __init__(self, repo: Repository, parse: Parser = parse_status) -> None:
         self._repo = repo
         self._parse = parse
+        self._read_ahead: dict[str, bytes] = {}
         self.broken: dict[str, PorchError] = {}
         """Why a project cannot be read, by its directory."""
 
@@ -87,9 +91,10 @@ class CopySearch:
                 tips[ref] = commit
 
         changed = self._changed_records(set(tips.values()))
+        self._read_at_once(tips, changed, wants_folder)
         base_refs = [ref for base in bases if base for ref in repo.base_refs(base)]
         for ref, commit in tips.items():
-            folders = changed.get(commit, [])
+            folders = list(changed.get(commit, {}))
             branch = _branch_of(ref)
             if branch.startswith(BRANCH_PREFIX):
                 builder = branch.removeprefix(BRANCH_PREFIX)
@@ -99,6 +104,21 @@ class CopySearch:
             if ref in base_refs:
                 for name in filter(wants_folder, {*folders, *self._left_out_on(ref)}):
                     yield from self._on_base(ref, name)
+
+    def _read_at_once(
+        self, tips: dict[str, str], changed: dict[str, _Records], wants_folder: NameFilter
+    ) -> None:
+        """Each queued project has its record only on a branch, and a git call for each is slow."""
+        blob_ids = {}
+        for ref, commit in tips.items():
+            for name, blob_id in changed.get(commit, {}).items():
+                if blob_id and wants_folder(name):
+                    blob_ids[f"{ref}:{PROJECTS}/{name}/{STATUS_FILE}"] = blob_id
+        if len(blob_ids) < _MANY_RECORDS:
+            return
+        with History(self._repo.main) as history:
+            contents = history.read_blobs(list(blob_ids.values()))
+        self._read_ahead = dict(zip(blob_ids, contents, strict=True))
 
     def _in_checkout(
         self, checkout: Checkout, owner: ownership.CheckoutOwner, name: str
@@ -143,6 +163,8 @@ class CopySearch:
         self, ref: str, builder: str, folders: list[str], wants_folder: NameFilter
     ) -> Iterator[RecordCopy]:
         """Yield the record of the project whose branch this is. Others' may be on it too."""
+        if not any(map(wants_folder, folders)):
+            return
         copies = {}
         for name in folders:
             is_named = _may_be_named_after(builder, name)
@@ -188,24 +210,28 @@ class CopySearch:
             except PorchError as error:
                 self.broken.setdefault(directory, error)
 
-    def _changed_records(self, commits: set[str]) -> dict[str, list[str]]:
-        """Return the folders whose record differs from the main checkout's, for each commit."""
+    def _changed_records(self, commits: set[str]) -> dict[str, _Records]:
+        """Return the records that differ from the main checkout's, for each commit."""
         git = self._repo.git
         head = git.commit_of("HEAD")
         if head is None or commits <= {head}:
             return {}
         # One call for all, since a team's repository has hundreds of branches.
         pairs = "".join(f"{commit} {head}\n" for commit in commits).encode()
-        options = ("--stdin", "-r", "-z", "--name-only", "--diff-filter=AM")
+        options = ("--stdin", "-r", "-z", "--raw", "--no-renames", "--diff-filter=AM")
         output = os.fsdecode(git.raw("diff-tree", *options, "--", PROJECTS, stdin=pairs))
-        changed: dict[str, list[str]] = {}
-        folders: list[str] = []
+        changed: dict[str, _Records] = {}
+        records: _Records = {}
+        blob_id = None
         for field in output.split("\0"):
             directory, _, file = field.rpartition("/")
             if field in commits:
-                folders = changed.setdefault(field, [])
+                records = changed.setdefault(field, {})
+            elif field.startswith(":"):
+                _, mode, _, id, _ = field.split(" ")
+                blob_id = id if mode == diffs.PLAIN_FILE else None
             elif file == STATUS_FILE:
-                folders.append(directory.removeprefix(f"{PROJECTS}/"))
+                records[directory.removeprefix(f"{PROJECTS}/")] = blob_id
         return changed
 
     def _left_out_on(self, ref: str) -> Iterator[str]:
@@ -228,7 +254,8 @@ class CopySearch:
     def _read_on(self, ref: str, name: str) -> RecordCopy:
         directory = f"{PROJECTS}/{name}"
         path = f"{directory}/{STATUS_FILE}"
-        status = parse_status(self._repo.git.blob(ref, path) or b"", f"{ref}:{path}")
+        data = self._read_ahead.get(f"{ref}:{path}") or self._repo.git.blob(ref, path)
+        status = self._parse(data or b"", f"{ref}:{path}")
         return RecordCopy(directory, status, None, ref)
 
 

@@ -1,11 +1,13 @@
 """How a project stands, and which command comes next. Nothing here computes a digest or waits."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from porch.engine.situation import Position
 from porch.project import backlog, halts, hosts, landing, push_failures
+from porch.project.copies import RecordCopy
 from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.service_files import ServiceFiles
@@ -19,8 +21,14 @@ NextCommand = Literal["show", "run", "next", "log -f", "merge", "cleanup"]
 class Standing:
     """Every listing, status line, page and hint takes a project's state from here."""
 
-    def __init__(self, project: Project, *, listed: bool = False) -> None:
-        """For one that is `listed` among many, history is searched only if it has a worktree."""
+    def __init__(
+        self, project: Project, *, listed: bool = False, others: Sequence[RecordCopy] = ()
+    ) -> None:
+        """For one that is `listed` among many, history is searched only if it has a worktree.
+
+        `others` are the records that the caller has found already.
+        """
+        self._others = others
         self._project = project
         self._listed = listed
         self.id = project.id
@@ -87,7 +95,7 @@ class Standing:
         """What keeps a queued project from starting, if anything does."""
         if not self.status.queued or self.status.ended:
             return None
-        return backlog.hold_on(self._project)
+        return backlog.hold_on(self._project, self._others)
 
     @cached_property
     def service_goes_on(self) -> bool:

@@ -92,7 +92,7 @@ class History:
             # A submodule is listed too, as a commit.
             if kind == "blob" and named in ("", path.rpartition("/")[2]):
                 blob_ids[path] = object_id
-        contents = self._read_blobs(list(blob_ids.values()))
+        contents = self.read_blobs(list(blob_ids.values()))
         return dict(zip(blob_ids, contents, strict=True))
 
     def changed_paths(self, old: str, new: str) -> list[str]:
@@ -121,7 +121,7 @@ class History:
             return None
         return ids[-1]
 
-    def _read_blobs(self, blob_ids: list[str]) -> list[bytes]:
+    def read_blobs(self, blob_ids: list[str]) -> list[bytes]:
         """Return the contents of many blobs, with one call."""
         with tempfile.TemporaryFile() as request:
             request.write("".join(f"{blob_id}\n" for blob_id in blob_ids).encode())

@@ -100,7 +100,8 @@ def _standings(workspace: Workspace, listing: catalog.Listing) -> Overview:
     found = Overview([], listing.errors)
     for copy in listing.copies:
         try:
-            found.standings.append(Standing(Project(workspace, copy), listed=True))
+            standing = Standing(Project(workspace, copy), listed=True, others=listing.copies)
+            found.standings.append(standing)
         except PorchError as error:
             found.errors.append(error)
     return found

@@ -75,15 +75,15 @@ def report(workspace: Workspace, since: str | None = None) -> Report:
         if copy.status.abandoned or (copy.status.finished and not copy.owned and not is_recent):
             continue
         try:
-            _sort(Project(workspace, copy), found, is_recent)
+            project = Project(workspace, copy)
+            _sort(project, Standing(project, listed=not is_recent, others=copies), found, is_recent)
         except PorchError as error:
             found.needs.append(needs.of_broken_record(error, copy.status))
     found.needs.sort(key=lambda need: _RISKS.index(need.risk))
     return found
 
 
-def _sort(project: Project, found: Report, is_recent: bool) -> None:
-    standing = Standing(project, listed=not is_recent)
+def _sort(project: Project, standing: Standing, found: Report, is_recent: bool) -> None:
     status = standing.status
     if is_recent and _has_landed(standing):
         found.landed.append(_landed(standing))
