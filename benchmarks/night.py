@@ -19,6 +19,7 @@ from pathlib import Path
 
 from tests.agents.test_real_agents import APPROVES, writes
 from tests.service import night
+from tests.service.cluster import on_remote
 from tests.service.night import Task
 from tests.support import agents
 from tests.support.bench import Bench, until
@@ -26,9 +27,8 @@ from tests.support.gitea import Repository, Server
 from tests.support.model_server import ModelServer, Shell, subscription_limit
 
 COMMAND = ("up", "--label", "night", "--protocol", "air", "--merge")
-KILLS = 10
-LINES_BETWEEN_KILLS = (30, 150)
-"""Of the service's output. Every other kill waits instead for a train to be under way."""
+KILLS = ["work"] * 4 + ["testing", "merging"] * 2 + ["merging"] * 2
+"""What the service is to be doing at each: running projects, testing a batch, or merging one."""
 LIMIT_SECONDS = 20
 LIMITED = "9"
 _SPECIAL = {
@@ -84,33 +84,29 @@ def is_over(bench):
     return not report["under_way"] and night.reported(report) == night.expected(TASKS)
 
 
-def wait_for_moment(output, chance, *, in_train):
-    lines_before = output.read_text().count("\n")
-    wanted = 0 if in_train else chance.randint(*LINES_BETWEEN_KILLS)
+def wait_for_moment(moment, output, site, chance):
+    def progress():
+        if moment == "merging":
+            return int(on_remote(site.bare, "rev-list", "--count", "--first-parent", "main"))
+        if moment == "testing":
+            return output.read_text().count("Testing main")
+        return output.read_text().count("script starts")
 
-    def has_come():
-        time.sleep(0.1)
-        new = output.read_text().split("\n")[lines_before:]
-        return len(new) > wanted and (not in_train or any("Testing main" in line for line in new))
-
-    until(has_come, 900)
-    time.sleep(chance.uniform(0, 5))
+    wanted = progress() + (1 if moment == "testing" else chance.randint(2, 6))
+    until(lambda: progress() >= wanted, 900)
+    time.sleep(chance.uniform(0, 1))
 
 
-def run_the_night(bench, chance, log):
-    """Return the number of kills that came before the night was over."""
-
+def run_the_night(bench, site, chance, log):
     def start():
         command = [*bench.prefix, sys.executable, "-m", "porch", *COMMAND]
         return subprocess.Popen(command, cwd=bench.root, env=bench.env, stdout=log, stderr=log)
 
-    kills = 0
-    while kills < KILLS and not is_over(bench):
+    for moment in KILLS:
         service = start()
-        wait_for_moment(Path(log.name), chance, in_train=kills % 2 == 1)
+        wait_for_moment(moment, Path(log.name), site, chance)
         service.kill()
         service.wait()
-        kills += 1
     service = start()
     quiet_since, size = time.monotonic(), 0
     # A night that goes wrong ends here too, once the service has long had nothing to say.
@@ -121,7 +117,6 @@ def run_the_night(bench, chance, log):
     time.sleep(10)
     bench.porch("down")
     assert service.wait() == 0
-    return kills
 
 
 def judge(bench, site):
@@ -153,8 +148,8 @@ def main(seed=1):
         with ModelServer(site.namespace) as model, (top / "output.txt").open("a") as log:
             set_up(bench, site, model)
             began = time.monotonic()
-            kills = run_the_night(bench, random.Random(seed), log)
-            print(f"{time.monotonic() - began:.0f} s, with {kills} kills.")
+            run_the_night(bench, site, random.Random(seed), log)
+            print(f"{time.monotonic() - began:.0f} s, with {len(KILLS)} kills.")
             judge(bench, site)
     finally:
         server.close()

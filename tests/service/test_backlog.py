@@ -119,13 +119,13 @@ def test_a_long_queue_is_listed_with_no_git_call_for_each(bench, monkeypatch):
     calls = []
     run = process.run
     monkeypatch.setattr(
-        process, "run", lambda *given, **more: calls.append(1) or run(*given, **more)
+        process, "run", lambda *given, **more: calls.append(given[0][-3:]) or run(*given, **more)
     )
 
-    listed = bench.porch("list", "--json").json()
+    listed = bench.porch("list")
 
-    assert [project["behind"] for project in listed].count(["1"]) == 24
-    assert len(calls) < 12
+    assert listed.out.count("queued") == 25
+    assert len(calls) < 12, calls
 
 
 def test_a_cycle_is_found_among_branches_and_is_not_one_that_only_lies_ahead():
