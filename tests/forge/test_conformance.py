@@ -64,7 +64,9 @@ def test_a_branch_has_one_open_pull_request(site, user):
         user.forge.merge(pull)
     second = user.forge.open(branch, "main", "Second try", "")
     assert second.number != pull.number
-    assert user.forge.find(branch) == second
+    for likely in (None, second.number, pull.number, 99):
+        assert user.forge.find(branch, likely) == second
+    assert user.forge.find("another", second.number) is None
 
 
 def test_jobs_are_the_latest_of_each_name_on_the_head(site, user):

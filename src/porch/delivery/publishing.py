@@ -11,6 +11,7 @@ from porch.locks import locked
 from porch.project import landing, pushing
 from porch.project.content import ProjectState
 from porch.project.project import Project
+from porch.project.pulls import find_pull
 from porch.repo.own_branches import fetch_or_forget
 from porch.status.model import LogEvent, PullRecord, Status
 from porch.status.times import timestamp
@@ -89,7 +90,7 @@ def _was_published(state: ProjectState) -> bool:
 
 def _open_or_update(project: Project, state: ProjectState, branch: str, base: str) -> PullRequest:
     forge = project.workspace.forge
-    pull = forge.find(branch)
+    pull = find_pull(project)
     if pull and pull.state == "open":
         has_new_base = state.status.latest(LogEvent.RETARGETED) is not None
         if has_new_base and pull.base not in ("", base):

@@ -164,8 +164,11 @@ class Forge(Protocol):
     def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
         """Return an issue with this text, which `author` or a writer has filed since then."""
 
-    def find(self, branch: str) -> PullRequest | None:
-        """Return the branch's open pull request, or else its latest."""
+    def find(self, branch: str, likely: int | None = None) -> PullRequest | None:
+        """Return the branch's open pull request, or else its latest.
+
+        The number that it is `likely` to have only saves time.
+        """
 
     def look(self, branch: str, commits: Sequence[str]) -> Look | None:
         """Read the branch's open pull request. `commits` are as for `fingerprints`."""

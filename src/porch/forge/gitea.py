@@ -88,9 +88,13 @@ class Gitea(HostedForge):
             return ["*"]
         return list(branch["status_check_contexts"])
 
-    def _pulls_from(self, branch: str) -> list[Json]:
-        # The list has no filter for the head branch.
+    def _pulls_from(self, branch: str, likely: int | None) -> list[Json]:
+        # The list has no filter for the head branch, and Gitea is slow to describe each.
         path = f"{self._base.path}/pulls"
+        if likely is not None:
+            data = self._api.get(f"{path}/{likely}", absent=(404,))
+            if data and data["state"] == "open" and self._is_from(data, branch):
+                return [data]
         all_open = self._api.paginate(path, {"state": "open"})
         ours = [data for data in all_open if self._is_from(data, branch)]
         if ours:

@@ -125,7 +125,7 @@ class GitHub(HostedForge):
         # Free private repositories and older Enterprise servers have none, and say so by failing.
         return self._api.paginate(path, absent=FORBIDDEN_OR_MISSING)
 
-    def _pulls_from(self, branch: str) -> list[Json]:
+    def _pulls_from(self, branch: str, likely: int | None) -> list[Json]:
         query = {"state": "all", "head": f"{self._head.owner_login}:{branch}"}
         # The filter names only the owner, who may have several forks.
         return [

@@ -44,15 +44,15 @@ class HostedForge(HostedIssues):
         if self._is_fork:
             self._head = HostedRepository(api, head)
 
-    def find(self, branch: str) -> PullRequest | None:
-        pulls = self._pulls_from(branch)
+    def find(self, branch: str, likely: int | None = None) -> PullRequest | None:
+        pulls = self._pulls_from(branch, likely)
         if not pulls:
             return None
         best = max(pulls, key=lambda data: (data["state"] == "open", data["number"]))
         return self._to_pull_request(best, branch)
 
     def look(self, branch: str, commits: Sequence[str]) -> Look | None:
-        still_open = [data for data in self._pulls_from(branch) if data["state"] == "open"]
+        still_open = [data for data in self._pulls_from(branch, None) if data["state"] == "open"]
         if not still_open:
             return None
         data = max(still_open, key=lambda data: data["number"])
@@ -234,7 +234,7 @@ class HostedForge(HostedIssues):
         return str(data["head"]["sha"])
 
     @abstractmethod
-    def _pulls_from(self, branch: str) -> list[Json]:
+    def _pulls_from(self, branch: str, likely: int | None) -> list[Json]:
         """Return pull requests from our branch, among them the one that `find` promises."""
 
     @abstractmethod

@@ -56,7 +56,7 @@ class LocalForge:
     def issue_with(self, text: str, since: datetime, author: str) -> Issue | None:
         return None
 
-    def find(self, branch: str) -> PullRequest | None:
+    def find(self, branch: str, likely: int | None = None) -> PullRequest | None:
         path = self._description_path(branch)
         if not path.exists():
             return None

@@ -7,9 +7,16 @@ from porch.project.project import Project
 from porch.repo.history import History
 
 
+def find_pull(project: Project) -> PullRequest | None:
+    """Return the open pull request of the project's branch, or else its latest."""
+    history = project.record.status.pr_history
+    likely = history[-1].pr_number if history else None
+    return project.workspace.forge.find(str(project.location.pull_branch), likely)
+
+
 def open_pull(project: Project) -> PullRequest | None:
     """Return the project's pull request, if it is open on a hosted forge."""
-    pull = project.workspace.forge.find(str(project.location.pull_branch))
+    pull = find_pull(project)
     if pull is None or pull.state != "open" or pull.number is None:
         return None
     return pull
