@@ -110,7 +110,7 @@ def run_the_night(bench, site, chance, log):
     service = start()
     quiet_since, size = time.monotonic(), 0
     # A night that goes wrong ends here too, once the service has long had nothing to say.
-    while not is_over(bench) and time.monotonic() - quiet_since < 180:
+    while not is_over(bench) and time.monotonic() - quiet_since < 600:
         time.sleep(15)
         if os.fstat(log.fileno()).st_size != size:
             quiet_since, size = time.monotonic(), os.fstat(log.fileno()).st_size

@@ -11,6 +11,7 @@ from porch.project.workspace import Workspace
 from porch.repo import branches
 from porch.run import queueing
 from porch.status.model import LogEvent, Status
+from porch.views import service
 
 
 @project_action("up")
@@ -42,11 +43,6 @@ def tell_issue(caller: Caller, workspace: Workspace, status: Status) -> None:
     issue_notes.post_due(workspace, status)
 
 
-def is_closed(status: Status) -> bool:
-    """Whether the project is blocked because its issue was closed."""
-    return status.blocked == issue_notes.closed_reason(status)
-
-
 @project_action("up")
 def stop_if_closed(caller: Caller, workspace: Workspace, id: str) -> None:
     """Stop the work on an issue that is closed. All that the project has done is kept."""
@@ -68,7 +64,7 @@ def stop_if_closed(caller: Caller, workspace: Workspace, id: str) -> None:
 @project_action("up")
 def resume_reopened(caller: Caller, workspace: Workspace, id: str) -> None:
     project = find_project(workspace, id)
-    if is_closed(project.record.status):
+    if service.is_closed(project.record.status):
         project.say("step", "Its issue is open again.")
         _record(project, events.Resumed(issue_notes.REOPENED))
 

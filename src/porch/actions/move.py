@@ -12,7 +12,7 @@ from porch.project import guard, hosts, pushing, run_lock
 from porch.project.project import find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.run import newer_base, preflight, queueing
+from porch.run import handover, newer_base, preflight, queueing
 from porch.run.loop import RunLoop
 from porch.run.options import RunOptions
 
@@ -36,7 +36,7 @@ def give_to_workers(
     project = find_project(workspace, id)
     if unblock or not hosts.is_on_workers(project):
         return workers.hand_over(caller, workspace, id, RunOptions(), address).standing
-    workers.start_workflow(project, address)
+    handover.start_workflow(project, address)
     return Standing(project)
 
 

@@ -2,12 +2,11 @@
 
 import hashlib
 import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from porch import process
 from porch.actions.caller import Caller, action, project_action
@@ -22,8 +21,12 @@ from porch.run import notify
 from porch.run.options import DEFAULT_PROTOCOL, RunOptions
 from porch.views import service
 
-MIN_FREE_BYTES = 64 * 1024 * 1024
 _ENDING_SECONDS = 120
+
+
+class Started(NamedTuple):
+    said: str
+    """That has the page's secret address, so it comes through a pipe, and reaches no file."""
 
 
 class Night:
@@ -79,11 +82,8 @@ def be_the_service(caller: Caller, workspace: Workspace, *, merges: bool) -> Ite
 
 
 @project_action("up")
-def detach(caller: Caller, workspace: Workspace, arguments: Sequence[str]) -> str:
-    """Start `porch up` with these arguments in the background. Return what it says at its start.
-
-    That has the page's secret address, so it comes through a pipe, and reaches no file.
-    """
+def detach(caller: Caller, workspace: Workspace, arguments: Sequence[str]) -> Started:
+    """Start `porch up` with these arguments in the background."""
     files = ServiceFiles(workspace.repo)
     if files.is_up:
         raise _already_up(files)
@@ -96,7 +96,7 @@ def detach(caller: Caller, workspace: Workspace, arguments: Sequence[str]) -> st
         said = pipe.read().decode(errors="replace").strip()
     if str(files.output) not in said:
         raise PorchError(f"The service ended at once:\n{said}")
-    return said
+    return Started(said)
 
 
 @project_action("up")
@@ -130,15 +130,6 @@ def down(caller: Caller, directory: Path) -> bool:
         process.pause(process.POLL_SECONDS)
     files.down_request.unlink(missing_ok=True)
     return True
-
-
-def full_disk(workspace: Workspace) -> str | None:
-    """Say which disk has too little room for a project to go on, if one has."""
-    repo = workspace.repo
-    for folder in (repo.common, repo.main):
-        if shutil.disk_usage(folder).free < MIN_FREE_BYTES:
-            return f"the disk of {folder} has under {MIN_FREE_BYTES >> 20} MiB free"
-    return None
 
 
 def _already_up(files: ServiceFiles) -> Refused:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from porch.actions.caller import Caller, project_action
 from porch.project import halts, hosts, landing, remote_sync, task_copies
-from porch.project.project import Project, find_again
+from porch.project.project import find_again
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run import handover, starting, worker_step
@@ -49,15 +49,7 @@ def hand_over(
     task_copies.warn_that_workers_lack_them(project)
     halts.lift(project)
     project.private.stop_expecting_run()
-    return Handover(Standing(project), start_workflow(project, address))
-
-
-def start_workflow(project: Project, address: str | None) -> str:
-    """Start or wake the workflow of a project that the workers have, and return their queue."""
-    workers = hosts.connect(project.workspace, address)
-    times = project.workspace.config.porch.temporal
-    workers.start(project.id, str(project.location.branch), times.heartbeat, times.poll)
-    return workers.queue
+    return Handover(Standing(project), handover.start_workflow(project, address))
 
 
 @project_action("run")

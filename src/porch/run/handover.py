@@ -23,6 +23,14 @@ def give_to_workers(project: Project, options: RunOptions) -> None:
             _record_handover(project, options)
 
 
+def start_workflow(project: Project, address: str | None) -> str:
+    """Start or wake the workflow of a project that the workers have, and return their queue."""
+    workers = hosts.connect(project.workspace, address)
+    times = project.workspace.config.porch.temporal
+    workers.start(project.id, str(project.location.branch), times.heartbeat, times.poll)
+    return workers.queue
+
+
 def take_from_workers(project: Project) -> None:
     """The push takes the lease from any worker, and the workflow ends when it next looks."""
     with hosts.open_for_decision(project.workspace, project.id) as project:

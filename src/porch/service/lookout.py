@@ -96,7 +96,7 @@ class Lookout:
     def _follow_issue(self, workspace: Workspace, entry: Entry) -> None:
         status = entry.status
         is_listed = status.issue in self._listed
-        if intake.is_closed(status):
+        if service.is_closed(status):
             if is_listed:
                 intake.resume_reopened(self._caller, workspace, entry.id)
         elif is_listed:

@@ -4,7 +4,6 @@ import threading
 from typing import Literal, NamedTuple
 
 from porch import process
-from porch.actions import up
 from porch.actions.caller import Caller
 from porch.actions.up import Night
 from porch.errors import PorchError
@@ -20,6 +19,7 @@ from porch.service.options import ServiceOptions
 from porch.service.pauses import Pauses
 from porch.service.trains import Trains
 from porch.status.model import Status
+from porch.views import service
 from porch.views.due import Entry
 from porch.views.watch import Watch, order_of
 
@@ -132,7 +132,7 @@ class Service:
             if self._watch.refresh(self._busy()):
                 self._dispatch.retries.hurry()
             self._dispatch.follow_workers(self._watch.entries)
-            faults.append(up.full_disk(self._watch.workspace) or "")
+            faults.append(service.full_disk(self._watch.workspace) or "")
         self._pauses.of_the_machine = faults[0] or None
 
     def _move_projects(self) -> bool:

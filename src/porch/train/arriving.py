@@ -86,6 +86,7 @@ def _merge_in_order(base: str, chain: list[Link]) -> Iterator[Member]:
             git = project.location.git
             tip = git("rev-parse", base_branch.merge_target(project))
             is_as_tested = files_digest(git, tip) == link.digest
+        project.say("good", f"Merged #{pull.number} into {pull.base}.")
         yield member
         if not is_as_tested:
             raise Overtaken(f"{pull.base} moved")

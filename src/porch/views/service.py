@@ -1,10 +1,15 @@
 """How the service stands, and what it would take in."""
 
+import shutil
 from typing import NamedTuple
 
+from porch.delivery import issue_notes
 from porch.errors import PorchError
 from porch.project.service_files import ServiceFiles
 from porch.project.workspace import Workspace
+from porch.status.model import Status
+
+MIN_FREE_BYTES = 64 * 1024 * 1024
 
 
 class ServiceState(NamedTuple):
@@ -21,6 +26,20 @@ def state(workspace: Workspace) -> ServiceState:
     if not files.is_up or note is None:
         return ServiceState(files.is_up)
     return ServiceState(True, note.pid, note.merges, tuple(note.pauses))
+
+
+def full_disk(workspace: Workspace) -> str | None:
+    """Say which disk has too little room for a project to go on, if one has."""
+    repo = workspace.repo
+    for folder in (repo.common, repo.main):
+        if shutil.disk_usage(folder).free < MIN_FREE_BYTES:
+            return f"the disk of {folder} has under {MIN_FREE_BYTES >> 20} MiB free"
+    return None
+
+
+def is_closed(status: Status) -> bool:
+    """Whether the project is blocked because its issue was closed."""
+    return status.blocked == issue_notes.closed_reason(status)
 
 
 def labelled_issues(workspace: Workspace, label: str) -> list[int]:

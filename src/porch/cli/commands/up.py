@@ -66,7 +66,7 @@ def command(
     workspace = open_workspace()
     caller = this_caller(workspace)
     if in_background:
-        say(up.detach(caller, workspace, _arguments_to_pass_on()))
+        say(up.detach(caller, workspace, _arguments_to_pass_on()).said)
         return 0
     if temporal is not None:
         arguments.check_temporal_address(temporal)
