@@ -110,6 +110,8 @@ def check_fresh_clone(bench, source, landed):
     line = bench.git("rev-list", "--first-parent", "HEAD", "--", "tests", cwd=clone).split()
     for commit in line:
         bench.git("checkout", "-q", commit, cwd=clone)
-        tests = subprocess.run(["sh", "run-tests.sh"], cwd=clone, env=bench.env)
+        tests = subprocess.run(
+            ["sh", "run-tests.sh"], cwd=clone, env=bench.env, capture_output=True
+        )
         assert tests.returncode == 0, f"the base is red at {commit}"
     return len(line)
