@@ -95,6 +95,12 @@ def test_what_a_person_destroys_is_not_held_against_porch(scene):
     assert scene.clean_up() == []
 
 
+def test_the_judge_can_look_while_git_is_adding_a_worktree(scene):
+    scene.person(APP, "git worktree add -q --detach ../half-made")
+    scene.person(APP, f"echo {'0' * 40} > .git/worktrees/half-made/HEAD")
+    assert "@1.1@" in scene.judge.tokens.known
+
+
 def test_approved_work_may_land_after_a_rebase(scene):
     scene.porch(APPROVE)
     scene.person(APP, "save other.txt @2.1@")

@@ -7,6 +7,7 @@ Other reflogs and porch's private files do not count, since both may be deleted 
 
 import os
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,7 +63,12 @@ class Tokens:
         versions = _versions_of_roots(entries)
         last_versions, tokens = self._in_repository.get(git_dir, (None, set()))
         if versions != last_versions:
-            tokens = self._reachable_tokens(Path(git_dir))
+            try:
+                tokens = self._reachable_tokens(Path(git_dir))
+            except RuntimeError:
+                # git fails on a worktree whose files are half written, or half removed.
+                time.sleep(1)
+                tokens = self._reachable_tokens(Path(git_dir))
             self._in_repository[git_dir] = (versions, tokens)
         return tokens
 
@@ -72,8 +78,9 @@ class Tokens:
         stashes = []
         for line in read_if_present(git_dir / "logs/refs/stash").splitlines():
             stashes.append(line.split()[1])
-        # git takes these roots from every worktree of the repository.
-        roots = ("--all", "--indexed-objects", *stashes)
+        # git takes these roots from every worktree of the repository. One that porch is adding
+        # beside an agent's turn has, for a moment, a HEAD that names no object.
+        roots = ("--ignore-missing", "--all", "--indexed-objects", *stashes)
         listing = git(self.top, *place, "rev-list", "--objects", "--no-object-names", *roots)
         objects = listing.split()
 
