@@ -24,6 +24,7 @@ from porch.process_tree import end_tree as end_tree
 from porch.process_tree import forget_mark, record_leader
 from porch.process_tree import marked as marked
 from porch.process_tree import new_mark as new_mark
+from porch.process_tree import orphans_at_work as orphans_at_work
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

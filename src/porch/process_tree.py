@@ -65,12 +65,21 @@ def record_leader(registry: Path, mark: str, pid: int) -> None:
 
 def end_orphans(registry: Path) -> bool:
     """End every command in `registry` whose porch has died. Return whether there was one."""
-    mark_files = registry.glob(_MARK_PREFIX + "?" * _MARK_DIGITS)
-    orphans = [path for path in mark_files if not is_held(path)]
+    orphans = _orphans(registry)
     for path in orphans:
         end_tree(path.name, _living_leader(path))
         path.unlink(missing_ok=True)
     return bool(orphans)
+
+
+def orphans_at_work(registry: Path) -> list[bool]:
+    """Say of each command in `registry` whose porch has died whether it is still running."""
+    return [_living_leader(path) is not None for path in _orphans(registry)]
+
+
+def _orphans(registry: Path) -> list[Path]:
+    mark_files = registry.glob(_MARK_PREFIX + "?" * _MARK_DIGITS)
+    return [path for path in mark_files if not is_held(path)]
 
 
 def end_tree(mark: str, group: int | None = None, *, ancestor: int | None = None) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 from porch.config.layers import merge
 from porch.errors import Refused
+from porch.project.project import find_project
 from porch.run import by_policy
 from porch.views import policy
 from tests.support.bench import FIX, PLAN, TASK, append
@@ -26,7 +27,7 @@ def said_of_rules(bench, id="1"):
 
 
 def would_approve(bench, id="1"):
-    return bench.view(policy.would_approve, id)
+    return bench.view(lambda workspace: policy.would_approve(find_project(workspace, id)))
 
 
 def test_a_pir_passes_every_gate_as_the_rules_and_calls_no_one(bench):

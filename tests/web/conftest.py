@@ -23,7 +23,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     """Fails the test if the page's own script does."""
-    with browser.new_context() as context:
+    with browser.new_context(reduced_motion="reduce") as context:
         context.set_default_timeout(60_000)
         made, errors = context.new_page(), []
         made.on("pageerror", lambda error: errors.append(error))

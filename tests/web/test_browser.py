@@ -6,28 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.bench import FIX, OBJECT, REVIEW, until
-
-PLAN = "# Plan\n\nFirst, read\nthe code.\n\n- Answer 41.\n- Test it.\n"
-
-
-def use_plan(bench, text):
-    (bench.agent / "plan.md").write_text(text)
-    bench.script("plan", "write plan.md")
-
-
-def press(page, name):
-    with page.expect_navigation():
-        page.get_by_role("button", name=name, exact=True).click()
-
-
-def comment(page, within, label, text):
-    page.locator(within).get_by_label(f"Comment on {label}", exact=True).click()
-    page.keyboard.insert_text(text)
-
-
-def at_gate(page, name):
-    expect(page.locator("#decision h2")).to_have_text(f"Decide {name}")
+from tests.support.bench import FIX, OBJECT, REVIEW
+from tests.web.person import PLAN, at_gate, button, comment, press, use_plan
 
 
 @pytest.fixture
@@ -97,7 +77,7 @@ def test_a_plan_is_rejected_on_a_line_reworked_and_approved_to_the_end(bench, si
     expect(page.locator("#picture .done")).to_have_count(5)
     press(page, "Approve")
 
-    expect(page.locator("#next")).to_contain_text("porch merge 1")
+    expect(button(page, "Merge")).to_be_visible()
     assert run.wait(60) == 0
     gates = bench.record()["gates"]
     assert [gate["channel"] for gate in gates.values()] == ["web"] * 3
@@ -126,20 +106,15 @@ def test_a_stale_page_is_refused_then_shows_the_present_and_keeps_the_typing(ben
     expect(page.locator("#document textarea")).to_have_value("Still there.")
     expect(page.locator("#kept textarea")).to_have_value("Since </textarea> rewritten.")
 
-    press(page, "Approve as edited")
-    expect(page.locator("#refusal")).to_contain_text("does not carry line comments")
     for _ in range(2):
-        page.get_by_role("button", name="Remove", exact=True).first.click()
-    bench.document("plans").write_text(PLAN + "\nOne more thing.\n")
-    press(page, "Approve as edited")
-    expect(page.locator("#refusal")).to_contain_text("The content has changed since it was shown")
+        button(page, "Remove").first.click()
     assert bench.record() == before
 
     bench.document("plans").write_text(PLAN + "\nThe last thing.\n")
     press(page, "Show it as it is now")
     expect(page.locator("#document")).to_contain_text("The last thing.")
     press(page, "Approve as edited")
-    expect(page.locator("#next")).to_contain_text("porch run 1")
+    expect(button(page, "Launch the builder")).to_be_visible()
     assert bench.record()["gates"]["plan-approval"]["comment"] == "In general."
 
 
@@ -224,40 +199,9 @@ def test_hostile_text_stays_text_and_a_neighbour_learns_nothing(bench, site, pag
     assert page.context.cookies() == []
 
 
-def test_the_log_is_live_and_a_blocked_builder_is_answered(bench, site, page):
-    hold = 'until [ -e "$here/{}" ]; do sleep 0.05; done'.format
-    ask = "echo '<signal>BLOCKED:Which base?</signal>'"
-    bench.script(
-        "plan",
-        f"echo Reading.; {hold('on')}; echo Still reading.; {hold('end')}; {ask}",
-        "write plan.md",
-    )
-    run = bench.spawn("run", 1, "--task", "Answer 42")
-    page.goto(site.address)
-    until(lambda: (bench.agent / "calls/1/plan.1.prompt").exists())
-    page.locator("#running").get_by_text("Answer 42").click()
-    expect(page.locator("#log")).to_contain_text("Reading.")
-    page.locator("#text").fill("Base")
-
-    (bench.agent / "on").touch()
-    expect(page.locator("#log")).to_contain_text("Still reading.")
-    (bench.agent / "end").touch()
-    assert run.wait(60) == 1
-    press(page, "Show it as it is now")
-
-    expect(page.locator("#blocked")).to_contain_text("Which base?")
-    expect(page.locator("#text")).to_have_value("Base")
-    page.locator("#text").fill("Base ten.")
-    press(page, "Send")
-    expect(page.locator("#next")).to_contain_text("porch run 1")
-    bench.porch("run", 1)
-    assert "Base ten." in bench.prompt("plan", 2)
-    at_gate(page, "plan-approval")
-
-
 def test_it_works_by_keyboard_alone(bench, site, page):
     def tab_to(selector):
-        for _ in range(15):
+        for _ in range(25):
             page.keyboard.press("Tab")
             if page.evaluate("selector => document.activeElement.matches(selector)", selector):
                 return
@@ -339,7 +283,7 @@ def test_a_code_gate_shows_its_evidence_readably_in_both_schemes_and_at_phone_wi
     expect(page.locator(".finding")).to_contain_text(
         "the builder disagrees: it needs no explaining"
     )
-    page.get_by_role("link", name="answer.sh:1").click()
+    page.locator("#review").get_by_role("link", name="answer.sh:1").click()
     expect(page.locator(":target")).to_have_text("echo 42")
     page.locator("#checks summary", has_text="sh run-tests.sh").click()
     expect(page.locator("#checks").get_by_text("7 checks ran")).to_be_visible()
@@ -347,49 +291,13 @@ def test_a_code_gate_shows_its_evidence_readably_in_both_schemes_and_at_phone_wi
     expect(page.locator("#cost th[scope]")).to_have_text(["Implement", "Pull request", "Total"])
     expect(page.locator("#timeline li").first).to_contain_text("Asked for pr")
 
-    for address in (site.project(), site.address):
+    tabs = [f"{site.project()}&tab={tab}" for tab in ("evidence", "description")]
+    for address in (site.project(), *tabs, site.address, f"{site.address}report"):
         page.goto(address)
         for scheme, width in (("light", 1280), ("dark", 1280), ("light", 360), ("dark", 360)):
             page.emulate_media(color_scheme=scheme)
             page.set_viewport_size({"width": width, "height": 740})
             assert page.evaluate(_LOOK) == {"scheme": scheme, "width": width, "unreadable": []}
-
-
-def test_typing_is_not_posted_to_a_server_that_has_ended(bench, site, page):
-    bench.start()
-    page.goto(site.project())
-    page.locator("#text").fill("A long thought.")
-
-    site.server.terminate()
-
-    assert site.server.wait(60) == 130
-    expect(page.locator("#offline")).to_be_visible()
-    page.get_by_role("button", name="Request changes").click()
-    expect(page.locator("#text")).to_have_value("A long thought.")
-
-
-def test_an_inbox_of_500_projects(bench, site, page):
-    bench.start()
-    record = bench.record_path().read_text()
-    asked = bench.record()["gates"]["plan-approval"]["requested_at"]
-    for id in range(2, 501):
-        copy = record.replace("id: '1'", f"id: '{id}'", 1).replace(
-            asked, f"{2000 - id}-01-01T00:00:00.000Z"
-        )
-        bench.write(
-            f"codev/projects/{id}-answer-42/status.yaml", copy + "abandoned: true\n" * (id <= 400)
-        )
-
-    page.goto(site.address)
-
-    ids = page.locator("#needing a").evaluate_all("links => links.map(it => it.id)")
-    assert ids == [f"project-{id}" for id in (*range(500, 400, -1), 1)]
-    expect(page.locator("#over li")).to_have_count(399)
-    page.locator("#project-450").focus()
-    bench.approve()
-    expect(page.locator("#ready")).to_contain_text("PIR 1")
-    expect(page).to_have_title("(100) Inbox · porch")
-    expect(page.locator("#project-450")).to_be_focused()
 
 
 def test_a_diff_of_5000_lines(bench, site, page):

@@ -7,9 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from porch.status.model import Usage
+from porch.views.wording import spending
 from porch.visible import visible
 from porch.web import diff
 from porch.web.markdown import render
+from porch.web.text import message
 from tests.web.site import words
 
 
@@ -183,3 +186,26 @@ def test_a_patch_from_git_is_read_by_file(bench):
         "one⟦U+000D⟧two⟦U+000C⟧",
         "end␍",
     ]
+
+
+@pytest.mark.parametrize(
+    ("said", "shown"),
+    [
+        ("It is at pr. Go on with `porch run 4`.", "It is at pr."),
+        ("Read it with `porch show 4`, then approve that.", "Read it here, then approve that."),
+        ("Wait for it, or end it with `porch stop 4`.", "Wait for it, or end it with “Stop”."),
+        (
+            "Merge it, or use --abandon, which ends it.",
+            "Merge it, or use “Abandon”, which ends it.",
+        ),
+        ("Run `git fetch <b>`.", "Run <code>git fetch &lt;b&gt;</code>."),
+        ("See `porch log` and delete it all.", "See <code>porch log</code> and delete it all."),
+    ],
+)
+def test_a_message_names_buttons_where_it_named_commands(said, shown):
+    assert message(said) == shown
+
+
+@pytest.mark.parametrize(("tokens", "shown"), [(999_949, "999.9k+"), (2_400_000, "2.4M+")])
+def test_many_tokens_are_counted_in_millions(tokens, shown):
+    assert spending(Usage(tokens=tokens, turns_without_tokens=1)) == f"{shown} tokens"

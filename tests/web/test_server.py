@@ -7,6 +7,7 @@ import sys
 import psutil
 import pytest
 
+from porch.web.app import TABS
 from tests.support.bench import FIX
 from tests.support.components import system
 from tests.web.site import Site, words
@@ -102,6 +103,9 @@ def test_no_get_changes_anything(bench, site):
         "live?id=1",
         "project?id=2",
         "live?id=2",
+        "log?id=1",
+        "report",
+        *(f"project?id={id}&tab={tab}" for id in (1, 2) for tab in TABS),
         f"project?id=1&{decision}",
     ):
         assert site.get(path).status_code == 200
@@ -161,6 +165,7 @@ def test_bad_input_decides_nothing_and_loses_nothing(bench, site):
         ("approve", {"gate": "pr"}, "pr is not waiting"),
         ("send", {}, "nothing is sent"),
         ("merge", {}, "no action"),
+        ("approve", {"place": "a:1", "quote": "", "comment": "No."}, "not carry line comments"),
         ("reject", {"comment": "No place."}, "needs a place"),
     ]:
         page = words(site.press(action, form | change, text="Mine."))
@@ -276,7 +281,7 @@ def test_the_verification_after_a_merge_can_only_be_approved(bench, site):
     bench.start("own")
 
     site.press("approve")
-    assert "To go on: porch merge 1" in words(site.get())
+    assert "It is approved, and not merged yet" in words(site.get())
     bench.porch("merge", 1)
     bench.porch("run", 1)
 

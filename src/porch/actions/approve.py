@@ -9,13 +9,13 @@ from porch.actions.results import Decision, tell_host
 from porch.engine import events
 from porch.errors import Refused
 from porch.evidence import signatures
-from porch.project import forge_approvals, guard, hosts, landing, pushing
+from porch.project import checking, forge_approvals, guard, hosts, landing, pushing
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run import deciding
-from porch.views.gate import GateSummary, summarize
+from porch.views.gate import CheckEvidence, GateSummary, check_evidence, summarize
 
 APPROVAL_FLAG = "--a-human-explicitly-approved-this"
 
@@ -24,6 +24,12 @@ Confirm = Callable[[GateSummary], bool]
 
 class Approval(NamedTuple):
     outcome: Literal["approved", "already approved", "declined"]
+    decision: Decision
+
+
+class Recheck(NamedTuple):
+    passed: bool
+    checks: list[CheckEvidence]
     decision: Decision
 
 
@@ -88,14 +94,23 @@ def approve(
 
 
 @project_action("approve")
-def recheck(caller: Caller, workspace: Workspace, id: str, gate: str, shown: str) -> Decision:
-    """Run the checks on content that has changed at its gate, and ask the gate again."""
+def recheck(caller: Caller, workspace: Workspace, id: str, gate: str, shown: str) -> Recheck:
+    """Run the checks on content that has changed at its gate, and ask again if they pass.
+
+    The gate stays as it is if one fails, or if reviewers are needed that no run would launch.
+    """
     with hosts.open_for_decision(workspace, id) as project:
         state = deciding.waiting_gate(project, gate)
+        reports = checking.run_checks(project, state, state.due_checks)
+        passed = checking.first_failure(reports) is None
         # An edit is recorded as the person's own only if it is the one that they saw.
-        was_seen = shown == state.judged_digest()
-        deciding.recheck_at_gate(project, state, take_edit=was_seen, will_be_shown=was_seen)
-    return tell_host(project, gate)
+        if passed and state.can_amend and shown == state.judged_digest():
+            state = project.record.apply(events.Amended(), seen=state)
+        is_stranded = state.needs_new_review and not Standing(project).is_looked_after
+        if passed and not is_stranded:
+            deciding.rerun_checks(project)
+    checks = [check_evidence(project, report.due, report.result) for report in reports]
+    return Recheck(passed, checks, tell_host(project, gate))
 
 
 @project_action("approve")

@@ -1,4 +1,4 @@
-"""Running projects in a background process, which waits at their gates."""
+"""Running projects in a background process."""
 
 import sys
 import tempfile
@@ -20,13 +20,18 @@ class Detached(NamedTuple):
 
 
 @project_action("run")
-def detach(caller: Caller, workspace: Workspace, id: str, options: RunOptions) -> Detached:
-    """Continue a project that exists, and return once the background run has it."""
+def detach(
+    caller: Caller, workspace: Workspace, id: str, options: RunOptions, *, wait: bool = True
+) -> Detached:
+    """Continue a project that exists, and return once the background run has it.
+
+    Unless it is to `wait`, the run ends at the next gate.
+    """
     project = find_project(workspace, id)
     with run_lock.exclusively(project):
         pass  # Refuses here, in front of the person, if the project is already being run.
     path = project.private.folder / "detached.txt"
-    argv = _waiting_run([project.id], _builder_flags(options))
+    argv = _run_command([project.id], options, wait=wait)
     with path.open("wb") as output:
         child = process.detach(argv, cwd=workspace.repo.main, output=output)
     while child.poll() is None and not project.private.is_running:
@@ -41,30 +46,26 @@ def detach_several(
     caller: Caller, workspace: Workspace, ids: list[str], options: RunOptions, jobs: int
 ) -> Detached:
     """Start or continue several projects. One that fails says so in the output."""
-    flags = {
-        **_builder_flags(options),
-        "--jobs": jobs,
-        "--protocol": options.protocol,
-        "--base": options.base,
-    }
+    argv = [*_run_command(ids, options, wait=True), f"--jobs={jobs}"]
     folder = workspace.repo.private
     folder.mkdir(exist_ok=True)
     with tempfile.NamedTemporaryFile(
         prefix="run-", suffix=".txt", dir=folder, delete=False
     ) as file:
-        child = process.detach(_waiting_run(ids, flags), cwd=workspace.repo.main, output=file)
+        child = process.detach(argv, cwd=workspace.repo.main, output=file)
     return Detached(child.pid, Path(file.name))
 
 
-def _builder_flags(options: RunOptions) -> dict[str, object]:
-    return {
+def _run_command(ids: list[str], options: RunOptions, *, wait: bool) -> list[str]:
+    flags = {
         "--harness": options.harness,
         "--builder-cmd": options.builder_command,
         "--budget": options.budget_usd,
+        "--protocol": options.protocol,
+        "--base": options.base,
     }
-
-
-def _waiting_run(ids: list[str], flags: dict[str, object]) -> list[str]:
     given = [f"{flag}={value}" for flag, value in flags.items() if value]
+    if wait:
+        given.append("--wait")
     # -P keeps the repository's own files off Python's path.
-    return [sys.executable, "-P", "-m", "porch", "run", *ids, "--wait", *given]
+    return [sys.executable, "-P", "-m", "porch", "run", *ids, *given]

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from porch import secret_scan
 from porch.actions.caller import Caller, project_action
 from porch.engine import events
 from porch.engine.steps import Need
 from porch.errors import PorchError, Refused, Stopped
+from porch.files import write_atomic
 from porch.project import forge_watch, guard, halts, hosts, landing, remote_sync, run_lock
 from porch.project.location import NoWorktree
 from porch.project.project import Project, find_again, find_project
@@ -92,6 +94,8 @@ def run(
         except KeyboardInterrupt:
             _record_unfinished(project, options)
             project.log("The run was interrupted.")
+            with suppress(PorchError):
+                halts.note_stop(project)
             raise
         except Stopped as error:
             _record_unfinished(project, options)
@@ -104,6 +108,9 @@ def run(
                     guard.release(project)
             notify.announce_failure(project, error)
             project.log(error.message)
+            # A run in the background has no one to tell. The report and the page show this.
+            with suppress(PorchError):
+                write_atomic(project.private.trouble, secret_scan.masked(str(error)))
             raise
     return Standing(find_again(project))
 

@@ -65,6 +65,7 @@ def _no_builder(project: Project) -> Refused:
 def stop(caller: Caller, workspace: Workspace, id: str | None) -> Halt:
     project = hosts.read_project(workspace, id)
     halts.halt(project)
+    halts.note_stop(project)
     return Halt(project.id, hosts.host_of(project).stop(project))
 
 

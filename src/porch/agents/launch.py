@@ -1,6 +1,7 @@
 """What builders and reviewers share: the choice of a harness, the launch, and its usage."""
 
 import re
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,9 @@ RETRY_SECONDS = (2.0, 10.0, 30.0)
 """The pauses before a turn is tried again, after faults that pass, such as an overloaded API."""
 
 _LINE_OF_BASE64 = r"[A-Za-z0-9+/=]{60,80}"
-_MAX_ECHOED_LINES = 500
+# A builder that floods its output must not flood the log, or keep porch from watching the clock.
+_LINES_AT_ONCE = 2000
+_LINES_A_SECOND = 10
 # With these faults and no tokens spent, the model never began, so no turn is counted.
 _FAULTS_BEFORE_A_TURN = ("login", "limit", "passing", "stale", "missing")
 
@@ -106,7 +109,7 @@ def run_agent(
         prompt,
         limits=project.workspace.config.porch.agent,
         registry=project.private.processes,
-        watch=_Narrator(project, agent, job.role),
+        watch=_Narrator(project, agent, job),
         interrupted=should_stop,
     )
     return reply, usage_of(reply)
@@ -137,26 +140,46 @@ def pause_before_retry(project: Project, seconds: float) -> None:
 class _Narrator:
     """Passes an agent's actions on as notices."""
 
-    def __init__(self, project: Project, agent: Agent, role: Role) -> None:
+    def __init__(self, project: Project, agent: Agent, job: launcher.AgentJob) -> None:
         self._project = project
+        self._output = job.folder / "stdout"
         self._prefix = ""
-        if role == "reviewer":
+        if job.role == "reviewer":
             self._prefix = f"{agent.name}: "
         # A custom builder has no actions to report but the lines that it prints.
-        self._lines_to_echo = 0
-        if role == "builder" and isinstance(agent.harness, Custom):
-            self._lines_to_echo = _MAX_ECHOED_LINES
+        self._echoes = job.role == "builder" and isinstance(agent.harness, Custom)
+        self._began = time.monotonic()
+        self._echoed = 0
+        self._has_warned = False
 
     def __call__(self, event: Event, transcript: Transcript) -> None:
-        if not isinstance(event, Action | Said):
-            return
-        text = " ".join(secret_scan.masked(event.text).split())[:300]
+        if isinstance(event, Action):
+            self._say(event.text, transcript)
+        elif isinstance(event, Said) and self._echoes:
+            for line in re.finditer(r"(?m)^(?!COMMIT:).+", event.text):
+                if not self._has_room():
+                    break
+                self._say(line[0], transcript)
+
+    def _say(self, text: str, transcript: Transcript) -> None:
+        text = " ".join(secret_scan.masked(text).split())[:300]
         # A private key may come a line at a time, and no line shows what it is part of.
         if not text or re.fullmatch(_LINE_OF_BASE64, text):
             return
-        if isinstance(event, Said):
-            if self._lines_to_echo == 0 or text.startswith("COMMIT:"):
-                return
-            self._lines_to_echo -= 1
         so_far = Usage(tokens=transcript.tokens or 0, usd=transcript.usd or 0)
         self._project.say("action", self._prefix + text, so_far)
+
+    def _has_room(self) -> bool:
+        """Count a line, and say whether it can be shown."""
+        allowed = _LINES_AT_ONCE + _LINES_A_SECOND * (time.monotonic() - self._began)
+        if self._echoed < allowed:
+            self._echoed += 1
+            return True
+        if not self._has_warned:
+            self._has_warned = True
+            self._project.say(
+                "warning",
+                f"The builder prints so much that only {_LINES_A_SECOND} lines a second are shown "
+                f"from here on. Until its next turn, all are in {self._output}",
+            )
+        return False

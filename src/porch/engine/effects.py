@@ -200,7 +200,15 @@ class Move(RecordChange):
             risk=self.before.gate.risk,
             concern=self.before.gate.concern,
         )
-        self._log(LogEvent.APPROVED, gate=event.gate, digest=event.digest, by=event.by)
+        # The gate's entry is reset if it is asked again, and the log keeps what was said.
+        self._log(
+            LogEvent.APPROVED,
+            gate=event.gate,
+            digest=event.digest,
+            by=event.by,
+            channel=event.channel,
+            text=event.comment,
+        )
         if event.source:
             self.status.handled.append(event.source)
         self._unblock()

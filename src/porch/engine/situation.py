@@ -142,6 +142,12 @@ class Situation(Position):
         return None
 
     @property
+    def needs_new_review(self) -> bool:
+        """Whether reviewers must see this content before a gate can be asked about it."""
+        stale = self.stale_evidence
+        return stale is not None and stale.phase.review is not None
+
+    @property
     def evidence_holds(self) -> bool:
         """Whether every check, review and approval so far holds for this content."""
         return not self.unproven_checks and self.stale_evidence is None

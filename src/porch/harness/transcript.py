@@ -37,8 +37,6 @@ MAX_RETRIES = 3
 """Failed model calls in a row that a CLI may sit through. Longer waits are the caller's."""
 
 _BLOCK_BYTES = 1024 * 1024
-# Plain text is passed on line by line while a person might follow it, and then in blocks.
-_SINGLE_LINES = 1000
 
 # What the shell exits with when a command is not executable, or is not found.
 _CANNOT_RUN = (126, 127)
@@ -143,7 +141,6 @@ class Transcript:
 
         self._stdout = _Stream(folder / "stdout")
         self._stderr = _Stream(folder / "stderr")
-        self._single_lines_left = _SINGLE_LINES
         self._bytes_written = 0
         self.last_output = time.monotonic()
 
@@ -245,11 +242,9 @@ class Transcript:
 
     def _split(self, block: str) -> list[str]:
         """Return the pieces of standard output that the harness is to read."""
-        if type(self._agent.harness) is not Custom:
-            return block.split("\n")
-        pieces = block.split("\n", self._single_lines_left)
-        self._single_lines_left = max(0, self._single_lines_left - len(pieces))
-        return pieces
+        if type(self._agent.harness) is Custom:
+            return [block]  # Plain text may come by the million lines.
+        return block.split("\n")
 
     def _take_in(self, lines: list[str], parse: Callable[[str], Iterable[Event]]) -> None:
         for line in lines:

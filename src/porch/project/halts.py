@@ -5,7 +5,8 @@ from porch.files import write_atomic
 from porch.project import landing
 from porch.project.project import Project
 from porch.repo.settings import read_if_any
-from porch.status.model import LogEvent, Status
+from porch.status.model import LogEvent, Moment, Status
+from porch.status.times import timestamp
 
 _WORDS_FROM_A_PERSON = (
     LogEvent.APPROVED,
@@ -32,6 +33,20 @@ def is_for_the_service(project: Project) -> bool:
 def halt(project: Project) -> None:
     """The halt lasts until `lift`, or until a person decides or says something."""
     write_atomic(project.private.halt, _decisions(project.record.status))
+
+
+def note_stop(project: Project) -> None:
+    """Keep a stop for this machine's timeline. It moves nothing, so the record has none."""
+    status = project.record.status
+    by = project.workspace.repo.identity()
+    moment = Moment(at=timestamp(), event="stopped", phase=status.phase, by=by)
+    earlier = read_if_any(project.private.stops) or b""
+    write_atomic(project.private.stops, earlier + moment.model_dump_json().encode() + b"\n")
+
+
+def stops(project: Project) -> list[Moment]:
+    lines = (read_if_any(project.private.stops) or b"").splitlines()
+    return [Moment.model_validate_json(line) for line in lines]
 
 
 def lift(project: Project) -> None:

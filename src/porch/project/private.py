@@ -72,13 +72,18 @@ class PrivateFiles:
         return self.folder / "halt"
 
     @property
+    def stops(self) -> Path:
+        """Has a line for each time that a person stopped the project: when, in what, and who."""
+        return self.folder / "stops.jsonl"
+
+    @property
     def unfinished_run(self) -> Path:
         """Exists from a run's start until it has committed, pushed and paused."""
         return self.folder / "unfinished"
 
     @property
     def trouble(self) -> Path:
-        """Why the service could not move the project at its last try."""
+        """Why the last try to move the project failed."""
         return self.folder / "trouble.txt"
 
     @property
@@ -109,7 +114,7 @@ class PrivateFiles:
         return self.folder / "reviews"
 
     def shown_tree(self, digest: str) -> Path:
-        """Holds the id of the tree that a gate with this digest was asked about."""
+        """Holds the id of the tree that a review or a gate with this digest judged."""
         name = digest.replace("/", "")[-64:]
         return self.folder / "shown" / (name or "-")
 

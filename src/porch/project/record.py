@@ -112,8 +112,8 @@ class Record:
             for event in happened:
                 signed = signing.signed(event, status, seen.content)
                 status = machine.apply(position.protocol, status, signed, seen.content, timestamp())
-                if isinstance(event, events.Asked | events.Amended):
-                    # A later gate shows what has changed since this one.
+                if isinstance(event, events.Built | events.Asked | events.Amended):
+                    # A later gate shows what has changed since this review or gate.
                     digest = status.log[-1].digest or ""
                     write_atomic(self._private.shown_tree(digest), seen.content.snapshot)
             status = masking.masked(status)

@@ -10,7 +10,7 @@ from porch.project import backlog, halts, hosts, landing, push_failures
 from porch.project.copies import RecordCopy
 from porch.project.landing import Landing
 from porch.project.project import Project
-from porch.project.service_files import ServiceFiles
+from porch.project.service_files import ServiceFiles, ServiceNote
 from porch.project.shortfall import Shortfall, short_name, shortfall_of
 from porch.status.model import LogEvent
 
@@ -97,14 +97,28 @@ class Standing:
             return None
         return backlog.hold_on(self._project, self._others)
 
+    @property
+    def is_halted(self) -> bool:
+        return halts.is_halted(self._project)
+
+    @property
+    def is_looked_after(self) -> bool:
+        """Whether a run, the service or the workers go on with it once a person has decided."""
+        return self.is_running or self.on_workers or self._service is not None
+
+    @cached_property
+    def _service(self) -> ServiceNote | None:
+        """What the service says of itself, if it is up and may move this project."""
+        files = ServiceFiles(self._project.workspace.repo)
+        if files.is_up and halts.is_for_the_service(self._project):
+            return files.read_note()
+        return None
+
     @cached_property
     def service_goes_on(self) -> bool:
         """Whether `porch up` is going to do what `next_command` says."""
-        files = ServiceFiles(self._project.workspace.repo)
-        note = files.read_note()
-        if not files.is_up or note is None or not halts.is_for_the_service(self._project):
-            return False
-        if halts.is_halted(self._project) or self.state == "blocked":
+        note = self._service
+        if note is None or self.is_halted or self.state == "blocked":
             return False
         return self.next_command == "run" or (self.next_command == "merge" and note.merges)
 

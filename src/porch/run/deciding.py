@@ -8,7 +8,10 @@ from porch.project import guard, landing, pushing, run_lock
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.run.loop import RunLoop
-from porch.status.model import MAX_MESSAGE
+from porch.status.model import MAX_MESSAGE, LogEvent
+from porch.status.times import parse_time
+
+_DECISIONS = (LogEvent.APPROVED, LogEvent.REJECTED)
 
 
 def waiting_gate(project: Project, name: str | None, digest: str | None = None) -> ProjectState:
@@ -21,6 +24,8 @@ def waiting_gate(project: Project, name: str | None, digest: str | None = None) 
     state = project.state()
     if name:
         _require_known(state, name)
+    if name and digest is not None:
+        _refuse_if_decided(state, name, digest)
     if not state.at_gate:
         raise _nothing_waits(state, name)
     if name and name != state.gate_name:
@@ -126,6 +131,23 @@ def _require_known(state: ProjectState, name: str) -> None:
     if name not in known and name != state.gate_name:
         message = f"Project {state.status.id} has no gate {name!r}."
         raise PorchError(message, suggestion(name, known))
+
+
+def _refuse_if_decided(state: ProjectState, name: str, shown: str) -> None:
+    """Tell someone who decides late about the decision that came first."""
+    is_still_asked = state.at_gate and state.gate_name == name and state.judged_digest() == shown
+    decision = state.status.latest(*_DECISIONS, gate=name)
+    if is_still_asked or decision is None:
+        return
+    is_asked_again = state.status.latest(LogEvent.ASKED, *_DECISIONS, gate=name) != decision
+    if is_asked_again and decision.digest != shown:
+        return
+    who = decision.by or "someone"
+    channel = decision.channel
+    if channel and channel != who:
+        who += f" ({channel})"
+    when = parse_time(decision.at).astimezone().strftime("%a %H:%M")
+    raise Refused(f"{name} was already {decision.event} by {who}, {when}, so nothing is decided.")
 
 
 def _nothing_waits(state: ProjectState, name: str | None) -> Refused:

@@ -9,7 +9,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches
 from porch.repo.history import History
-from porch.status.model import LogEvent
+from porch.status.model import LogEvent, Round
 
 # How far back on the base a rebased branch's earlier fork is looked for.
 _MAX_EARLIER_FORKS = 50
@@ -39,10 +39,12 @@ def digest_asked_about(state: ProjectState) -> str | None:
 def since_earlier_versions(project: Project, state: ProjectState) -> Iterator[Difference]:
     """Show what has changed since each version that a person may remember."""
     own_document = state.content.paths.get(state.phase.id)
+    seen = {None, "", state.judged_digest()}
     for earlier in _earlier_versions(state):
-        if not earlier.digest or earlier.digest == state.judged_digest():
+        if earlier.digest is None or earlier.digest in seen:
             continue
-        tree = _tree_shown(project, earlier.digest)
+        seen.add(earlier.digest)
+        tree = tree_shown(project, earlier.digest)
         if tree is None:
             yield Difference(earlier.since, "(that version is no longer in this repository)\n")
             continue
@@ -113,6 +115,11 @@ def _earlier_versions(state: ProjectState) -> Iterator[_EarlierVersion]:
     elif len(requests) > 1:
         yield _EarlierVersion(f"{name} was last asked", requests[-2].digest, with_document=True)
 
+    review = state.last_round
+    if review and (review == state.review_round or _are_both_of_code(state, review)):
+        is_own = review.phase == state.phase.id
+        yield _EarlierVersion("it was reviewed", review.digest, with_document=is_own)
+
     if state.protocol.judges_document(state.phase):
         return
     for phase in state.passed_phases:
@@ -123,8 +130,16 @@ def _earlier_versions(state: ProjectState) -> Iterator[_EarlierVersion]:
             yield _EarlierVersion(f"{phase.gate} was approved", gate.digest)
 
 
-def _tree_shown(project: Project, digest: str) -> str | None:
-    """Return the content that a gate with this digest showed: as noted here, or from history."""
+def _are_both_of_code(state: ProjectState, review: Round) -> bool:
+    """Whether an earlier phase's review judged what this phase's gate does."""
+    protocol = state.protocol
+    if review.phase not in protocol.ids or protocol.judges_document(state.phase):
+        return False
+    return not protocol.judges_document(protocol.phase(review.phase))
+
+
+def tree_shown(project: Project, digest: str) -> str | None:
+    """Return the content that a gate or a review judged: as noted here, or from history."""
     location = project.location
     note = project.private.shown_tree(digest)
     if note.exists():

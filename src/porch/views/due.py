@@ -68,7 +68,7 @@ def _due(project: Project, standing: Standing) -> Due | None:
         return "take in the base"
     if not standing.on_workers and (_was_cut_short(project) or _has_news_on_remote(project)):
         return "look"
-    if standing.state == "waiting" and policy.would_approve(project.workspace, project.id):
+    if standing.state == "waiting" and policy.would_approve(project):
         return "go on" if standing.on_workers else "look"
     if standing.next_command == "merge":
         return "land"

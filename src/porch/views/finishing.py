@@ -13,7 +13,7 @@ from porch.views import projects
 def ready_to_merge(workspace: Workspace) -> list[str]:
     """Return the ids of the projects that wait only for their merge, in order of approval."""
     ready = [standing for standing in _next_is(workspace, "merge") if not standing.status.blocked]
-    return [standing.id for standing in sorted(ready, key=_approved_at)]
+    return [standing.id for standing in sorted(ready, key=approved_at)]
 
 
 def ready_to_clean_up(workspace: Workspace) -> list[str]:
@@ -36,7 +36,7 @@ def _next_is(workspace: Workspace, command: str) -> list[Standing]:
     return found
 
 
-def _approved_at(standing: Standing) -> datetime:
+def approved_at(standing: Standing) -> datetime:
     approval = standing.status.latest(LogEvent.APPROVED)
     if approval:
         return parse_time(approval.at)

@@ -7,6 +7,7 @@ from porch.agents import notes
 from porch.agents.notes import Note
 from porch.checks.runner import log_path
 from porch.engine import machine
+from porch.engine.position import DueCheck
 from porch.engine.risk import Risk
 from porch.project import concerns, hosts, other_records, unpushed
 from porch.project.content import ProjectState
@@ -154,15 +155,21 @@ def _checks(
     project: Project, state: ProjectState, proofs: Proofs | None
 ) -> Iterator[CheckEvidence]:
     for due in state.due_checks:
-        result = state.result(due)
-        log = log_path(project.private.folder, due)
-        output = ""
-        if result and result.command and log.exists():
-            output = log.read_text("utf-8")[-MAX_CHECK_OUTPUT:]
-        tally = ""
-        if result:
-            tally = measurements.tally(result, proofs if due.kind.detects else None)
-        yield CheckEvidence(due.name, result, output, tally)
+        yield check_evidence(project, due, state.result(due), proofs)
+
+
+def check_evidence(
+    project: Project, due: DueCheck, result: Result | None, proofs: Proofs | None = None
+) -> CheckEvidence:
+    """Join a result with the output of the check's last run on this machine."""
+    log = log_path(project.private.folder, due)
+    output = ""
+    if result and result.command and log.exists():
+        output = log.read_text("utf-8")[-MAX_CHECK_OUTPUT:]
+    tally = ""
+    if result:
+        tally = measurements.tally(result, proofs if due.kind.detects else None)
+    return CheckEvidence(due.name, result, output, tally)
 
 
 def _last_rejection(state: ProjectState) -> str | None:

@@ -13,15 +13,25 @@ from porch.project.workspace import Workspace
 from porch.views.wording import timeline_line
 from porch.visible import uncoloured
 
-TAIL_BYTES = 64 * 1024
+PART_BYTES = 64 * 1024
 
 _TIME_AT_LINE_START = r"(?m)^(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ) "
 
 
 class LogEntry(NamedTuple):
     at: str
-    """Empty for an entry whose beginning is cut off."""
+    """Empty for the rest of an entry that begins in an earlier part."""
     text: str
+
+
+class LogPart(NamedTuple):
+    entries: list[LogEntry]
+    start: str
+    end: str
+    """`start` and `end` are places in the log, for asking for the parts beside this one."""
+    has_earlier: bool
+    is_continued: bool
+    """Whether it joins the place that was asked for. If not, it is the end of the log."""
 
 
 def log_lines(workspace: Workspace, id: str | None, *, follow: bool = False) -> Iterator[str]:
@@ -35,18 +45,49 @@ def log_lines(workspace: Workspace, id: str | None, *, follow: bool = False) -> 
         yield from map(timeline_line, project.record.status.log)
 
 
-def latest_entries(project: Project) -> list[LogEntry]:
+def read_part(project: Project, *, after: str | None = None, before: str | None = None) -> LogPart:
+    """Return the end of the log; or what follows or precedes a part that was returned earlier."""
     try:
-        with project.private.log_file.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            skipped = file.seek(max(size - TAIL_BYTES, 0))
-            text = uncoloured(file.read(TAIL_BYTES).decode(errors="replace"))
+        file = project.private.log_file.open("rb")
     except FileNotFoundError:
-        return []
-    cut, *times_and_texts = re.split(_TIME_AT_LINE_START, text)
-    entries = []
-    if skipped:
-        entries.append(LogEntry("", f"(for earlier lines: porch log {project.id})\n…{cut}"))
+        return LogPart([], "", "", has_earlier=False, is_continued=False)
+    with file:
+        stat = os.fstat(file.fileno())
+        offset = _offset_of(after or before, stat)
+        start, end = max(stat.st_size - PART_BYTES, 0), stat.st_size
+        if offset is not None and after:
+            start, end = offset, min(offset + 4 * PART_BYTES, stat.st_size)
+        elif offset is not None:
+            start, end = max(offset - PART_BYTES, 0), offset
+        file.seek(start)
+        data = file.read(end - start)
+
+    # A part has only whole lines, unless one line fills it.
+    if start not in (0, offset) and b"\n" in data[:-1]:
+        cut, _, data = data.partition(b"\n")
+        start += len(cut) + 1
+    if b"\n" in data:
+        data = data[: data.rindex(b"\n") + 1]
+    return LogPart(
+        _entries(uncoloured(data.decode(errors="replace"))),
+        f"{stat.st_ino}-{start}",
+        f"{stat.st_ino}-{start + len(data)}",
+        has_earlier=start > 0,
+        is_continued=offset is not None,
+    )
+
+
+def _offset_of(place: str | None, stat: os.stat_result) -> int | None:
+    """Return None for a place in a log that has since been rotated, or had a secret masked."""
+    found = re.fullmatch(rf"{stat.st_ino}-([0-9]{{1,12}})", place or "")
+    if found and int(found[1]) <= stat.st_size:
+        return int(found[1])
+    return None
+
+
+def _entries(text: str) -> list[LogEntry]:
+    rest, *times_and_texts = re.split(_TIME_AT_LINE_START, text)
+    entries = [LogEntry("", rest)] if rest else []
     entries += map(LogEntry, times_and_texts[::2], times_and_texts[1::2])
     return entries
 

@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from porch import process
 from porch.delivery.issue_notes import closed_reason
 from porch.errors import PorchError
 from porch.project import halts
@@ -13,7 +14,7 @@ from porch.views import policy
 from porch.views.service import ServiceState
 from porch.views.wording import title
 
-Kind = Literal["gate", "blocked", "merge", "stopped", "stuck", "failed", "unreadable"]
+Kind = Literal["gate", "blocked", "merge", "stopped", "dead", "stuck", "failed", "unreadable"]
 
 
 class Need(NamedTuple):
@@ -26,17 +27,20 @@ class Need(NamedTuple):
     command: str | None
 
 
-def need_of(project: Project, standing: Standing, service: ServiceState) -> Need | None:
+def need_of(
+    project: Project, standing: Standing, service: ServiceState, *, asks_policy: bool = True
+) -> Need | None:
+    """With `asks_policy`, a gate that a rule names is graded afresh, which reads its content."""
     status = standing.status
     id = standing.id
 
     def need(kind: Kind, reason: str, command: str | None, risk: Level | None = None) -> Need:
         return Need(id, title(status), kind, risk, " ".join(reason.split()), command)
 
-    if _is_a_colleagues(project, standing):
+    if status.abandoned or _is_a_colleagues(project, standing):
         return None
     if standing.state == "waiting":
-        risk, reason = _why_it_waits(project, status)
+        risk, reason = _why_it_waits(project, status, asks_policy)
         return need("gate", reason, f"porch show {id}", risk)
     if standing.shortfall and standing.next_command != "merge":
         return need("stuck", f"{standing.shortfall.reason}. {standing.shortfall.hint}", None)
@@ -64,6 +68,11 @@ def need_of(project: Project, standing: Standing, service: ServiceState) -> Need
         return None
     if standing.state == "queued" or is_looked_after:
         return None
+    orphans = process.orphans_at_work(project.private.processes)
+    if any(orphans):
+        return need("dead", "its run was killed, and its agent or check is still at work", command)
+    if orphans:
+        return need("dead", f"its run was killed in the {status.step_name} phase", command)
     return need("stopped", f"nothing runs it; it is in its {status.step_name} phase", command)
 
 
@@ -80,10 +89,10 @@ def _is_a_colleagues(project: Project, standing: Standing) -> bool:
     return is_only_on_remote and standing.state == "ready" and not standing.on_workers
 
 
-def _why_it_waits(project: Project, status: Status) -> tuple[Level | None, str]:
+def _why_it_waits(project: Project, status: Status, asks_policy: bool) -> tuple[Level | None, str]:
     name = str(status.waiting_gate())
     gate = status.gate(name)
-    objection = policy.why_not(project.workspace, project.id)
+    objection = policy.why_not(project) if asks_policy else None
     if objection:
         return objection.risk, f"{name}: {objection.text}"
     if gate.concern:

@@ -5,8 +5,7 @@ from typing import NamedTuple
 from porch.engine.policy import ABOUT_RISK
 from porch.project import landing
 from porch.project.policy import GatePolicy
-from porch.project.project import find_project
-from porch.project.workspace import Workspace
+from porch.project.project import Project
 from porch.status.model import Level
 
 
@@ -17,15 +16,15 @@ class Objection(NamedTuple):
     """The condition that fails, in one line. If that is the risk, its first concern."""
 
 
-def would_approve(workspace: Workspace, id: str) -> bool:
+def would_approve(project: Project) -> bool:
     """Whether a run would now approve the waiting gate by a rule, if the forge answers it."""
-    judged = _judged(workspace, id)
+    judged = _judged(project)
     return judged is not None and judged.is_worth_a_run
 
 
-def why_not(workspace: Workspace, id: str) -> Objection | None:
+def why_not(project: Project) -> Objection | None:
     """Return None if no rule names the gate, or one holds."""
-    judged = _judged(workspace, id)
+    judged = _judged(project)
     if judged is None or judged.approving_rule:
         return None
     ruling = judged.rulings[0]
@@ -35,9 +34,8 @@ def why_not(workspace: Workspace, id: str) -> Objection | None:
     return Objection(risk.level, str(ruling))
 
 
-def _judged(workspace: Workspace, id: str) -> GatePolicy | None:
+def _judged(project: Project) -> GatePolicy | None:
     """Return None unless a gate waits and a rule names it."""
-    project = find_project(workspace, id)
     state = project.state()
     judged = GatePolicy(project, state)
     if not judged.rulings or landing.is_over(project, state):

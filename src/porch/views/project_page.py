@@ -3,14 +3,22 @@
 from functools import cached_property
 from typing import Literal
 
-from porch.project import content
+from porch.checks.runner import cached_result
+from porch.evidence import signatures
 from porch.project.content import ProjectState
 from porch.project.project import find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.repo.snapshot import digest
-from porch.views import log, progress
-from porch.views.gate import GateSummary, summarize
+from porch.status.model import Moment
+from porch.views import log, needs, progress, service, timeline
+from porch.views.gate import GateSummary, check_evidence, summarize
+from porch.views.log import LogPart
+from porch.views.material import Material
+from porch.views.needs import Need
+
+GateStep = Literal["approve", "approve-edited", "recheck", "review", "mend"]
+"""What can take a waiting gate forward. With `mend`, nothing can until the content is changed."""
 
 
 class ProjectPage:
@@ -20,49 +28,90 @@ class ProjectPage:
         self.status = self.standing.status
         self.stages = progress.stages(self.standing.position)
         self.question = progress.question_digest(self.status)
-        self.log = log.latest_entries(self._project)
+        self.material = Material(self._project, self.standing)
 
     @property
     def task(self) -> str:
         return self._project.record.task()
 
+    @cached_property
+    def need(self) -> Need | None:
+        state = service.state(self._project.workspace)
+        return needs.need_of(self._project, self.standing, state, asks_policy=False)
+
     @property
-    def next_command(self) -> str | None:
-        """What a person types to go on, where no run will go on by itself."""
-        standing = self.standing
-        if standing.is_running or standing.next_command is None:
+    def timeline(self) -> list[Moment]:
+        return timeline.moments(self._project, self.status)
+
+    def log(self, *, after: str | None = None, before: str | None = None) -> LogPart:
+        return log.read_part(self._project, after=after, before=before)
+
+    @property
+    def gate(self) -> str | None:
+        """The name of the gate that waits."""
+        if self.standing.state != "waiting":
             return None
-        return f"porch {standing.next_command} {standing.id}"
+        return self.status.waiting_gate()
 
     @cached_property
     def summary(self) -> GateSummary | None:
-        if self._state is None:
+        """With the results of checks that were run here at the gate, which the record lacks."""
+        state = self._state
+        if state is None:
             return None
-        return summarize(self._project, self._state)
+        project = self._project
+        summary = summarize(project, state)
+        for index, due in enumerate(state.due_checks):
+            result = cached_result(project.private.folder, due, state.content)
+            if result and summary.checks[index].result is None:
+                summary.checks[index] = check_evidence(project, due, result)
+        return summary
 
     @property
     def version(self) -> str:
         """A digest that changes whenever the page would ask something else of its reader."""
         state = self._state
-        facts: list[object] = [self.standing.state, self.question, self.next_command]
+        standing = self.standing
+        facts: list[object] = [standing.state, self.question, standing.is_looked_after]
         if state:
             log_length = len(self.status.log)
             facts = [state.gate_name, state.judged_digest(), state.evidence_holds, log_length]
         return digest([repr(facts).encode()])
 
-    @property
-    def primary_button(self) -> Literal["approve", "approve-edited", "recheck"]:
+    @cached_property
+    def gate_step(self) -> GateStep:
         """Changed code has its checks run, and their results shown, before it can be approved."""
-        state = self._state
-        if state is None or state.evidence_holds:
+        state, summary = self._state, self.summary
+        if state is None or summary is None or state.evidence_holds:
             return "approve"
         if state.can_amend:
-            return "approve-edited"
+            return "approve-edited" if summary.document.strip() else "mend"
+        results = []
+        for due, check in zip(state.due_checks, summary.checks, strict=True):
+            if due.kind.reusable:
+                results.append(check.result)
+        if any(result and result.outcome == "failed" for result in results):
+            return "mend"
+        if all(results) and state.needs_new_review and not self.standing.is_looked_after:
+            return "review"
         return "recheck"
+
+    def why_approval_is_refused(self, *, has_key: bool) -> str | None:
+        """Name what is wrong on this machine, whatever the content."""
+        location = self._project.location
+        if location.has_left_its_branch:
+            return f"{location.root} is not on {location.branch}. Check it out there."
+        must_sign = self._state is not None and self._state.content.signers is not None
+        if must_sign and not has_key and not signatures.git_signing_key(location.repo):
+            return (
+                "Approvals here must be signed, and this page has no key. Start it with "
+                "`--key FILE`, or set git's user.signingKey with gpg.format ssh."
+            )
+        return None
 
     @cached_property
     def _state(self) -> ProjectState | None:
         """Only a gate needs the content. The page and its digest come from this one snapshot."""
-        if self.standing.state != "waiting":
+        if self.gate is None:
             return None
-        return content.state_at(self._project.location, self.standing.position)
+        return self.material.state

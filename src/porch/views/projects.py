@@ -43,13 +43,13 @@ def standing(workspace: Workspace, id: str | None, *, ask_remote: bool = True) -
 
 
 def overview(workspace: Workspace, *, ask_remote: bool = True) -> Overview:
-    return _standings(workspace, _listing(workspace, ask_remote))
+    return _standings(workspace, listing(workspace, ask_remote))
 
 
 def pending(workspace: Workspace, *, ask_remote: bool = True) -> Pending:
-    listing = _listing(workspace, ask_remote)
-    asking = [copy for copy in listing.copies if _may_need_a_person(copy.status)]
-    found = _standings(workspace, catalog.Listing(asking, listing.errors))
+    copies, errors = listing(workspace, ask_remote)
+    asking = [copy for copy in copies if _may_need_a_person(copy.status)]
+    found = _standings(workspace, catalog.Listing(asking, errors))
     gates = []
     for project in found.standings:
         if project.state != "waiting":
@@ -90,17 +90,20 @@ def _may_need_a_person(status: Status) -> bool:
     return status.waiting_gate() is not None or status.blocked is not None
 
 
-def _listing(workspace: Workspace, ask_remote: bool) -> catalog.Listing:
+def listing(workspace: Workspace, ask_remote: bool) -> catalog.Listing:
     if ask_remote:
         return hosts.read_all(workspace)
     return catalog.find_all(workspace)
 
 
-def _standings(workspace: Workspace, listing: catalog.Listing) -> Overview:
-    found = Overview([], listing.errors)
-    for copy in listing.copies:
+def _standings(workspace: Workspace, listed: catalog.Listing) -> Overview:
+    found = Overview([], listed.errors)
+    for copy in listed.copies:
         try:
-            standing = Standing(Project(workspace, copy), listed=True, others=listing.copies)
+            project = Project(workspace, copy)
+            standing = Standing(project, listed=True, others=listed.copies)
+            if standing.state == "ready" and copy.status.has_full_log:
+                project.record.position(copy.status)  # Raises if no run could go on from there.
             found.standings.append(standing)
         except PorchError as error:
             found.errors.append(error)

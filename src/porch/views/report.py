@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from porch.errors import PorchError
-from porch.project import archived, hosts
+from porch.project import archived
 from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.standing import Standing
@@ -13,7 +13,7 @@ from porch.project.workspace import Workspace
 from porch.status.model import LogEvent, Status, Usage
 from porch.status.names import PROJECTS
 from porch.status.times import parse_time, timestamp
-from porch.views import needs, service
+from porch.views import needs, projects, service
 from porch.views.needs import Need
 from porch.views.service import ServiceState
 from porch.views.status_json import usage_json
@@ -61,10 +61,10 @@ class Report(NamedTuple):
         }
 
 
-def report(workspace: Workspace, since: str | None = None) -> Report:
+def report(workspace: Workspace, since: str | None = None, *, ask_remote: bool = True) -> Report:
     """`since` limits what has landed and the cost. All that is open is listed, whatever its age."""
     since = since or timestamp(parse_time(None) - USUAL_PERIOD)
-    listing = hosts.read_all(workspace)
+    listing = projects.listing(workspace, ask_remote)
     copies = sorted(listing.copies, key=lambda copy: copy.status.started_at or "")
     statuses = [copy.status for copy in copies]
     found = Report(since, service.state(workspace), [], [], [], [], _usage(statuses, since))

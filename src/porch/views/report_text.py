@@ -117,14 +117,14 @@ class _Writer:
     def _landed(self, landed: list[Landed]) -> Iterator[Line]:
         groups: dict[str, list[Landed]] = {}
         for project in landed:
-            groups.setdefault(_approvers(project), []).append(project)
-        for approvers, group in groups.items():
+            groups.setdefault(approvers(project), []).append(project)
+        for who, group in groups.items():
             colour = None if group[0].approved_by else "red"
             if self._brevity:
                 ids = " ".join(project.id for project in group)
-                yield from self._wrapped(f"  {approvers}: {ids}", colour)
+                yield from self._wrapped(f"  {who}: {ids}", colour)
             else:
-                yield Line(self._cut(f"  {approvers}:"), colour)
+                yield Line(self._cut(f"  {who}:"), colour)
                 for project in group:
                     yield Line(self._cut(f"    {project.id}  {project.title}"))
 
@@ -169,10 +169,9 @@ def _label(need: Need) -> str:
     return need.kind
 
 
-def _approvers(landed: Landed) -> str:
+def approvers(landed: Landed) -> str:
     if landed.approved_by is None:
         return "with no approval of the pull request"
-    approvers = dict.fromkeys(landed.approvals.values())
-    if len(approvers) == 1:
+    if len(set(landed.approvals.values())) == 1:
         return f"approved by {landed.approved_by}"
     return ", ".join(f"{gate} by {approver}" for gate, approver in landed.approvals.items())

@@ -18,7 +18,9 @@ def spending(usage: Usage) -> str:
     parts = []
     if usage.tokens:
         tokens = str(usage.tokens)
-        if usage.tokens >= 1000:
+        if usage.tokens >= 999_950:
+            tokens = f"{usage.tokens / 1_000_000:.1f}M"
+        elif usage.tokens >= 1000:
             tokens = f"{usage.tokens / 1000:.1f}k"
         if usage.turns_without_tokens:
             tokens += "+"

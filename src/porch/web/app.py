@@ -1,116 +1,209 @@
 """The routes. Every address in a page is relative, so none holds the secret."""
 
+from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
-from flask import Flask, redirect, render_template, request, url_for
+from flask import Flask, redirect, render_template, request
 from flask.typing import ResponseReturnValue
-from jinja2 import StrictUndefined
-from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
 
-from porch.errors import PorchError, UnknownProject
-from porch.project.notices import Listener, Notice
+from porch.errors import PorchError, UnknownProject, first_few
+from porch.project.notices import Listener
 from porch.project.workspace import Workspace
-from porch.review import wording
-from porch.status.times import milliseconds_since
-from porch.views import inbox
+from porch.status.times import parse_time, timestamp
+from porch.views import inbox, report
 from porch.views.project_page import ProjectPage
-from porch.views.wording import duration, spending
-from porch.visible import uncoloured, visible
-from porch.web import diff, markdown, text
-from porch.web.buttons import Decider, Shown, press
-from porch.web.draft import Draft
+from porch.views.sizes import Sizes
+from porch.web import decisions, new_task, rendering
+from porch.web.activity import Activity, Job, Outcome
+from porch.web.commands import COMMANDS
+from porch.web.decisions import Decider, Press
+from porch.web.draft import MESSAGE, Draft, Drafts
+from porch.web.new_task import NewTask
+
+TABS = ("change", "documents", "evidence", "description")
 
 
-def create_app(root: Path, decider: Decider, tell: Listener) -> Flask:
+def create_app(workspace: Workspace, decider: Decider) -> Flask:
     app = Flask(__name__)
     # A message that is too long is refused by the action, with its text kept.
     app.config["MAX_FORM_MEMORY_SIZE"] = None
-    _prepare_templates(app, root)
-
-    def render(template: str, **values: object) -> str:
-        page = ProjectPage(Workspace(root), request.args.get("id", ""))
-        return render_template(template, view=page, **values)
-
-    @app.get("/")
-    def home() -> str:
-        return render_template("inbox.html", inbox=inbox.inbox(Workspace(root)))
-
-    @app.get("/project")
-    def project() -> str:
-        return render("project.html", draft=Draft())
-
-    @app.get("/live")
-    def live() -> str:
-        return render("live.html")
-
-    @app.post("/project")
-    def decide() -> ResponseReturnValue:
-        form = request.form
-        draft = Draft.from_form(form)
-        button = form.get("action", "")
-        if button == "look":
-            return render("project.html", draft=draft)
-        shown = Shown(request.args.get("id", ""), form.get("gate", ""), form.get("digest", ""))
-        try:
-            decision = press(button, Workspace(root, tell), shown, draft, decider)
-        except PorchError as error:
-            return render("project.html", draft=draft, refusal=error), 409
-        id = decision.standing.id
-        if decision.wake:
-            tell(Notice("step", decision.wake.message, id))
-        if button == "recheck":
-            return render("project.html", draft=draft)
-        return redirect(url_for("project", id=id).removeprefix("/"), 303)
-
-    @app.errorhandler(PorchError)
-    def failed(error: PorchError) -> ResponseReturnValue:
-        fields = [request.form.get("text", ""), *request.form.getlist("comment")]
-        typed = "\n\n".join(field for field in fields if field)
-        status = 404 if isinstance(error, UnknownProject) else 500
-        return render_template("error.html", error=error, typed=typed), status
-
-    @app.errorhandler(500)
-    def crashed(error: Any) -> ResponseReturnValue:
-        message = f"porch failed: {error.original_exception}"
-        return failed(PorchError(message, "Its terminal has the details."))
-
+    rendering.prepare(app, workspace.repo.main)
+    site = _Site(workspace, decider)
+    app.get("/")(site.home)
+    app.get("/report")(site.report)
+    app.get("/project")(site.project)
+    app.get("/live")(site.live)
+    app.get("/log")(site.earlier_log)
+    app.post("/")(site.add_task)
+    app.post("/project")(site.decide)
+    app.post("/act")(site.act)
+    app.post("/draft")(site.save_draft)
+    app.register_error_handler(PorchError, _failed)
+    app.register_error_handler(HTTPException, _not_served)
     return app
 
 
-def _prepare_templates(app: Flask, root: Path) -> None:
-    app.jinja_options = {
-        "undefined": StrictUndefined,
-        "finalize": _visible,
-        "trim_blocks": True,
-        "lstrip_blocks": True,
-    }
-    app.jinja_env.globals.update(
-        repository=root.name, wording=wording, since=inbox.since, anchor_of=diff.anchor_of
-    )
-    app.jinja_env.filters.update(
-        age=_age,
-        duration=duration,
-        spending=spending,
-        files=diff.parse,
-        markdown=markdown.render,
-        marked=text.marked,
-        uncoloured=uncoloured,
-    )
+class _Site:
+    def __init__(self, workspace: Workspace, decider: Decider) -> None:
+        self._root: Path = workspace.repo.main
+        self._decider = decider
+        self._activity = Activity(workspace.tell)
+        self._drafts = Drafts(workspace.repo.private / "drafts")
+        self._sizes = Sizes()
+
+    def home(self) -> str:
+        draft = self._drafts.read("")
+        return self._inbox(NewTask(draft.text), draft)
+
+    def report(self) -> str:
+        hours = min(max(request.args.get("hours", 24, type=int), 1), 24 * 365)
+        since = timestamp(parse_time(None) - timedelta(hours=hours))
+        found = report.report(Workspace(self._root), since, ask_remote=False)
+        return self._render("report.html", report=found, hours=hours)
+
+    def project(self) -> str:
+        return self._project()
+
+    def live(self) -> str:
+        view = self._view()
+        return self._render("live.html", view=view, log=view.log(after=request.args.get("after")))
+
+    def earlier_log(self) -> str:
+        return render_template("log.html", log=self._view().log(before=request.args.get("before")))
+
+    def add_task(self) -> ResponseReturnValue:
+        task, draft = NewTask.from_form(request.form), Draft.from_form(request.form)
+        launch = request.form.get("action") == "add-and-go"
+
+        def work(tell: Listener) -> Outcome:
+            workspace = Workspace(self._root, tell)
+            return new_task.queue(self._decider.caller, workspace, task, launch=launch)
+
+        self._keep("", draft)
+        try:
+            job = self._activity.run("Adding a task", work)
+        except PorchError as error:
+            return self._inbox(task, draft, refusal=error), 409
+        self._keep("", draft.once_sent())
+        return _back_to(None, job)
+
+    def decide(self) -> ResponseReturnValue:
+        form = request.form
+        id = request.args.get("id", "")
+        press = Press(form.get("action", ""), id, form.get("gate", ""), form.get("digest", ""))
+        draft = Draft.from_form(form)
+        self._keep(id, draft)
+        if press.button == "look":
+            return self._project(draft)
+
+        def work(tell: Listener) -> Outcome:
+            return decisions.decide_as(self._decider, Workspace(self._root, tell), press, draft)
+
+        try:
+            job = self._activity.run(f"{decisions.TITLES.get(press.button)} project {id}", work)
+        except PorchError as error:
+            return self._project(draft, refusal=error), 409
+        if press.button == "recheck":
+            return self._project(draft, done=str(job.number))
+        self._keep(id, draft.once_sent())
+        return _back_to(id, job)
+
+    def act(self) -> ResponseReturnValue:
+        """Run a command on some projects, and return to the page that the button was on."""
+        name, ids = request.form.get("action", ""), request.form.getlist("id")
+        page = request.form.get("page")
+        if name == "dismiss":
+            self._activity.dismiss(request.form.get("job", ""))
+            return _back_to(page, None)
+        if name not in COMMANDS or not ids:
+            raise PorchError(f"There is no action {name!r} for that.", "Use the page's buttons.")
+        command = COMMANDS[name]
+
+        def work(tell: Listener) -> Outcome:
+            return command.do(self._decider.caller, Workspace(self._root, tell), ids)
+
+        noun = "project" if len(ids) == 1 else "projects"
+        title = f"{command.title} {noun} {first_few(ids)}"
+        return _back_to(page, self._activity.start(title, work, is_long=command.is_long))
+
+    def save_draft(self) -> ResponseReturnValue:
+        self._drafts.save(request.args.get("id", ""), Draft.from_form(request.form))
+        return "", 204
+
+    def _keep(self, id: str, draft: Draft) -> None:
+        """The form has the draft too, so a full disk is no reason to refuse a decision here."""
+        with suppress(PorchError):
+            self._drafts.save(id, draft)
+
+    def _view(self) -> ProjectPage:
+        return ProjectPage(Workspace(self._root), request.args.get("id", ""))
+
+    def _project(self, draft: Draft | None = None, **values: Any) -> str:
+        view = self._view()
+        draft = draft or self._drafts.read(view.status.id)
+        tab = request.args.get("tab")
+        return self._render(
+            "project.html",
+            view=view,
+            tabs=TABS,
+            tab=tab if tab in TABS else None,
+            draft=draft.for_form_about(view.gate or MESSAGE),
+            log=view.log(),
+            has_key=self._decider.key is not None,
+            **values,
+        )
+
+    def _inbox(self, task: NewTask, draft: Draft, **values: Any) -> str:
+        workspace = Workspace(self._root)
+        found = inbox.inbox(workspace)
+        return self._render(
+            "inbox.html",
+            inbox=found,
+            sizes=self._sizes.of([*found.gates, *found.unmerged]),
+            shows_all="all" in request.args,
+            protocols=workspace.library.names(),
+            task=task,
+            draft=draft,
+            **values,
+        )
+
+    def _render(self, template: str, done: str | None = None, **values: Any) -> str:
+        done = done or request.args.get("done")
+        return render_template(template, jobs=self._activity.to_show(done), done=done, **values)
 
 
-def _visible(value: object) -> object:
-    """Applied to all that a template prints, so that no template can forget it."""
-    if isinstance(value, Markup):
-        return value
-    return visible(str(value))
+def _back_to(id: str | None, job: Job | None) -> ResponseReturnValue:
+    """Go to a project's page, or else to the inbox, where the job is then shown."""
+    query = {}
+    if id:
+        query["id"] = id
+    if job:
+        query["done"] = str(job.number)
+    page = "project" if id else "./"
+    return redirect(f"{page}?{urlencode(query)}".removesuffix("?"), 303)
 
 
-def _age(stamp: str | None) -> str:
-    """In whole minutes, so that a page which is polled does not change every second."""
-    seconds = milliseconds_since(stamp) / 1000
-    if seconds < 60:
-        return "<1 min"
-    if seconds < 120:
-        return "1 min"
-    return duration(seconds)
+def _failed(error: PorchError) -> ResponseReturnValue:
+    if isinstance(error, UnknownProject):
+        return _error_page(PorchError(error.message, "The inbox lists all that there are.")), 404
+    return _error_page(error), 500
+
+
+def _not_served(error: HTTPException) -> ResponseReturnValue:
+    cause = getattr(error, "original_exception", None)
+    problem = PorchError(f"{error.name}.", error.description or "")
+    if cause:
+        problem = PorchError(f"porch failed: {cause}", "Its terminal has the details.")
+    elif error.code in (404, 405):
+        problem = PorchError("There is no such page.")
+    return _error_page(problem), error.code or 500
+
+
+def _error_page(error: PorchError) -> str:
+    fields = [request.form.get("text", ""), *request.form.getlist("comment")]
+    typed = "\n\n".join(field for field in fields if field)
+    return render_template("error.html", error=error, typed=typed)

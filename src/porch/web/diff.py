@@ -1,5 +1,6 @@
 """git's patch, as files, hunks and numbered lines."""
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -52,6 +53,24 @@ class File:
     notes: list[str]
     """All that the lines do not show: a rename, a mode, binary content."""
     hunks: list[Hunk]
+    version: str
+    """Differs if anything about the file's change does, so that a mark on it can lapse."""
+
+    @property
+    def fate(self) -> Literal["new", "deleted", ""]:
+        if any(note.startswith("new ") for note in self.notes):
+            return "new"
+        if any(note.startswith("deleted ") for note in self.notes):
+            return "deleted"
+        return ""
+
+    @property
+    def added(self) -> int:
+        return self.count("added")
+
+    @property
+    def removed(self) -> int:
+        return self.count("removed")
 
     def count(self, kind: Kind) -> int:
         """Return how many of its lines are of this kind."""
@@ -86,7 +105,8 @@ def _parse_file(section: str, use_colour: bool) -> File:
         lexer = code.lexer_for_file(path.rpartition("/")[2])
     notes = [_note(line) for line in header_lines]
     hunks = [_parse_hunk(text, lexer) for text in hunk_texts]
-    return File(path, [note for note in notes if note], hunks)
+    version = hashlib.sha256(section.encode(errors="replace")).hexdigest()[:32]
+    return File(path, [note for note in notes if note], hunks, version)
 
 
 def _new_path(both_names: str, header_lines: list[str]) -> str:
@@ -200,14 +220,3 @@ def _common_prefix(old_words: list[str], new_words: list[str]) -> list[str]:
             break
         common.append(old_word)
     return common
-
-
-def anchor_of(files: list[File], path: str | None, line: int | None) -> str | None:
-    """Return the id of the line on the page; or of its file, if the diff does not show the line."""
-    for number, file in enumerate(files, 1):
-        if file.path != path:
-            continue
-        if file.shows(line):
-            return f"change-{number}-{line}"
-        return f"change-{number}"
-    return None

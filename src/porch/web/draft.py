@@ -1,15 +1,22 @@
-"""What a person has typed. It comes back with any refusal, so that nothing is typed twice."""
+"""What a person has typed. It is kept in a private file, so that nothing is typed twice."""
 
-from dataclasses import dataclass, field
+import threading
+from contextlib import suppress
+from pathlib import Path
 from typing import Self
 
+from pydantic import BaseModel, ValidationError
 from werkzeug.datastructures import MultiDict
 
 from porch.errors import PorchError
+from porch.files import write_atomic
+from porch.status.names import private_name
+
+MESSAGE = "a message"
+"""What a draft is about while no gate waits."""
 
 
-@dataclass(frozen=True)
-class LineComment:
+class LineComment(BaseModel):
     """A comment on some lines of a document or a diff."""
 
     place: str
@@ -19,12 +26,17 @@ class LineComment:
     text: str
 
 
-@dataclass(frozen=True)
-class Draft:
-    """The contents of the decision form."""
+class Draft(BaseModel):
+    """The contents of a form."""
 
     text: str = ""
-    comments: list[LineComment] = field(default_factory=list)
+    comments: list[LineComment] = []
+    about: str = ""
+    """The gate that `text` was typed for, or `MESSAGE`."""
+    leftover: str = ""
+    """What was typed for something else. It is shown, and sent with nothing."""
+    stamp: int = 0
+    """Grows with each edit, so that a save which arrives late replaces nothing newer."""
 
     @classmethod
     def from_form(cls, form: MultiDict[str, str]) -> Self:
@@ -40,8 +52,14 @@ class Draft:
         comments = []
         for place, quote, text in zip(places, quotes, texts, strict=True):
             if text.strip():
-                comments.append(LineComment(place, quote, text))
-        return cls(form.get("text", ""), comments)
+                comments.append(LineComment(place=place, quote=quote, text=text))
+        return cls(
+            text=form.get("text", ""),
+            comments=comments,
+            about=form.get("about", ""),
+            leftover=form.get("leftover", ""),
+            stamp=form.get("stamp", 0, type=int),
+        )
 
     @property
     def message(self) -> str:
@@ -55,3 +73,34 @@ class Draft:
                 heading += f"\n> {quote}"
             paragraphs += [heading, comment.text.strip()]
         return "\n\n".join(paragraph for paragraph in paragraphs if paragraph)
+
+    def for_form_about(self, about: str) -> Self:
+        """Set aside a text that was meant for something else, lest it become an approval's."""
+        if self.about in ("", about):
+            return self.model_copy(update={"about": about})
+        leftover = f"{self.leftover}\n\n{self.text}".strip()
+        return self.model_copy(update={"about": about, "text": "", "leftover": leftover})
+
+    def once_sent(self) -> "Draft":
+        return Draft(leftover=self.leftover, stamp=self.stamp + 1)
+
+
+class Drafts:
+    """One for each project. That of a new task has an empty id."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._lock = threading.Lock()
+
+    def read(self, id: str) -> Draft:
+        with suppress(OSError, ValidationError):
+            return Draft.model_validate_json(self._file(id).read_bytes())
+        return Draft()
+
+    def save(self, id: str, draft: Draft) -> None:
+        with self._lock:
+            if draft.stamp > self.read(id).stamp:
+                write_atomic(self._file(id), draft.model_dump_json())
+
+    def _file(self, id: str) -> Path:
+        return self._folder / f"draft-{private_name(id)}.json"

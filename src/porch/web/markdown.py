@@ -4,9 +4,10 @@ The next agent reads the source, so whatever the layout left out would be approv
 comments, entities and link definitions stay text; links show their targets; images are links.
 """
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
@@ -21,6 +22,7 @@ MAX_COLUMNS = 8
 
 # The characters that the layout may swallow, since they are Markdown's own.
 _SYNTAX = frozenset(" \t\n#*_`~<>|-+=:.()[]\\\"'")
+_TASK_BOX = re.compile(r"\[([ xX])\] ")
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+")
 
 
@@ -38,8 +40,31 @@ _PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough
 _PARSER.disable(["reference", "entity", "image"])
 
 
-def render(source: str, *, commentable: bool = True) -> Markup:
-    """Render Markdown as HTML. If `commentable`, each part has a button to comment on its lines."""
+class _Margin:
+    """What the page adds to a document: buttons for comments, and remarks on its lines."""
+
+    def __init__(self, commentable: bool, remarks: Iterable[tuple[int | None, Markup]]) -> None:
+        self._commentable = commentable
+        self._remarks = [(line or 0, html) for line, html in remarks]
+
+    def button(self, first_line: int, last_line: int) -> str:
+        return _comment_button(first_line, last_line) if self._commentable else ""
+
+    def remarks_up_to(self, last_line: float) -> str:
+        """Return those that have not been returned before."""
+        due = [html for line, html in self._remarks if line <= last_line]
+        self._remarks = [remark for remark in self._remarks if remark[0] > last_line]
+        return "".join(due)
+
+
+def render(
+    source: str, *, commentable: bool = True, remarks: Iterable[tuple[int | None, Markup]] = ()
+) -> Markup:
+    """Render Markdown as HTML. If `commentable`, each part has a button to comment on its lines.
+
+    Each of `remarks` follows the part that has its line. One without a line comes first.
+    """
+    margin = _Margin(commentable, remarks)
     lines = source.removesuffix("\n").split("\n")
     tokens = _PARSER.parse(source)
 
@@ -51,14 +76,16 @@ def render(source: str, *, commentable: bool = True) -> Markup:
             boundaries.append((index, token.map[0]))
     boundaries.append((len(tokens), len(lines)))
 
-    parts: list[str] = []
+    parts = [margin.remarks_up_to(0)]
     for (first_token, first_line), (end_token, end_line) in pairwise(boundaries):
         block_tokens = tokens[first_token:end_token]
         block_lines = lines[first_line:end_line]
         if _would_hide(block_tokens, block_lines):
-            parts += _listing(block_lines, first_line, "", commentable)
+            parts += _listing(block_lines, first_line, "", margin)
         else:
-            parts += _render_block(block_tokens, commentable)
+            parts += _render_block(block_tokens, margin)
+        parts.append(margin.remarks_up_to(end_line))
+    parts.append(margin.remarks_up_to(math.inf))
     return Markup("".join(parts))
 
 
@@ -89,13 +116,17 @@ def _shown_text(tokens: list[Token]) -> Iterator[str]:
             yield token.content + token.info
 
 
-def _render_block(tokens: list[Token], commentable: bool) -> Iterator[str]:
+def _render_block(tokens: list[Token], margin: _Margin) -> Iterator[str]:
     # A button waits for the next text, since in a table's row it can stand only inside a cell.
     waiting_button = ""
-    for token in tokens:
+    last_line = 0
+    for index, token in enumerate(tokens):
         start, end = token.map or (0, 0)
         if token.type == "inline":
+            last_line = end
             yield waiting_button
+            if index > 1 and tokens[index - 2].type == "list_item_open":
+                yield _take_task_box(token)
             yield from _render_inline(token.children or [])
             waiting_button = ""
         elif token.type in ("fence", "code_block"):
@@ -103,10 +134,9 @@ def _render_block(tokens: list[Token], commentable: bool) -> Iterator[str]:
             if token.type == "fence":
                 start += 1
             lines = token.content.removesuffix("\n").split("\n")
-            yield from _listing(lines, start, token.info.strip(), commentable)
+            yield from _listing(lines, start, token.info.strip(), margin)
         elif token.type in ("paragraph_open", "heading_open", "tr_open"):
-            if commentable:
-                waiting_button = _comment_button(start + 1, end)
+            waiting_button = margin.button(start + 1, end)
             css_class = token.tag
             # markdown-it hides the paragraphs of a list that has no blank lines.
             if token.hidden:
@@ -115,8 +145,22 @@ def _render_block(tokens: list[Token], commentable: bool) -> Iterator[str]:
         elif token.type == "list_item_open" and token.info:
             # The number as it was written, where a browser would count for itself.
             yield f'<li value="{escape(token.info)}">'
+        elif token.type == "paragraph_close":
+            yield _bare_tag(token) + margin.remarks_up_to(last_line)
         else:
             yield _bare_tag(token)
+
+
+def _take_task_box(inline: Token) -> str:
+    """If a list's item begins with `[ ]` or `[x]`, take that from its text and draw it."""
+    box = _TASK_BOX.match(inline.content)
+    if box is None or not inline.children or not inline.children[0].content.startswith(box[0]):
+        return ""
+    first = inline.children[0]
+    first.content = first.content.removeprefix(box[0])
+    if box[1] == " ":
+        return '<span class="task" role="img" aria-label="To do"></span>'
+    return '<span class="task ticked" role="img" aria-label="Done"></span>'
 
 
 def _render_inline(tokens: list[Token]) -> Iterator[str]:
@@ -139,14 +183,18 @@ def _render_inline(tokens: list[Token]) -> Iterator[str]:
             yield _bare_tag(token)
 
 
+def web_link(address: str) -> Markup:
+    """Render an address as a link if it is the web's, and else as text."""
+    if not _WEB_ADDRESS.fullmatch(address):
+        return marked(address)
+    href = escape(visible(address))
+    # The page's own address holds its secret, which no referrer may carry away.
+    return Markup(f'<a href="{href}" target="_blank" rel="noreferrer">{marked(address)}</a>')
+
+
 def _link_target(link: Token) -> str:
     """Render a link's address. Only that can be clicked, so a link leads where it reads."""
-    address = str(link.attrs["href"])
-    shown: str = marked(address)
-    if _WEB_ADDRESS.fullmatch(address):
-        href = escape(visible(address))
-        # The page's own address holds its secret, which no referrer may carry away.
-        shown = f'<a href="{href}" target="_blank" rel="noreferrer">{shown}</a>'
+    shown: str = web_link(str(link.attrs["href"]))
     if _is_autolink(link):
         return shown
 
@@ -156,7 +204,7 @@ def _link_target(link: Token) -> str:
     return f' <span class="target">({shown})</span>'
 
 
-def _listing(lines: list[str], lines_before: int, info: str, commentable: bool) -> Iterator[str]:
+def _listing(lines: list[str], lines_before: int, info: str, margin: _Margin) -> Iterator[str]:
     """Render lines as they were written. `info` is what follows a code fence's opening."""
     yield '<div class="listing">'
     lexer = None
@@ -165,10 +213,8 @@ def _listing(lines: list[str], lines_before: int, info: str, commentable: bool) 
         lexer = code.lexer_for_language(info.split()[0])
 
     for number, spans in enumerate(code.highlight(lines, lexer), start=lines_before + 1):
-        button = ""
-        if commentable:
-            button = _comment_button(number, number)
-        yield f'<div class="line">{button}{code.html(spans)}\n</div>'
+        yield f'<div class="line">{margin.button(number, number)}{code.html(spans)}\n</div>'
+        yield margin.remarks_up_to(number)
     yield "</div>"
 
 

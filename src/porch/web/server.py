@@ -18,7 +18,7 @@ from porch.project.workspace import Workspace
 from porch.views import projects
 from porch.web.access import LOOPBACK, AccessCheck
 from porch.web.app import create_app
-from porch.web.buttons import Decider
+from porch.web.decisions import Decider
 
 MAX_REQUEST_BYTES = 16 * 1024 * 1024
 
@@ -34,7 +34,6 @@ def open_page(
 
     `announce` is given the page's secret address. `key` signs approvals.
     """
-    root = workspace.repo.main
     try:
         listener = socket.create_server((LOOPBACK, port))
     except OSError as error:
@@ -42,7 +41,7 @@ def open_page(
         raise PorchError(message, "Leave --port out to get a free one.") from None
     # Its messages quote paths, and a path holds the secret.
     logging.getLogger("waitress").setLevel(logging.CRITICAL)
-    app = create_app(root, Decider(caller, key and key.absolute()), workspace.tell)
+    app = create_app(workspace, Decider(caller, key and key.absolute()))
     checked_app = AccessCheck(app, listener.getsockname()[1])
     announce(checked_app.address)
 

@@ -149,7 +149,7 @@ def _run_one(
     if standing.worktree:
         say(f"In {standing.worktree}")
     if in_background:
-        detach.detach(caller, workspace, id, options)
+        detach.detach(caller, workspace, id, options._replace(protocol=None, base=None))
         say(
             f"Running in the background. Follow it with `porch log {id} -f`; "
             f"end it with `porch stop {id}`."

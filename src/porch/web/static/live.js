@@ -1,47 +1,53 @@
 // Keeps the page current. What a gate shows is never replaced under its reader: a banner offers the new version.
 
-import { hasTyping } from "./comments.js";
+import { endOfLog, extendLog, isScrolledBack } from "./log.js";
+import { localTimes } from "./times.js";
 
-const CLOCK = new Intl.DateTimeFormat([], { timeStyle: "medium", hourCycle: "h23" });
-const DAY = new Intl.DateTimeFormat([], { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
-const main = document.querySelector("main[data-poll]");
+const main = document.querySelector("main");
 const byId = (id) => document.getElementById(id);
-const received = new Map();
+// What the server last sent for each region, before any script changed it.
+const regions = [...document.querySelectorAll("[data-live]")];
+const received = new Map(regions.map((region) => [region.id, region.innerHTML]));
 
 function replace(fresh) {
   const region = byId(fresh.id);
   const html = fresh.innerHTML;
-  const selecting = !getSelection().isCollapsed && getSelection().containsNode(region, true);
-  if (selecting || html === received.get(fresh.id)) return;
+  if (!region) return;
+  const isNew = html !== received.get(fresh.id);
+  const isSelected = !getSelection().isCollapsed && getSelection().containsNode(region, true);
+  region.classList.toggle("paused", isNew && isSelected);
+  if (isSelected || !isNew) return;
   received.set(fresh.id, html);
   const focused = region.contains(document.activeElement) && document.activeElement.id;
-  const atEnd = region.scrollHeight - region.scrollTop - region.clientHeight < 24;
+  const opened = [...region.querySelectorAll("details[id][open]")].map((details) => details.id);
   region.replaceChildren(...fresh.childNodes);
-  if (atEnd) region.scrollTop = region.scrollHeight;
+  opened.forEach((id) => byId(id)?.toggleAttribute("open", true));
   if (focused) byId(focused)?.focus({ preventScroll: true });
   localTimes(region);
 }
 
-function localTimes(within) {
-  for (const time of within.querySelectorAll("time")) {
-    const date = new Date(time.dateTime);
-    if (!isNaN(date)) time.textContent = (time.closest("#log") ? CLOCK : DAY).format(date);
-  }
+function isReaderBusy() {
+  const hasTyped = [...document.querySelectorAll("textarea:enabled")].some((box) => box.value.trim());
+  return hasTyped || isScrolledBack() || !getSelection().isCollapsed;
 }
 
 async function refresh() {
-  const response = await fetch(main.dataset.poll);
+  const address = new URL(main.dataset.poll, location);
+  if (endOfLog()) address.searchParams.set("after", endOfLog());
+  const response = await fetch(address);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   byId("offline").hidden = response.status !== 403;
   byId("trouble").textContent = page.querySelector("[role=alert]")?.textContent;
   byId("trouble").hidden = !byId("trouble").textContent;
   if (!response.ok) return;
   page.querySelectorAll("[data-live]").forEach(replace);
+  extendLog(page.getElementById("log"));
   document.title = page.title || document.title;
   if (!main.dataset.version || main.ariaBusy) return;
   const changed = page.querySelector("main").dataset.version !== main.dataset.version;
-  if (changed && !("hold" in main.dataset) && !hasTyping()) location.reload();
+  if (changed && !("hold" in main.dataset) && !isReaderBusy()) location.reload();
   else byId("changed").hidden = !changed;
+  document.dispatchEvent(new Event("polled"));
 }
 
 async function poll() {
@@ -51,10 +57,8 @@ async function poll() {
   setTimeout(poll, Math.max(document.hidden ? 5000 : 1000, 3 * (performance.now() - started)));
 }
 
-if (main) {
+export function follow() {
   // After a refusal, a reload asks for the page and does not post the decision again.
   history.replaceState(null, "", location.href);
-  localTimes(main);
-  byId("log")?.scrollTo(0, byId("log").scrollHeight);
   setTimeout(poll, 1000);
 }
