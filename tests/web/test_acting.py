@@ -177,7 +177,7 @@ def test_the_stalled_and_the_queued_go_on_with_one_press(bench, site, page):
     bench.porch("add", 2, "--task", "Second", "--protocol", "air")
     bench.porch("add", 3, "--task", "Third", "--after", 1)
     page.goto(site.address)
-    expect(page.locator("#project-1")).to_contain_text("holds up 3")
+    expect(page.locator("#project-1")).to_contain_text("holds up project 3")
     expect(page.locator("#project-3")).to_contain_text("behind 1")
 
     press(page, "Launch agents for 2 projects")

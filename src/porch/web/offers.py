@@ -32,7 +32,7 @@ def offers(standing: Standing, need: Need | None) -> list[Offer]:
         return [Offer("merge", "Merge")]
     if standing.next_command != "run":
         return []
-    found = [launch(standing)]
+    found = [_launch(standing)]
     if status.offer:
         found.insert(0, Offer("accept-offer", f"Move to {status.offer} and launch the builder"))
     if need and need.kind == "dead":
@@ -40,11 +40,13 @@ def offers(standing: Standing, need: Need | None) -> list[Offer]:
     return found
 
 
-def launch(standing: Standing) -> Offer:
+def _launch(standing: Standing) -> Offer:
     if standing.on_workers:
         return Offer("go-on", "Have the workers launch an agent")
     if standing.status.step == "review":
         return Offer("go-on", "Launch the reviewers")
+    if standing.state == "blocked":
+        return Offer("go-on", "Launch the builder again")
     return Offer("go-on", "Launch the builder")
 
 
