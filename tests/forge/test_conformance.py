@@ -236,7 +236,6 @@ def test_the_blockers_of_an_issue(site, user):
         *((issue.number, issue.url, issue.is_open) for issue in issues),
         (None, elsewhere, True),
     }
-    assert set(user.forge.blockers(blocked)) == {elsewhere, *(issue.url for issue in issues[1:])}
     assert user.forge.dependencies(done) == []
 
 

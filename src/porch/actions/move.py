@@ -4,7 +4,7 @@ from porch import secret_scan
 from porch.actions import run, workers
 from porch.actions.caller import Caller, project_action
 from porch.agents.launch import HarnessChoice
-from porch.delivery import base_branch
+from porch.delivery import base_branch, merging
 from porch.engine import events
 from porch.errors import PorchError
 from porch.files import write_atomic
@@ -12,7 +12,7 @@ from porch.project import guard, hosts, pushing, run_lock
 from porch.project.project import find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.run import handover, newer_base, preflight, queueing
+from porch.run import handover, preflight, queueing
 from porch.run.loop import RunLoop
 from porch.run.options import RunOptions
 
@@ -70,7 +70,7 @@ def take_in_base(caller: Caller, workspace: Workspace, id: str) -> None:
             return
         project.say("step", f"{project.location.base} has moved on, so the checks run again.")
         tip = project.location.git("rev-parse", base_branch.merge_target(project))
-        newer_base.take_in(project, tip)
+        merging.take_in_base(project, tip)
         project.record.apply(events.Resumed(), events.HandedIn())
         pushing.commit_and_push(project)
 

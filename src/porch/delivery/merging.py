@@ -24,11 +24,18 @@ def merge_base_into_branch(project: Project, state: ProjectState, base: str) -> 
     location = project.location
     if location.git.contains("HEAD", base) or content.uncommitted(location, state):
         return
-    commit_record(project)
-    tree = branches.merged_tree(location.git, "HEAD", base)
-    if tree:
+    if _merge_if_clean(project, base):
         project.say("step", f"{location.base} has moved on; checking the two together.")
-        _commit_merge(project, tree, base)
+
+
+def take_in_base(project: Project, base: str) -> None:
+    """Do that for work that is not finished. What is uncommitted stays, or raises if in the way."""
+    location = project.location
+    if not location.git.contains("HEAD", base) and not _merge_if_clean(project, base):
+        raise Refused(
+            f"{location.branch} conflicts with {location.base}.",
+            f"Merge {location.base} in {location.root}, then `porch run {project.id}`.",
+        )
 
 
 def reduce_to_record(project: Project, state: ProjectState, base: str) -> None:
@@ -213,6 +220,14 @@ def _refuse_conflict(project: Project, state: ProjectState) -> NoReturn:
         hint = f"Merge {base} into {project.location.branch}, then `porch next {project.id}`."
         raise Refused(f"Project {project.id} is not merged: {why}.", hint)
     raise Overtaken(f"{base} moved")
+
+
+def _merge_if_clean(project: Project, base: str) -> bool:
+    commit_record(project)
+    tree = branches.merged_tree(project.location.git, "HEAD", base)
+    if tree:
+        _commit_merge(project, tree, base)
+    return tree is not None
 
 
 def _commit_merge(project: Project, tree: str, base: str) -> None:

@@ -155,9 +155,6 @@ class Forge(Protocol):
     def dependencies(self, number: int) -> list[Blocker]:
         """Return all the issues that block this one, closed ones too."""
 
-    def blockers(self, number: int) -> list[str]:
-        """Return the open issues that block this one, as the forge would link to them."""
-
     def open_issue(self, title: str, body: str) -> Issue:
         """File an issue."""
 

@@ -86,9 +86,6 @@ class HostedIssues(ABC):
         )
         return [self._to_blocker(data) for data in listed]
 
-    def blockers(self, number: int) -> list[str]:
-        return [blocker.url for blocker in self.dependencies(number) if blocker.is_open]
-
     def was_labelled_by_writer(self, number: int, label: str) -> bool:
         login = ""
         for change in self._label_changes(number):

@@ -47,9 +47,6 @@ class LocalForge:
     def dependencies(self, number: int) -> list[Blocker]:
         return []
 
-    def blockers(self, number: int) -> list[str]:
-        return []
-
     def open_issue(self, title: str, body: str) -> Issue:
         raise PorchError("The local forge has no issues.")
 

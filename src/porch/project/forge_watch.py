@@ -92,7 +92,9 @@ def with_news(workspace: Workspace, statuses: list[Status], *, fresh: bool = Fal
     if summary.failure is not None:
         workspace.warn_once(f"Cannot look at the pull requests. {summary.failure}")
         return []
-    return [status.id for status, note in watched if _has_news(status, note, summary)]
+    # The notes are read again, since a look may have ended while the forge was asked.
+    notes = [(status, read_note(workspace, status)) for status, _ in watched]
+    return [status.id for status, note in notes if _has_news(status, note, summary)]
 
 
 def read_note(workspace: Workspace, status: Status) -> Note:

@@ -6,7 +6,7 @@ on the base's tip at each change, so that it needs no worktree and no merge.
 
 from collections.abc import Sequence
 
-from porch.delivery import base_branch
+from porch.delivery import base_branch, merging
 from porch.engine import events, machine
 from porch.errors import Refused
 from porch.files import write_atomic
@@ -17,7 +17,6 @@ from porch.project.project import Project, find_again, find_project
 from porch.project.workspace import Workspace
 from porch.repo import diffs
 from porch.repo.commits import commit_onto, message_of
-from porch.run import newer_base
 from porch.status import masking
 from porch.status.names import is_record
 from porch.status.text import render_status
@@ -105,7 +104,7 @@ def _leave_with_worktree(project: Project) -> Project:
         project = find_again(project)
         tip = project.location.git("rev-parse", base_branch.merge_target(project))
         _require_work_ahead(project, tip)
-        newer_base.take_in(project, tip)
+        merging.take_in_base(project, tip)
         project.record.apply(events.Dequeued())
         commit_record(project)
     return project

@@ -139,6 +139,8 @@ class Service:
         """Begin each job that there is room for. Say whether any project is yet to have one."""
         dispatch = self._dispatch
         busy = self._busy()
+        # A job that is under way may be taking the news up. If not, the next poll finds it again.
+        self._lookout.news.difference_update(busy)
         entries = sorted(self._watch.entries.values(), key=lambda entry: order_of(entry.status))
         can_move = False
         approved = []

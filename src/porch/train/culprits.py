@@ -3,14 +3,13 @@
 from contextlib import suppress
 
 from porch import markdown
-from porch.delivery import base_branch
+from porch.delivery import base_branch, merging
 from porch.engine import events
 from porch.errors import PorchError, Refused, first_few
 from porch.project import pushing
 from porch.project.project import Project, find_project
 from porch.repo import diffs
 from porch.repo.commits import PROJECT_TRAILER, trailer_values
-from porch.run import newer_base
 from porch.status.names import STATUS_FILE, is_record
 from porch.status.text import parse_status
 from porch.train.members import Member
@@ -32,7 +31,7 @@ def send_back(member: Member, failure: Failure) -> Outcome:
     # Without the base, the builder could not see the failure. If it does not merge now, that is
     # begun at the builder's turn.
     with suppress(Refused):
-        newer_base.take_in(project, base)
+        merging.take_in_base(project, base)
     pushing.commit_and_push(project)
 
     reason = f"Project {project.id} is not merged: with {member.pull.base}, {failure.reason}."

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from porch.errors import PorchError
-from porch.project import catalog
+from porch.project import catalog, halts
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
@@ -107,8 +107,13 @@ class Inbox:
         """Those that the service would move, if it were up."""
         if self.service.is_up:
             return []
-        rows = [*self.stalled, *self.queued]
-        return [row for row in rows if not row.standing.hold and not row.standing.is_halted]
+        found = []
+        for row in [*self.troubled, *self.stalled, *self.queued]:
+            standing = row.standing
+            can_run = standing.next_command == "run" and standing.state != "blocked"
+            if can_run and not standing.is_halted and halts.is_for_the_service(row.project):
+                found.append(row)
+        return found
 
     @property
     def in_order_of_approval(self) -> list[str]:

@@ -1,1 +1,1 @@
-"""The gate page, `porch serve`. Like the CLI, it only parses, calls and renders."""
+"""The page of `porch serve` and `porch up`. Like the CLI, it only parses, calls and renders."""

@@ -15,7 +15,7 @@ from porch.extras import load_extra
 @port_option
 @key_option
 def command(port: int, key: Path | None) -> int:
-    """Read and decide gates in a browser, until Ctrl-C."""
+    """Read, decide and merge projects in a browser, until Ctrl-C."""
     workspace = open_workspace()
     caller = identify(workspace, "web")
     authorize(caller, workspace, "serve")  # Now, and not only when a button is pressed.
