@@ -3,7 +3,7 @@
     .venv/bin/python -m benchmarks.page [PROJECTS]
 
 A tenth of the projects wait at their `pr` gate in worktrees, a tenth are queued behind those, and
-the rest have landed. The landed ones are copies of one record.
+the rest have landed. Those are copies of one record, from long ago.
 """
 
 import statistics
@@ -26,11 +26,12 @@ def set_up(bench, count):
     bench.clean_up()
     record = bench.record_path()
     active = count // 10
-    copies = {}
     for id in range(2 * active + 2, count + 1):
         text = record.read_text().replace("id: '1'", f"id: '{id}'").replace("air-1", f"air-{id}")
-        copies[f"codev/projects/{id}-answer-42/status.yaml"] = text
-    bench.commit(copies)
+        text = text.replace(f"{time.gmtime().tm_year}-", "2020-")
+        bench.write(f"codev/projects/{id}-answer-42/status.yaml", text)
+    bench.git("add", "-A")
+    bench.git("commit", "-qm", "Long ago", env={"GIT_COMMITTER_DATE": "2020-12-31T00:00:00Z"})
     bench.script("implement", 'echo true > "tests/test_$PORCH_PROJECT_ID.sh"')
     for id in range(2, active + 2):
         bench.porch("add", id, "--protocol", "air", "--task", f"Take {id}")
@@ -54,7 +55,7 @@ def measure(bench):
     options = {"cwd": bench.root, "env": bench.env, "capture_output": True, "check": True}
     unit = median_seconds(lambda: subprocess.run(listing, **options))
     print(f"porch list: {unit:.2f} s")
-    for path in ("", "project?id=2", "live?id=2", "project?id=1&tab=change", "report"):
+    for path in ("", "project?id=2", "live?id=2", "project?id=2&tab=change", "report"):
         seconds = median_seconds(lambda path=path: site.get(path).raise_for_status())
         print(f"/{path}: {seconds:.2f} s, {seconds / unit:.2f} times that")
 

@@ -42,7 +42,10 @@ def arrival_in(project: Project, status: Status, ref: str, tip: str) -> Arrival:
     git = project.workspace.repo.git
     record = project.record.store.status_path
     last_move = _last_move_of_work(status)
-    data = git.blob(tip, record)
+    data = None
+    # Unfinished projects are polled, and only `has` remembers that a file is not there.
+    if status.finished or git.has(tip, record):
+        data = git.blob(tip, record)
     if status.pull_branch and data is None:
         return _arrival_without_record(project, status, ref, tip)
     has_record = data is not None and last_move in parse_status(data, ref).log

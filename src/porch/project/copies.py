@@ -62,6 +62,7 @@ class CopySearch:
         """Why a project cannot be read, by its directory."""
 
     def in_checkouts(self, wants_folder: NameFilter) -> Iterator[RecordCopy]:
+        in_main = set()
         for checkout in self._repo.checkouts():
             folder = checkout.root / PROJECTS
             if is_half_made(self._repo, checkout.root) or not folder.is_dir():
@@ -73,7 +74,13 @@ class CopySearch:
             except FileNotFoundError:
                 continue  # The worktree is just being removed.
             for name in names:
-                yield from self._in_checkout(checkout, owner, name)
+                # Each worktree has all the records that the base had, and the main checkout's win.
+                if name in in_main and not owner.may_own(name):
+                    continue
+                for copy in self._in_checkout(checkout, owner, name):
+                    if checkout.root == self._repo.main:
+                        in_main.add(name)
+                    yield copy
 
     def on_branches(
         self, wants_folder: NameFilter, wants_branch: NameFilter

@@ -10,7 +10,7 @@ from porch.repo import marks
 from porch.repo.git import Git
 from porch.repo.repository import Checkout, Repository
 from porch.status.model import BRANCH_PREFIX, Status
-from porch.status.names import STATUS_FILE, canonical, is_named_after
+from porch.status.names import PROJECTS, STATUS_FILE, canonical, is_named_after, may_belong_to
 
 RecordsNamedIn = Callable[[str], Iterable[Status]]
 """Gives the records that a worktree or branch of this name holds, and may be named after."""
@@ -28,6 +28,13 @@ class CheckoutOwner:
         self._is_in_builders = checkout.root.parent == repo.builders
         self._git_directory = Git(checkout.root).directory
         self.mark = marks.read(self._git_directory)
+
+    def may_own(self, folder: str) -> bool:
+        """Return False if the record in this folder is another checkout's, whatever it says."""
+        mark = self.mark
+        if mark is None or self._branch != mark.branch:
+            return True
+        return mark.directory == f"{PROJECTS}/{folder}" or may_belong_to(folder, mark.id)
 
     def is_project(self, directory: str, status: Status) -> bool:
         is_on_its_branch = status.branch is not None and self._branch == status.branch

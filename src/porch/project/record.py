@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -28,7 +29,13 @@ from porch.status.text import parse_status
 from porch.status.times import timestamp
 from porch.validation import place_of
 
-_parse_pin = lru_cache(maxsize=16)(parse_pin)
+
+@lru_cache(maxsize=16)
+def _parse_sound_pin(text: str) -> Protocol | None:
+    """Most projects have the same pin, so it is read once, with no regard to where it is."""
+    with suppress(PorchError):
+        return parse_pin(text, PIN_FILE)
+    return None
 
 
 class Record:
@@ -74,9 +81,8 @@ class Record:
         """Return the protocol as the project pinned it, or the current one if it has no pin."""
         text = self.read_file(PIN_FILE)
         if text:
-            pin = _parse_pin(
-                text, self._location.source_of(f"{self._location.directory}/{PIN_FILE}")
-            )
+            source = self._location.source_of(f"{self._location.directory}/{PIN_FILE}")
+            pin = _parse_sound_pin(text) or parse_pin(text, source)
             if status.protocol in (pin.name, *pin.aliases):
                 return pin
         return as_in_edition(self._workspace.library.load(status.protocol), status.edition)
