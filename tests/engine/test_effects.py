@@ -313,6 +313,8 @@ def test_an_approval_records_who_approved_what_and_how():
         "gate": "plan-approval",
         "digest": "plan",
         "by": "Ada",
+        "channel": "terminal",
+        "text": "Read it twice.",
     }
     assert (project.status.step, project.status.blocked) == ("approved", None)
 

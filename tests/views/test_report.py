@@ -35,7 +35,7 @@ def test_a_night_of_fifty_fits_on_two_screens_and_names_every_project(counts):
     assert max(map(len, lines)) <= 80
     words = " ".join(lines).split()
     assert [id for id in range(1001, 1051) if str(id) not in words] == []
-    assert lines[-1] == "  claude: 150 turns, 8 h, 9000.0k tokens, $41.50"
+    assert lines[-1] == "  claude: 150 turns, 8 h, 9.0M tokens, $41.50"
 
 
 def test_what_landed_is_told_by_when_it_did_and_by_who_approved_it(bench):

@@ -63,7 +63,7 @@ def _merge_all(caller: Caller, workspace: Workspace, ids: list[str]) -> Outcome:
             text = f"{outcome.result}. {outcome.reason} {outcome.hint}"
             others.append(Link(outcome.id, text, _TONES.get(outcome.result, "warning")))
     tone: Tone = "good" if len(landed) == len(outcomes) else "warning"
-    more = f"Landed and cleaned up: {first_few(landed, 50)}." if landed else ""
+    more = f"Landed: {first_few(landed, 50)}." if landed else ""
     return Outcome(tone, f"{len(landed)} of {len(outcomes)} landed.", more, others)
 
 

@@ -64,8 +64,9 @@ def decide_as(decider: Decider, workspace: Workspace, press: Press, draft: Draft
         decision = decide.reject(
             caller, workspace, press.id, press.gate, draft.message, shown=press.shown
         )
-        return _confirm(workspace, decision, f"Changes are requested at {press.gate}")
-    return _confirm(workspace, _approve(decider, workspace, press, draft), f"Approved {press.gate}")
+        return _confirm(workspace, decision, f"Changes are requested at {press.gate} for")
+    decision = _approve(decider, workspace, press, draft)
+    return _confirm(workspace, decision, f"Approved {press.gate} for")
 
 
 def _approve(decider: Decider, workspace: Workspace, press: Press, draft: Draft) -> Decision:
@@ -125,14 +126,14 @@ def _send(caller: Caller, workspace: Workspace, press: Press, draft: Draft) -> O
         except PorchError as error:
             # The message is sent, so this must not look like a refusal of it.
             return Outcome("warning", "Sent, and no agent was launched.", str(error))
-    outcome = _confirm(workspace, decision, "Your message is sent")
+    outcome = _confirm(workspace, decision, "Your message is sent to the builder of")
     return outcome._replace(more=outcome.more or more)
 
 
 def _confirm(workspace: Workspace, decision: Decision, what: str) -> Outcome:
     standing = decision.standing
     more = decision.wake.message if decision.wake else ""
-    message = f"{what} for {standing.status.protocol.upper()} {standing.id}."
+    message = f"{what} {standing.status.protocol.upper()} {standing.id}."
     return Outcome("good", message, more, next=_next_for_a_person(workspace, standing.id))
 
 

@@ -56,6 +56,8 @@ def can_be_abandoned(standing: Standing) -> bool:
 
 def state_word(standing: Standing, need: Need | None) -> str:
     """Return the state, in a word that also says why the project needs a person."""
+    if need is None and standing.state == "finished" and standing.is_unmerged:
+        return "merging"
     if need is None or need.kind == "gate":
         return standing.state
     if need.kind == "stopped" and not standing.is_halted:
