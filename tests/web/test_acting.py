@@ -1,5 +1,8 @@
 """All that a person can do from the page, beside deciding a gate."""
 
+import re
+import time
+
 from playwright.sync_api import expect
 
 from tests.support.bench import FIX, HANG, NO_PROOFS, alive, until
@@ -43,7 +46,14 @@ def test_a_task_goes_from_the_inbox_to_its_merge_and_each_launch_is_asked_for(be
     expect(page.locator("#activity")).to_contain_text(f"Merged project {id} into main.")
     assert (bench.root / "answer.sh").read_text().startswith("echo 42")
 
+    notes = bench.write("notes.txt", "Mine.\n", bench.worktree(id))
+    page.goto(site.project(id))
     press(page, "Clean up")
+    expect(page.locator("#activity")).to_contain_text("has uncommitted work (notes.txt)")
+    expect(page.locator("#abandon")).to_contain_text("Abandon what is left")
+    notes.unlink()
+    page.get_by_role("link", name="Inbox").click()
+    press(page, "Clean up 1 worktree")
     expect(page.locator("#activity")).to_contain_text("Cleaned up 1 of 1.")
     assert bench.status(id)["worktree"] is None
     press(page, "Dismiss")
@@ -94,7 +104,7 @@ def test_all_that_is_approved_is_merged_and_what_fails_is_named(bench, site, pag
     expect(page.locator("#activity")).to_contain_text("2 of 3 landed.")
     expect(page.locator("#activity li").first).to_contain_text("2 · sent back")
     expect(page.locator("#over li")).to_have_count(2)
-    expect(page.locator("#ready")).to_contain_text("AIR 2")
+    expect(page.locator("#ready")).to_contain_text("sent back for failing together")
     assert sorted(path.name for path in bench.root.glob("tests/test_?.sh")) == [
         "test_1.sh",
         "test_3.sh",
@@ -105,6 +115,7 @@ def test_a_builder_is_interrupted_stopped_and_abandoned(bench, site, page):
     bench.script("plan", f"echo Thinking > thought.txt; {HANG}")
     run = bench.spawn("run", 1, "--task", "Answer 42")
     first = agent_pid(bench)
+    time.sleep(1)
     page.goto(site.project())
 
     page.locator("#text").fill("Think of towels.")
@@ -117,9 +128,8 @@ def test_a_builder_is_interrupted_stopped_and_abandoned(bench, site, page):
     expect(page.locator("#state")).to_have_text("stopped")
     expect(page.locator("#timeline li.stopped")).to_contain_text("Tester")
     assert (run.wait(60), alive(second)) == (1, False)
-    # Both turns were cut short, and each took more than no time.
-    assert bench.record()["usage"]["plan"]["turns"] == 2
-    assert bench.record()["usage"]["plan"]["seconds"] > 0
+    # The only turns were cut short, and their time counts.
+    expect(page.locator("#cost tbody").last.locator("td").nth(1)).to_have_text(re.compile("^[1-9]"))
 
     page.locator("#abandon summary").click()
     press(page, "Abandon this project")
@@ -129,7 +139,7 @@ def test_a_builder_is_interrupted_stopped_and_abandoned(bench, site, page):
     assert bench.git("show", "builder/pir-1:thought.txt") == "Thinking"
 
 
-def test_a_killed_run_is_dead_and_its_turn_counts(bench, site, page):
+def test_a_killed_run_is_dead_and_its_agent_can_be_stopped(bench, site, page):
     bench.script("plan", HANG)
     run = bench.spawn("run", 1, "--task", "Answer 42")
     agent = agent_pid(bench)
@@ -183,12 +193,12 @@ def test_the_stalled_and_the_queued_go_on_with_one_press(bench, site, page):
     press(page, "Launch agents for 2 projects")
 
     expect(page.locator("#under-way li")).to_have_count(2)
+    bench.porch("add", 4, "--task", "Not asked for", "--protocol", "air")
     (bench.agent / "on").touch()
     expect(page.locator("#gates li")).to_have_count(2)
-    expect(page.locator("#service")).to_contain_text("not up")
-    assert bench.states() == {"1": "waiting", "2": "waiting", "3": "queued"}
+    assert bench.states() == {"1": "waiting", "2": "waiting", "3": "queued", "4": "queued"}
 
     bench.clean_up(abandon=True)
     expect(page.locator("#troubled")).to_contain_text("behind 1, which was abandoned")
     press(page, "Do not wait")
-    expect(button(page, "Launch agents for 1 project")).to_be_visible()
+    expect(button(page, "Launch agents for 2 projects")).to_be_visible()

@@ -26,6 +26,7 @@ def test_the_checks_on_an_edit_fail_or_pass_and_the_gate_stays(bench, site, page
     expect(page.locator("#activity .good").first).to_contain_text("The checks passed.")
     expect(page.locator("#activity").get_by_text("wanted 42")).to_be_visible()
     at_gate(page, "pr")
+    expect(page.locator("#risk")).not_to_contain_text("not run on this content")
     assert bench.turns().count("reviewer") == 1
 
     press(page, "Launch the reviewers")
@@ -46,6 +47,20 @@ def test_an_edit_after_an_earlier_approval_says_which_gate_is_asked_again(bench,
         "The checks passed. The edit came after plan-approval was approved"
     )
     at_gate(page, "plan-approval")
+
+
+def test_a_plan_is_not_approved_with_a_file_that_came_after_it_was_shown(bench, site, page):
+    bench.start()
+    page.route("**/live?*", lambda route: None)  # It has not yet heard of the change.
+    page.goto(site.project())
+    bench.write("unseen.sh", "echo unseen\n", bench.worktree())
+
+    press(page, "Approve")
+
+    expect(page.locator("#refusal")).to_contain_text("nothing is decided")
+    assert bench.where() == ("plan", "waiting")
+    page.locator("#risk").get_by_role("link", name="Show").click()
+    expect(page.locator("#change .added")).to_have_text("echo unseen")
 
 
 def test_a_deleted_plan_goes_back_to_the_builder(bench, site, page):

@@ -53,10 +53,34 @@ def test_a_task_that_is_half_typed_is_kept(site, page):
     page.goto(site.address)
     page.get_by_text("Add a task", exact=True).click()
     page.get_by_label("What to do").fill("Half a")
+    page.get_by_label("Protocol").select_option("air")
+    page.get_by_label("After").fill("7")
 
     page.reload()
 
+    expect(page.get_by_label("After")).to_have_value("7")
     expect(page.get_by_label("What to do")).to_have_value("Half a")
+    expect(page.get_by_label("Protocol")).to_have_value("air")
+
+
+def test_what_two_tabs_have_is_joined(bench, site, page):
+    def is_saved():
+        return page.evaluate("localStorage.length") == 0
+
+    use_plan(bench, PLAN)
+    bench.start()
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(site.project())
+    comment(other, "#document", "line 6", "Which 41?")
+    other.locator("#text").fill("There.")
+    until(is_saved)
+    page.locator("#text").fill("Here.")
+
+    page.reload()
+
+    expect_draft(page, "Here.")
+    expect(page.locator("#leftover textarea")).to_have_value("There.")
 
 
 def test_tab_and_enter_keep_a_comment_and_a_removed_one_comes_back(bench, site, page):

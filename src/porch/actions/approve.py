@@ -9,7 +9,16 @@ from porch.actions.results import Decision, tell_host
 from porch.engine import events
 from porch.errors import Refused
 from porch.evidence import signatures
-from porch.project import checking, forge_approvals, guard, hosts, landing, pushing
+from porch.project import (
+    checking,
+    forge_approvals,
+    grading,
+    guard,
+    hosts,
+    landing,
+    pushing,
+    signing,
+)
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.standing import Standing
@@ -41,6 +50,7 @@ def approve(
     gate: str | None = None,
     *,
     shown: str | None = None,
+    shown_files: str | None = None,
     confirm: Confirm | None = None,
     as_edited: bool = False,
     comment: str | None = None,
@@ -50,6 +60,7 @@ def approve(
 
     That is the content with the digest `shown`; or what `confirm` shows them; or, with neither,
     what the gate was asked about. With `as_edited`, they approve their own edit of its document.
+    A document's digest says nothing of the files beside it, whose digest is `shown_files`.
     """
     if caller.channel == "script":
         raise Refused(
@@ -65,6 +76,8 @@ def approve(
                 return Approval("already approved", Decision(repeated, Standing(project), None))
         _ask_verification_gate(project, gate)
         state = deciding.waiting_gate(project, gate, shown)
+        if shown_files is not None and shown_files != state.content.tree:
+            raise deciding.changed_since_shown()
         will_be_shown = confirm is not None
         state = deciding.recheck_at_gate(
             project, state, take_edit=as_edited or will_be_shown, will_be_shown=will_be_shown
@@ -101,7 +114,9 @@ def recheck(caller: Caller, workspace: Workspace, id: str, gate: str, shown: str
     """
     with hosts.open_for_decision(workspace, id) as project:
         state = deciding.waiting_gate(project, gate)
-        reports = checking.run_checks(project, state, state.due_checks)
+        signing.require_key(state.content)
+        due = [check for check in state.due_checks if not check.kind.needs_pull_request]
+        reports, checked = checking.check_and_prove(project, state, due)
         passed = checking.first_failure(reports) is None
         # An edit is recorded as the person's own only if it is the one that they saw.
         if passed and state.can_amend and shown == state.judged_digest():
@@ -109,6 +124,9 @@ def recheck(caller: Caller, workspace: Workspace, id: str, gate: str, shown: str
         is_stranded = state.needs_new_review and not Standing(project).is_looked_after
         if passed and not is_stranded:
             deciding.rerun_checks(project)
+        else:
+            grading.apply(project, state, checked)
+            pushing.commit_and_push(project)
     checks = [check_evidence(project, report.due, report.result) for report in reports]
     return Recheck(passed, checks, tell_host(project, gate))
 

@@ -56,21 +56,6 @@ def log_path(private: Path, due: DueCheck) -> Path:
     return private / "checks" / f"{due.phase.id}.{due.name}.log"
 
 
-def cached_result(private: Path, due: DueCheck, content: ContentDigests) -> Result | None:
-    """Return the result of a check's last run on this machine, if it is for this content."""
-    cache_file = _cache_file(private, due)
-    if not cache_file.exists():
-        return None
-    cached = Result.model_validate_json(cache_file.read_bytes())
-    if cached.digest == due.digest(content) and cached.rule == due.check.rule:
-        return cached
-    return None
-
-
-def _cache_file(private: Path, due: DueCheck) -> Path:
-    return log_path(private, due).with_suffix(".json")
-
-
 class Runner(NamedTuple):
     """Runs checks on one state of a project's content."""
 
@@ -142,7 +127,7 @@ class Runner(NamedTuple):
         else:
             report = self._perform(due)
             if self.cache_results and due.kind.reusable:
-                write_atomic(_cache_file(self.private, due), report.result.model_dump_json())
+                write_atomic(self._cache_file(due), report.result.model_dump_json())
         self.finished(report)
         return report
 
@@ -151,7 +136,12 @@ class Runner(NamedTuple):
         if not due.kind.reusable:
             return None
         # The cache comes first, since `porch check` writes there and not to the record.
-        return cached_result(self.private, due, self.content) or self.situation.result(due)
+        cache_file = self._cache_file(due)
+        if cache_file.exists():
+            cached = Result.model_validate_json(cache_file.read_bytes())
+            if cached.digest == due.digest(self.content) and cached.rule == due.check.rule:
+                return cached
+        return self.situation.result(due)
 
     def _perform(self, due: DueCheck) -> CheckReport:
         if due.check.skip:
@@ -290,6 +280,9 @@ class Runner(NamedTuple):
             detail=detail,
         )
         return CheckReport(due, result)
+
+    def _cache_file(self, due: DueCheck) -> Path:
+        return log_path(self.private, due).with_suffix(".json")
 
     def _suite(self) -> suite.Suite:
         return suite.Suite(

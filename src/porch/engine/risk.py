@@ -70,7 +70,9 @@ def grade(evidence: Evidence) -> Risk:
         concerns += _of_coverage(evidence.proofs.coverage)
     concerns += _of_review(evidence)
     concerns += _of_files(evidence)
-    concerns = sorted(dict.fromkeys(concerns), key=lambda concern: concern.level != "high")
+    concerns = list(dict.fromkeys(concerns))
+    # The settings skip a check for every project, so that says least about this one.
+    concerns.sort(key=lambda concern: (concern.level != "high", concern.kind == "skipped-check"))
     if not concerns:
         return Risk("low", [])
     return Risk(concerns[0].level, concerns)

@@ -33,11 +33,13 @@ def waiting_gate(project: Project, name: str | None, digest: str | None = None) 
     if landing.landing_of(project, state).is_final:
         raise Refused(f"Project {project.id} is already merged, without this approval.")
     if digest is not None and digest != state.judged_digest():
-        raise Refused(
-            "The content has changed since it was shown to you, so nothing is decided.",
-            "Look at it again.",
-        )
+        raise changed_since_shown()
     return state
+
+
+def changed_since_shown() -> Refused:
+    message = "The content has changed since it was shown to you, so nothing is decided."
+    return Refused(message, "Look at it again.")
 
 
 def recheck_at_gate(

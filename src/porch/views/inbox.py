@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from porch.errors import PorchError
 from porch.project import catalog, halts
+from porch.project.location import NoWorktree
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
@@ -109,9 +110,7 @@ class Inbox:
             return []
         found = []
         for row in [*self.troubled, *self.stalled, *self.queued]:
-            standing = row.standing
-            can_run = standing.next_command == "run" and standing.state != "blocked"
-            if can_run and not standing.is_halted and halts.is_for_the_service(row.project):
+            if can_go_on(row.standing) and halts.is_for_the_service(row.project):
                 found.append(row)
         return found
 
@@ -132,6 +131,11 @@ class Inbox:
         return [other for other, hold in held if hold and id in hold.waits_for]
 
 
+def can_go_on(standing: Standing) -> bool:
+    """Whether it lacks only a run: no person has stopped it, or has yet to answer it."""
+    return standing.next_command == "run" and standing.state != "blocked" and not standing.is_halted
+
+
 def inbox(workspace: Workspace) -> Inbox:
     copies, errors = catalog.find_all(workspace)
     found = Inbox(service.state(workspace))
@@ -145,6 +149,8 @@ def inbox(workspace: Workspace) -> Inbox:
             if copy.owned or not copy.status.finished:
                 need = needs.need_of(project, standing, found.service, asks_policy=False)
             rows.append(Row(project, standing, need))
+        except NoWorktree:
+            continue  # A clean-up has removed it since it was listed. The next look finds it.
         except PorchError as error:
             found.unreadable.append(needs.of_broken_record(error, copy.status))
     for row in sorted(rows, key=lambda row: row.since):

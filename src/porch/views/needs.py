@@ -9,12 +9,19 @@ from porch.project import halts
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.repo.settings import read_if_any
-from porch.status.model import Level, Status
+from porch.status.model import Level, LogEvent, Status
 from porch.views import policy
 from porch.views.service import ServiceState
 from porch.views.wording import title
 
 Kind = Literal["gate", "blocked", "merge", "stopped", "dead", "stuck", "failed", "unreadable"]
+
+_TOPICS = {
+    "ci": "red CI",
+    "comment": "a comment",
+    "conflict": "a conflict with its base",
+    "clash": "failing together with other work",
+}
 
 
 class Need(NamedTuple):
@@ -73,7 +80,19 @@ def need_of(
         return need("dead", "its run was killed, and its agent or check is still at work", command)
     if orphans:
         return need("dead", f"its run was killed in the {status.step_name} phase", command)
-    return need("stopped", f"nothing runs it; it is in its {status.step_name} phase", command)
+    return need("stopped", f"nothing runs it; {_where_it_stopped(status)}", command)
+
+
+def _where_it_stopped(status: Status) -> str:
+    approval = status.latest(LogEvent.APPROVED)
+    if status.step == "approved" and approval:
+        return f"{approval.gate} is approved"
+    for item in status.feedback:
+        if item.topic:
+            return f"it was sent back for {_TOPICS[item.topic]}"
+        if item.kind == "rejection":
+            return "changes were requested"
+    return f"it is in its {status.step_name} phase"
 
 
 def of_broken_record(error: PorchError, status: Status | None = None) -> Need:

@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import Literal
 
-from porch.checks.runner import cached_result
 from porch.evidence import signatures
 from porch.project.content import ProjectState
 from porch.project.project import find_project
@@ -12,7 +11,7 @@ from porch.project.workspace import Workspace
 from porch.repo.snapshot import digest
 from porch.status.model import Moment
 from porch.views import log, needs, progress, service, timeline
-from porch.views.gate import GateSummary, check_evidence, summarize
+from porch.views.gate import GateSummary, summarize
 from porch.views.log import LogPart
 from porch.views.material import Material
 from porch.views.needs import Need
@@ -55,27 +54,29 @@ class ProjectPage:
 
     @cached_property
     def summary(self) -> GateSummary | None:
-        """With the results of checks that were run here at the gate, which the record lacks."""
-        state = self._state
-        if state is None:
+        if self._state is None:
             return None
-        project = self._project
-        summary = summarize(project, state)
-        for index, due in enumerate(state.due_checks):
-            result = cached_result(project.private.folder, due, state.content)
-            if result and summary.checks[index].result is None:
-                summary.checks[index] = check_evidence(project, due, result)
-        return summary
+        return summarize(self._project, self._state)
+
+    @property
+    def files_beside_document(self) -> str | None:
+        """At a document's gate, the digest of all files, since the risk depends on them too."""
+        state = self._state
+        if state and state.protocol.judges_document(state.phase):
+            return state.content.tree
+        return None
 
     @property
     def version(self) -> str:
         """A digest that changes whenever the page would ask something else of its reader."""
         state = self._state
         standing = self.standing
-        facts: list[object] = [standing.state, self.question, standing.is_looked_after]
+        facts: list[object] = [standing.state, standing.next_command, self.question]
+        facts.append(standing.is_looked_after)
         if state:
             log_length = len(self.status.log)
             facts = [state.gate_name, state.judged_digest(), state.evidence_holds, log_length]
+            facts.append(self.files_beside_document)
         return digest([repr(facts).encode()])
 
     @cached_property
@@ -86,13 +87,9 @@ class ProjectPage:
             return "approve"
         if state.can_amend:
             return "approve-edited" if summary.document.strip() else "mend"
-        results = []
-        for due, check in zip(state.due_checks, summary.checks, strict=True):
-            if due.kind.reusable:
-                results.append(check.result)
-        if any(result and result.outcome == "failed" for result in results):
+        if any(check.result and check.result.outcome == "failed" for check in summary.checks):
             return "mend"
-        if all(results) and state.needs_new_review and not self.standing.is_looked_after:
+        if state.checks_pass and state.needs_new_review and not self.standing.is_looked_after:
             return "review"
         return "recheck"
 

@@ -44,7 +44,7 @@ class Job:
     number: int
     title: str
     is_long: bool
-    """Whether the person may have gone elsewhere, so that every page shows its outcome."""
+    """Whether the person may have gone elsewhere, so that the inbox keeps its outcome."""
     notices: deque[Notice] = field(default_factory=lambda: deque(maxlen=_KEPT_LINES))
     outcome: Outcome | None = None
     is_dismissed: bool = False
@@ -83,11 +83,13 @@ class Activity:
             thread.join()
         return job
 
-    def to_show(self, asked_for: str | None) -> list[Job]:
-        """Return what is under way, what came of long jobs, and the job with this number."""
+    def to_show(self, asked_for: str | None, *, with_long: bool) -> list[Job]:
+        """Return what is under way, the job with this number, and what came of long jobs."""
         shown = []
         for job in reversed(list(self._jobs)):
-            is_news = job.outcome is None or job.is_long or str(job.number) == asked_for
+            is_news = (
+                job.outcome is None or (with_long and job.is_long) or str(job.number) == asked_for
+            )
             if is_news and not job.is_dismissed:
                 shown.append(job)
         return shown

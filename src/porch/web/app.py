@@ -1,7 +1,9 @@
 """The routes. Every address in a page is relative, so none holds the secret."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import wraps
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -33,11 +35,11 @@ def create_app(workspace: Workspace, decider: Decider) -> Flask:
     app.config["MAX_FORM_MEMORY_SIZE"] = None
     rendering.prepare(app, workspace.repo.main)
     site = _Site(workspace, decider)
-    app.get("/")(site.home)
-    app.get("/report")(site.report)
-    app.get("/project")(site.project)
-    app.get("/live")(site.live)
-    app.get("/log")(site.earlier_log)
+    app.get("/")(_with_second_look(site.home))
+    app.get("/report")(_with_second_look(site.report))
+    app.get("/project")(_with_second_look(site.project))
+    app.get("/live")(_with_second_look(site.live))
+    app.get("/log")(_with_second_look(site.earlier_log))
     app.post("/")(site.add_task)
     app.post("/project")(site.decide)
     app.post("/act")(site.act)
@@ -57,7 +59,7 @@ class _Site:
 
     def home(self) -> str:
         draft = self._drafts.read("")
-        return self._inbox(NewTask(draft.text), draft)
+        return self._inbox(NewTask(draft.text, **draft.choices), draft)
 
     def report(self) -> str:
         hours = min(max(request.args.get("hours", 24, type=int), 1), 24 * 365)
@@ -94,7 +96,8 @@ class _Site:
     def decide(self) -> ResponseReturnValue:
         form = request.form
         id = request.args.get("id", "")
-        press = Press(form.get("action", ""), id, form.get("gate", ""), form.get("digest", ""))
+        shown = (form.get("gate", ""), form.get("digest", ""), form.get("files"))
+        press = Press(form.get("action", ""), id, *shown)
         draft = Draft.from_form(form)
         self._keep(id, draft)
         if press.button == "look":
@@ -173,7 +176,20 @@ class _Site:
 
     def _render(self, template: str, done: str | None = None, **values: Any) -> str:
         done = done or request.args.get("done")
-        return render_template(template, jobs=self._activity.to_show(done), done=done, **values)
+        jobs = self._activity.to_show(done, with_long=template == "inbox.html")
+        return render_template(template, jobs=jobs, done=done, **values)
+
+
+def _with_second_look(show: Callable[[], str]) -> Callable[[], str]:
+    """A merge or a clean-up can remove a worktree while a page is being made from it."""
+
+    @wraps(show)
+    def look() -> str:
+        with suppress(PorchError, FileNotFoundError):
+            return show()
+        return show()
+
+    return look
 
 
 def _back_to(id: str | None, job: Job | None) -> ResponseReturnValue:
@@ -188,9 +204,8 @@ def _back_to(id: str | None, job: Job | None) -> ResponseReturnValue:
 
 
 def _failed(error: PorchError) -> ResponseReturnValue:
-    if isinstance(error, UnknownProject):
-        return _error_page(PorchError(error.message, "The inbox lists all that there are.")), 404
-    return _error_page(error), 500
+    status = 404 if isinstance(error, UnknownProject) else 500
+    return _error_page(error), status
 
 
 def _not_served(error: HTTPException) -> ResponseReturnValue:

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from porch.actions import add, clean_up, detach, merge, steer, train, up
+from porch import process
+from porch.actions import add, clean_up, detach, merge, steer, train
 from porch.actions.caller import Caller
 from porch.errors import PorchError, Refused, first_few
 from porch.project.workspace import Workspace
 from porch.run.options import RunOptions
-from porch.views import projects, salvage
+from porch.views import inbox, projects, salvage
 from porch.web.activity import Link, Outcome, Tone
 
 CI_SECONDS = 1800
+AT_A_TIME = 4
 
 _TONES: dict[str, Tone] = {"landed": "good", "refused": "bad"}
 
@@ -31,8 +33,21 @@ def _accept_offer(caller: Caller, workspace: Workspace, ids: list[str]) -> Outco
 
 
 def _go_on_with_all(caller: Caller, workspace: Workspace, ids: list[str]) -> Outcome:
-    up.detach(caller, workspace, ["--once"])
-    return Outcome("good", "The projects go on, until none can move. Nothing is merged.")
+    """Launch a few at a time, and only those that the page listed and that still can go on."""
+    launched: list[str] = []
+    failures = []
+    for id in ids:
+        while sum(workspace.private(other).is_running for other in launched) >= AT_A_TIME:
+            process.pause(0.5)
+        try:
+            if inbox.can_go_on(projects.standing(workspace, id, ask_remote=False)):
+                go_on(caller, workspace, [id])
+                launched.append(id)
+                workspace.announce(f"Project {id} goes on.")
+        except PorchError as error:
+            failures.append(Link(id, f"{error.message} {error.hint}", "bad"))
+    tone: Tone = "warning" if failures else "good"
+    return Outcome(tone, f"Launched {len(launched)} of {len(ids)}.", projects=failures)
 
 
 def _stop(caller: Caller, workspace: Workspace, ids: list[str]) -> Outcome:
@@ -103,11 +118,11 @@ class Command(NamedTuple):
 COMMANDS = {
     "go-on": Command("Launching an agent for", go_on, is_long=False),
     "accept-offer": Command("Launching an agent for", _accept_offer, is_long=False),
-    "go-on-with-all": Command("Launching agents for", _go_on_with_all, is_long=False),
+    "go-on-with-all": Command("Launching agents for", _go_on_with_all),
     "stop": Command("Stopping", _stop, is_long=False),
     "stop-waiting": Command("Releasing", _stop_waiting, is_long=False),
     "merge": Command("Merging", _merge_one),
     "merge-all": Command("Merging", _merge_all),
     "clean-up": Command("Cleaning up", _clean_up),
-    "abandon": Command("Abandoning", _abandon),
+    "abandon": Command("Abandoning", _abandon, is_long=False),
 }

@@ -1,5 +1,6 @@
 """What the buttons under a person's text do. Each calls the same action as its command."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,7 @@ class Press(NamedTuple):
     id: str
     gate: str
     digest: str
+    files: str | None
 
     @property
     def shown(self) -> str:
@@ -81,6 +83,7 @@ def _approve(decider: Decider, workspace: Workspace, press: Press, draft: Draft)
         press.id,
         press.gate,
         shown=press.shown,
+        shown_files=press.files,
         as_edited=press.button == "approve-edited",
         comment=draft.text.strip(),
         key=decider.key,
@@ -138,8 +141,9 @@ def _confirm(workspace: Workspace, decision: Decision, what: str) -> Outcome:
 
 
 def _next_for_a_person(workspace: Workspace, after: str) -> Link | None:
-    found = inbox.inbox(workspace)
-    for row in [*found.gates, *found.troubled]:
-        if row.id != after:
-            return Link(row.id, heading(row.status))
+    with suppress(PorchError):  # The decision stands, and must not look refused.
+        found = inbox.inbox(workspace)
+        for row in [*found.gates, *found.troubled]:
+            if row.id != after:
+                return Link(row.id, heading(row.status))
     return None

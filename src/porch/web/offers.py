@@ -51,7 +51,8 @@ def _launch(standing: Standing) -> Offer:
 
 
 def can_be_abandoned(standing: Standing) -> bool:
-    return not standing.status.abandoned and not standing.is_over
+    """Of a project that is over, that is whatever keeps its worktree from being cleaned up."""
+    return not standing.is_over or standing.next_command == "cleanup"
 
 
 def state_word(standing: Standing, need: Need | None) -> str:

@@ -12,6 +12,7 @@ _CODE_POINT = re.compile(r"⟦U\+[0-9A-F]{4,6}⟧")
 _POINTER = (
     r"(?:See|See why with|Go on with|Look at|To go on:)"
     r" `?porch (?:run|status|show|log|list|report)(?: [\w-]{1,40})?(?:`\.|$)"
+    r'|See `porch list`, or start it with `porch run ID --task "\.\.\."`\.'
 )
 _READING = r" with `porch (?:status|show|log) [^`\s]+(?: -f)?`"
 _COMMAND = r"`porch (\w+) [^`\s]+`"
