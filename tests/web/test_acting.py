@@ -168,6 +168,16 @@ def test_the_answer_to_a_detached_runs_question_makes_it_go_on(bench, site, page
     assert "Base ten." in bench.prompt("plan", 2)
 
 
+def test_work_that_is_too_complex_moves_to_the_protocol_on_offer(bench, site, page):
+    bench.script("implement", "echo '<signal>TOO_COMPLEX</signal>'")
+    bench.start("air", status=1)
+    page.goto(site.project())
+
+    press(page, "Move to pir and launch the builder")
+
+    at_gate(page, "plan-approval")
+
+
 def test_a_launch_that_fails_says_why(bench, site, page):
     bench.start()
     bench.approve_gate()

@@ -107,6 +107,18 @@ def test_a_diff_has_totals_marks_and_keys(bench, site, page):
     assert bench.status()["state"] == "finished"
 
 
+def test_a_line_that_no_test_runs_is_marked(bench, site, page):
+    command = "sh run-tests.sh && cp measured lcov.info"
+    bench.checks(tests={"command": command, "coverage": "lcov.info"})
+    bench.commit({".gitignore": "lcov.info\n", "measured": "SF:answer.sh\nDA:1,0\nend_of_record\n"})
+    bench.start("air")
+
+    for address in (site.project(), f"{site.project()}&tab=change"):
+        page.goto(address)
+        expect(page.locator(".unrun")).to_have_text("echo 42")
+        expect(page.locator(".index li").first).to_contain_text("lines not run")
+
+
 def test_a_finding_follows_its_line_and_the_answer_is_shown_as_a_diff(bench, site, page):
     finding = "echo '- [blocking] lib.sh:5 This always fails.'; echo 'VERDICT: REQUEST_CHANGES'"
     above = r"printf 'zero() {\n  :\n}\n' | cat - lib.sh > new; mv new lib.sh"
