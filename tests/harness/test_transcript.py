@@ -31,8 +31,8 @@ def test_a_flood_of_plain_lines_is_read_in_blocks_and_its_end_is_kept(tmp_path):
     reply = following(tmp_path, "plain", heard).reply(0)
 
     assert reply.text == ("\n".join(lines) + "\n")[-MAX_REPLY:].strip()
-    assert heard[0] == Said("line 0\n", partial=True)
-    assert len(heard) < 2000
+    assert heard[0].text.startswith("line 0\nline 1\n")
+    assert len(heard) < 10
 
 
 def test_a_line_is_taken_whole_though_it_arrives_in_parts(tmp_path, monkeypatch):

@@ -26,6 +26,10 @@ def said_of_rules(bench, id="1"):
     return [str(ruling) for ruling in bench.show(id).rulings]
 
 
+def why_not(bench):
+    return bench.view(lambda workspace: policy.why_not(find_project(workspace, "1")))
+
+
 def would_approve(bench, id="1"):
     return bench.view(lambda workspace: policy.would_approve(find_project(workspace, id)))
 
@@ -81,7 +85,7 @@ def test_another_rule_may_approve_again_during_the_merge(bench):
 def test_a_rule_counts_only_once_the_base_and_its_remote_copy_have_it(bench):
     bench.reach("plan-approval")
     bench.add_remote()
-    assert bench.view(policy.why_not, "1") is None
+    assert why_not(bench) is None
 
     bench.write(".codev/config.local.json", json.dumps(settings(PLANS | {"protocols": "air"})))
     shown = bench.porch("show", 1)
@@ -149,7 +153,7 @@ def test_deletions_renames_and_files_without_lines_are_all_seen(bench):
         "maxLines cannot count the lines of link, logo.bin",
     ]
     assert "policy a excepts `biling/**`, which matches no file" in bench.warnings()
-    assert bench.view(policy.why_not, "1").text == said_of_rules(bench)[0]
+    assert why_not(bench).text == said_of_rules(bench)[0]
 
 
 def test_a_persons_approval_of_their_own_edit_is_not_taken_by_a_rule(bench):
@@ -198,7 +202,7 @@ def test_where_approvals_are_signed_a_rule_needs_a_key_of_its_own(bench):
     bench.reach("plan-approval")
     persons_key = bench.require_signatures()
     commit_rules(bench, PLANS)
-    assert "lists no key for porch-policy" in bench.view(policy.why_not, "1").text
+    assert "lists no key for porch-policy" in why_not(bench).text
 
     key = bench.make_key("policy-key")
     append(bench.root / SIGNERS, line_for(key, 'namespaces="porch-policy"') + line_for(key, ""))

@@ -348,15 +348,14 @@ def test_the_page_follows_the_workers_and_hands_its_decision_on(bench, remote):
     bench.git("push", "-q", "origin", "main")
     give(bench)
     site = Site(bench)
-    assert not site.form().get("gate")
+    assert "Have the workers launch an agent" in site.get().text
 
     work(machine(bench, "one"))
     until(lambda: site.form().get("gate") == "pr")
-    assert site.press("approve").status_code == 303
+    confirmation = site.get(site.press("approve").headers["Location"])
 
     assert pushed(remote, "builder/air-1", "1")["phase"] == "verified"
-    site.server.terminate()
-    assert "No Temporal server is named" in site.server.stdout.read()
+    assert "No Temporal server is named" in confirmation.text
 
 
 def test_a_person_can_decide_while_their_dev_command_runs(bench, remote):

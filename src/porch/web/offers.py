@@ -26,6 +26,8 @@ def offers(standing: Standing, need: Need | None) -> list[Offer]:
         return [_STOP]
     if standing.next_command == "cleanup":
         return [Offer("clean-up", "Clean up")]
+    if need is None and standing.on_workers and standing.next_command == "run":
+        return [_STOP, _launch(standing)]  # Its workflow may have ended.
     if need is None and standing.is_looked_after and standing.next_command in ("run", "merge"):
         return [_STOP]
     if standing.next_command == "merge":
