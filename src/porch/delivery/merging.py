@@ -29,7 +29,7 @@ def merge_base_into_branch(project: Project, state: ProjectState, base: str) -> 
 
 
 def take_in_base(project: Project, base: str) -> None:
-    """Do that for work that is not finished. What is uncommitted stays, or raises if in the way."""
+    """Merge a commit of the base into unfinished work. Uncommitted files must not be in the way."""
     location = project.location
     if not location.git.contains("HEAD", base) and not _merge_if_clean(project, base):
         raise Refused(
