@@ -1,5 +1,8 @@
 """Ways to get green tests over a bug, and honest edits that look like them. With real pytest."""
 
+import sys
+from pathlib import Path
+
 import pytest
 
 from tests.proofs.samples import PYTEST, begin, graded, kinds, replaced, with_bug
@@ -137,6 +140,17 @@ def test_an_exit_status_of_0_is_no_pass_without_passing_tests(bench, command, ed
     assert result["outcome"] == "not proven"
     assert why in result["detail"]
     assert summary.risk.concerns[0][:2] == ("no-test-ran", "high")
+
+
+def test_an_edit_is_tested_though_python_has_compiled_the_file_in_the_same_second(bench):
+    begin(bench, "pytest")
+    compile_it = "python -c 'import calc'; touch -r calc.py $HOME/time"
+    edit = "sed -i 's|/ 2|/ 4|' calc.py; touch -r $HOME/time calc.py"
+    bench.script("implement", f"PATH={Path(sys.executable).parent}:$PATH; {compile_it}; {edit}")
+
+    bench.start_project("air", ends="blocked")
+
+    assert PYTEST.half_test in bench.prompt("implement", 2)
 
 
 def test_a_test_that_fails_and_then_passes_on_the_same_content_is_flaky(bench):

@@ -5,7 +5,7 @@ from contextlib import closing, contextmanager
 from functools import partial
 
 from porch import process
-from porch.checks import suite
+from porch.checks import bytecode, suite
 from porch.checks.proofs import prover
 from porch.checks.runner import CheckReport, Runner
 from porch.engine import events
@@ -71,6 +71,8 @@ def _runner(
     process.end_orphans(project.private.processes)
     if any(due.kind.method in ("command", "regression") for due in checks):
         set_up_for_checks(project, state)
+        changed = {file.path for file in state.content.files}
+        bytecode.forget_compiled(project.location.root, changed)
     slot = CheckSlot(project)
 
     def starting(due: DueCheck, command: str) -> None:
