@@ -106,7 +106,8 @@ class Shell:
 
         def keep(chunk: bytes) -> None:
             output.add(chunk)
-            if copy.tell() < MAX_COPY_BYTES:
+            # A copy that is cut ends past the limit, so that no reader takes it for the whole.
+            if copy.tell() <= MAX_COPY_BYTES:
                 copy.write(chunk)
 
         with (
