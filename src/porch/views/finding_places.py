@@ -29,11 +29,16 @@ def places(project: Project, state: ProjectState, review: Round) -> dict[str, Pl
     if review.findings and review.digest != state.judged_digest(phase):
         reviewed = tree_shown(project, review.digest)
     document = files.paths.get(phase.id, "")
+    renames = {}
+    if reviewed and reviewed != files.snapshot:
+        renames = _renames(state, reviewed)
     found = {}
     for finding in review.findings:
         path = _path_of(finding, document, state.protocol.judges_document(phase))
         if path and reviewed:
-            found[finding.id] = _follow(state, reviewed, path, finding.line)
+            found[finding.id] = _follow(
+                state, reviewed, path, renames.get(path, path), finding.line
+            )
         elif path:
             found[finding.id] = Place(path, None)
     return found
@@ -47,13 +52,12 @@ def _path_of(finding: Finding, document: str, judges_document: bool) -> str | No
     return path or None
 
 
-def _follow(state: ProjectState, reviewed: str, path: str, line: int | None) -> Place:
+def _follow(
+    state: ProjectState, reviewed: str, path: str, new_path: str, line: int | None
+) -> Place:
     files = state.content
-    if reviewed == files.snapshot:
-        return Place(path, line)
-    new_path = _renames(state, reviewed).get(path, path)
-    if line is None:
-        return Place(new_path, None)
+    if reviewed == files.snapshot or line is None:
+        return Place(new_path, line)
     both = [literal(path), literal(new_path)]
     patch = diffs.readable(files.git, reviewed, files.snapshot, ["-p", "-U0"], both)
     shift = 0

@@ -96,16 +96,13 @@ class Inbox:
     """The newest first."""
 
     @property
-    def needing(self) -> list[Row]:
-        return [*self.gates, *self.troubled, *self.stalled, *self.unmerged]
-
-    @property
     def count_needing(self) -> int:
-        return len(self.needing) + len(self.unreadable)
+        rows = [*self.gates, *self.troubled, *self.stalled, *self.unmerged]
+        return len(rows) + len(self.unreadable)
 
     @property
     def can_start(self) -> list[Row]:
-        """Those that the service would move, if it were up."""
+        """This clone's projects that lack only a run, unless the service is up to give them one."""
         if self.service.is_up:
             return []
         found = []

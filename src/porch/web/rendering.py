@@ -18,6 +18,15 @@ from porch.web import diff, markdown, offers, text
 from porch.web.decisions import NO_DOCUMENT
 from porch.web.remarks import Remarks
 
+_TONES = {
+    "passed": "good",
+    "failed": "bad",
+    "not applicable": "none",
+    "APPROVE": "good",
+    "REQUEST_CHANGES": "bad",
+    "COMMENT": "none",
+}
+
 
 def prepare(app: Flask, root: Path) -> None:
     app.jinja_options = {
@@ -36,6 +45,7 @@ def prepare(app: Flask, root: Path) -> None:
         approvers=approvers,
         Remarks=Remarks,
         address=_address,
+        tone_of=_tone_of,
         way_to_top=lambda: "../" * (request.path.count("/") - 1) or "./",
     )
     app.jinja_env.filters.update(
@@ -63,6 +73,10 @@ def _visible(value: object) -> object:
 def _address(page: str, **query: object) -> str:
     given = {name: value for name, value in query.items() if value is not None}
     return f"{page}?{urlencode(given)}".removesuffix("?")
+
+
+def _tone_of(outcome_or_verdict: str) -> str:
+    return _TONES.get(outcome_or_verdict, "warning")
 
 
 def _counted(count: int, noun: str) -> str:
