@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import difflib as difflib
     import html as html
+    import socket as socket
+    import tempfile as tempfile
     import tomllib as tomllib
     import xml.etree.ElementTree as element_tree
 

@@ -10,11 +10,12 @@ import subprocess
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, repeat
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from porch import lazy
 from porch.errors import NotInstalled, PorchError
 from porch.process_table import is_running as is_running
 from porch.process_tree import GRACE_SECONDS as GRACE_SECONDS
@@ -25,6 +26,9 @@ from porch.process_tree import forget_mark, record_leader
 from porch.process_tree import marked as marked
 from porch.process_tree import new_mark as new_mark
 from porch.process_tree import orphans_at_work as orphans_at_work
+
+if TYPE_CHECKING:
+    import socket
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -127,6 +131,48 @@ def detach(argv: Sequence[str], *, cwd: Path, output: IO[bytes]) -> subprocess.P
         stderr=output,
         start_new_session=True,
     )
+
+
+class Helper(NamedTuple):
+    """A program of porch's own that runs beside it."""
+
+    child: subprocess.Popen[bytes]
+    channel: "socket.socket"
+    """The other end of its standard input."""
+    output: IO[bytes]
+
+    def receive(self, seconds: float) -> bytes:
+        """Return its next message. That is empty if it has ended, or sends none in time."""
+        readable, _, _ = select.select([self.channel], [], [], seconds)
+        if not readable:
+            return b""
+        return self.channel.recv(_CHUNK_BYTES)
+
+    def errors(self) -> str:
+        self.output.seek(0)
+        return self.output.read().decode(errors="replace").strip()[-1000:]
+
+
+@contextmanager
+def helper(argv: Sequence[str], *, descriptors: Sequence[int] = ()) -> Iterator[Helper]:
+    """Run a program that ends when its standard input, a socket, is closed: also if porch dies."""
+    ours, theirs = lazy.socket.socketpair(type=lazy.socket.SOCK_SEQPACKET)
+    with ours, lazy.tempfile.TemporaryFile() as output:
+        with theirs:
+            streams = {"stdin": theirs, "stdout": output, "stderr": output}
+            # In a session of its own, since Ctrl-C may be meant for the program that it helps.
+            child = _start(
+                argv, Path("/"), None, **streams, pass_fds=descriptors, start_new_session=True
+            )
+        try:
+            yield Helper(child, ours, output)
+        finally:
+            ours.shutdown(lazy.socket.SHUT_RDWR)
+            try:
+                child.wait(GRACE_SECONDS)
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()
 
 
 def supervise(

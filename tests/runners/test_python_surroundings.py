@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from porch.checks import venv
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.sandbox.sandbox import Sandbox
 from tests.runners.python_project import BIN, PythonProject
 from tests.sandbox.conftest import BASE, podman  # noqa: F401

@@ -64,11 +64,11 @@ def seen(model, words):
         ("bwrap", "claude"),
         ("bwrap", "codex"),
         *(
-            pytest.param("bwrap", name, marks=pytest.mark.images)
+            pytest.param("bwrap", name, marks=pytest.mark.long)
             for name in ("gemini", "opencode", "grok")
         ),
         *(
-            pytest.param("container", name, marks=pytest.mark.images)
+            pytest.param("container", name, marks=pytest.mark.long)
             for name in ("claude", "gemini", "opencode", "grok")
         ),
     ],

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.sandbox.sandbox import Sandbox
 from tests.sandbox.conftest import BASE
 from tests.support.components import system

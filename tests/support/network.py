@@ -63,13 +63,13 @@ class Namespace:
             command = [*self.prefix, sys.executable, "-S", "-c", _SEND_SOCKETS]
             self._maker = subprocess.Popen(command, stdin=theirs)
 
-    def adopt(self, server):
+    def adopt(self, server, host="127.0.0.1"):
         """Move a `socketserver` made with bind_and_activate=False inside. Returns its URL there."""
         server.socket.close()
         server.socket = self.socket()
-        server.socket.bind(("127.0.0.1", 0))
+        server.socket.bind((host, 0))
         server.socket.listen(64)
-        return f"http://127.0.0.1:{server.socket.getsockname()[1]}"
+        return f"http://{host}:{server.socket.getsockname()[1]}"
 
     def close(self):
         _by_prefix.pop(tuple(self.prefix), None)

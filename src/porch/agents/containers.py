@@ -24,8 +24,10 @@ class ContainedHarness:
         self.root = directory
         self._main = directory
         self._git_directory = None
+        self._repo = None
         if any((folder / ".git").exists() for folder in (directory, *directory.parents)):
             repo = Repository(directory)
+            self._repo = repo
             self.root = repo.here
             self._main = repo.main
             self._git_directory = repo.common
@@ -46,7 +48,7 @@ class ContainedHarness:
 
     def sandbox(self) -> Sandbox:
         setting = self._config.sandbox.model_copy(update={"kind": "container"})
-        return Sandbox(setting, self._main, self._git_directory)
+        return Sandbox(setting, self._main, self._git_directory, repo=self._repo)
 
     @contextmanager
     def request(self, arguments: list[str]) -> Iterator[SandboxRequest]:
@@ -61,5 +63,12 @@ class ContainedHarness:
             cwd = str(self._directory.relative_to(self.root))
             reads = list(launch.files)
             yield SandboxRequest(
-                launch.argv, self.root, launch.env, cwd, self.agent, reads, terminal=True
+                launch.argv,
+                self.root,
+                launch.env,
+                cwd,
+                self.agent,
+                reads,
+                terminal=True,
+                sidecars=list(self._config.sandbox.sidecars),
             )

@@ -14,7 +14,7 @@ from porch.harness import launcher, registry
 from porch.harness.base import Action, Agent, Event, Role, Said
 from porch.harness.custom import Custom
 from porch.harness.transcript import Conversation, Reply, Transcript
-from porch.project import task_copies
+from porch.project import refused_hosts, task_copies
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
@@ -79,7 +79,7 @@ def job_for(
         folder,
         variables,
         conversation,
-        sandbox=project.workspace.sandbox,
+        sandbox=refused_hosts.sandbox_of(project),
         reads=tuple(reads),
     )
 

@@ -92,8 +92,6 @@ class Shell:
 
         The file `copy_to` gets its output, of which the result has only the start and the end.
         """
-        started = time.monotonic()
-        has_time_left = process.countdown(timeout)
         output = _CappedOutput()
         folder = cwd or ""
         defaults = {"PORCH_ROLE": "check"}
@@ -114,6 +112,9 @@ class Shell:
             (copy_to or Path(os.devnull)).open("wb") as copy,
             self._launch(_argv(command), folder, defaults, terminal=False) as (argv, env),
         ):
+            # The time that a sandbox's sidecars take to start is not the command's.
+            started = time.monotonic()
+            has_time_left = process.countdown(timeout)
             status = process.supervise(
                 argv,
                 cwd=self.root / folder,
@@ -122,7 +123,7 @@ class Shell:
                 output=keep,
                 keep_going=keep_going,
             )
-        seconds = round(time.monotonic() - started, 1)
+            seconds = round(time.monotonic() - started, 1)
         return CommandResult(status, secret_scan.masked(output.text()), seconds)
 
     def _launch(

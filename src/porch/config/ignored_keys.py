@@ -9,7 +9,8 @@ from functools import cache
 from typing import Any, NamedTuple, get_args, get_origin
 
 from porch import lazy
-from porch.config.model import Config, Section
+from porch.config.model import Config
+from porch.config.sections import Section
 
 KnownNames = Mapping[str, Callable[[], Collection[str]]]
 """For a setting whose keys are names, such as `byProtocol`, a function that lists the real ones."""

@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -13,13 +12,9 @@ from pydantic import (
     PositiveInt,
     model_validator,
 )
-from pydantic.alias_generators import to_camel
 
-
-def _as_list(value: object) -> object:
-    if isinstance(value, str):
-        return [value]
-    return value
+from porch.config.sandbox import SandboxSetting
+from porch.config.sections import ONE_OR_MORE, Names, OwnSection, Section
 
 
 def _optional_section() -> Any:
@@ -29,9 +24,6 @@ def _optional_section() -> Any:
     return Field(default_factory=dict, validate_default=True)
 
 
-_ONE_OR_MORE = BeforeValidator(_as_list, json_schema_input_type=list[str] | str)
-Names = Annotated[list[str], _ONE_OR_MORE]
-"""A list of strings, of which one alone may be written without the brackets."""
 TEMPLATE_VARIABLES = ("id", "slug", "protocol", "phase", "type", "subject")
 
 
@@ -53,19 +45,6 @@ SHELL_COMMAND = r"^\s*[^\s\x00][^\x00]*$"
 """Not blank, since sh would count that as a pass, and with no NUL, which no argument can hold."""
 Command = str | list[str]
 """A command line, or its arguments one by one."""
-
-
-class Section(BaseModel):
-    """Other Codev tools share the file, so keys that porch does not know are left alone."""
-
-    # Validators are built on first use, so that importing these classes stays quick.
-    model_config = ConfigDict(alias_generator=to_camel, frozen=True, defer_build=True)
-
-
-class OwnSection(Section):
-    """Only porch reads these, so an unknown key is a mistake."""
-
-    model_config = ConfigDict(extra="forbid")
 
 
 # A class's docstring would become part of the published JSON Schema, so these have comments.
@@ -149,11 +128,11 @@ _Glob = Annotated[str, AfterValidator(_checked_glob)]
 
 class PolicyRule(OwnSection):
     name: Annotated[str, AfterValidator(_checked_rule_name)]
-    gates: Annotated[list[_Name], Field(min_length=1), _ONE_OR_MORE]
+    gates: Annotated[list[_Name], Field(min_length=1), ONE_OR_MORE]
     # An empty list could mean all or none, so it is refused. Left out, these two mean all.
-    protocols: Annotated[list[_Name], Field(min_length=1), _ONE_OR_MORE] = []
-    paths: Annotated[list[_Glob], Field(min_length=1), _ONE_OR_MORE] = []
-    except_paths: Annotated[list[_Glob], _ONE_OR_MORE] = []
+    protocols: Annotated[list[_Name], Field(min_length=1), ONE_OR_MORE] = []
+    paths: Annotated[list[_Glob], Field(min_length=1), ONE_OR_MORE] = []
+    except_paths: Annotated[list[_Glob], ONE_OR_MORE] = []
     max_risk: Annotated[Literal["low", "medium"], BeforeValidator(_not_high)] = "low"
     max_lines: Annotated[int, Field(ge=0, strict=True)] | None = None
 
@@ -247,17 +226,6 @@ class McpServer(OwnSection):
         raise ValueError("give either url, with any headers, or command, with any args and env")
 
 
-class SandboxSetting(OwnSection):
-    kind: Literal["none", "bwrap", "container"] = "none"
-    env: Names = []
-    read: Names = []
-    offline_checks: bool = False
-    organisation: str | None = None
-    engine: Literal["docker", "podman"] | None = None
-    image: str = Field(default="node:22-bookworm", pattern=r"^\w[\w./:@-]*$")
-    network: str | None = None
-
-
 class ForgeSetting(Section):
     model_config = ConfigDict(extra="allow")
 
@@ -285,3 +253,10 @@ class Config(Section):
     sandbox: SandboxSetting = _optional_section()
     mcp: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], McpServer] = {}
     artifacts: dict[str, Any] = {}
+
+    @model_validator(mode="after")
+    def _servers_have_distinct_names(self) -> Self:
+        for name in self.sandbox.mcp_sidecars:
+            if name in self.mcp:
+                raise ValueError(f"mcp.{name} and sandbox.sidecars.{name} have the same name")
+        return self

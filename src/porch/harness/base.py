@@ -7,7 +7,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
 
-from porch.config.model import McpServer, SandboxSetting
+from porch.config.model import McpServer
+from porch.config.sandbox import SandboxSetting
 
 Role = Literal["builder", "reviewer", "architect"]
 
@@ -46,6 +47,12 @@ class Footprint:
     package: Package | None = None
     switched_variables: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """For each variable that selects a cloud provider, globs for those that it then needs."""
+    hosts: tuple[str, ...] = ()
+    """Its vendor's, for the API and the login. `model` in `sandbox.allowHosts` stands for them."""
+    url_settings: tuple[str, ...] = ()
+    """Globs for the variables, and dotted keys of its settings, that point it at another API."""
+    unneeded_hosts: tuple[str, ...] = ()
+    """Those that it calls by itself and works without, so that their refusal is no concern."""
 
     def users_config(self) -> Path:
         """Where this user keeps `config`, outside any sandbox."""

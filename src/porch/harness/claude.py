@@ -73,6 +73,8 @@ _FOOTPRINT = Footprint(
         "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": clouds.GOOGLE,
         "CLAUDE_CODE_USE_FOUNDRY": clouds.AZURE,
     },
+    hosts=("api.anthropic.com", "platform.claude.com", "console.anthropic.com"),
+    url_settings=("ANTHROPIC_*BASE_URL", "env.ANTHROPIC_*BASE_URL"),
 )
 
 

@@ -62,6 +62,13 @@ _FOOTPRINT = Footprint(
     variables=("OPENAI_*", "CODEX_API_KEY"),
     # The binary finds ripgrep, bwrap and its other helpers beside itself.
     package=Package("@openai/codex", "@openai/codex-linux-{cpu}/vendor/*", "bin/codex"),
+    hosts=("api.openai.com", "auth.openai.com", "chatgpt.com"),
+    url_settings=(
+        "OPENAI_BASE_URL",
+        "openai_base_url",
+        "chatgpt_base_url",
+        "model_providers.*.base_url",
+    ),
 )
 
 

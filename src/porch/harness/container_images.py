@@ -7,7 +7,7 @@ import hashlib
 import shutil
 
 from porch import process
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.errors import NotInstalled, PorchError
 from porch.harness.acp_agent import AcpAgent
 from porch.harness.base import Agent

@@ -56,6 +56,12 @@ _FOOTPRINT = Footprint(
     # It is JavaScript, so it needs the packages that it depends on.
     package=Package("@google/gemini-cli", "../node_modules", "@google/gemini-cli/bundle/gemini.js"),
     switched_variables={"GOOGLE_GENAI_USE_VERTEXAI": clouds.GOOGLE},
+    hosts=(
+        "generativelanguage.googleapis.com",
+        "cloudcode-pa.googleapis.com",
+        "oauth2.googleapis.com",
+    ),
+    url_settings=("GOOGLE_GEMINI_BASE_URL",),
 )
 
 

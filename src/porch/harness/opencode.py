@@ -55,6 +55,9 @@ _FOOTPRINT = Footprint(
         "OPENROUTER_API_KEY",
     ),
     package=Package("opencode-ai", "opencode-linux-{cpu}", "bin/opencode"),
+    # Its own service and its list of models, and the providers whose keys are in `variables`.
+    hosts=("opencode.ai", "models.dev", "api.anthropic.com", "api.openai.com", "openrouter.ai"),
+    url_settings=("provider.*.options.baseURL",),
 )
 
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from porch import process
-from porch.config.model import Command, Config, HarnessSetting, SandboxSetting
+from porch.config.model import Command, Config, HarnessSetting, McpServer
+from porch.config.sandbox import SandboxSetting
 from porch.errors import NotInstalled, PorchError
 from porch.harness import providers
 from porch.harness.acp_agent import AcpAgent
@@ -63,7 +64,7 @@ def named(name: str, config: Config, why: str = "") -> Agent:
     argv = _parse_command(_command_of(name, config), f"harness.{name}.command")
     model = _setting_of(name, config).model
     sandbox = _RoleSettings("builder", config).sandbox
-    return Agent(harness, argv, model, why, config.mcp, sandbox)
+    return Agent(harness, argv, model, why, _servers(config, sandbox), sandbox)
 
 
 def resolve(
@@ -103,7 +104,7 @@ def resolve(
         if why != source:
             why += f", with the command from {source}"
         own_model = _setting_of(name, config).model
-        agent = Agent(_provider(name, config), argv, own_model, why, config.mcp)
+        agent = Agent(_provider(name, config), argv, own_model, why)
     else:
         agent = named(name, config, why)
 
@@ -111,7 +112,7 @@ def resolve(
         agent = replace(agent, model=model)
     elif settings.model and usual in (None, name):
         agent = replace(agent, model=settings.model)
-    return replace(agent, sandbox=settings.sandbox)
+    return replace(agent, sandbox=settings.sandbox, servers=_servers(config, settings.sandbox))
 
 
 def stand_in(name: str, config: Config) -> Agent:
@@ -161,6 +162,15 @@ def version(agent: Agent) -> str | None:
     if not number:
         return None
     return number[0].decode()
+
+
+def _servers(config: Config, sandbox: SandboxSetting | None) -> dict[str, McpServer]:
+    """The MCP servers of an agent. Each sandbox has the sidecars on a loopback of its own."""
+    servers = dict(config.mcp)
+    if sandbox:
+        for name, sidecar in sandbox.mcp_sidecars.items():
+            servers[name] = McpServer(url=f"http://127.0.0.1:{sidecar.port}{sidecar.mcp}")
+    return servers
 
 
 def _role_command(settings: _RoleSettings, option: str | None) -> tuple[tuple[str, ...], str]:

@@ -15,6 +15,7 @@ from porch.project import (
     other_records,
     outside,
     push_failures,
+    refused_hosts,
     submodule_moves,
     unpushed,
     unrun_tests,
@@ -257,5 +258,7 @@ def _about_record(state: ProjectState) -> Iterator[Noticed]:
             yield Noticed(text, "outside", "high")
         elif re.match(_EDIT_UNDONE, text):
             yield Noticed(text, "tampering", "high")
+        elif refused_hosts.is_report(text):
+            yield Noticed(text, "network", "medium")
         else:
             yield Noticed(text)

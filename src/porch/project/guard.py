@@ -17,7 +17,7 @@ from porch.engine import events
 from porch.errors import Refused
 from porch.evidence.signing_key import KEY_VARIABLE, POLICY_KEY_VARIABLE
 from porch.locks import locked
-from porch.project import outside, run_lock, tampering
+from porch.project import outside, refused_hosts, run_lock, tampering
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo.git import Git
@@ -113,6 +113,7 @@ def undo_tampering(project: Project, *, notes_too: bool = False) -> bool:
         return False
     project.record.settle_with_checkout()
     tampering.undo(project, guard, notes_too=notes_too)
+    refused_hosts.report_new(project)
     incidents = store.incidents()
     if not incidents:
         return False

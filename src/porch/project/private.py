@@ -87,6 +87,11 @@ class PrivateFiles:
         return self.folder / "trouble.txt"
 
     @property
+    def refused_hosts(self) -> Path:
+        """Has a line for each host that the sandbox has refused to a command."""
+        return self.folder / "refused-hosts.tsv"
+
+    @property
     def checks_can_run(self) -> Path:
         """Exists once a trial has shown that."""
         return self.folder / "checks-can-run"

@@ -9,7 +9,7 @@ from porch.checks import crossing, hook_files, hook_warnings, set_up_note
 from porch.checks.prepare import Listener, ManifestRefused, is_prepared, prepare
 from porch.checks.shell import Shell
 from porch.errors import PorchError, first_few
-from porch.project import content, guard
+from porch.project import content, guard, refused_hosts
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
@@ -33,7 +33,7 @@ def shell_for(guarded: Guarded, root: Path | None = None) -> Shell:
         project.private.processes,
         variables,
         project.raise_if_stopped,
-        project.workspace.sandbox,
+        refused_hosts.sandbox_of(project),
     )
 
 

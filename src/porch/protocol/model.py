@@ -15,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from porch.config.model import SHELL_COMMAND, Names
+from porch.config.model import SHELL_COMMAND
+from porch.config.sections import Names
 from porch.errors import PorchError, suggestion
 from porch.protocol.check_kinds import BUILT_IN as BUILT_IN
 from porch.protocol.check_kinds import CheckKind, kind_of

@@ -34,6 +34,9 @@ def require_all(workspace: Workspace, protocol: Protocol, choice: HarnessChoice)
         name = choice.harness if choice.is_explicit else phase.harness
         agent = registry.resolve("builder", config, harness=name, command=choice.command)
         registry.require(agent, workspace.repo.main)
+        if workspace.sandbox:
+            for need in workspace.sandbox.out_of_reach(agent):
+                workspace.warn_once(f"{need.message}. {need.hint}")
 
 
 def require_checks(workspace: Workspace, protocol: Protocol) -> None:

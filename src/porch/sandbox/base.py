@@ -19,7 +19,7 @@ Command = tuple[list[str], dict[str, str]]
 """An argv, and the whole environment to start it with."""
 
 Network = Literal["none", "usual", "host"]
-"""`usual` is the provider's default, or `sandbox.network`. `host` is this machine's own."""
+"""`usual` is what the settings give. `host` is this machine's own."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,10 @@ class SandboxRequest:
     """Whether it may write its copy of the git directory, which is thrown away."""
     network: Network = "usual"
     terminal: bool = False
+    sidecars: Sequence[str] = ()
+    """The names of those that run beside it."""
+    who: str = "an agent"
+    """What to call it where its connections are refused."""
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,8 @@ class SandboxSpec:
     setup: Sequence[str]
     """Lines of shell to run first."""
     network: Network
+    network_of: str | None
+    """The id of a process whose network it joins. This counts before `network`."""
     terminal: bool
 
 
@@ -92,8 +98,11 @@ class Provider(Protocol):
     def require(self, agent: Agent | None = None) -> None:
         """Raise unless this agent, or else a check, can be started."""
 
-    def path_inside(self, main: Path, root: Path) -> Path:
-        """The path at which the checkout `root` appears, given the main checkout."""
+    def path_inside(self, main: Path, root: Path, repository: str) -> Path:
+        """The path at which the checkout `root` appears, given the main checkout and OWNER/NAME."""
+
+    def namespace_command(self) -> list[str]:
+        """A command that runs its arguments in a new network, which `command` can then join."""
 
     def command(self, spec: SandboxSpec) -> Command:
         """What to start on this machine to run the command as specified."""

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import porch
 from porch import process
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.errors import NotInstalled
 from porch.harness.base import Agent
 from porch.sandbox import toolchain
 from porch.sandbox.base import TMP, Command, Mount, SandboxSpec, outermost, parents_first
+from porch.sandbox.network.namespace import util_linux
 
 _ISOLATION = (
     "--unshare-pid",
@@ -76,8 +77,12 @@ class Bubblewrap:
                 f"bwrap-userns-restrict too. {_NEVER_WITHOUT}",
             )
 
-    def path_inside(self, main: Path, root: Path) -> Path:
+    def path_inside(self, main: Path, root: Path, repository: str) -> Path:
         return root
+
+    def namespace_command(self) -> list[str]:
+        # Some systems let bwrap make a namespace, and no other program.
+        return [_executable(), "--unshare-net", "--dev-bind", "/", "/", "--"]
 
     def removal_command(self, name: str) -> list[str]:
         return []
@@ -91,7 +96,9 @@ class Bubblewrap:
         masked = _paths_to_mask(spec, tools)
 
         argv = [_executable(), *_ISOLATION, "--dev", "/dev", "--proc", "/proc"]
-        if spec.network == "none":
+        if spec.network_of:
+            argv = [*_joining(spec.network_of), *argv]
+        elif spec.network == "none":
             argv.append("--unshare-net")
         # A program that can type into its controlling terminal can type into the user's shell.
         if not spec.terminal or _kernel_allows_typing():
@@ -122,6 +129,15 @@ def _executable() -> str:
         )
     # By its full path, since the PATH that it is started with begins in the worktree.
     return str(Path(found).absolute())
+
+
+def _joining(pid: str) -> list[str]:
+    """A command that runs its arguments in the network of this process."""
+    argv = [util_linux("nsenter"), f"--target={pid}", "--net"]
+    # Without root, the network belongs to a user namespace, which must be entered too.
+    if os.getuid() != 0:
+        argv += ["--user", "--preserve-credentials"]
+    return [*argv, "--"]
 
 
 def _kernel_allows_typing() -> bool:

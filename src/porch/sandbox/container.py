@@ -4,16 +4,18 @@ import csv
 import io
 import os
 import platform
-import re
 import shutil
 import sys
 from pathlib import Path
 
 from porch import process
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
+from porch.errors import NotInstalled
 from porch.harness.base import Agent
 from porch.harness.container_images import ContainerImages
 from porch.sandbox.base import Command, Mount, SandboxSpec, parents_first
+from porch.sandbox.checkouts import plain_name
+from porch.sandbox.network.namespace import util_linux
 
 _WORKSPACE = "/workspace"
 _RUN_OPTIONS = (
@@ -43,26 +45,57 @@ class Container:
         return self.images.engine
 
     def require(self, agent: Agent | None = None) -> None:
+        if self.setting.has_own_network:
+            self.require_podman("A container with sandbox.allowHosts, denyHosts or sidecars")
         self.images.require(agent)
 
-    def path_inside(self, main: Path, root: Path) -> Path:
-        main_inside = Path(_WORKSPACE, _plain_name(main.name))
+    def require_podman(self, needed_by: str) -> None:
+        """Docker's containers, and those in a Mac's virtual machine, are out of porch's reach."""
+        if self.engine != "podman" or sys.platform != "linux":
+            raise NotInstalled(
+                f"{needed_by} needs Podman, on Linux.",
+                "Install it, and leave sandbox.engine out. porch does not run without it.",
+            )
+
+    def path_inside(self, main: Path, root: Path, repository: str) -> Path:
         if root.is_relative_to(main):
-            return main_inside / root.relative_to(main)
+            return Path(_WORKSPACE, repository or plain_name(main.name), root.relative_to(main))
         # A submodule and its git directory name each other by relative paths, which must hold.
-        return Path(_WORKSPACE) / root.relative_to(os.path.commonpath([main, root]))
+        return Path(_WORKSPACE, repository, root.relative_to(os.path.commonpath([main, root])))
+
+    def with_its_rights(self) -> list[str]:
+        """A command that runs its arguments with Podman's rights over its containers."""
+        if os.getuid() == 0:
+            return []
+        return ["podman", "unshare"]
+
+    def namespace_command(self) -> list[str]:
+        return [*self.with_its_rights(), util_linux("unshare"), "--net"]
+
+    def limit_options(self) -> list[str]:
+        options = []
+        memory = self.setting.memory
+        if memory:
+            # The second is of memory and swap together, and would else be twice the first.
+            options += [f"--memory={memory}", f"--memory-swap={memory}"]
+        if self.setting.processes:
+            options.append(f"--pids-limit={self.setting.processes}")
+        return options
 
     def removal_command(self, name: str) -> list[str]:
         # By its full path, since the porch that runs it may have another PATH.
         executable = shutil.which(self.engine) or self.engine
-        return [executable, "rm", "--force", name]
+        return [executable, "rm", "--force", "--volumes", name]
 
     def command(self, spec: SandboxSpec) -> Command:
         argv = [self.engine, "run", f"--name={spec.scratch.name}", *_RUN_OPTIONS]
         argv += self._user_options()
+        argv += self.limit_options()
         if spec.terminal and sys.stdin.isatty():
             argv.append("--tty")
-        if spec.network != "usual":
+        if spec.network_of:
+            argv.append(f"--network=ns:/proc/{spec.network_of}/ns/net")
+        elif spec.network != "usual":
             argv.append(f"--network={spec.network}")
         elif self.setting.network:
             argv.append(f"--network={self.setting.network}")
@@ -124,7 +157,7 @@ class Container:
 
 def _write_passwd(spec: SandboxSpec) -> Mount:
     """Write an /etc/passwd. Docker gives a user id no name, and many programs fail without one."""
-    user = _plain_name(os.environ.get("USER") or "porch")
+    user = plain_name(os.environ.get("USER") or "porch")
     accounts = [
         f"{user}:x:{os.getuid()}:{os.getgid()}::{spec.env['HOME']}:/bin/sh",
         "root:x:0:0::/root:/bin/sh",
@@ -133,10 +166,3 @@ def _write_passwd(spec: SandboxSpec) -> Mount:
     path = spec.scratch / "passwd"
     path.write_text("\n".join(accounts) + "\n")
     return Mount(Path("/etc/passwd"), path)
-
-
-def _plain_name(name: str) -> str:
-    """The name without characters, such as a colon, that mean something in a PATH or in passwd."""
-    if not name:
-        return "project"
-    return re.sub(r"[^\w.-]", "-", name)

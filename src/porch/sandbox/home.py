@@ -51,18 +51,18 @@ def _apply_layers(
     if manifest.exists():
         brought_before = json.loads(manifest.read_bytes())
 
-    sources = _sources(footprint, layers)
+    origins = sources(footprint, layers)
     # All is merged before anything is written, so that a malformed layer leaves the home as it is.
-    merged = {name: _merge_files(name, files, footprint.config) for name, files in sources.items()}
+    merged = {name: _merge_files(name, files, footprint.config) for name, files in origins.items()}
 
-    brought_now: dict[str, str | None] = dict.fromkeys(sources)
-    for name in sorted({*brought_before, *sources}):
-        if name not in sources:
+    brought_now: dict[str, str | None] = dict.fromkeys(origins)
+    for name in sorted({*brought_before, *origins}):
+        if name not in origins:
             _withdraw(home, name, brought_before[name])
             continue
         settings = merged[name]
         if settings is None:
-            _copy_whole(home, name, sources[name][-1])
+            _copy_whole(home, name, origins[name][-1])
             continue
         saved = _saved_by_cli(home, name, brought_before.get(name))
         _write_settings(home, name, settings_files.merge(saved, settings))
@@ -71,19 +71,19 @@ def _apply_layers(
     write_atomic(manifest, json.dumps(brought_now), mode=0o600)
 
 
-def _sources(footprint: Footprint, layers: Layers) -> dict[str, list[Path]]:
+def sources(footprint: Footprint, layers: Layers) -> dict[str, list[Path]]:
     """For each file in the home, the layers' files that it comes from, the weakest first."""
     config = Path(footprint.config)
     weakest_first = [(layers.repository, config), (layers.user, footprint.users_config())]
     if layers.organisation:
         weakest_first.append((layers.organisation, config))
 
-    sources: dict[str, list[Path]] = {}
+    found: dict[str, list[Path]] = {}
     for layer, folder in weakest_first:
         for name, file in layer.files(folder, footprint.left_out).items():
             if not _arrives_another_way(config / name, footprint):
-                sources.setdefault(f"{footprint.config}/{name}", []).append(file)
-    return sources
+                found.setdefault(f"{footprint.config}/{name}", []).append(file)
+    return found
 
 
 def _arrives_another_way(path: Path, footprint: Footprint) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.errors import PorchError
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.errors import PorchError
 from porch.harness.base import Agent, Footprint
 from porch.repo.layout import BUILDERS

@@ -1,22 +1,20 @@
 """Decides what a sandboxed command can see and write. A provider enforces it."""
 
-import hashlib
 import os
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.evidence import signing_key
-from porch.files import write_atomic
 from porch.harness.base import Agent, Footprint, Launch
 from porch.repo import marks
 from porch.repo.repository import Repository
-from porch.sandbox import home, host_git, mounts, running, skills, variables
+from porch.sandbox import checkouts, home, host_git, mounts, running, skills, variables
 from porch.sandbox.base import (
     CACHE,
     HOME,
@@ -33,6 +31,9 @@ from porch.sandbox.base import SandboxRequest as SandboxRequest
 from porch.sandbox.bwrap import Bubblewrap
 from porch.sandbox.container import Container
 from porch.sandbox.layers import Layers
+from porch.sandbox.network import access
+from porch.sandbox.network.own_network import own_network
+from porch.sandbox.sidecars import SidecarContainer
 
 PROVIDERS: dict[str, Callable[[SandboxSetting], Provider]] = {
     "bwrap": Bubblewrap,
@@ -55,6 +56,9 @@ class Sandbox:
     """Gives the projects' worktrees."""
     key_files: Callable[[], list[Path]] = list
     """Gives the files of the keys that sign evidence and a rule's approvals."""
+    repo: Repository | None = None
+    refusal_log: Path | None = None
+    """Where the hosts that are refused are noted. With None, they are forgotten."""
 
     @property
     def provider(self) -> Provider:
@@ -63,17 +67,30 @@ class Sandbox:
     def require(self) -> None:
         """Raise unless a check can be started, and the paths in the settings exist."""
         self.provider.require()
-        self._layers()
+        self.layers()
+        for name in self.setting.sidecars:
+            SidecarContainer(self.setting, name).require()
         granted = mounts.granted_paths(self.main, self.setting)
         mounts.refuse_to_show(self.key_files(), granted)
 
     def inside(self, root: Path) -> Path:
         """The path at which a checkout appears in the sandbox."""
-        return self.provider.path_inside(self.main, root)
+        if checkouts.is_known(root):
+            repository = checkouts.name_kept_for(root)
+        else:
+            repository = checkouts.repository_name(self.main, self.repo)
+        return self.provider.path_inside(self.main, root, repository)
+
+    def logging_to(self, refusal_log: Path) -> "Sandbox":
+        return replace(self, refusal_log=refusal_log)
 
     def inherited_variables(self) -> dict[str, str]:
         """Those of porch's own variables that a check gets."""
         return variables.inherited(self.setting, None)
+
+    def out_of_reach(self, agent: Agent) -> list[access.Need]:
+        """What the agent seems to need, and the settings do not let it reach."""
+        return access.unmet_needs(self.setting, agent, self.layers())
 
     def home(self, agent: Agent) -> Path:
         """The folder on this machine that is the agent's home directory in the sandbox."""
@@ -100,7 +117,11 @@ class Sandbox:
             reads=reads,
             writes=writes,
             terminal=terminal,
+            who="a reviewer",
         )
+        # A reviewer only reads, and through a sidecar it could change things.
+        if writes:
+            request = replace(request, who="the builder", sidecars=list(self.setting.sidecars))
         return self.enter(request)
 
     def for_command(
@@ -117,9 +138,11 @@ class Sandbox:
     ) -> AbstractContextManager[Command]:
         """Like `enter`, for a check, a dev server, or (with `tooling`) a hook or set-up command."""
         network: Network = "usual"
+        sidecars = list(self.setting.service_sidecars)
         if terminal:
             # A person at the terminal wants to reach the dev server.
             network = "host"
+            sidecars = []
         elif self.setting.offline_checks and not tooling:
             network = "none"
         request = SandboxRequest(
@@ -132,6 +155,8 @@ class Sandbox:
             scratch_git=tooling,
             network=network,
             terminal=terminal,
+            sidecars=sidecars,
+            who="a hook or set-up command" if tooling else "a check",
         )
         return self.enter(request)
 
@@ -142,20 +167,47 @@ class Sandbox:
         holder = "shell"
         if request.agent:
             holder = request.agent.name
-        with running.lease(self.provider, holder) as lease:
-            _make_cache(request.root)
+        # The network is listed first, so that it ends last.
+        with ExitStack() as network, running.lease(self.provider, holder) as lease:
+            if not checkouts.is_known(request.root):
+                checkouts.make_known(request.root, checkouts.repository_name(self.main, self.repo))
             if request.agent:
-                home.prepare(self.home(request.agent), request.agent, self._layers())
-            argv, env = self.provider.command(self._spec(request, lease.folder))
+                home.prepare(self.home(request.agent), request.agent, self.layers())
+            spec = self._spec(request, lease.folder)
+            if self._has_own_network(request):
+                spec = network.enter_context(self._in_own_network(request, spec))
+            argv, env = self.provider.command(spec)
             yield argv, env | {lease.mark: "1"}
 
     def preview(self, request: SandboxRequest) -> list[str]:
         """The argv that `enter` would give. Needs no engine, and leaves nothing behind."""
         with tempfile.TemporaryDirectory(prefix="porch-") as scratch:
-            argv, _ = self.provider.command(self._spec(request, Path(scratch)))
+            spec = self._spec(request, Path(scratch))
+            if self._has_own_network(request):
+                spec = replace(spec, network_of="PID")
+            argv, _ = self.provider.command(spec)
         return argv
 
-    def _layers(self) -> Layers:
+    def _has_own_network(self, request: SandboxRequest) -> bool:
+        return self.setting.has_own_network and request.network != "host"
+
+    @contextmanager
+    def _in_own_network(self, request: SandboxRequest, spec: SandboxSpec) -> Iterator[SandboxSpec]:
+        """Start the sidecars and the proxy, and yield the spec of a command that has only those."""
+        allowed = access.access_for(self.setting, request, self.layers())
+        log = self.refusal_log or Path(os.devnull)
+        with ExitStack() as stack:
+            sidecars = {}
+            for name in request.sidecars:
+                port = self.setting.sidecars[name].port
+                sidecars[port] = stack.enter_context(SidecarContainer(self.setting, name).started())
+            prefix = self.provider.namespace_command()
+            pid = stack.enter_context(own_network(prefix, allowed, sidecars, log, request.who))
+            proxy = access.proxy_variables(self.setting, allowed)
+            secrets = {name: value for name, value in spec.secrets.items() if name not in proxy}
+            yield replace(spec, network_of=str(pid), env={**spec.env, **proxy}, secrets=secrets)
+
+    def layers(self) -> Layers:
         return Layers.of(self.main, self.setting)
 
     def _spec(self, request: SandboxRequest, scratch: Path) -> SandboxSpec:
@@ -195,6 +247,7 @@ class Sandbox:
             secrets=secrets,
             setup=_setup_lines(footprint),
             network=request.network,
+            network_of=None,
             terminal=request.terminal,
         )
 
@@ -205,7 +258,7 @@ class Sandbox:
         # A reviewer gets an empty cache, so that it can leave nothing for a later check to run.
         cache = None
         if request.writes:
-            cache = _cache_of(request.root)
+            cache = checkouts.cache_of(request.root)
         found = [
             Mount(TMP, None, writable=True),
             Mount(CACHE, cache, writable=True),
@@ -214,7 +267,7 @@ class Sandbox:
         if request.agent:
             found.append(Mount(HOME, self.home(request.agent), writable=True))
         if footprint:
-            skills.stage(footprint, self._layers(), scratch / "portable")
+            skills.stage(footprint, self.layers(), scratch / "portable")
             found += mounts.for_skills(footprint, scratch / "portable")
         if request.root == self.main:
             found += mounts.protecting_main(self.main, root_inside, self.worktrees())
@@ -264,7 +317,7 @@ def open_sandbox(
     running.sweep()
     worktrees = partial(_worktrees_of_projects, repo)
     key_files = partial(signing_key.private_files, repo)
-    return Sandbox(setting, repo.main, repo.common, linked, worktrees, key_files)
+    return Sandbox(setting, repo.main, repo.common, linked, worktrees, key_files, repo)
 
 
 def _worktrees_of_projects(repo: Repository) -> list[Path]:
@@ -282,18 +335,3 @@ def _setup_lines(footprint: Footprint | None) -> list[str]:
         if footprint.config_variable:
             lines.append(f"unset {footprint.config_variable}")
     return lines
-
-
-def _cache_of(root: Path) -> Path:
-    """A checkout's folder for downloads. Each has its own, so no agent can spoil another's."""
-    digest = hashlib.sha256(os.fsencode(root)).hexdigest()
-    return state_directory() / "caches" / digest[:16] / "files"
-
-
-def _make_cache(root: Path) -> None:
-    cache = _cache_of(root)
-    if cache.exists():
-        return
-    # `running.sweep` reads this note, and removes the cache once the checkout is gone.
-    write_atomic(cache.with_name("checkout"), os.fsencode(root))
-    cache.mkdir(exist_ok=True)

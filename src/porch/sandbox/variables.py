@@ -4,7 +4,7 @@ import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from porch.config.model import SandboxSetting
+from porch.config.sandbox import SandboxSetting
 from porch.harness import clouds
 from porch.harness.base import Footprint
 from porch.harness.environment import unprivileged
@@ -33,7 +33,10 @@ _NAMING_THE_CHECKOUT = (
 
 def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str, str]:
     """Those of porch's own variables that are let in. Any other may be a credential."""
-    allowed = [*_HARMLESS, *_PROXIES, *setting.env]
+    allowed = list(_HARMLESS)
+    # A sandbox with a network of its own has porch's proxy, and needs no login to another.
+    if not setting.has_own_network:
+        allowed += _PROXIES
     if footprint:
         allowed += footprint.variables
         # A cloud's credentials open far more than its models, so only its switch lets them in.
@@ -44,9 +47,14 @@ def inherited(setting: SandboxSetting, footprint: Footprint | None) -> dict[str,
     found = {}
     # Not even `sandbox.env` lets in what an unconfined agent is denied.
     for name, value in unprivileged().items():
-        if any(fnmatchcase(name, glob) for glob in allowed):
+        is_asked_for = _matches(name, setting.env) and name not in setting.held_by_sidecars
+        if is_asked_for or _matches(name, allowed):
             found[name] = value
     return found
+
+
+def _matches(name: str, globs: list[str]) -> bool:
+    return any(fnmatchcase(name, glob) for glob in globs)
 
 
 def credential_files(setting: SandboxSetting, footprint: Footprint | None) -> list[Path]:

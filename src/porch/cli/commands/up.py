@@ -20,7 +20,7 @@ from porch.project.workspace import Workspace
 from porch.run.options import RunOptions
 from porch.service.options import ServiceOptions
 from porch.service.up import Service
-from porch.views import forge_news
+from porch.views import forge_news, reach
 from porch.views.report import report
 
 
@@ -78,6 +78,8 @@ def command(
 
     with up.be_the_service(caller, workspace, merges=merges) as night:
         say(_describe(options), bold=True)
+        for sentence in reach.sentences(workspace):
+            say(sentence)
         if not once:
             _serve_page(workspace, key, port)
         if output:

@@ -20,6 +20,7 @@ from porch.views.doctor import (
     evidence_key,
     fallback,
     policy,
+    sandbox,
     worktrees,
 )
 from porch.views.doctor.findings import Diagnosis, Level, attempt, failure
@@ -137,6 +138,7 @@ def _work(workspace: Workspace) -> Iterator[Diagnosis]:
     yield from attempt("builder", "error", agents.builder(workspace, default))
     if default:
         yield from attempt("reviewers", "error", agents.reviewers(workspace, default))
+    yield from attempt(sandbox.TOPIC, "error", sandbox.findings(workspace))
     yield from attempt("fallback", "error", fallback.fallbacks(workspace))
     yield from attempt("usage limit", "warning", fallback.noted_limits(workspace))
     yield from attempt("architect", "warning", agents.architect(workspace))

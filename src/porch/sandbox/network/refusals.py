@@ -1,0 +1,36 @@
+"""The log of the connections that the proxy has refused: one line for each host and command."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from porch.status.times import timestamp
+
+
+class Refusal(NamedTuple):
+    at: str
+    who: str
+    """Such as `the builder`."""
+    target: str
+    """HOST:PORT."""
+    is_expected: bool
+    """Whether `sandbox.denyHosts` lists it, or the agent's CLI calls it by itself."""
+
+
+def append(log: Path, who: str, target: str, *, is_expected: bool) -> None:
+    kind = "expected" if is_expected else "unlisted"
+    log.parent.mkdir(parents=True, exist_ok=True)
+    with log.open("a", encoding="utf-8") as file:
+        file.write("\t".join([timestamp(), who, target, kind]) + "\n")
+
+
+def read(log: Path) -> list[Refusal]:
+    if not log.exists():
+        return []
+    found = []
+    for line in log.read_text("utf-8").splitlines():
+        fields = line.split("\t")
+        # Another command's proxy may be in the middle of a line.
+        if fields[-1] in ("expected", "unlisted") and len(fields) == 4:
+            at, who, target, kind = fields
+            found.append(Refusal(at, who, target, kind == "expected"))
+    return found
