@@ -37,6 +37,7 @@ OPEN_TO_WAYS_IN = {
 PURE_LIBRARIES = {
     *("collections", "dataclasses", "enum", "functools", "graphlib", "hashlib", "re", "typing"),
     *("itertools", "pydantic", "transitions", "pathlib.PurePosixPath"),
+    *("contextlib.suppress", "ipaddress", "urllib.parse.urlsplit"),
 }
 
 

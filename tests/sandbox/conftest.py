@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -45,6 +46,12 @@ fi
 """
 
 
+def workspace_of(bench, root=None):
+    """The path at which a main checkout appears in a container."""
+    command = bench.porch("container", "run", "codex", "--dry-run", cwd=root).out
+    return re.search(r"--workdir=(\S+)", command)[1]
+
+
 class Podman:
     def __init__(self, top):
         self.top, self.executable = top, system("podman")
@@ -59,13 +66,17 @@ class Podman:
                 self("import", "--change=ENV=CODEX_HOME=/nowhere", pinned("base-image.tar"), BASE)
                 (top / "ready").touch()
 
-    def __call__(self, *arguments):
+    def __call__(self, *arguments, check=True):
         env = {"PATH": "/usr/sbin:/usr/bin", "HOME": str(self.top), **self.env}
         done = subprocess.run(
             [self.executable, *map(str, arguments)], env=env, capture_output=True, text=True
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0 or not check, done.stderr
         return done.stdout.strip()
+
+    def inspect(self, name):
+        """Empty if the container has gone meanwhile."""
+        return self("inspect", name, check=False)
 
 
 class Confined:
@@ -77,9 +88,9 @@ class Confined:
         settings = {"kind": kind, "read": [str(self.scripts)]}
         if podman:
             settings |= {"engine": "podman", "image": BASE, "network": "host"}
-            bench.env |= podman.env
-        for name in ["podman", "runc"] if podman else ["bwrap"]:
-            (bench.top / "bin" / name).symlink_to(system(name))
+            self.add_podman(podman)
+        else:
+            (bench.top / "bin/bwrap").symlink_to(system("bwrap"))
         bench.write("agent", _AGENT, self.scripts)
         shutil.copy(bench.agent / "review.md", self.scripts / "document.md")
         bench.write("run-tests.sh", "for t in tests/*.sh; do sh $t || exit 1; done\n")
@@ -91,6 +102,11 @@ class Confined:
         )
         # Left to choose, porch would take any image that another test has built as a reviewer.
         bench.configure({"porch": {"consultation": {"models": ["script"]}}})
+
+    def add_podman(self, podman):
+        self.bench.env |= podman.env
+        for name in ("podman", "runc", "iptables", "ip6tables"):
+            (self.bench.top / "bin" / name).symlink_to(system(name))
 
     def script(self, who, text):
         """`who` is ROLE.PHASE."""

@@ -1,5 +1,6 @@
 """The real CLIs inside the sandboxes. Only the model is scripted."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -8,6 +9,7 @@ import pytest
 
 from porch.status.text import parse_status
 from tests.harness.test_servers import DISCOVERY
+from tests.sandbox.conftest import workspace_of
 from tests.support import mcp_server
 from tests.support.bench import FIX, REVIEW, until
 from tests.support.model_server import Fail, Shell
@@ -110,7 +112,7 @@ def test_codex_in_its_image_completes_an_air_and_keeps_its_login_for_the_next(
     bench.start("air")
 
     expected = [
-        "in /workspace/repo/.builders/air-1 on builder/air-1 with []",
+        f"in {workspace_of(bench)}/.builders/air-1 on builder/air-1 with []",
         "/opt/codex/bin/codex",
         "ripgrep 1",
     ]
@@ -161,15 +163,24 @@ def test_a_refused_login_names_the_home_that_holds_it(bench, confined, model):
 
 
 @pytest.mark.parametrize("kind", ["container"])
-def test_codex_goes_on_with_its_conversation_in_a_new_container(bench, confined, model):
+def test_a_conversation_from_the_first_release_goes_on_at_its_old_path(bench, confined, model):
     confined.use("codex", model)
-    model.script = [["<signal>BLOCKED:which towel?</signal>"], ["<signal>BLOCKED:thanks</signal>"]]
-    bench.start("air", status=1)
+    model.script = [
+        ["<signal>BLOCKED:which towel?</signal>"],
+        [Shell('echo "in $PWD."'), "<signal>BLOCKED:thanks</signal>"],
+    ]
+    bench.porch("add", "1", "--protocol", "air", "--task", "Answer 42")
+    # That release left a cache for each worktree, and no note of the repository's name.
+    worktree = bench.root / ".builders/air-1"
+    cache = confined.state / "caches" / hashlib.sha256(bytes(worktree)).hexdigest()[:16]
+    (cache / "files").mkdir(parents=True)
+    bench.porch("run", 1, status=1)
     bench.porch("send", 1, "The blue one.")
 
     bench.porch("run", 1, status=1)
 
     assert ("assistant", "<signal>BLOCKED:which towel?</signal>") in model.requests[-1].history
+    assert seen(model, ["in /workspace/repo/.builders/air-1."])
 
 
 @pytest.mark.parametrize("kind", ["bwrap"])

@@ -10,6 +10,7 @@ import sys
 import pytest
 
 from porch.locks import is_held
+from tests.sandbox.conftest import workspace_of
 from tests.support.bench import until
 from tests.support.components import system
 from tests.support.model_server import Shell
@@ -111,11 +112,11 @@ def test_run_passes_its_arguments_to_the_cli_and_stop_ends_it(bench, confined, m
 
     assert "Made." in ran.out
     assert model.prompts == ["$(a) b"]
-    assert (bench.root / "tests/made").read_text() == "/workspace/repo/tests\n"
+    assert (bench.root / "tests/made").read_text() == f"{workspace_of(bench)}/tests\n"
 
     child = bench.spawn("container", "run", "codex", *relaxed, "Wait.")
     until((confined.home("codex") / "began").exists)
-    assert "rm --force porch-codex-" in bench.porch("container", "stop", "codex", "--dry-run").out
+    assert "rm --force --volumes porch-codex-" in bench.porch("container", "stop", "codex", "--dry-run").out
     assert "Stopped 1" in bench.porch("container", "stop", "codex").out
     assert child.wait() != 0
     assert confined.containers() == []
@@ -127,7 +128,7 @@ def test_run_passes_its_arguments_to_the_cli_and_stop_ends_it(bench, confined, m
 def test_codex_can_be_used_at_a_terminal_inside(bench, confined, model, command):
     confined.use("codex", model)
     with (bench.home / ".codex/config.toml").open("a") as file:
-        for place in ("/workspace/repo", bench.root, bench.root / ".builders/air-1"):
+        for place in (workspace_of(bench), bench.root, bench.root / ".builders/air-1"):
             print(f'projects.{json.dumps(str(place))}.trust_level = "trusted"', file=file)
     model.script = [["<signal>BLOCKED:Ready when you are.</signal>"]]
     if command.startswith("attach"):
@@ -192,8 +193,20 @@ def test_a_dry_run_needs_no_engine_and_changes_nothing(bench, name):
         part in said["update"] for part in ("FROM mine:1", f"COPY package /opt/{name}", "@1.2.3")
     )
     assert shlex.split(said["run"])[-1] == name
-    assert f"source={bench.root},target=/workspace/repo " in said["run"]
+    assert f"source={bench.root},target={workspace_of(bench)} " in said["run"]
     assert sorted(bench.top.rglob("*")) == before
+
+
+def test_repositories_with_the_same_folder_name_have_different_paths_inside(bench):
+    twin = bench.top / "elsewhere/repo"
+    bench.git("clone", "-q", bench.root, twin)
+    assert workspace_of(bench) != workspace_of(bench, twin)
+
+    bench.git("remote", "add", "origin", "git@github.com:acme/shop.git")
+    bench.git("remote", "set-url", "origin", "https://forge.invalid/git/ex%3Aample/shop", cwd=twin)
+
+    assert workspace_of(bench) == "/workspace/acme/shop"
+    assert workspace_of(bench, twin) == "/workspace/ex-ample/shop"
 
 
 def test_no_key_shows_in_the_command_line_and_codexs_own_sandbox_is_left_on(bench):
@@ -215,6 +228,7 @@ def test_run_takes_a_plain_directory_but_not_the_home(bench):
         "container", "run", "codex", "--dry-run", cwd=bench.top / 'a "plain", one'
     ).out
 
-    assert f'"source={bench.top}/a ""plain"", one",target=/workspace/a--plain---one' in said
+    assert f'"source={bench.top}/a ""plain"", one",target=/workspace/local-' in said
+    assert "/a--plain---one " in said
     assert "whole home" in bench.porch("container", "run", "codex", cwd=bench.home, status=1).err
     assert "no image of its own" in bench.porch("container", "build", "script", status=1).err

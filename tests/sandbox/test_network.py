@@ -8,6 +8,7 @@ import pytest
 
 from tests.sandbox.test_agents import air, verdicts
 from tests.sandbox.test_walls import attempts, only_bwrap, outcomes
+from tests.support import agents
 
 _CLIENT = """
 import http.client, os, socket, sys, urllib.request
@@ -190,6 +191,7 @@ def test_a_real_cli_completes_an_air_with_only_its_model_allowed(
     bench, confined, model, serve, client, name
 ):
     confined.use(name, model)
+    agents.let_call_home(bench.env, bench.home)
     unlisted = serve("127.0.0.3")
     bench.configure({"sandbox": {"allowHosts": ["model"]}})
     to_model = client("socket", model.url.removeprefix("http://"))
@@ -203,7 +205,7 @@ def test_a_real_cli_completes_an_air_with_only_its_model_allowed(
     assert any("the server: no" in result for one in model.requests for result in one.results)
     assert unlisted.connections == 0
     concerns = bench.porch("show", 1, "--json").json()["concerns"]
-    assert [one["text"] for one in concerns if one["kind"] == "network"] == [
+    assert [one["text"] for one in concerns if one["kind"] in ("network", "outside")] == [
         f"the sandbox refused the builder a connection to {unlisted.address}"
     ]
 

@@ -12,6 +12,7 @@ the system's ordinary tools, and no other agent even if one is installed beside 
 import base64
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -51,6 +52,19 @@ def install(name, home, url, trusted=()):
 def use_vendor(name, variables, home, url):
     """Change an installed CLI to its maker's own provider and usual login, still at `url`."""
     _USE_VENDOR[name](variables, home, url)
+
+
+def let_call_home(variables, home):
+    """Undo the switches that keep the installed CLIs from their updates and telemetry."""
+    for name in list(variables):
+        if re.search("DISABLE|TELEMETRY|offline", name):
+            del variables[name]
+    for path in home.glob(".*/config.toml"):
+        lines = path.read_text().splitlines(keepends=True)
+        switches = ("check_for_update", "analytics", "features", "cli.auto_update")
+        path.write_text("".join(line for line in lines if not line.startswith(switches)))
+    for path in home.glob(".gemini/settings.json"):
+        _write(path, {"security": json.loads(path.read_text())["security"]})
 
 
 def _ordinary_tools(home):

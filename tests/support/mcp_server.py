@@ -1,6 +1,10 @@
-"""An MCP server with one tool, whose name is given. As a program, it speaks over stdio."""
+"""An MCP server with one tool, whose name is given. As a program, it speaks over stdio.
+
+Given a port too, it speaks HTTP there. Its tool tells the length of $SERVICE_TOKEN.
+"""
 
 import json
+import os
 import sys
 import threading
 from contextlib import contextmanager
@@ -10,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 def answer(message, tool):
     if "id" not in message:
         return None
+    called = f"{tool} was called, with a token of {len(os.environ.get('SERVICE_TOKEN', ''))}"
     results = {
         "initialize": {
             "protocolVersion": (message.get("params") or {}).get("protocolVersion"),
@@ -19,7 +24,7 @@ def answer(message, tool):
         "tools/list": {
             "tools": [{"name": tool, "description": "A tool.", "inputSchema": {"type": "object"}}]
         },
-        "tools/call": {"content": [{"type": "text", "text": f"{tool} was called"}]},
+        "tools/call": {"content": [{"type": "text", "text": called}]},
         "ping": {},
     }
     if message["method"] in results:
@@ -31,9 +36,8 @@ def answer(message, tool):
     )
 
 
-@contextmanager
-def remote(namespace, tool, key):
-    """Yields the URL of a server that wants the header `X-Key: key`."""
+def handler(tool, key):
+    """Answers over HTTP. With a key, it wants the header `X-Key: key`."""
 
     class Handler(BaseHTTPRequestHandler):
         def log_message(self, *_):
@@ -53,7 +57,13 @@ def remote(namespace, tool, key):
             self.end_headers()
             return self.wfile.write(body)
 
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler, bind_and_activate=False)
+    return Handler
+
+
+@contextmanager
+def remote(namespace, tool, key):
+    """Yields the URL of a server that wants the header `X-Key: key`."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler(tool, key), bind_and_activate=False)
     url = namespace.adopt(server)
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
     try:
@@ -64,6 +74,9 @@ def remote(namespace, tool, key):
 
 
 if __name__ == "__main__":
+    tool, *port = sys.argv[1:]
+    if port:
+        ThreadingHTTPServer(("127.0.0.1", int(port[0])), handler(tool, None)).serve_forever()
     for line in sys.stdin:
-        if reply := answer(json.loads(line), sys.argv[1]):
+        if reply := answer(json.loads(line), tool):
             print(reply, flush=True)

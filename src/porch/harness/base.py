@@ -106,6 +106,8 @@ class Request:
     """Whether porch's own sandbox confines the launch, in which the CLI's may not start."""
     readable_folders: tuple[Path, ...] = ()
     """Folders outside `cwd` with files that the prompt names."""
+    has_few_hosts: bool = False
+    """Whether the sandbox lets through only the hosts that the user has listed."""
 
 
 @dataclass(frozen=True)

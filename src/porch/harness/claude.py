@@ -73,8 +73,15 @@ _FOOTPRINT = Footprint(
         "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD": clouds.GOOGLE,
         "CLAUDE_CODE_USE_FOUNDRY": clouds.AZURE,
     },
-    hosts=("api.anthropic.com", "platform.claude.com", "console.anthropic.com"),
+    hosts=("api.anthropic.com", "platform.claude.com"),
     url_settings=("ANTHROPIC_*BASE_URL", "env.ANTHROPIC_*BASE_URL"),
+    # Its updates, its account's connectors, and its telemetry.
+    unneeded_hosts=(
+        "downloads.claude.ai",
+        "mcp-proxy.anthropic.com",
+        "http-intake.logs.us5.datadoghq.com",
+        "browser-intake-us5-datadoghq.com",
+    ),
 )
 
 

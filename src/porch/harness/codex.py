@@ -69,6 +69,7 @@ _FOOTPRINT = Footprint(
         "chatgpt_base_url",
         "model_providers.*.base_url",
     ),
+    unneeded_hosts=("ab.chatgpt.com",),
 )
 
 
@@ -95,6 +96,9 @@ class Codex:
         instructions = [request.role_text, users_instructions]
         # A login shell resets PATH, which loses the worktree's own tools.
         defaults = {"allow_login_shell": "false"}
+        if request.has_few_hosts:
+            # At each start it would ask GitHub for plug-ins, and that would pass for the agent's.
+            defaults["features.plugins"] = "false"
 
         forced_sandbox = _forced_sandbox(request)
         if forced_sandbox:

@@ -62,6 +62,7 @@ _FOOTPRINT = Footprint(
         "oauth2.googleapis.com",
     ),
     url_settings=("GOOGLE_GEMINI_BASE_URL",),
+    unneeded_hosts=("play.googleapis.com",),
 )
 
 

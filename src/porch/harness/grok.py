@@ -47,6 +47,7 @@ _FOOTPRINT = Footprint(
     package=Package("@xai-official/grok", "@xai-official/grok-linux-{cpu}", "bin/grok.br"),
     hosts=("api.x.ai", "auth.x.ai", "cli-chat-proxy.grok.com"),
     url_settings=("GROK_*BASE_URL", "XAI_*BASE_URL", "endpoints.*base_url", "model.*.base_url"),
+    unneeded_hosts=("api.mixpanel.com",),
 )
 
 

@@ -306,6 +306,8 @@ def _request(agent: Agent, job: AgentJob, *, unattended: bool) -> Request:
         request = replace(request, prompt_file=job.folder / "prompt.md")
     if job.sandbox:
         request = replace(request, cwd=job.sandbox.inside(job.cwd), sandboxed=True)
+    if agent.sandbox and agent.sandbox.allow_hosts is not None:
+        request = replace(request, has_few_hosts=True)
     resumed = resumable(agent, job)
     if resumed:
         request = replace(request, resume=resumed.id)

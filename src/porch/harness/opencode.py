@@ -56,8 +56,16 @@ _FOOTPRINT = Footprint(
     ),
     package=Package("opencode-ai", "opencode-linux-{cpu}", "bin/opencode"),
     # Its own service and its list of models, and the providers whose keys are in `variables`.
-    hosts=("opencode.ai", "models.dev", "api.anthropic.com", "api.openai.com", "openrouter.ai"),
+    hosts=(
+        "opencode.ai",
+        "models.opencode.ai",
+        "api.anthropic.com",
+        "api.openai.com",
+        "openrouter.ai",
+    ),
     url_settings=("provider.*.options.baseURL",),
+    # It installs the package that plug-ins build on, whether or not there are any.
+    unneeded_hosts=("registry.npmjs.org",),
 )
 
 
