@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
 
 from tests.support import agents
@@ -51,7 +52,18 @@ class Terminal:
     def enter(self, text):
         self.tmux("send-keys", "-l", text)
         self.wait_for(text)
+        time.sleep(0.2)  # Gemini takes an Enter that follows text at once for a line break.
         self.tmux("send-keys", "Enter")
+
+    def kill_porch(self):
+        """Kill porch, and then the CLI once it has had a moment to save its conversation."""
+        shell = psutil.Process(int(self.tmux("display-message", "-p", "#{pane_pid}")))
+        porch, *others = shell.children(recursive=True)
+        porch.kill()
+        time.sleep(1)
+        for other in others:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                other.kill()
 
     def status(self, pressing=None):
         return int(self.wait_for(_ENDED, pressing).partition(_ENDED)[2].partition(".")[0])

@@ -69,6 +69,46 @@ def test_an_architect_resumes_and_a_lost_conversation_starts_afresh_once(bench, 
     assert "First words." not in model.requests[-1].text
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "claude",
+        *(pytest.param(name, marks=pytest.mark.long) for name in ("codex", "gemini", "grok")),
+    ],
+)
+def test_the_conversation_begun_by_clear_resumes_even_after_a_kill(bench, real, terminal, name):
+    model = real(name)
+    remember(bench)
+    model.script = [["Old words."], ["New words."], ["Going on."], ["Newest words."], ["Again."]]
+
+    def talk(window, text, answer):
+        window.enter(text)
+        window.wait_for(answer)
+
+    def clear(window, gone):
+        window.enter("/clear")
+        until(lambda: gone not in window.tmux("capture-pane", "-p"))
+
+    window = terminal("architect", "--architect-cmd", name)
+    window.wait_for("Old words.")
+    clear(window, "Old words.")
+    talk(window, "A new topic.", "New words.")
+    window.status(pressing="C-c")
+
+    window = terminal("architect", "--architect-cmd", name)
+    window.wait_for("New words.")
+    talk(window, "Carry on.", "Going on.")
+    assert "Old words." not in model.requests[-1].text
+    clear(window, "Going on.")
+    talk(window, "A third topic.", "Newest words.")
+    window.kill_porch()
+
+    window = terminal("architect", "--architect-cmd", name)
+    window.wait_for("Newest words.")
+    talk(window, "Once more.", "Again.")
+    assert "New words." not in model.requests[-1].text
+
+
 def test_the_architects_own_shell_knows_its_name_and_relays_an_approval(bench, real, terminal):
     bench.start()
     model = real("claude")

@@ -116,7 +116,10 @@ def test_run_passes_its_arguments_to_the_cli_and_stop_ends_it(bench, confined, m
 
     child = bench.spawn("container", "run", "codex", *relaxed, "Wait.")
     until((confined.home("codex") / "began").exists)
-    assert "rm --force --volumes porch-codex-" in bench.porch("container", "stop", "codex", "--dry-run").out
+    assert (
+        "rm --force --volumes porch-codex-"
+        in bench.porch("container", "stop", "codex", "--dry-run").out
+    )
     assert "Stopped 1" in bench.porch("container", "stop", "codex").out
     assert child.wait() != 0
     assert confined.containers() == []

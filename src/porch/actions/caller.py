@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Concatenate, Literal, NamedTuple, ParamSpec, TypeVar
 
 from porch import process
+from porch.architect.names import is_name
 from porch.errors import Refused
 from porch.project.workspace import Workspace
 from porch.repo.identity import has_trusted_identity
@@ -76,6 +77,8 @@ def refuse_agents(caller: Caller, command: str) -> None:
 def authorize(caller: Caller, workspace: Workspace, command: str) -> None:
     """Raise unless this caller may change projects here, and porch can commit for them."""
     refuse_agents(caller, command)
+    if caller.role == "architect" and is_name(caller.name):
+        workspace.architect = caller.name
     workspace.repo.require_commits()
     identity = workspace.repo.identity()
     if not has_trusted_identity(workspace.repo.git):

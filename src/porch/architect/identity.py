@@ -7,6 +7,7 @@ from porch.architect.memory import Memory, describe_architects
 from porch.architect.names import NAME_VARIABLE, checked_name
 from porch.errors import PorchError
 from porch.project import catalog
+from porch.project.architect_files import ArchitectFiles
 from porch.project.workspace import Workspace
 from porch.repo.repository import Repository
 
@@ -52,6 +53,20 @@ def memory_of(repo: Repository, name: str | None) -> Memory:
         message = f"porch cannot tell whose memory you mean. {describe_architects(repo)}"
         raise PorchError(message, "Give the name.")
     return Memory(repo, name)
+
+
+def addressee(repo: Repository, name: str | None) -> ArchitectFiles:
+    """Return the named architect. With no name, that is the only one that there is, or `main`."""
+    names = sorted(path.parent.name for path in repo.private.glob("architects/*/*.lock"))
+    names = list(dict.fromkeys(names))
+    if name is None:
+        name = names[0] if len(names) == 1 else "main"
+    if name not in names:
+        hint = "Start one with `porch architect`."
+        if names:
+            hint = f"Write architect:NAME, with one of {', '.join(names)}."
+        raise PorchError(f"No architect named {name!r} has run here.", hint)
+    return ArchitectFiles(repo, name)
 
 
 def _project_of(directory: Path) -> str | None:

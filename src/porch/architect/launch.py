@@ -9,14 +9,15 @@ from pydantic import ValidationError
 
 from porch import process
 from porch.agents.interactive import as_argument, converse
-from porch.architect import memory
+from porch.architect import keeping, listening, memory
 from porch.architect.names import NAME_VARIABLE, checked_name
 from porch.errors import NotInstalled, PorchError, Refused
 from porch.files import write_atomic
 from porch.harness import launcher, registry
 from porch.harness.base import Agent, Launch
 from porch.harness.transcript import Conversation
-from porch.locks import locked
+from porch.locks import locked_within
+from porch.project.architect_files import ArchitectFiles
 from porch.project.workspace import Workspace
 
 
@@ -42,8 +43,10 @@ class Architect:
     def __init__(self, workspace: Workspace, name: str, command: str | None) -> None:
         self._workspace = workspace
         self._name = checked_name(name)
+        self._command = command
         self.agent = resolve(workspace, command)
-        self._folder = workspace.repo.private / "architects" / name
+        self.files = ArchitectFiles(workspace.repo, name)
+        self._folder = self.files.folder
         self._conversation_file = self._folder / f"{quote(self.agent.name, safe='')}.json"
 
     def plan(self) -> Launch:
@@ -55,12 +58,30 @@ class Architect:
 
     def start(self) -> int:
         """Lend the terminal to the architect, and return its exit status as a shell would."""
-        workspace = self._workspace
-        require(self.agent, workspace)
+        require(self.agent, self._workspace)
         with self._alone():
-            memory.keep_out_of_git(workspace.repo)
+            return self._converse()
+
+    def detach(self) -> None:
+        require(self.agent, self._workspace)
+        with self._alone():
+            pass  # Refuses here, in front of the person, if it runs in a terminal.
+        keeping.detach(self._workspace, self.files, self._command)
+
+    def keep_alive(self) -> str | None:
+        """Start it again whenever it ends. Return the reason, if porch has given that up."""
+        with self._alone():
+            return keeping.keep(self.files, self._converse, self._workspace.warn)
+
+    def _converse(self) -> int:
+        workspace = self._workspace
+        memory.keep_out_of_git(workspace.repo)
+        job = self._job()
+        # Stored now, since the launch replaces what a killed one has left.
+        self._keep(job.conversation)
+        with listening.typing_news(workspace.repo, self.files):
             status = converse(
-                self.agent, self._job(), recap=self._recap, keep=self._keep, warn=workspace.warn
+                self.agent, job, recap=self._recap, keep=self._keep, warn=workspace.warn
             )
         return process.shell_status(status)
 
@@ -68,6 +89,9 @@ class Architect:
         main = self._workspace.repo.main
         variables = {NAME_VARIABLE: self._name}
         job = launcher.AgentJob("architect", main, main, self._folder / "launch", variables)
+        left_open = launcher.last_held(self.agent, job)
+        if left_open:
+            return replace(job, conversation=left_open)
         try:
             stored = Conversation.model_validate_json(self._conversation_file.read_bytes())
         except (FileNotFoundError, ValidationError):
@@ -100,7 +124,7 @@ class Architect:
     def _alone(self) -> Iterator[None]:
         with ExitStack() as stack:
             try:
-                stack.enter_context(locked(self._folder / "running.lock", wait=False))
+                locked_within(stack, self.files.running_lock)
             except BlockingIOError:
                 raise Refused(
                     f"The architect {self._name} is already running.",

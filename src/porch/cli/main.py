@@ -20,7 +20,7 @@ COMMANDS = {
     "Steer": ["send", "amend", "attach", "stop", "dev"],
     "Finish": ["consult", "pr", "merge", "cleanup", "salvage"],
     "Planner mode": ["init", "next", "done", "gate"],
-    "Architect": ["architect", "whoami", "memory"],
+    "Architect": ["architect", "inbox", "whoami", "memory"],
     "Set up": ["doctor", "adopt", "protocol", "container"],
 }
 """By their heading in the help. Each is the `command` of its own module in `commands/`."""

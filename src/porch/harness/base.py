@@ -120,6 +120,8 @@ class Launch:
     """Written by the launcher before the start."""
     conversation: str | None = None
     """The conversation's id, where it is known in advance."""
+    label: str = ""
+    """Anything by which `find_conversation` knows this launch's conversations."""
 
 
 @dataclass(frozen=True)
@@ -265,7 +267,7 @@ class ReadsStderr(Protocol):
 
 @runtime_checkable
 class FindsConversation(Protocol):
-    """Optional, for a CLI that cannot be given an id.
+    """Optional, for a CLI that cannot be given an id, or in which a person can begin another.
 
     This method may read files.
     """
@@ -273,7 +275,7 @@ class FindsConversation(Protocol):
     def find_conversation(
         self, launch: Launch, environment: Mapping[str, str], since: float
     ) -> str | None:
-        """The conversation that this very interactive launch held, and never another's."""
+        """The conversation that this very interactive launch held last, and never another's."""
 
 
 @runtime_checkable

@@ -2,8 +2,10 @@
 
 import json
 import math
+import shlex
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -127,9 +129,23 @@ class Claude:
         if request.prompt_file:
             argv = flags.without(argv, "--output-format")
             argv += ["-p", "--output-format", "stream-json", "--verbose"]
-        elif request.opening:
-            argv += ["--", request.opening]
-        return Launch(argv, conversation=conversation)
+            return Launch(argv, conversation=conversation)
+
+        launch = Launch(argv, conversation=conversation)
+        # In a sandbox, the hook could not write to the launch's folder.
+        if not request.sandboxed:
+            launch = _noting_conversations(launch, request.folder)
+        if request.opening:
+            return replace(launch, argv=[*launch.argv, "--", request.opening])
+        return launch
+
+    def find_conversation(
+        self, launch: Launch, environment: Mapping[str, str], since: float
+    ) -> str | None:
+        # The user's settings may switch all hooks off.
+        with suppress(OSError, ValueError, LookupError):
+            return str(json.loads(Path(launch.label).read_bytes())["session_id"])
+        return None
 
     def with_servers(self, launch: Launch, servers: Servers, folder: Path) -> Launch:
         file = folder / "mcp.json"
@@ -178,6 +194,21 @@ class Claude:
         if _STALE_CONVERSATION in stderr:
             return Fault("stale", stderr)
         return faults.recognise(stderr)
+
+
+def _noting_conversations(launch: Launch, folder: Path) -> Launch:
+    """The launch with a hook that notes each conversation as it begins, also after `/clear`."""
+    note = folder / "conversation.json"
+    hook = {"type": "command", "command": f"cat > {shlex.quote(str(note))}"}
+    # As a plug-in, since `--settings` can be given only once, and may be the user's.
+    plugin = folder / "plugin"
+    files = {
+        plugin / ".claude-plugin/plugin.json": json.dumps({"name": "porch"}),
+        plugin / "hooks/hooks.json": json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}),
+        note: "",
+    }
+    argv = [*launch.argv, f"--plugin-dir={plugin}"]
+    return replace(launch, argv=argv, files=files, label=str(note))
 
 
 def _read_only(argv: list[str]) -> list[str]:

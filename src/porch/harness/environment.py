@@ -18,6 +18,9 @@ _CREDENTIALS = (
     "GITEA_TOKEN",
     "FORGEJO_TOKEN",
     "SSH_AUTH_SOCK",
+    # These lead to the terminal of the person, or of the architect, that started porch.
+    "TMUX",
+    "TMUX_PANE",
     "PORCH_EVIDENCE_KEY",
     "PORCH_POLICY_KEY",
     "TEMPORAL_API_KEY",

@@ -1,10 +1,12 @@
 """Google's Gemini CLI."""
 
 import functools
+import itertools
 import json
 import math
 import uuid
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -90,6 +92,7 @@ class Gemini:
         argv = list(request.command)
         env = {}
         files = {}
+        label = ""
         if request.role == "reviewer":
             policy_file = request.folder / "read-only.toml"
             files[policy_file] = _READ_ONLY_POLICY
@@ -118,9 +121,26 @@ class Gemini:
             for name in _CONTEXT_NAMES:
                 files[role_folder / name] = request.role_text
             argv += ["--include-directories", str(role_folder)]
+            label = f"{role_folder}/"
             if request.opening:
                 argv.append(f"--prompt-interactive={request.opening}")
-        return Launch(argv, env, files, conversation)
+        return Launch(argv, env, files, conversation, label)
+
+    def find_conversation(
+        self, launch: Launch, environment: Mapping[str, str], since: float
+    ) -> str | None:
+        """Find the last one begun whose opening context has this launch's folder with the role."""
+        begun = {}
+        for path in _saved_chats(environment):
+            # Another Gemini may be writing or deleting its own file.
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                if not path.is_file() or path.stat().st_mtime < since:
+                    continue
+                with path.open("rb") as file:
+                    header, opening = [json.loads(line) for line in itertools.islice(file, 2)]
+                if header["kind"] == "main" and launch.label in opening["content"][0]["text"]:
+                    begun[header["startTime"]] = str(header["sessionId"])
+        return begun[max(begun)] if begun else None
 
     def servers_text(self, text: str, servers: Servers) -> str:
         if not servers:
@@ -167,10 +187,14 @@ class Gemini:
         self, conversation: str, environment: Mapping[str, str], since: float
     ) -> Iterator[Event]:
         """The output has no tokens until the turn has ended."""
-        home = environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home()
-        for path in Path(home).glob(".gemini/tmp/*/chats/session-*.jsonl"):
+        for path in _saved_chats(environment):
             if path.name.endswith(f"-{conversation[:8]}.jsonl"):
                 yield from saved_events(path, functools.partial(_read_saved_call, since))
+
+
+def _saved_chats(environment: Mapping[str, str]) -> Iterator[Path]:
+    home = environment.get("GEMINI_CLI_HOME") or environment.get("HOME") or Path.home()
+    return Path(home).glob(".gemini/tmp/*/chats/session-*.jsonl")
 
 
 def _fault(error: dict[str, Any]) -> Fault | None:

@@ -1,7 +1,10 @@
 """xAI's Grok CLI."""
 
+import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from porch.harness import faults, flags, servers_toml
@@ -72,7 +75,12 @@ class Grok:
         argv = flags.without(request.command, "--continue", "-c", values=0)
         # The role and the user's own rules share one option.
         argv, users_rules = flags.take(argv, "--rules")
-        argv.append("--rules=" + "\n".join([request.role_text, *users_rules]))
+        rules = [request.role_text, *users_rules]
+        label = ""
+        if not request.prompt_file:
+            label = f"(launched from {request.folder})"
+            rules.append(label)
+        argv.append("--rules=" + "\n".join(rules))
         if request.role == "reviewer":
             argv = _read_only(argv)
         elif request.prompt_file and not flags.has(argv, *_APPROVE_FLAGS, "--permission-mode"):
@@ -101,7 +109,25 @@ class Grok:
             env["GROK_FOLDER_TRUST"] = "0"
         elif request.opening:
             argv += ["--", request.opening]
-        return Launch(argv, env, conversation=conversation)
+        return Launch(argv, env, conversation=conversation, label=label)
+
+    def find_conversation(
+        self, launch: Launch, environment: Mapping[str, str], since: float
+    ) -> str | None:
+        """Find the last one begun whose system prompt has this launch's label."""
+        home = environment.get("GROK_HOME") or Path(environment.get("HOME") or Path.home(), ".grok")
+        begun = {}
+        for path in Path(home).glob("sessions/*/*/system_prompt.txt"):
+            # Another Grok may be writing or deleting its own files.
+            with suppress(OSError, ValueError, LookupError, TypeError):
+                summary_file = path.with_name("summary.json")
+                if not path.is_file() or not summary_file.is_file() or path.stat().st_mtime < since:
+                    continue
+                summary = json.loads(summary_file.read_bytes())
+                is_sub_agents = str(summary.get("session_kind")).startswith("subagent")
+                if not is_sub_agents and launch.label in path.read_text("utf-8"):
+                    begun[summary["created_at"]] = path.parent.name
+        return begun[max(begun)] if begun else None
 
     def servers_text(self, text: str, servers: Servers) -> str:
         return servers_toml.with_block(text, servers, "headers")

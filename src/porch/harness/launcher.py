@@ -14,8 +14,8 @@ from porch import process
 from porch.config.model import AgentLimits
 from porch.errors import PorchError
 from porch.files import BUNDLED, read_text, write_atomic
-from porch.harness import context_files, environment, servers
-from porch.harness.base import Agent, Event, Fault, FindsConversation, Launch, Request, Role
+from porch.harness import context_files, environment, interactive_launches, servers
+from porch.harness.base import Agent, Event, Fault, Launch, Request, Role
 from porch.harness.transcript import Conversation, Reply, Transcript
 
 # The agent writes to files, and this wrapper notes its exit status. So a turn that ends while porch
@@ -236,25 +236,33 @@ def run_interactive(
     if launch.conversation and not resumed:
         beginning(Conversation(id=launch.conversation, harness=agent.name, cwd=job.cwd))
 
-    started_at = time.time()
+    interactive_launches.note_start(agent, launch, job.folder)
     with _command(agent, job, launch, terminal=True) as (argv, env):
         status = process.interact(argv, cwd=job.cwd, env=env)
 
-    conversation_id = launch.conversation
-    if isinstance(agent.harness, FindsConversation):
-        # The sandbox's variables name paths inside it, and the search is made out here.
-        if job.sandbox:
-            env = {"HOME": str(job.sandbox.home(agent))}
-        found_id = agent.harness.find_conversation(launch, env, started_at)
-        if found_id:
-            conversation_id = found_id
-
-    if not conversation_id:
-        return Ended(status, resumed)
+    conversation = last_held(agent, job)
+    interactive_launches.forget(job.folder)
+    if conversation is None and launch.conversation:
+        conversation = Conversation(id=launch.conversation, harness=agent.name, cwd=job.cwd)
     # The stored conversation also holds the usage that has been counted so far.
-    if resumed and resumed.id == conversation_id:
+    if conversation is None or (resumed and resumed.id == conversation.id):
         return Ended(status, resumed)
-    return Ended(status, Conversation(id=conversation_id, harness=agent.name, cwd=job.cwd))
+    return Ended(status, conversation)
+
+
+def last_held(agent: Agent, job: AgentJob) -> Conversation | None:
+    """The conversation of an interactive launch in `job.folder` whose end has not been seen to."""
+    found = interactive_launches.last_conversation(agent, job.folder, _variables_of(agent, job))
+    if found is None:
+        return None
+    return Conversation(id=found, harness=agent.name, cwd=job.cwd)
+
+
+def _variables_of(agent: Agent, job: AgentJob) -> Mapping[str, str]:
+    """The variables by which the CLI's files are found out here. Those in a sandbox are no use."""
+    if job.sandbox:
+        return {"HOME": str(job.sandbox.home(agent))}
+    return os.environ
 
 
 def _reply(agent: Agent, job: AgentJob, transcript: Transcript, ending: int | Fault) -> Reply:
@@ -266,10 +274,7 @@ def _reply(agent: Agent, job: AgentJob, transcript: Transcript, ending: int | Fa
     ended_at = max(times.values(), default=0.0)
     started_at = times.get("prompt.md", ended_at)
 
-    variables: Mapping[str, str] = os.environ
-    if job.sandbox:
-        variables = {"HOME": str(job.sandbox.home(agent))}
-    transcript.read_saved_usage(variables, started_at)
+    transcript.read_saved_usage(_variables_of(agent, job), started_at)
     return replace(transcript.reply(ending), seconds=ended_at - started_at)
 
 

@@ -21,6 +21,7 @@ from porch.project import (
     pushing,
     unpushed,
 )
+from porch.project.architect_files import ArchitectFiles
 from porch.project.copies import RecordCopy
 from porch.project.hooks import MESSAGE_HOOKS
 from porch.project.location import thread_name
@@ -99,6 +100,7 @@ def start_on_branch(
         parent = unpushed.start_commit(workspace, base)
         title = _free_title(id, _title(repo.git, parent, id, task, others), others)
         status = _new_status(protocol, id, title, task, None, base)
+        _note_architect(workspace, status)
         branch_names.name_branches(workspace, protocol, status, others)
         files = _first_files(workspace, repo.git, protocol, status, task, parent, queueing)
         message = conventions.record_message(workspace, status, f"init {protocol.name}")
@@ -137,6 +139,7 @@ def start_in_place(
             with suppress(PorchError):  # The number need not be an issue's.
                 task = task_from_issue(workspace, id)
         status = _status_in_place(git, protocol, id, name, task, base)
+        _note_architect(workspace, status)
         others = catalog.find_all(workspace).copies
         status.thread = _free_thread(status, others)
         status.title = _free_title(id, status.title, others)
@@ -158,6 +161,12 @@ def start_in_place(
 def start_lock(workspace: Workspace, id: str) -> AbstractContextManager[object]:
     """Return the lock under which a project is made, or leaves the backlog."""
     return locked(workspace.private(names.checked_id(id)).folder / "start.lock")
+
+
+def _note_architect(workspace: Workspace, status: Status) -> None:
+    if workspace.architect:
+        status.architect = workspace.architect
+        ArchitectFiles(workspace.repo, workspace.architect).follow(status.id)
 
 
 def _free_title(id: str, title: str, others: list[RecordCopy]) -> str:

@@ -39,6 +39,8 @@ class Workspace:
         self.tell = tell
         self.before_launch: Callable[[Status], None] | None = None
         """Set by the service, which raises PutOff there to put an agent's launch off."""
+        self.architect: str | None = None
+        """The architect who asks for the action, once an action has been authorised."""
         self._told: set[str] = set()
         self._require_protocols_checked_out()
         for root in moved.repair_worktrees(self.repo, self.config):

@@ -365,6 +365,8 @@ class Status(Entry):
     """The name of the project's worktree, if its branch is not `builder/` and that name."""
     pull_branch: str | None = None
     """The branch of the pull request, if the record is kept aside from it."""
+    architect: str | None = None
+    """The name of the architect that started the project, if one did."""
     harness: str | None = None
     budget_usd: float | None = None
     temporal: bool = False

@@ -26,6 +26,7 @@ def status_json(standing: Standing) -> dict[str, Any]:
         "reason": standing.reason,
         "branch": standing.branch,
         "worktree": str(worktree) if worktree else None,
+        "architect": status.architect,
         "pull_branch": standing.pull_branch,
         "failed_pushes": standing.failed_pushes,
         "usage": {**usage_json(status.total_usage), "phases": phases},

@@ -79,6 +79,7 @@ def _print_facts(standing: Standing) -> None:
     if status.pr_history:
         pull = status.pr_history[-1]
         facts["pull request"] = pull.url or f"#{pull.pr_number}"
+    facts["architect"] = status.architect
     facts["builder"] = builder(status)
     facts["usage"] = spending(status.total_usage)
     if standing.next_command:
