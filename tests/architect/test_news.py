@@ -147,10 +147,9 @@ def test_news_answers_no_question_for_permission_and_sends_no_draft(bench, kept,
     until(lambda: "curl nowhere" in pane.screen())
     # Grok counts the seconds for which it has asked.
     until(lambda: "Yes, proceed" in pane.screen() or pane.is_at_rest())
-    # Claude Code leaves the keys to its prompt for a while after the last one.
-    until(lambda: "answer in a moment" not in pane.screen())
 
-    assert not pane.submit("[porch 1]", "1 y")
+    # Claude Code opens its prompt for a paste, and queues the line. The others drop it.
+    assert pane.submit("[porch 1]", "1 y") == (name == "claude")
     press(pane, "C-c" if name == "grok" else "Escape")
     until(pane.is_at_rest)
     press(pane, "-l", "approve")
