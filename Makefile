@@ -4,7 +4,7 @@ BIN := .venv/bin
 WORKERS := $(shell expr $$(getconf _NPROCESSORS_ONLN) + 1)
 PYTEST := $(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
-.PHONY: demo night test test-all lint
+.PHONY: demo night test test-all test-long lint
 
 demo: .venv/installed
 	$(BIN)/porch demo
@@ -18,6 +18,9 @@ test: .venv/installed
 
 test-all: .venv/installed
 	$(PYTEST)
+
+test-long: .venv/installed
+	$(PYTEST) -m long
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -1,4 +1,6 @@
 import gc
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -35,6 +37,9 @@ GUARANTEES = (
 # With these, a quick run would take over five minutes.
 LONG_GUARANTEES = ("tests/delivery/test_aside.py",)
 
+_LONG_SUITE = Path(__file__).with_name("long_suite.txt").read_text().splitlines()
+LONG_SUITE = re.compile("|".join(line for line in _LONG_SUITE if line and line[0] != "#"))
+
 
 def pytest_addoption(parser):
     parser.addoption(
@@ -55,6 +60,8 @@ def pytest_collection_modifyitems(config, items):
     skip_components = config.getoption("--skip-components") and not REQUIRE_ALL
     skip_projects = config.getoption("--skip-projects") and not REQUIRE_ALL
     for item in items:
+        if LONG_SUITE.search(item.nodeid):
+            item.add_marker(pytest.mark.long)
         if COMPONENT_FIXTURES & _fixtures_of(item):
             item.add_marker(pytest.mark.component)
         if skip_components and item.get_closest_marker("component"):

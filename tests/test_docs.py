@@ -9,34 +9,64 @@ import click
 import pytest
 
 from porch.cli.main import COMMANDS, load_command
+from porch.config.hosts import ECOSYSTEMS
+from porch.config.ignored_keys import ignored_keys
 from porch.config.model import Config
+from porch.config.sandbox import SandboxSetting, Sidecar
+from porch.harness.providers import BUILT_IN as BUILT_IN_CLIS
+from porch.harness.providers import load
 from porch.protocol.model import BUILT_IN, Check, Phase, Protocol
 from porch.protocol.template import PR_VARIABLES, PROMPT_VARIABLES
 from porch.status.model import Status
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "codev/resources/arch.md", *sorted(ROOT.glob("docs/*.md"))]
-EXAMPLE = re.compile(r"<!-- (run|file|graph):? ?(\S*) -->\n```\w*\n(.*?)```", re.DOTALL)
+EXAMPLE = re.compile(r"<!-- (\w+):? ?(\S*) -->\n```\w*\n(.*?)```", re.DOTALL)
 NAMES = [name for names in COMMANDS.values() for name in names]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
-)
+# These two have tests of their own, in cli/test_first_steps.py.
+WITH_EXAMPLES = [
+    page
+    for page in PAGES
+    if EXAMPLE.search(page.read_text()) and page.name not in ("README.md", "tutorial.md")
+]
+
+
+@pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_work(bench, page):
     for kind, name, text in EXAMPLE.findall(page.read_text()):
         if kind == "graph":
             assert bench.porch("protocol", "graph", name).out == text
+        elif kind == "settings":
+            Config.model_validate_json(text)
+            assert ignored_keys(json.loads(text), {}) == []
         elif name == ".codev/config.json":
             bench.configure(json.loads(text))
             bench.start("air")
         elif kind == "file":
             bench.write(name, text)
         else:
+            if kind == "project":
+                _make_project(bench, name)
             done = subprocess.run(
                 ["sh", "-exc", text], cwd=bench.root, env=bench.env, capture_output=True, text=True
             )
             assert done.returncode == 0, done.stdout + done.stderr
+
+
+def _make_project(bench, state):
+    bench.reach("pr", "air")
+    if state == "merged":
+        bench.approve()
+        bench.merge()
+
+
+def test_the_hosts_are_those_that_porch_allows():
+    text = (ROOT / "docs/network.md").read_text()
+    groups = ECOSYSTEMS | {name: load(name).capabilities.footprint.hosts for name in BUILT_IN_CLIS}
+
+    assert [name for name in groups if f"`{name}` | {', '.join(groups[name])} |" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -55,7 +85,8 @@ def test_commands_flags_and_links_exist(page):
         passed_on = name == "container" and rest.startswith(" run")
         assert (
             passed_on
-            or set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r'".*"| -- .*', "", rest))) <= flags
+            or set(re.findall(r"(?<![\w-])--[a-z-]+", re.sub(r"[\"'].*[\"']| -- .*", "", rest)))
+            <= flags
         ), f"{name}{rest}"
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         target = page.parent / path if path else page
@@ -81,6 +112,8 @@ def _settings():
     [
         ("record.md", Status.model_fields),
         ("checks.md", BUILT_IN),
+        ("sandbox.md", [f"sandbox.{key.alias}" for key in SandboxSetting.model_fields.values()]),
+        ("sidecars.md", Sidecar.model_fields),
         ("configuration.md", list(_settings())),
         ("protocols.md", [*Protocol.model_fields, *Phase.model_fields, *Check.model_fields]),
         ("protocols.md", [*PROMPT_VARIABLES, *PR_VARIABLES]),

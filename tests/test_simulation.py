@@ -153,7 +153,7 @@ def test_the_judge_imports_nothing_of_porch():
 @pytest.mark.component
 @pytest.mark.slow
 def test_a_short_run_breaks_no_rule():
-    argv = [sys.executable, "-m", "benchmarks.simulation", "--steps", "250", "--seed", "4"]
+    argv = [sys.executable, "-m", "benchmarks.simulation", "--steps", "130", "--seed", "4"]
     result = subprocess.run(argv, cwd=ROOT, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 

@@ -130,17 +130,9 @@ def test_a_kept_architect_queues_work_hears_of_it_and_outlives_a_crash(bench, ke
     bench.porch("stop", 1)
 
 
-@pytest.mark.parametrize(
-    ("name", "flags"),
-    [
-        ("claude", "--permission-mode default"),
-        *(
-            pytest.param(name, "", marks=pytest.mark.long)
-            for name in ("gemini", "grok", "opencode")
-        ),
-    ],
-)
-def test_news_answers_no_question_for_permission_and_sends_no_draft(bench, kept, name, flags):
+@pytest.mark.parametrize("name", ["claude", "gemini", "grok", "opencode"])
+def test_news_answers_no_question_for_permission_and_sends_no_draft(bench, kept, name):
+    flags = "--permission-mode default" if name == "claude" else ""
     forbidden = bench.top / "permitted"
     _, pane = kept(name, [[Shell(f"touch {forbidden}; curl nowhere"), "Done."]], flags)
     bench.porch("send", "architect", "Touch it. " + "And so on. " * 100)

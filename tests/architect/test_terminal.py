@@ -69,13 +69,7 @@ def test_an_architect_resumes_and_a_lost_conversation_starts_afresh_once(bench, 
     assert "First words." not in model.requests[-1].text
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        "claude",
-        *(pytest.param(name, marks=pytest.mark.long) for name in ("codex", "gemini", "grok")),
-    ],
-)
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "grok"])
 def test_the_conversation_begun_by_clear_resumes_even_after_a_kill(bench, real, terminal, name):
     model = real(name)
     remember(bench)

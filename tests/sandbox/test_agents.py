@@ -10,7 +10,7 @@ import pytest
 from porch.status.text import parse_status
 from tests.harness.test_servers import DISCOVERY
 from tests.sandbox.conftest import workspace_of
-from tests.support import mcp_server
+from tests.support import agents, mcp_server
 from tests.support.bench import FIX, REVIEW, until
 from tests.support.model_server import Fail, Shell
 
@@ -63,16 +63,8 @@ def seen(model, words):
 @pytest.mark.parametrize(
     ("kind", "name"),
     [
-        ("bwrap", "claude"),
-        ("bwrap", "codex"),
-        *(
-            pytest.param("bwrap", name, marks=pytest.mark.long)
-            for name in ("gemini", "opencode", "grok")
-        ),
-        *(
-            pytest.param("container", name, marks=pytest.mark.long)
-            for name in ("claude", "gemini", "opencode", "grok")
-        ),
+        *(("bwrap", name) for name in agents.NAMES),
+        *(("container", name) for name in agents.NAMES if name != "codex"),
     ],
 )
 def test_a_real_cli_completes_an_air_with_skills_and_servers(

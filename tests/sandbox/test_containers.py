@@ -164,7 +164,6 @@ def test_codex_can_be_used_at_a_terminal_inside(bench, confined, model, command)
     until(lambda: not confined.podman or not confined.containers())
 
 
-@pytest.mark.long
 @in_a_container
 def test_update_replaces_the_harnesss_layer_and_keeps_the_base_and_the_home(bench, confined, model):
     confined.use("grok", model)

@@ -177,16 +177,7 @@ def test_nothing_is_launched_if_the_network_cannot_be_set_up(bench, confined):
 
 
 @only_bwrap
-@pytest.mark.parametrize(
-    "name",
-    [
-        "claude",
-        *(
-            pytest.param(name, marks=pytest.mark.long)
-            for name in ("codex", "gemini", "opencode", "grok")
-        ),
-    ],
-)
+@pytest.mark.parametrize("name", agents.NAMES)
 def test_a_real_cli_completes_an_air_with_only_its_model_allowed(
     bench, confined, model, serve, client, name
 ):

@@ -99,10 +99,7 @@ def postgres(bench, podman):
     ("kind", "name"),
     [
         ("container", "codex"),
-        *(
-            pytest.param("bwrap", name, marks=pytest.mark.long)
-            for name in ("claude", "gemini", "opencode", "grok")
-        ),
+        *(("bwrap", name) for name in ("claude", "gemini", "opencode", "grok")),
     ],
 )
 def test_a_real_cli_calls_a_sidecars_tool_and_cannot_find_its_credential(
