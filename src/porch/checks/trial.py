@@ -38,8 +38,12 @@ def missing_program(shell: Shell, command: Command) -> str | None:
     if program is None or not (shell.root / command.folder).is_dir():
         return None
     look = f"command -v {shlex.quote(program[1])}"
-    if shell.run(look, timeout=START_SECONDS, cwd=command.folder).status in (0, None):
+    result = shell.run(look, timeout=START_SECONDS, cwd=command.folder)
+    if result.status in (0, None):
         return None
+    # The shell says nothing of a program that it lacks, so these words are a sandbox's.
+    if result.tail:
+        return f"`{command.from_the_top}` cannot start: {result.tail.splitlines()[-1]}"
     return f"`{command.from_the_top}` cannot start: {program[1]} is not installed"
 
 

@@ -63,14 +63,18 @@ class Container:
         # A submodule and its git directory name each other by relative paths, which must hold.
         return Path(_WORKSPACE, repository, root.relative_to(os.path.commonpath([main, root])))
 
-    def with_its_rights(self) -> list[str]:
+    def _with_its_rights(self) -> list[str]:
         """A command that runs its arguments with Podman's rights over its containers."""
         if os.getuid() == 0:
             return []
         return ["podman", "unshare"]
 
     def namespace_command(self) -> list[str]:
-        return [*self.with_its_rights(), util_linux("unshare"), "--net"]
+        return [*self._with_its_rights(), util_linux("unshare"), "--net"]
+
+    def in_network_of(self, pid: int | str) -> list[str]:
+        """A command that runs its arguments in the network of one of Podman's processes."""
+        return [*self._with_its_rights(), util_linux("nsenter"), f"--target={pid}", "--net"]
 
     def limit_options(self) -> list[str]:
         options = []
@@ -93,8 +97,12 @@ class Container:
         argv += self.limit_options()
         if spec.terminal and sys.stdin.isatty():
             argv.append("--tty")
-        if spec.network_of:
+        if spec.network_of and os.getuid() == 0:
             argv.append(f"--network=ns:/proc/{spec.network_of}/ns/net")
+        elif spec.network_of:
+            # With keep-id, a container lacks the rights to set up a network that it joins.
+            # So Podman itself runs in that network, which is then the host's to it.
+            argv = [*self.in_network_of(spec.network_of), *argv, "--network=host"]
         elif spec.network != "usual":
             argv.append(f"--network={spec.network}")
         elif self.setting.network:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from porch import process, secret_scan
@@ -11,7 +11,7 @@ from porch.config.sandbox import REFERENCE, SandboxSetting, Sidecar
 from porch.errors import NotInstalled, PorchError
 from porch.sandbox import running
 from porch.sandbox.container import Container
-from porch.sandbox.network.namespace import Namespace, new_socket, open_namespace, util_linux
+from porch.sandbox.network.namespace import Namespace, new_socket, open_namespace
 
 START_SECONDS = 120
 
@@ -41,17 +41,18 @@ class SidecarContainer:
     def started(self) -> Iterator[Namespace]:
         """Yield its network namespace once it can be used, and remove it afterwards."""
         self._containers.require_podman("sandbox.sidecars")
-        with running.lease(self._containers, f"sidecar-{self._name}") as lease:
+        with ExitStack() as stack:
+            lease = stack.enter_context(running.lease(self._containers, f"sidecar-{self._name}"))
             container = lease.folder.name
             self._start(container, lease.mark)
-            join = [util_linux("nsenter"), f"--target={self._pid(container)}", "--net"]
+            pid = self._pid(container)
             try:
-                with open_namespace([*self._containers.with_its_rights(), *join]) as namespace:
-                    self._wait_until_ready(container, namespace)
-                    yield namespace
+                namespace = stack.enter_context(open_namespace(self._containers.in_network_of(pid)))
             except NotInstalled:
                 self._pid(container)  # Raises if the cause is that the container has ended.
                 raise
+            self._wait_until_ready(container, pid, namespace)
+            yield namespace
 
     def _variables(self) -> dict[str, str]:
         def value_of(reference: re.Match[str]) -> str:
@@ -97,8 +98,7 @@ class SidecarContainer:
             raise self._failure("ended before it could be used", _output_of(container))
         return int(pid)
 
-    def _wait_until_ready(self, container: str, namespace: Namespace) -> None:
-        pid = self._pid(container)
+    def _wait_until_ready(self, container: str, pid: int, namespace: Namespace) -> None:
         in_time = process.countdown(START_SECONDS)
         while not self._is_ready(container, namespace):
             if not Path("/proc", str(pid)).exists():
