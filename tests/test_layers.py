@@ -32,6 +32,7 @@ OPEN_TO_WAYS_IN = {
     *("project.notices", "project.standing", "project.workspace", "run.options", "audit.report"),
     *("protocol.model", "review.wording", "status.model", "status.names", "status.times"),
     *("status.proofs", "temporal.client", "temporal.messages", "demo.sample", "demo.night"),
+    *("status.log", "status.reviews", "status.usage"),
 }
 # With these, the engine could not read a file, start a process or tell the time.
 PURE_LIBRARIES = {

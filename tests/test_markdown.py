@@ -11,7 +11,7 @@ from porch.architect.page import Page
 from porch.delivery import pull_text
 from porch.evidence.plan import is_marked_approved, plan_phases
 from porch.review.verdict import read_answers, read_opinion
-from porch.status.model import Finding
+from porch.status.reviews import Finding
 
 
 def headings(text):

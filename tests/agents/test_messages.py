@@ -4,7 +4,8 @@ import json
 
 from porch.agents import prompts
 from porch.engine import events
-from porch.status.model import Feedback, Usage
+from porch.status.model import Feedback
+from porch.status.usage import Usage
 from tests.engine.fakes import Project, at
 from tests.engine.protocols import AIR, PIR
 

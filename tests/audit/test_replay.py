@@ -4,7 +4,8 @@ import pytest
 
 from porch.audit.replay import order_errors
 from porch.protocol.model import Protocol
-from porch.status.model import Moment, Status
+from porch.status.log import Moment
+from porch.status.model import Status
 
 PROTOCOL = Protocol.model_validate(
     {

@@ -9,7 +9,8 @@ from porch.engine.situation import Situation
 from porch.engine.steps import Need, next_step
 from porch.errors import Refused
 from porch.evidence.footprint import Footprint
-from porch.status.model import Finding, Opinion, PlanPhase, Result, Round, Status
+from porch.status.model import PlanPhase, Result, Status
+from porch.status.reviews import Finding, Opinion, Round
 
 SIGNATURE = "signed by a listed key"
 CI_FAILED = events.ForgeNews("ci-1", "ci", "A job failed.")

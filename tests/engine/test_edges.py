@@ -5,7 +5,7 @@ import pytest
 from porch.engine import events, machine
 from porch.engine.edges import STEPS
 from porch.engine.steps import Need
-from porch.status.model import Usage
+from porch.status.usage import Usage
 from tests.engine.fakes import CI_FAILED, Project, at, merged, objected_to
 from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED, STEPWISE, UNGATED, own
 

@@ -4,7 +4,9 @@ import pytest
 
 from porch.engine import events, machine
 from porch.engine.steps import Need
-from porch.status.model import Feedback, Gate, Opinion, PlanPhase, PullRecord, Usage
+from porch.status.model import Feedback, Gate, PlanPhase, PullRecord
+from porch.status.reviews import Opinion
+from porch.status.usage import Usage
 from tests.engine.fakes import CI_FAILED, SIGNATURE, Project, at, objected_to
 from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED, STEPWISE, UNGATED, own
 

@@ -3,8 +3,9 @@
 import pytest
 
 from porch.engine.risk import CheckOutcome, Concern, Evidence, grade
-from porch.status.model import Finding, Opinion, Result, Round
+from porch.status.model import Result
 from porch.status.proofs import Coverage, Listed, Proof, Proofs
+from porch.status.reviews import Finding, Opinion, Round
 
 
 def check(outcome, *, is_linter=False, **more):

@@ -4,7 +4,7 @@ import pytest
 
 from porch.engine import events
 from porch.engine.steps import Need, event_for_signal
-from porch.status.model import Usage
+from porch.status.usage import Usage
 from tests.engine.fakes import Project, at
 from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED
 

@@ -5,7 +5,7 @@ import pytest
 from porch.audit.replay import order_errors
 from porch.engine import approvals, events
 from porch.engine.steps import Need
-from porch.status.model import Usage
+from porch.status.usage import Usage
 from tests.engine.fakes import Project, at, merged
 from tests.engine.protocols import AIR, BRANCHING, PIR, SPIR, STAGED, STEPWISE, UNGATED
 

@@ -3,8 +3,9 @@
 import pytest
 
 from porch.evidence import signers, statements
-from porch.status.model import Finding, Opinion, Result, Round
+from porch.status.model import Result
 from porch.status.proofs import Proofs
+from porch.status.reviews import Finding, Opinion, Round
 
 PERSON = b"you@example.com ssh-ed25519 AAAAperson\n"
 PORCH = b'porch namespaces="porch-evidence" ssh-ed25519 AAAAporch\n'

@@ -4,7 +4,7 @@ import pytest
 
 from porch.review import prompt
 from porch.review.verdict import read_answers, read_opinion
-from porch.status.model import Finding
+from porch.status.reviews import Finding
 
 
 @pytest.mark.parametrize(

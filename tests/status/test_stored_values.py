@@ -1,6 +1,7 @@
 """Records that another version of porch stored."""
 
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.status.text import parse_status, render_status
 
 HEAD = {"id": "7", "protocol": "air", "phase": "pr"}

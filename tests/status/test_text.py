@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from porch.status.model import Feedback, Gate, Moment, Status
+from porch.status.log import Moment
+from porch.status.model import Feedback, Gate, Status
 from porch.status.text import parse_status, render_status
 
 RECORDS = sorted(Path(__file__).parents[1].glob("records/*/*"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from porch.status.model import Usage
+from porch.status.usage import Usage
 from porch.views import report_text
 from porch.views.needs import Need
 from porch.views.report import Landed, Report, Waiting

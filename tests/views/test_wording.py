@@ -1,6 +1,7 @@
 import pytest
 
-from porch.status.model import Moment, Usage
+from porch.status.log import Moment
+from porch.status.usage import Usage
 from porch.views.wording import spending, timeline_line
 
 

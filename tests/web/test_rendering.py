@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from porch.status.model import Usage
+from porch.status.usage import Usage
 from porch.views.wording import spending
 from porch.visible import visible
 from porch.web import diff

@@ -12,7 +12,8 @@ from porch.errors import Refused, first_few
 from porch.project import guard, hosts, leaks, pushing
 from porch.project.project import Project
 from porch.project.workspace import Workspace
-from porch.status.model import LeakEntry, LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import LeakEntry, Status
 
 Confirm = Callable[[list[str]], bool]
 """Shows a person a description of each find, and says whether they allow them."""

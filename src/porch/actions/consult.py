@@ -10,7 +10,7 @@ from porch.engine.steps import Need, next_step
 from porch.errors import Refused
 from porch.project import guard, hosts, landing, pushing, run_lock
 from porch.project.workspace import Workspace
-from porch.status.model import Round
+from porch.status.reviews import Round
 
 
 class Consulted(NamedTuple):

@@ -10,7 +10,8 @@ from porch.project.project import Project, find_project
 from porch.project.workspace import Workspace
 from porch.repo import branches
 from porch.run import queueing
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.views import service
 
 

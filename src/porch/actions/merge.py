@@ -19,7 +19,10 @@ from porch.project.workspace import Workspace
 from porch.repo.base_move import MAX_ROUNDS, Overtaken
 from porch.run import forge_news
 from porch.run.loop import RunLoop
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
+
+CI_SECONDS = 1800
+"""How long a merge waits for CI, unless it is told otherwise."""
 
 Outcome = Literal["merged", "already merged", "already in base", "verifying", "archived"]
 

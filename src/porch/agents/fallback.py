@@ -8,7 +8,8 @@ from porch.harness import registry
 from porch.harness.base import Agent, Fault
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.status.times import parse_time, timestamp
 
 

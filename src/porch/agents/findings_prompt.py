@@ -3,7 +3,8 @@
 from porch import markdown
 from porch.engine.position import Position
 from porch.review import wording
-from porch.status.model import Finding, LogEvent, Round
+from porch.status.log import LogEvent
+from porch.status.reviews import Finding, Round
 
 _ANSWER = """\
 Answer every finding, each on a line of its own. Check it first: reviewers can be wrong. \

@@ -18,7 +18,7 @@ from porch.project import refused_hosts, task_copies
 from porch.project.content import ProjectState
 from porch.project.guard import Guarded
 from porch.project.project import Project
-from porch.status.model import Usage
+from porch.status.usage import Usage
 
 RETRY_SECONDS = (2.0, 10.0, 30.0)
 """The pauses before a turn is tried again, after faults that pass, such as an overloaded API."""

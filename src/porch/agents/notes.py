@@ -6,7 +6,8 @@ from typing import NamedTuple
 from porch import markdown
 from porch.agents import thread
 from porch.project.project import Project
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 
 MAX_NOTES = 30
 MAX_TOTAL = 12_000

@@ -19,7 +19,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.protocol.rewording import reworded
 from porch.protocol.template import fill
-from porch.status.model import Feedback, LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Feedback, Status
 from porch.toolchains.base import Command, as_one_line
 
 MAX_INLINE_DOCUMENT = 40_000

@@ -9,7 +9,8 @@ from porch.engine import events
 from porch.engine.steps import event_for_signal
 from porch.project.content import ProjectState
 from porch.review.verdict import read_answers
-from porch.status.model import Feedback, Finding
+from porch.status.model import Feedback
+from porch.status.reviews import Finding
 
 # A signal ends its line. Only the reply's last lines count, since earlier ones may discuss it.
 _SIGNAL = r"(?sm)<signal>\s*(\w+)\s*(?::((?:(?!<signal>).)*?))?</signal>[ \t`*.]*$"

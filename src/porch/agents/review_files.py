@@ -7,7 +7,9 @@ from porch.project.project import Project
 from porch.protocol.model import Review
 from porch.review.panel import Panel, file_prefix, make_round, panel, review_file
 from porch.review.verdict import read_opinion
-from porch.status.model import LogEvent, Round, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
+from porch.status.reviews import Round
 
 
 class SavedReviews(NamedTuple):

@@ -12,7 +12,8 @@ from porch.harness.base import Agent
 from porch.harness.transcript import Reply
 from porch.project.guard import Guarded
 from porch.review.verdict import did_not_run, read_cut_short, read_opinion
-from porch.status.model import Opinion, Usage
+from porch.status.reviews import Opinion
+from porch.status.usage import Usage
 
 
 class Review(NamedTuple):

@@ -20,7 +20,8 @@ from porch.review import measurements, wording
 from porch.review.panel import Panel, make_round, review_file
 from porch.review.prompt import review_prompt
 from porch.review.verdict import did_not_run
-from porch.status.model import LogEvent, Opinion, Round
+from porch.status.log import LogEvent
+from porch.status.reviews import Opinion, Round
 
 
 class _Consultation(NamedTuple):

@@ -5,7 +5,8 @@ from porch.agents import discussion
 from porch.project import task_change, task_copies
 from porch.project.project import Project
 from porch.project.task_copies import Listing
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 
 _MAX_LINES = 40
 

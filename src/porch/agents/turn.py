@@ -18,7 +18,8 @@ from porch.harness.transcript import Conversation, Reply
 from porch.project import content, generated, guard, leaks
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import Feedback, Usage
+from porch.status.model import Feedback
+from porch.status.usage import Usage
 
 
 class OpenTurn(BaseModel):

@@ -18,7 +18,7 @@ from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.visible import visible
 
 MAX_MESSAGE = 2000

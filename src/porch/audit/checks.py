@@ -8,7 +8,8 @@ from porch.engine.position import DueCheck, Position
 from porch.evidence import batches
 from porch.project.content import ProjectState
 from porch.protocol.model import Phase
-from porch.status.model import LogEvent, Result
+from porch.status.log import LogEvent
+from porch.status.model import Result
 
 
 def verify(

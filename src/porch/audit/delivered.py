@@ -17,7 +17,8 @@ from porch.repo.base_move import BASE_TRAILER
 from porch.repo.bases import branch_point
 from porch.repo.git import Git
 from porch.repo.history import History
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 
 _COMMITS_SEARCHED = 10
 

@@ -18,7 +18,8 @@ from porch.project.grading import Grading
 from porch.project.project import Project
 from porch.protocol.model import Phase
 from porch.repo.history import History
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.status.proofs import Proofs
 from porch.status.text import parse_status
 

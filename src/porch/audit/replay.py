@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from porch.protocol.model import FINISHED, Phase, Protocol
-from porch.status.model import LogEvent, Moment, Status
+from porch.status.log import LogEvent, Moment
+from porch.status.model import Status
 
 _ARRIVALS = (LogEvent.ENTERED, LogEvent.FINISHED)
 _REOPENINGS = (LogEvent.CHANGED, LogEvent.REOPENED, LogEvent.FAILED)

@@ -16,7 +16,7 @@ from porch.project.shortfall import shortfall_of
 from porch.protocol.model import Phase
 from porch.repo import shallow
 from porch.repo.history import History
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 
 
 def audit(

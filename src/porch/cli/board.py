@@ -12,7 +12,7 @@ from porch.cli.context import MARKS, OUTPUT_LINES
 from porch.cli.output import aligned, clean, say
 from porch.project.notices import Notice
 from porch.service.jobs import Row, RowListener
-from porch.status.model import Usage
+from porch.status.usage import Usage
 from porch.views.wording import spending
 
 if TYPE_CHECKING:

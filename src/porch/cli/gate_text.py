@@ -13,8 +13,8 @@ import click
 from porch import lazy
 from porch.cli.output import clean, say
 from porch.review import wording
-from porch.status.model import Round
 from porch.status.proofs import Coverage
+from porch.status.reviews import Round
 from porch.views.gate import CheckEvidence, GateSummary
 from porch.views.wording import heading
 

@@ -3,7 +3,7 @@
 from porch.actions.results import Decision
 from porch.cli.output import say
 from porch.project.standing import Standing
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.views.wording import spending
 
 

@@ -12,9 +12,10 @@ from porch.project.project import Project
 from porch.repo.commits import OF_RECORDS
 from porch.repo.history import History
 from porch.review import measurements, wording
-from porch.status.model import PRE_APPROVED_CHANNEL, Finding, Gate, Result, Round
+from porch.status.model import PRE_APPROVED_CHANNEL, Gate, Result
 from porch.status.names import RECORDS_BRANCH
 from porch.status.proofs import Proofs
+from porch.status.reviews import Finding, Round
 
 _OUTCOME_MARKS = {
     "passed": "✅",

@@ -9,7 +9,8 @@ from porch.forge import remarks
 from porch.forge.base import Comment, Look, PullRequest
 from porch.project.content import ProjectState
 from porch.project.project import Project
-from porch.status.model import FORGE_CHANNEL, LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import FORGE_CHANNEL, Status
 
 
 def news_for_builder(project: Project, state: ProjectState, look: Look | None) -> list[ForgeNews]:

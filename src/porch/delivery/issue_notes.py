@@ -6,7 +6,8 @@ from porch.forge import remarks
 from porch.locks import locked
 from porch.project.workspace import Workspace
 from porch.repo.settings import read_if_any
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 
 REOPENED = "its issue is open again"
 _MAX_REASON = 2000

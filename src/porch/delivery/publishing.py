@@ -13,7 +13,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.pulls import find_pull
 from porch.repo.own_branches import fetch_or_forget
-from porch.status.model import LogEvent, PullRecord, Status
+from porch.status.log import LogEvent
+from porch.status.model import PullRecord, Status
 from porch.status.times import timestamp
 
 

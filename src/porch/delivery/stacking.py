@@ -8,7 +8,7 @@ from porch.project.project import Project
 from porch.repo import branches
 from porch.repo.bases import USUAL_NAMES, branch_point
 from porch.repo.forward import fast_forward
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 
 
 def follow(project: Project) -> None:

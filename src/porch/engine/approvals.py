@@ -6,7 +6,8 @@ from enum import Enum, auto
 
 from porch.engine.content import Content
 from porch.protocol.model import Phase, Protocol
-from porch.status.model import PRE_APPROVED_CHANNEL, Gate, LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import PRE_APPROVED_CHANNEL, Gate, Status
 
 
 class Flaw(Enum):

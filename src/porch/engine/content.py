@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Protocol
 
 from porch.config.model import PolicyRule
-from porch.status.model import Gate, PlanPhase, Result, Round
+from porch.status.model import Gate, PlanPhase, Result
 from porch.status.proofs import Proofs
+from porch.status.reviews import Round
 
 
 class Footprint(Protocol):

@@ -4,14 +4,8 @@ from porch.engine import events
 from porch.engine.position import TASK_CHANGED_MESSAGE
 from porch.engine.record_change import RecordChange
 from porch.protocol.model import FINISHED
-from porch.status.model import (
-    EDITION,
-    PRE_APPROVED_CHANNEL,
-    Feedback,
-    Gate,
-    LogEvent,
-    Refresh,
-)
+from porch.status.log import LogEvent
+from porch.status.model import EDITION, PRE_APPROVED_CHANNEL, Feedback, Gate, Refresh
 
 MAX_FOLLOWUPS = 3
 _GRAVITY = {"found": 0, "dropped": 1, "pushed": 2, "allowed": 3}

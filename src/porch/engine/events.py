@@ -6,18 +6,17 @@ from typing import NamedTuple, dataclass_transform
 
 from porch.status.model import (
     Batch,
-    Disposition,
     Feedback,
     ForgeTopic,
     LeakEntry,
     Level,
     PullRecord,
     Result,
-    Round,
     SharedFault,
-    Usage,
 )
 from porch.status.proofs import Proofs
+from porch.status.reviews import Disposition, Round
+from porch.status.usage import Usage
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))

@@ -12,8 +12,10 @@ from porch.engine.situation import Situation
 from porch.engine.steps import Need, event_for_signal, next_step
 from porch.errors import PorchError, Refused
 from porch.protocol.model import FINISHED, Protocol
-from porch.status.model import Finding, Gate, LogEvent, Opinion, PlanPhase, Result, Round, Status
+from porch.status.log import LogEvent
+from porch.status.model import Gate, PlanPhase, Result, Status
 from porch.status.proofs import Proofs
+from porch.status.reviews import Finding, Opinion, Round
 
 MAX_STATES = 20_000
 

@@ -9,7 +9,9 @@ from porch.engine.content import Footprint
 from porch.engine.position import Position
 from porch.errors import first_few
 from porch.protocol.model import Phase
-from porch.status.model import Level, LogEvent, Round
+from porch.status.log import LogEvent
+from porch.status.model import Level
+from porch.status.reviews import Round
 
 ABOUT_RISK = "the risk is"
 """Begins each failure that is about the risk."""

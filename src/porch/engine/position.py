@@ -6,7 +6,9 @@ from typing import NamedTuple
 from porch.engine.content import Content
 from porch.protocol.check_kinds import CheckKind
 from porch.protocol.model import Check, Phase, Protocol
-from porch.status.model import Gate, LogEvent, Result, Round, Status, Step
+from porch.status.log import LogEvent
+from porch.status.model import Gate, Result, Status, Step
+from porch.status.reviews import Round
 
 # After one of these, whatever was under way for the earlier position is out of date.
 _MOVES = (

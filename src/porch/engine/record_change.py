@@ -8,19 +8,9 @@ from porch.engine.conditions import Conditions
 from porch.engine.position import Position, review_gate_name
 from porch.engine.situation import Situation
 from porch.protocol.model import FINISHED
-from porch.status.model import (
-    FORMAT,
-    Feedback,
-    Gate,
-    LogEvent,
-    Moment,
-    PlanPhase,
-    SharedFault,
-    Spend,
-    Status,
-    Step,
-    Usage,
-)
+from porch.status.log import LogEvent, Moment
+from porch.status.model import FORMAT, Feedback, Gate, PlanPhase, SharedFault, Status, Step
+from porch.status.usage import Spend, Usage
 
 # The steps at which Codev's `build_complete` is true, in a phase that has a review.
 _BUILT_STEPS: tuple[Step, ...] = ("review", "answer", "ready", "gate", "approved")

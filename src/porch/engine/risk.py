@@ -4,8 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from porch.errors import first_few
-from porch.status.model import Level, Result, Round
+from porch.status.model import Level, Result
 from porch.status.proofs import Coverage, Listed, Proof, Proofs
+from porch.status.reviews import Round
 
 LARGE_LINES = 400
 LARGE_FILES = 20

@@ -10,8 +10,10 @@ from porch.engine.approvals import Flaw
 from porch.engine.content import Content
 from porch.engine.position import DueCheck, Position, review_gate_name
 from porch.protocol.model import Phase
-from porch.status.model import Level, LogEvent, Result, Round
+from porch.status.log import LogEvent
+from porch.status.model import Level, Result
 from porch.status.proofs import Proofs
+from porch.status.reviews import Round
 
 __all__ = ["Content", "DueCheck", "Position", "Situation", "StaleEvidence"]
 

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from porch.engine import events
 from porch.engine.position import Position
 from porch.engine.situation import Situation
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 
 _SIGNS_OF_WORK = (LogEvent.BUILT, LogEvent.FAILED, LogEvent.TURN, LogEvent.REJECTED)
 

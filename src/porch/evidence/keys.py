@@ -6,8 +6,9 @@ from functools import cached_property
 from porch.engine import policy
 from porch.evidence import signatures, signers, statements
 from porch.repo.repository import Repository
-from porch.status.model import Gate, Result, Round, Status
+from porch.status.model import Gate, Result, Status
 from porch.status.proofs import Proofs
+from porch.status.reviews import Round
 
 
 class ListedKeys:

@@ -10,9 +10,10 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from porch.status.model import Batch, Result, Round
+from porch.status.model import Batch, Result
 from porch.status.names import canonical
 from porch.status.proofs import Proofs
+from porch.status.reviews import Round
 
 # These are filled in after the review, by the builder's answers or by a rollback.
 _LATER_IN_A_ROUND: dict[str, Any] = {

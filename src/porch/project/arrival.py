@@ -12,7 +12,8 @@ from porch.repo.bases import branch_point
 from porch.repo.git import Git
 from porch.repo.operands import literal
 from porch.repo.traced_change import TracedChange
-from porch.status.model import LogEvent, Moment, Status
+from porch.status.log import LogEvent, Moment
+from porch.status.model import Status
 from porch.status.names import is_record
 from porch.status.text import parse_status
 

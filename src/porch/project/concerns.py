@@ -26,7 +26,7 @@ from porch.project.project import Project
 from porch.repo import diffs, provided_files, snapshot
 from porch.repo.check_artifacts import CheckArtifacts
 from porch.review import follow_ups, wording
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.status.names import is_record
 
 _EDIT_UNDONE = r"an edit to .* was undone|edits made during the review were undone"

@@ -18,8 +18,8 @@ from porch.project.check_settings import check_commands
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import hook_folders
-from porch.status.model import Round
 from porch.status.proofs import Proofs
+from porch.status.reviews import Round
 
 MAX_CONCERN = 1000
 

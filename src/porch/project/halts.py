@@ -5,7 +5,8 @@ from porch.files import write_atomic
 from porch.project import landing
 from porch.project.project import Project
 from porch.repo.settings import read_if_any
-from porch.status.model import LogEvent, Moment, Status
+from porch.status.log import LogEvent, Moment
+from porch.status.model import Status
 from porch.status.times import timestamp
 
 _WORDS_FROM_A_PERSON = (

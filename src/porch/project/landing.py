@@ -15,7 +15,8 @@ from porch.project.project import Project, find_project
 from porch.repo import branches
 from porch.repo.bases import USUAL_NAMES, branch_point, fork_point
 from porch.repo.git import Git
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.status.names import PROJECTS, STATUS_FILE
 from porch.status.text import parse_status
 

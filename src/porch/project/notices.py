@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from porch.status.model import Usage
+from porch.status.usage import Usage
 
 Tone = Literal["step", "action", "good", "bad", "warning", "output"]
 

@@ -4,7 +4,7 @@ from porch.errors import Refused, first_few
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo.operands import literal
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.status.names import is_record
 from porch.status.text import parse_status
 

@@ -9,7 +9,7 @@ from porch.project.location import Location
 from porch.project.notices import Notice, Tone
 from porch.project.record import Record
 from porch.project.workspace import Workspace
-from porch.status.model import Usage
+from porch.status.usage import Usage
 
 
 class Project:

@@ -9,8 +9,9 @@ from porch.engine import events
 from porch.evidence import signing_key, statements
 from porch.evidence.digests import ContentDigests
 from porch.status import masking
-from porch.status.model import Batch, Result, Round, Status
+from porch.status.model import Batch, Result, Status
 from porch.status.proofs import Proofs
+from porch.status.reviews import Round
 
 _Entry = TypeVar("_Entry", Batch, Result, Proofs, Round)
 

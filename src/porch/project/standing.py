@@ -12,7 +12,7 @@ from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.service_files import ServiceFiles, ServiceNote
 from porch.project.shortfall import Shortfall, short_name, shortfall_of
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 
 State = Literal["queued", "ready", "running", "waiting", "blocked", "finished", "abandoned"]
 NextCommand = Literal["show", "run", "next", "log -f", "merge", "cleanup"]

@@ -14,7 +14,7 @@ from porch.project import task_copies
 from porch.project.project import Project
 from porch.project.task import Task
 from porch.project.task_files import Survey
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.status.names import TASK_FILE
 
 

@@ -3,7 +3,7 @@
 import re
 
 from porch import markdown
-from porch.status.model import Finding
+from porch.status.reviews import Finding
 
 MAX_FINDINGS = 30
 MAX_TEXT = 1500

@@ -4,7 +4,8 @@ import hashlib
 import textwrap
 from typing import NamedTuple
 
-from porch.status.model import Finding, Status
+from porch.status.model import Status
+from porch.status.reviews import Finding
 
 MAX_TITLE = 100
 

@@ -7,8 +7,8 @@ from porch.config.model import Config
 from porch.engine.situation import Situation
 from porch.errors import PorchError
 from porch.protocol.model import Review
-from porch.status.model import Finding, Opinion, Round
 from porch.status.names import slug
+from porch.status.reviews import Finding, Opinion, Round
 
 _USUAL_SIZE = 2
 

@@ -8,7 +8,7 @@ from typing import cast
 from porch import markdown
 from porch.review import statements
 from porch.review.findings import MAX_TEXT, excerpt, read_findings
-from porch.status.model import Disposition, Finding, Opinion
+from porch.status.reviews import Disposition, Finding, Opinion
 
 # Patterns see only this much of a line, which bounds the time that each can take.
 MAX_LINE = 4000

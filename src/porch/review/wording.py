@@ -1,6 +1,6 @@
 """Says what became of a review. The builder's answer is never put in the reviewer's mouth."""
 
-from porch.status.model import Finding, Opinion, Round
+from porch.status.reviews import Finding, Opinion, Round
 
 _VERDICTS = {
     "APPROVE": "approved",

@@ -11,7 +11,7 @@ from porch.project.project import Project
 from porch.repo.commits import PROJECT_TRAILER
 from porch.repo.git import HOOK_SECONDS, GitError
 from porch.run import pre_commit
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 
 _MAX_SUBJECT = 100
 

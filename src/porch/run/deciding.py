@@ -8,7 +8,8 @@ from porch.project import guard, landing, pushing, run_lock
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.run.loop import RunLoop
-from porch.status.model import MAX_MESSAGE, LogEvent
+from porch.status.log import LogEvent
+from porch.status.model import MAX_MESSAGE
 from porch.status.times import parse_time
 
 _DECISIONS = (LogEvent.APPROVED, LogEvent.REJECTED)

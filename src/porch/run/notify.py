@@ -14,7 +14,8 @@ from porch.files import write_atomic
 from porch.locks import locked
 from porch.project.project import Project
 from porch.project.workspace import Workspace
-from porch.status.model import Gate, LogEvent
+from porch.status.log import LogEvent
+from porch.status.model import Gate
 
 NOTICE_SECONDS = 10
 

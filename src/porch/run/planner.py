@@ -16,7 +16,7 @@ from porch.project.project import Project
 from porch.review.panel import rebuttal_file
 from porch.review.verdict import read_answers
 from porch.run import by_policy, deciding, notify
-from porch.status.model import Disposition, Finding
+from porch.status.reviews import Disposition, Finding
 
 
 class Outlook(NamedTuple):

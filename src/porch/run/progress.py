@@ -13,7 +13,8 @@ from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.project import remote_sync
 from porch.project.project import Project
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 
 STEPS_FOR_EACH_TURN = 15
 """Far more than the checks, commits and reviews that can follow one turn of the builder."""

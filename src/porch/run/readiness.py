@@ -24,7 +24,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.shell import shell_for, tool_shell, undo_edits
 from porch.project.slots import CheckSlot
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.toolchains.base import Command
 
 _CANNOT_RUN = "the checks cannot run"

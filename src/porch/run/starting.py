@@ -10,7 +10,7 @@ from porch.project.task_change import current_task
 from porch.project.workspace import Workspace
 from porch.run import preflight, queueing
 from porch.run.options import DEFAULT_PROTOCOL, RunOptions
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.status.names import is_id
 
 

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from porch import process
-from porch.status.model import LogEvent, SharedFault, Status
+from porch.status.log import LogEvent
+from porch.status.model import SharedFault, Status
 from porch.status.times import timestamp
 from porch.views.due import Entry
 

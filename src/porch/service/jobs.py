@@ -20,7 +20,7 @@ from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.run.options import RunOptions
 from porch.service.background import handling_errors
-from porch.status.model import Usage
+from porch.status.usage import Usage
 
 RowState = Literal[
     "queued", "running", "waiting", "parked", "finished", "blocked", "stopped", "failed"

@@ -3,7 +3,8 @@
 from porch.actions.up import Night
 from porch.project.workspace import Workspace
 from porch.service.background import handling_errors
-from porch.status.model import LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.views import report, report_text
 
 

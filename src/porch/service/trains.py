@@ -5,18 +5,18 @@ from pathlib import Path
 
 from porch.actions import train
 from porch.actions.caller import Caller
+from porch.actions.merge import CI_SECONDS
 from porch.errors import PorchError, first_few
 from porch.project.notices import Listener, Notice, Tone
 from porch.project.workspace import Workspace
 from porch.service.background import Background, handling_errors
 from porch.service.options import ServiceOptions
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.status.times import milliseconds_since
 from porch.views.due import Entry
 
 GATHERING_SECONDS = 60
 """How long an approved project waits for others that are still at work."""
-CI_SECONDS = 1800
 _TONES: dict[str, Tone] = {"landed": "good", "refused": "bad"}
 
 

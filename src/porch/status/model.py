@@ -1,20 +1,21 @@
 """What `status.yaml` holds. The first keys of each model are Codev's, with Codev's meanings."""
 
 from collections.abc import Iterable
-from enum import StrEnum
 from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import (
     BeforeValidator,
     Field,
-    FiniteFloat,
     field_validator,
     model_validator,
 )
 
 from porch.protocol.model import FINISHED
 from porch.status.entry import Entry
+from porch.status.log import LogEvent, Moment
 from porch.status.proofs import Counts, Listed, Proofs
+from porch.status.reviews import Round
+from porch.status.usage import Spend, Usage
 
 FORMAT = 1
 EDITION = 2
@@ -25,66 +26,15 @@ PRE_APPROVED_CHANNEL = "pre-approved"
 FORGE_CHANNEL = "forge"
 MAX_MESSAGE = 50_000
 """How many characters of a person's message the record takes."""
-_MAX_TOKENS = 2**63
 
 Step = Literal["build", "check", "review", "answer", "ready", "gate", "approved"]
 Outcome = Literal["passed", "failed", "skipped", "not applicable", "not proven"]
-Verdict = Literal["APPROVE", "COMMENT", "REQUEST_CHANGES", "DID_NOT_RUN"]
-Disposition = Literal["fixed", "rebutted", "deferred", "replied"]
 ForgeTopic = Literal["ci", "comment", "conflict", "clash"]
 Level = Literal["low", "medium", "high"]
 SharedFault = Literal["login", "checks", "base"]
 """What other projects would meet too: a refused login, checks that cannot run, or a red base."""
 LeakKind = Literal["secret", "large-file"]
 LeakOutcome = Literal["found", "dropped", "pushed", "allowed"]
-
-
-class LogEvent(StrEnum):
-    """What an entry of the log says has happened."""
-
-    # The project as a whole
-    STARTED = "started"
-    QUEUED = "queued"
-    DEQUEUED = "dequeued"
-    ADOPTED = "adopted"
-    MOVED = "moved"
-    REPINNED = "repinned"
-    RETARGETED = "retargeted"
-    TASK_CHANGED = "task-changed"
-    RETITLED = "retitled"
-    FINISHED = "finished"
-    ABANDONED = "abandoned"
-
-    # The work in a phase
-    ENTERED = "entered"
-    TURN = "turn"
-    FALLBACK = "fallback"
-    FALLBACK_ENDED = "fallback-ended"
-    FAILED = "failed"
-    BUILT = "built"
-    REVIEWED = "reviewed"
-    SIGNALLED = "signalled"
-    CHANGED = "changed"
-    BLOCKED = "blocked"
-    INCIDENT = "incident"
-
-    # Gates, and a person's other decisions
-    ASKED = "asked"
-    AMENDED = "amended"
-    APPROVED = "approved"
-    PRE_APPROVED = "pre-approved"
-    REJECTED = "rejected"
-    ROLLED_BACK = "rolled-back"
-    SENT = "sent"
-    RESUMED = "resumed"
-    SKIPPED = "skipped"
-    ALLOWED = "allowed"
-
-    # The pull request
-    PULL_REQUEST = "pull-request"
-    REOPENED = "reopened"
-    TESTED_TOGETHER = "tested-together"
-    MERGED = "merged"
 
 
 def _as_word(value: Any) -> Any:
@@ -198,104 +148,6 @@ class LeakEntry(Entry):
     """Who allowed it."""
 
 
-class Finding(Entry):
-    id: str = ""
-    severity: Literal["blocking", "minor"]
-    text: str
-    file: str | None = None
-    line: int | None = None
-    disposition: Disposition | None = None
-    answer: str | None = None
-
-
-class Opinion(Entry):
-    model: str
-    """The harness. Codev calls it the model."""
-    verdict: Verdict
-    confidence: Literal["high", "medium", "low"] | None = None
-    summary: str | None = None
-    findings: list[Finding] = []
-    file: str | None = None
-    model_id: str | None = None
-    """The model that the harness used, if that is known."""
-    replaces: str | None = None
-    """The reviewer at a usage limit whose place this one took."""
-
-
-class Round(Entry):
-    """One pass of all reviewers over the content with this digest."""
-
-    phase: str
-    plan_phase: str | None = None
-    iteration: int
-    digest: str
-    mode: Literal["agents", "none", "parent"] = "agents"
-    quorum: int = 1
-    opinions: list[Opinion] = []
-    answered: str | None = None
-    """The digest of the content with which the builder's answers were handed in."""
-    void: bool = False
-    signature: str | None = None
-
-    @property
-    def findings(self) -> list[Finding]:
-        """Those of all the reviewers."""
-        found = []
-        for opinion in self.opinions:
-            found += opinion.findings
-        return found
-
-    @property
-    def objections(self) -> list[Finding]:
-        """The findings that the builder must answer."""
-        return [finding for finding in self.findings if finding.severity == "blocking"]
-
-    @property
-    def awaits_answers(self) -> bool:
-        """Whether there are objections for which the builder has yet to hand in its work."""
-        return bool(self.objections) and not self.answered
-
-    @property
-    def has_quorum(self) -> bool:
-        """Whether enough reviewers gave a real verdict."""
-        verdicts = [opinion for opinion in self.opinions if opinion.verdict != "DID_NOT_RUN"]
-        return len(verdicts) >= self.quorum
-
-    @property
-    def needs_person(self) -> bool:
-        """Whether a person must settle this review, even in a phase that has no gate."""
-        if self.mode == "none":
-            return False
-        if self.mode == "parent":
-            return True
-        return bool(self.objections) or not self.has_quorum
-
-
-class Usage(Entry):
-    """A sum over turns. Those that reported no figure are counted, so that none is read as 0."""
-
-    turns: int = 0
-    tokens: int = Field(default=0, gt=-_MAX_TOKENS, lt=_MAX_TOKENS)
-    usd: FiniteFloat = 0
-    seconds: FiniteFloat = 0
-    turns_without_tokens: int = 0
-    turns_without_cost: int = 0
-    estimated_usd: FiniteFloat = 0
-    """The part of `usd` that porch worked out from tokens and list prices."""
-
-    def __add__(self, other: "Usage") -> "Usage":
-        sums = {key: round(value + getattr(other, key), 6) for key, value in self}
-        return Usage(**sums)
-
-
-class Spend(Entry):
-    """What one harness used at one time, as the builder or as a reviewer."""
-
-    at: str
-    by: str
-    usage: Usage
-
-
 class Feedback(Entry):
     """Something that the builder has yet to be told."""
 
@@ -313,21 +165,6 @@ class Feedback(Entry):
         if self.number is None or other.number is None:
             return True
         return self.number == other.number
-
-
-class Moment(Entry):
-    at: str
-    event: str
-    """A `LogEvent`. Any text is accepted, so that a record from a later porch opens."""
-    phase: str
-    plan_phase: str | None = None
-    gate: str | None = None
-    digest: str | None = None
-    by: str | None = None
-    channel: str | None = None
-    text: str | None = None
-    model: str | None = None
-    """Of a turn, if it is known."""
 
 
 class Status(Entry):

@@ -1,6 +1,7 @@
 """The subject of a commit that holds only the record."""
 
-from porch.status.model import LogEvent, Moment, Status
+from porch.status.log import LogEvent, Moment
+from porch.status.model import Status
 
 # These happen beside the work, and do not move the project.
 _ASIDES = (LogEvent.INCIDENT, LogEvent.TURN, LogEvent.FALLBACK, LogEvent.FALLBACK_ENDED)

@@ -9,7 +9,8 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import branches
 from porch.repo.history import History
-from porch.status.model import LogEvent, Round
+from porch.status.log import LogEvent
+from porch.status.reviews import Round
 
 # How far back on the base a rebased branch's earlier fork is looked for.
 _MAX_EARLIER_FORKS = 50

@@ -7,7 +7,7 @@ from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.repo import diffs
 from porch.repo.operands import literal
-from porch.status.model import Finding, Round
+from porch.status.reviews import Finding, Round
 from porch.views.differences import tree_shown
 
 _HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")

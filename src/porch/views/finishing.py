@@ -5,7 +5,7 @@ from datetime import datetime
 from porch.errors import PorchError
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.status.model import LogEvent
+from porch.status.log import LogEvent
 from porch.status.times import parse_time
 from porch.views import projects
 

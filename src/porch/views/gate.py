@@ -18,8 +18,10 @@ from porch.project.workspace import Workspace
 from porch.protocol.model import Phase
 from porch.repo import diffs
 from porch.review import measurements
-from porch.status.model import LogEvent, Result, Round, Status
+from porch.status.log import LogEvent
+from porch.status.model import Result, Status
 from porch.status.proofs import Coverage, Proofs
+from porch.status.reviews import Round
 from porch.views.differences import Difference, digest_asked_about, since_earlier_versions
 
 MAX_CHECK_OUTPUT = 20_000

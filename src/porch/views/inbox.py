@@ -9,7 +9,9 @@ from porch.project.location import NoWorktree
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.status.model import Level, LogEvent, Opinion, Status
+from porch.status.log import LogEvent
+from porch.status.model import Level, Status
+from porch.status.reviews import Opinion
 from porch.views import finishing, needs, service
 from porch.views.needs import Need
 from porch.views.service import ServiceState

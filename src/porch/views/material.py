@@ -15,8 +15,8 @@ from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.repo.history import History
 from porch.review import measurements
-from porch.status.model import Round
 from porch.status.proofs import Coverage
+from porch.status.reviews import Round
 from porch.views import finding_places
 from porch.views.finding_places import Place
 from porch.views.gate import CheckEvidence, check_evidence

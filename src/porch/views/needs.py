@@ -9,7 +9,8 @@ from porch.project import halts
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.repo.settings import read_if_any
-from porch.status.model import Level, LogEvent, Status
+from porch.status.log import LogEvent
+from porch.status.model import Level, Status
 from porch.views import policy
 from porch.views.service import ServiceState
 from porch.views.wording import title

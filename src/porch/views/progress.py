@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple
 from porch.engine.position import Position
 from porch.protocol.model import Phase
 from porch.repo.snapshot import digest
-from porch.status.model import Gate, LogEvent, Status, Usage
+from porch.status.log import LogEvent
+from porch.status.model import Gate, Status
 from porch.status.times import milliseconds_since
+from porch.status.usage import Usage
 
 _WAIT_BEGINS = (LogEvent.ASKED, LogEvent.BLOCKED)
 _WAIT_GOES_ON = (

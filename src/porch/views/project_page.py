@@ -9,7 +9,7 @@ from porch.project.project import find_project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.repo.snapshot import digest
-from porch.status.model import Moment
+from porch.status.log import Moment
 from porch.views import log, needs, progress, service, timeline
 from porch.views.gate import GateSummary, summarize
 from porch.views.log import LogPart

@@ -10,9 +10,11 @@ from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.status.model import LogEvent, Status, Usage
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.status.names import PROJECTS
 from porch.status.times import parse_time, timestamp
+from porch.status.usage import Usage
 from porch.views import needs, projects, service
 from porch.views.needs import Need
 from porch.views.service import ServiceState

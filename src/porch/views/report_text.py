@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from porch.status.model import Usage
 from porch.status.times import parse_time
+from porch.status.usage import Usage
 from porch.views.needs import Need
 from porch.views.report import Landed, Report, Waiting
 from porch.views.wording import duration, spending

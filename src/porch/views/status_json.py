@@ -3,8 +3,10 @@
 from typing import Any
 
 from porch.project.standing import Standing
-from porch.status.model import LogEvent, Status, Usage
+from porch.status.log import LogEvent
+from porch.status.model import Status
 from porch.status.times import milliseconds_since
+from porch.status.usage import Usage
 
 STALLED_MILLISECONDS = 600_000
 

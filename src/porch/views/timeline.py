@@ -7,7 +7,8 @@ from porch.project.arrival import Fate
 from porch.project.aside_arrival import claims_since
 from porch.project.project import Project
 from porch.repo.operands import literal
-from porch.status.model import LogEvent, Moment, Status
+from porch.status.log import LogEvent, Moment
+from porch.status.model import Status
 from porch.status.times import timestamp
 
 

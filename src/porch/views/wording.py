@@ -1,6 +1,8 @@
 """Short texts that the terminal and the page share."""
 
-from porch.status.model import LogEvent, Moment, Status, Usage
+from porch.status.log import LogEvent, Moment
+from porch.status.model import Status
+from porch.status.usage import Usage
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 

@@ -12,7 +12,6 @@ from porch.run.options import RunOptions
 from porch.views import inbox, projects, salvage
 from porch.web.activity import Link, Outcome, Tone
 
-CI_SECONDS = 1800
 AT_A_TIME = 4
 
 _TONES: dict[str, Tone] = {"landed": "good", "refused": "bad"}
@@ -61,7 +60,7 @@ def _stop_waiting(caller: Caller, workspace: Workspace, ids: list[str]) -> Outco
 
 
 def _merge_one(caller: Caller, workspace: Workspace, ids: list[str]) -> Outcome:
-    merged = merge.merge(caller, workspace, ids[0], CI_SECONDS)
+    merged = merge.merge(caller, workspace, ids[0], merge.CI_SECONDS)
     standing = merged.standing
     if merged.pull is None:
         return Outcome("good", f"Project {standing.id} is merged into {standing.landed_in}.")
@@ -70,7 +69,7 @@ def _merge_one(caller: Caller, workspace: Workspace, ids: list[str]) -> Outcome:
 
 def _merge_all(caller: Caller, workspace: Workspace, ids: list[str]) -> Outcome:
     """Only those that the page listed, and none that has been approved since."""
-    outcomes = train.land(caller, workspace, ids, CI_SECONDS).outcomes
+    outcomes = train.land(caller, workspace, ids, merge.CI_SECONDS).outcomes
     landed = [outcome.id for outcome in outcomes if outcome.result == "landed"]
     others = []
     for outcome in outcomes:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from porch.status.model import Finding, Round
+from porch.status.reviews import Finding, Round
 from porch.views.finding_places import Place
 from porch.web.diff import File
 

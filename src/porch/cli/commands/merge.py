@@ -2,7 +2,7 @@
 
 import click
 
-from porch.actions.merge import Merge, merge
+from porch.actions.merge import CI_SECONDS, Merge, merge
 from porch.actions.train import land
 from porch.cli.arguments import any_ids
 from porch.cli.context import open_workspace, this_caller
@@ -20,7 +20,7 @@ _COLOURS = {"landed": "green", "sent back": "yellow", "waiting": "yellow", "refu
 @click.option(
     "--timeout",
     type=click.FloatRange(0),
-    default=1800,
+    default=CI_SECONDS,
     metavar="SECONDS",
     help="How long to wait for CI.",
 )
