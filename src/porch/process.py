@@ -21,6 +21,7 @@ from porch.process_table import is_running as is_running
 from porch.process_tree import GRACE_SECONDS as GRACE_SECONDS
 from porch.process_tree import descends_from as descends_from
 from porch.process_tree import end_orphans as end_orphans
+from porch.process_tree import end_own_group as end_own_group
 from porch.process_tree import end_tree as end_tree
 from porch.process_tree import forget_mark, record_leader
 from porch.process_tree import marked as marked

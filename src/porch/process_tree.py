@@ -115,6 +115,14 @@ def end_tree(mark: str, group: int | None = None, *, ancestor: int | None = None
             time.sleep(_RECHECK_SECONDS)
 
 
+def end_own_group() -> None:
+    """Kill the other processes of the group that this one leads, if it leads one."""
+    for entry in process_table.living():
+        if entry.group == os.getpid() and entry.pid != os.getpid():
+            with suppress(OSError):
+                os.kill(entry.pid, signal.SIGKILL)
+
+
 def descends_from(marks: set[str]) -> bool:
     """Return whether this process, or one of its ancestors, carries one of these marks."""
     lineage = [os.getpid(), *process_table.ancestors()]

@@ -7,11 +7,12 @@ import psutil
 import pytest
 
 from porch.architect import keeping
+from porch.architect.prompt import Prompt
 from porch.architect.tmux import Pane
 from porch.errors import PorchError
 from porch.project.architect_files import ArchitectFiles
 from porch.repo.repository import Repository
-from tests.support.bench import until
+from tests.support.bench import alive, until
 from tests.support.components import system
 from tests.support.model_server import Shell
 
@@ -94,10 +95,6 @@ def kept(bench, real, tmp_path_factory):
     bench.porch("architect", "--name=north", "--stop")
 
 
-def press(pane, *keys):
-    subprocess.run([system("tmux"), "-S", pane.socket, "send-keys", *keys], check=True)
-
-
 def keeper_of(pane):
     listed = [system("tmux"), "-S", pane.socket, "display-message", "-p", "#{pane_pid}"]
     return psutil.Process(int(subprocess.check_output(listed)))
@@ -112,8 +109,8 @@ def test_a_kept_architect_queues_work_hears_of_it_and_outlives_a_crash(bench, ke
     assert "already in the background" in bench.porch("architect", "--name=north", "--detach").out
     bench.porch("send", "architect", "Please get us the answer; it is $(urgent).")
     until(lambda: "I will tell the person." in pane.screen())
-    assert model.prompts[0].endswith(": Please get us the answer; it is $(urgent).")
-    assert model.prompts[1].endswith("] Project 1 waits at pr.")
+    assert model.prompts[0].endswith(": Please get us the answer; it is $(urgent). [end]")
+    assert model.prompts[1].endswith("] Project 1 waits at pr. [end]")
 
     keeper = keeper_of(pane)
     for child in keeper.children():
@@ -131,23 +128,60 @@ def test_a_kept_architect_queues_work_hears_of_it_and_outlives_a_crash(bench, ke
 
 
 @pytest.mark.parametrize("name", ["claude", "gemini", "grok", "opencode"])
-def test_news_answers_no_question_for_permission_and_sends_no_draft(bench, kept, name):
+def test_news_answers_no_question_for_permission(bench, kept, name):
     flags = "--permission-mode default" if name == "claude" else ""
     forbidden = bench.top / "permitted"
     _, pane = kept(name, [[Shell(f"touch {forbidden}; curl nowhere"), "Done."]], flags)
+    prompt = Prompt(pane, has_sign=name != "opencode")
     bench.porch("send", "architect", "Touch it. " + "And so on. " * 100)
     until(lambda: "curl nowhere" in pane.screen())
     # Grok counts the seconds for which it has asked.
-    until(lambda: "Yes, proceed" in pane.screen() or pane.is_at_rest())
+    until(lambda: "Yes, proceed" in pane.screen() or prompt.is_at_rest())
 
     # Claude Code opens its prompt for a paste, and queues the line. The others drop it.
-    assert pane.submit("[porch 1]", "1 y") == (name == "claude")
-    press(pane, "C-c" if name == "grok" else "Escape")
-    until(pane.is_at_rest)
-    press(pane, "-l", "approve")
-    assert not pane.submit("[porch 2]", "news")
-    until(lambda: "approve" in pane.screen() and "[porch 2]" not in pane.screen())
+    assert prompt.submit("1 y") == (name == "claude")
+
     assert not forbidden.exists()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "grok"])
+def test_news_is_sent_whole_and_never_with_what_a_person_has_left(bench, kept, name):
+    model, pane = kept(name, lambda prompt: ["Heard."])
+    prompt = Prompt(pane, has_sign=True)
+    bench.porch("send", "architect", "look at @answer")
+    until(lambda: "Heard." in pane.screen() and prompt.is_at_rest())
+    assert "look at @answer" in model.requests[0].text
+
+    pane.paste("draft")
+    assert not prompt.submit("after a draft")
+    pane.press("Home")
+    assert not prompt.submit("before a draft")
+    pane.press("DC", len("draft"))
+    until(lambda: "draft" not in pane.screen() and prompt.is_at_rest())
+    pane.press("!")
+    until(prompt.is_at_rest)
+    assert not prompt.submit("; touch ran-as-shell")
+
+    assert len(model.prompts) == 1
+    assert not (bench.root / "ran-as-shell").exists()
+
+
+@pytest.mark.component
+def test_what_a_killed_cli_has_left_is_ended_before_it_starts_again(bench, tmp_path_factory):
+    (bench.top / "bin/tmux").symlink_to(system("tmux"))
+    bench.env["TMUX_TMPDIR"] = str(tmp_path_factory.mktemp("t"))
+    cli = 'trap "" HUP; sleep 600 & echo $! >> "$HOME/left"; exit 3'
+    harness = {"own": {"command": ["sh", "-c", cli]}}
+    bench.configure({"harness": harness, "shell": {"architectHarness": "own"}})
+
+    try:
+        started = bench.porch("architect", "--detach")
+        until(lambda: (bench.root / ".git/porch/architects/main/messages/0.txt").exists())
+        first = (bench.home / "left").read_text().split()[0]
+        until(lambda: not alive(first))
+    finally:
+        assert "has ended" in bench.porch("architect", "--stop").out
+    assert "in the background" in started.out
 
 
 def test_one_that_keeps_ending_is_given_up_after_longer_and_longer_pauses(bench, monkeypatch):
@@ -157,6 +191,9 @@ def test_one_that_keeps_ending_is_given_up_after_longer_and_longer_pauses(bench,
     monkeypatch.setattr("porch.process.time.monotonic", lambda: now[0])
     monkeypatch.setattr(Pane, "of_this_process", lambda: Pane("socket", "%0"))
     monkeypatch.setattr(Pane, "is_watched", False)
+    for name in ("termios.tcgetattr", "termios.tcsetattr", "porch.process.end_own_group"):
+        monkeypatch.setattr(name, lambda *_: None)
+    monkeypatch.setattr(Pane, "reset", lambda _: None)
     monkeypatch.setattr(Pane, "screen", lambda _: "Please log in.")
 
     def run():

@@ -106,20 +106,20 @@ def send_to_architect(caller: Caller, workspace: Workspace, name: str | None, te
 
 @action("inbox")
 def read_inbox(caller: Caller, workspace: Workspace, name: str | None, *, wait: bool) -> Heard:
-    """Return the news, which then counts as heard. What porch is about to type is left to it."""
+    """Return the news, which then counts as heard. One to whom it is typed need not wait."""
     files = addressee(workspace.repo, name or own_name())
-    if is_held(files.typing_lock):
-        return Heard([], is_typed=True)
+    is_typed = is_held(files.typing_lock)
     inbox = listening.Inbox(workspace.repo, files)
     lines: list[str] = []
     while True:
         unheard = inbox.unheard()
-        inbox.mark_as_heard(unheard)
-        lines += [item.text for item in unheard]
+        for item in unheard:
+            item.mark_as_heard()
+            lines.append(item.text)
         if unheard:
             continue
-        if lines or not wait:
-            return Heard(lines, is_typed=False)
+        if lines or is_typed or not wait:
+            return Heard(lines, is_typed)
         process.pause(listening.LOOK_SECONDS)
 
 

@@ -3,11 +3,12 @@
 import hashlib
 import os
 import sys
+import termios
 from collections.abc import Callable
 from contextlib import suppress
 
 from porch import process
-from porch.architect import news, tmux
+from porch.architect import tmux
 from porch.architect.tmux import Pane
 from porch.errors import PorchError
 from porch.files import write_atomic
@@ -21,6 +22,7 @@ HEALTHY_SECONDS = 300
 """After the CLI has run for so long, the pauses begin again with the first."""
 
 _WAIT_SECONDS = 60
+_AT_ONCE_SECONDS = 2
 _RESTARTED = "Your CLI had ended, and porch has started it again. Go on with what you were doing."
 _TMUX_OPTIONS = {
     "mouse": "on",
@@ -54,6 +56,7 @@ def detach(workspace: Workspace, files: ArchitectFiles, command: str | None) -> 
     commands += [";", "new-session", "-d", "-s", files.name, "-x", "160", "-y", "50", *argv]
 
     files.last_words.unlink(missing_ok=True)
+    files.restart_message.unlink(missing_ok=True)
     tmux.call(server, *commands, cwd=workspace.repo.main)
     in_time = process.countdown(_WAIT_SECONDS)
     while socket_of(files) is None:
@@ -66,6 +69,16 @@ def detach(workspace: Workspace, files: ArchitectFiles, command: str | None) -> 
                 f"The architect {files.name} did not start in tmux.",
                 "To see why, run the same command without --detach.",
             )
+        process.pause(process.POLL_SECONDS)
+    _warn_if_it_ends_at_once(workspace, files)
+
+
+def _warn_if_it_ends_at_once(workspace: Workspace, files: ArchitectFiles) -> None:
+    is_early = process.countdown(_AT_ONCE_SECONDS)
+    while is_early():
+        if files.restart_message.exists():
+            workspace.warn("Its CLI has ended at once. porch keeps trying; attach to see why.")
+            return
         process.pause(process.POLL_SECONDS)
 
 
@@ -93,6 +106,7 @@ def keep(files: ArchitectFiles, run: Callable[[], int], say: Callable[[str], Non
         note.truncate(0)
         note.write(pane.socket)
         note.flush()
+        terminal_modes = termios.tcgetattr(0)
         pauses = list(RESTART_SECONDS)
         while True:
             is_early = process.countdown(HEALTHY_SECONDS)
@@ -102,6 +116,9 @@ def keep(files: ArchitectFiles, run: Callable[[], int], say: Callable[[str], Non
             except PorchError as error:
                 status = 1
                 ending = f"could not start ({error.message})"
+            # Codex's own program outlives the launcher that porch has started.
+            process.end_own_group()
+            termios.tcsetattr(0, termios.TCSAFLUSH, terminal_modes)
             if status in (0, 130) and pane.is_watched:
                 return None
 
@@ -111,13 +128,15 @@ def keep(files: ArchitectFiles, run: Callable[[], int], say: Callable[[str], Non
                 return _give_up(files, pane, ending)
             pause = pauses.pop(0)
             say(f"The architect's CLI {ending}. It starts again in {pause} s.")
+            write_atomic(files.restart_message, _RESTARTED)
             process.pause(pause)
-            news.leave_message(files, _RESTARTED, "0-restarted")
+            pane.reset()
 
 
 def _give_up(files: ArchitectFiles, pane: Pane, ending: str) -> str:
     starts = len(RESTART_SECONDS) + 1
     reason = f"The architect {files.name} has ended {starts} times in a row, and is left so."
     reason += f" Its CLI last {ending}."
+    files.restart_message.unlink(missing_ok=True)
     write_atomic(files.last_words, f"{reason}\n\n{pane.screen().strip()}\n")
     return reason

@@ -79,7 +79,7 @@ class Architect:
         job = self._job()
         # Stored now, since the launch replaces what a killed one has left.
         self._keep(job.conversation)
-        with listening.typing_news(workspace.repo, self.files):
+        with listening.typing_news(workspace.repo, self.files, self.agent):
             status = converse(
                 self.agent, job, recap=self._recap, keep=self._keep, warn=workspace.warn
             )

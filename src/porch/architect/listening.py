@@ -9,8 +9,10 @@ from contextlib import contextmanager, suppress
 from porch import process
 from porch.architect import news
 from porch.architect.news import News
+from porch.architect.prompt import Prompt
 from porch.architect.tmux import Pane
 from porch.errors import PorchError
+from porch.harness.base import Agent
 from porch.locks import locked
 from porch.project.architect_files import ArchitectFiles
 from porch.project.workspace import Workspace
@@ -47,24 +49,21 @@ class Inbox:
             self._last_move = now
         if now - self._last_move <= _SETTLING_SECONDS:
             self._next_reading = min(self._next_reading, now + _SETTLING_SECONDS)
+        self._of_projects = [item for item in self._of_projects if not item.is_heard]
         # A message comes alone, so that it is clear where its words end.
         return news.messages(self._files)[:1] or self._of_projects[:_MAX_AT_ONCE]
 
-    def mark_as_heard(self, heard: list[News]) -> None:
-        for item in heard:
-            item.mark_as_heard()
-        self._of_projects = [item for item in self._of_projects if item not in heard]
-
 
 @contextmanager
-def typing_news(repo: Repository, files: ArchitectFiles) -> Iterator[None]:
+def typing_news(repo: Repository, files: ArchitectFiles, agent: Agent) -> Iterator[None]:
     """Type the news into this process's terminal while the block runs, if that is a tmux pane."""
     pane = Pane.of_this_process()
     if pane is None:
         yield
         return
     has_ended = threading.Event()
-    typist = threading.Thread(target=_keep_typing, args=(Inbox(repo, files), pane, has_ended))
+    prompt = Prompt(pane, agent.harness.capabilities.prompt_sign)
+    typist = threading.Thread(target=_keep_typing, args=(Inbox(repo, files), prompt, has_ended))
     with locked(files.typing_lock):
         typist.start()
         try:
@@ -74,7 +73,7 @@ def typing_news(repo: Repository, files: ArchitectFiles) -> Iterator[None]:
             typist.join()
 
 
-def _keep_typing(inbox: Inbox, pane: Pane, has_ended: threading.Event) -> None:
+def _keep_typing(inbox: Inbox, prompt: Prompt, has_ended: threading.Event) -> None:
     is_starting = process.countdown(_START_SECONDS)
     refusing_screen = None
     while not has_ended.wait(LOOK_SECONDS):
@@ -84,15 +83,15 @@ def _keep_typing(inbox: Inbox, pane: Pane, has_ended: threading.Event) -> None:
         # Settings that are broken for a while must not end the news for good.
         with suppress(PorchError, OSError, KeyboardInterrupt):
             unheard = inbox.unheard()
-            if not unheard or pane.screen() == refusing_screen or not pane.is_at_rest():
+            if not unheard or prompt.pane.screen() == refusing_screen or not prompt.is_at_rest():
                 continue
             if has_ended.is_set():
                 return
-            label = time.strftime("[porch %H:%M:%S]")
-            if pane.submit(label, " ".join(item.text for item in unheard)):
-                inbox.mark_as_heard(unheard)
+            if prompt.submit(" ".join(item.text for item in unheard)):
+                for item in unheard:
+                    item.mark_as_heard()
             else:
-                refusing_screen = pane.screen()
+                refusing_screen = prompt.pane.screen()
 
 
 def _terminal_echoes() -> bool:

@@ -31,6 +31,13 @@ class News(NamedTuple):
     key: str | None = None
     """What the file holds once this is heard. With None, it is removed."""
 
+    @property
+    def is_heard(self) -> bool:
+        try:
+            return self.file.read_text("utf-8") == self.key
+        except FileNotFoundError:
+            return True
+
     def mark_as_heard(self) -> None:
         if self.key is None:
             self.file.unlink(missing_ok=True)
@@ -38,10 +45,8 @@ class News(NamedTuple):
             write_atomic(self.file, self.key)
 
 
-def leave_message(files: ArchitectFiles, text: str, name: str | None = None) -> None:
-    """One with a `name` replaces the last of that name, if it has not been heard."""
-    line = visible(" ".join(text.split()))
-    write_atomic(files.messages / f"{name or time.time_ns()}.txt", line)
+def leave_message(files: ArchitectFiles, text: str) -> None:
+    write_atomic(files.messages / f"{time.time_ns()}.txt", visible(" ".join(text.split())))
 
 
 def messages(files: ArchitectFiles) -> list[News]:
@@ -61,9 +66,9 @@ def of_projects(workspace: Workspace, files: ArchitectFiles) -> list[News]:
         if copy.status.architect != files.name or not file.exists():
             continue
         # `porch list` tells of a record that cannot be read.
-        with suppress(PorchError, FileNotFoundError):
+        with suppress(PorchError):
             news = _news_of(Project(workspace, copy), file)
-            if news and news.key != file.read_text("utf-8"):
+            if news and not news.is_heard:
                 found.append(news)
     return found
 
@@ -89,5 +94,6 @@ def _news_of(project: Project, file: Path) -> News | None:
     if standing.hold and standing.hold.needs_person:
         return News(f"{name} is queued behind what will not land.", file, "stuck")
     if project.private.trouble.exists() and not standing.is_running:
-        return News(f"{name} has stopped with an error.", file, f"failed {len(status.log)}")
+        text = f"{name} has stopped with an error, which `porch report` gives."
+        return News(text, file, f"failed {len(status.log)}")
     return None

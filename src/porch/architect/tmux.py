@@ -1,7 +1,6 @@
-"""Runs tmux: for a server of an architect's own, and to type into an architect's pane."""
+"""Runs tmux: for a server of an architect's own, and for the pane that an architect is in."""
 
 import os
-import re
 import shutil
 import time
 from collections.abc import Sequence
@@ -12,13 +11,7 @@ from porch import process
 from porch.errors import NotInstalled, PorchError
 
 _SECONDS = 30
-_QUIET_SECONDS = 1.5
 _PERSON_AWAY_SECONDS = 15
-_SHOWING_SECONDS = 3
-# OpenCode shows a longer paste only as a placeholder.
-_PASTE_LENGTH = 100
-# Gemini takes an Enter that follows text at once for a line break.
-_PAUSE_BEFORE_ENTER = 0.5
 
 
 def call(server: Sequence[str], *arguments: str, stdin: str = "", cwd: Path | None = None) -> str:
@@ -73,42 +66,22 @@ class Pane(NamedTuple):
     def screen(self) -> str:
         return self._call("capture-pane", "-p", "-t", self.id)
 
-    def is_at_rest(self) -> bool:
-        """Whether no person is at it, and nothing moves on it, as a spinner does during a turn."""
+    @property
+    def is_in_use(self) -> bool:
+        """Whether a person has pressed a key in the last moments, or is scrolling."""
         for activity in self._call("list-clients", "-t", self.id, "-F#{client_activity}").split():
             if time.time() - int(activity) < _PERSON_AWAY_SECONDS:
-                return False
-        before = self.screen()
-        process.pause(_QUIET_SECONDS)
-        return self.screen() == before and self._fact("pane_in_mode") == "0"
+                return True
+        return self._fact("pane_in_mode") != "0"
 
-    def submit(self, label: str, text: str) -> bool:
-        """Enter a line at the CLI's prompt, and say whether it could be. `label` must be new.
+    def press(self, key: str, times: int = 1) -> None:
+        self._call("send-keys", "-t", self.id, "-N", str(times), key)
 
-        Enter would answer a question for permission, and would send a person's unfinished words.
-        So the label is pasted first, and must show alone on its line.
-        """
-        self._paste(f"{label} ")
-        in_time = process.countdown(_SHOWING_SECONDS)
-        while label not in self.screen():
-            if not in_time():
-                return False
-            process.pause(0.1)
-        before_label = self.screen().partition(label)[0].rpartition("\n")[2]
-        if re.search(r"\w", before_label):
-            self._call("send-keys", "-t", self.id, "-N", str(len(label) + 1), "BSpace")
-            return False
+    def reset(self) -> None:
+        """Clear the screen, and the modes that a program has left on."""
+        self._call("send-keys", "-t", self.id, "-R")
 
-        for start in range(0, len(text), _PASTE_LENGTH):
-            self._paste(text[start : start + _PASTE_LENGTH])
-        process.pause(_PAUSE_BEFORE_ENTER)
-        # A long text may have pushed the label out of sight, and its lines may be broken anywhere.
-        if _letters(text)[-12:] not in _letters(self.screen()) and label not in self.screen():
-            return False
-        self._call("send-keys", "-t", self.id, "Enter")
-        return True
-
-    def _paste(self, text: str) -> None:
+    def paste(self, text: str) -> None:
         # Through a buffer, so that no character is taken for a key or for tmux's own syntax.
         buffer = f"porch-{os.getpid()}"
         load = ("load-buffer", "-b", buffer, "-")
@@ -120,7 +93,3 @@ class Pane(NamedTuple):
 
     def _call(self, *arguments: str) -> str:
         return call(["-S", self.socket], *arguments)
-
-
-def _letters(text: str) -> str:
-    return re.sub(r"\W", "", text)

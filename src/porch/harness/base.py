@@ -81,6 +81,8 @@ class Capabilities:
     version_args: tuple[str, ...] = ()
     """Arguments that make the command print its version and do nothing else."""
     footprint: Footprint | None = None
+    prompt_sign: bool = False
+    """Whether the first line of its interactive prompt begins with a sign such as `>`."""
 
 
 @dataclass(frozen=True)

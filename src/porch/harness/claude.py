@@ -99,6 +99,7 @@ class Claude:
         skills_folder=".claude/skills",
         version_args=("--version",),
         footprint=_FOOTPRINT,
+        prompt_sign=True,
     )
     login_remedy = "Run `claude auth login`, or set ANTHROPIC_API_KEY."
     markers = MARKERS["claude"]

@@ -84,6 +84,7 @@ class Codex:
         skills_folder=".agents/skills",
         version_args=("--version",),
         footprint=_FOOTPRINT,
+        prompt_sign=True,
     )
     login_remedy = "Run `codex login`."
     servers_file = "config.toml"

@@ -82,6 +82,7 @@ class Gemini:
         skills_folder=".agents/skills",
         version_args=("--version",),
         footprint=_FOOTPRINT,
+        prompt_sign=True,
     )
     login_remedy = "Run `gemini` and sign in with /auth, or set GEMINI_API_KEY."
     markers = MARKERS["gemini"]

@@ -65,6 +65,7 @@ class Grok:
         skills_folder=".agents/skills",
         version_args=("--version",),
         footprint=_FOOTPRINT,
+        prompt_sign=True,
     )
     login_remedy = "Run `grok login`, or set XAI_API_KEY."
     markers = MARKERS["grok"]

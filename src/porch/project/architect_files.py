@@ -42,6 +42,11 @@ class ArchitectFiles:
         return self.folder / "messages"
 
     @property
+    def restart_message(self) -> Path:
+        """There is at most one of these, and it comes before the other messages."""
+        return self.messages / "0.txt"
+
+    @property
     def projects(self) -> Path:
         """Has a file for each open project that it started here, with its last news of that."""
         return self.folder / "projects"
