@@ -201,6 +201,31 @@ def test_a_real_cli_completes_an_air_with_only_its_model_allowed(
     ]
 
 
+@only_bwrap
+@pytest.mark.parametrize("who", ["set-up", "tests"])
+def test_a_host_that_the_base_needs_costs_no_turn_and_no_concern_once_it_is_allowed(
+    bench, confined, serve, client, who
+):
+    index = serve("127.0.0.2")
+    download = client("post", index.address)
+    bench.configure({"sandbox": {"allowHosts": ["python"]}})
+    if who == "tests":
+        bench.checks(tests={"command": download})
+    else:
+        bench.configure({"worktree": {"postSpawn": [download]}})
+    remedy = f'the sandbox refused {index.address}; to allow that, add "{index.address}" to'
+
+    assert remedy in bench.start("air", status=1).err
+
+    assert not (confined.home() / "builder.prompt").exists()
+    assert remedy in bench.porch("report", "--json").json()["needs_you"][0]["reason"]
+    assert "the sandbox refused" in bench.status()["reason"]
+    bench.configure({"sandbox": {"allowHosts": [index.address]}})
+    bench.porch("run", 1)
+    concerns = bench.porch("show", 1, "--json").json()["concerns"]
+    assert "network" not in [one["kind"] for one in concerns]
+
+
 def sandbox_findings(bench, status=0):
     found = bench.porch("doctor", "--json", status=status).json()["findings"]
     return "\n".join(f"{one['level']}: {one['text']}" for one in found if one["topic"] == "sandbox")
@@ -210,10 +235,13 @@ def test_the_doctor_proves_that_the_sandbox_holds_and_up_says_what_agents_reach(
     settings = {"allowHosts": ["model", "python"], "memory": "256m", "processes": 200}
     bench.configure({"sandbox": settings, "mcp": {"wiki": {"url": "https://wiki.invalid/mcp"}}})
 
+    bench.commit({"package.json": '{"scripts": {"test": "true"}}'})
+
     found = sandbox_findings(bench)
 
+    assert "warning: this repository needs packages of Node, and no registry" in found
     assert "ok: it starts, and a file outside could not be read or written" in found
-    assert "ok: an unlisted server could not be reached, through the proxy or around it" in found
+    assert "ok: a server on this machine could not be reached, through the proxy or around" in found
     assert "warning: script cannot reach the MCP server wiki" in found
     if confined.podman:
         assert "ok: sandbox.memory holds: 256m\nok: sandbox.processes holds: 200" in found

@@ -79,7 +79,7 @@ def job_for(
         folder,
         variables,
         conversation,
-        sandbox=refused_hosts.sandbox_of(project),
+        sandbox=refused_hosts.sandbox_of(project, state),
         reads=tuple(reads),
     )
 

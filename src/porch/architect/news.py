@@ -94,6 +94,5 @@ def _news_of(project: Project, file: Path) -> News | None:
     if standing.hold and standing.hold.needs_person:
         return News(f"{name} is queued behind what will not land.", file, "stuck")
     if project.private.trouble.exists() and not standing.is_running:
-        text = f"{name} has stopped with an error, which `porch report` gives."
-        return News(text, file, f"failed {len(status.log)}")
+        return News(f"{name} has stopped with an error.", file, f"failed {len(status.log)}")
     return None

@@ -108,6 +108,8 @@ class _SetUpCommands:
             last_line = result.tail.rpartition("\n")[2]
             self.listener.step(f"That failed, and porch goes on without it: {last_line}")
             return
+        if result.refusal:
+            raise PorchError(f"Setting up failed, since {result.refusal}.", "Then run again.")
         setting = "worktree.postSpawn"
         if step.folder:
             setting += " or porch.skipFolders"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from porch import process, secret_scan
 from porch.checks import crossing, venv
 from porch.harness.environment import unprivileged
+from porch.sandbox.network import refusals
 
 if TYPE_CHECKING:
     from porch.sandbox.sandbox import Sandbox
@@ -34,6 +35,14 @@ class CommandResult(NamedTuple):
     def is_whole(self) -> bool:
         """Whether the command came to its end, and none of its output was left out."""
         return self.status is not None and _LEFT_OUT not in self.output
+
+    @property
+    def refusal(self) -> str | None:
+        """What the sandbox refused to a command that failed, and how to allow it."""
+        last_line = self.output.rstrip().rpartition("\n")[2]
+        if last_line.startswith(f"porch: {refusals.REFUSED}"):
+            return last_line.removeprefix("porch: ")
+        return None
 
     @property
     def tail(self) -> str:
@@ -94,6 +103,7 @@ class Shell:
         """
         output = _CappedOutput()
         folder = cwd or ""
+        refused_before = len(self._refused_hosts())
         defaults = {"PORCH_ROLE": "check"}
         if self.sets_ci or "CI" in os.environ:
             defaults["CI"] = os.environ.get("CI", "true")
@@ -124,7 +134,15 @@ class Shell:
                 keep_going=keep_going,
             )
             seconds = round(time.monotonic() - started, 1)
+        refused = self._refused_hosts()[refused_before:]
+        if refused and status != 0:
+            output.add(f"\nporch: {refusals.remedy(refused)}\n".encode())
         return CommandResult(status, secret_scan.masked(output.text()), seconds)
+
+    def _refused_hosts(self) -> list[str]:
+        if self.sandbox is None:
+            return []
+        return self.sandbox.refused_to_commands()
 
     def _launch(
         self, argv: Sequence[str], cwd: str, defaults: Mapping[str, str], *, terminal: bool

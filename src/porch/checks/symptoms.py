@@ -47,6 +47,8 @@ def why_not_started(command: str, result: CommandResult) -> str | None:
     """Return the line of output which shows that a command lacks something that it needs."""
     if result.status in (0, None):
         return None
+    if result.refusal:
+        return result.refusal
     output = without_colour(result.tail)
     if lacks_program(command, result):
         lines: list[str] = re.findall(_MISSING_PROGRAM, output)

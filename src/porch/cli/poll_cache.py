@@ -120,6 +120,7 @@ class PollCache:
         for name in _list_folder(f"{common_dir}/porch/projects"):
             private = f"{common_dir}/porch/projects/{name}"
             paths.append(f"{private}/push-failure.txt")
+            paths.append(f"{private}/trouble.txt")
             # A run that is killed changes no file: only its lock shows that it has gone.
             if _is_held(f"{private}/run.lock"):
                 running.append((private, 0, 0, 0, 0))

@@ -31,6 +31,7 @@ ECOSYSTEMS = {
     "elixir": ("repo.hex.pm", "builds.hex.pm"),
 }
 
+_OTHER_NAMES = {"npm": "node", "yarn": "node", "pip": "python", "pypi": "python", "cargo": "rust"}
 _HOST_NAME = r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*"
 _USUAL_PORTS = {"http": 80, "https": 443}
 
@@ -72,7 +73,8 @@ def normal_host(host: str) -> str:
         return LOCALHOST
     with suppress(ValueError):
         return str(ipaddress.ip_address(host))
-    host = host.encode("idna").decode()
+    with suppress(UnicodeError):
+        host = host.encode("idna").decode()
     if not re.fullmatch(_HOST_NAME, host):
         raise ValueError(f"{host!r} is not a host's name")
     return host
@@ -100,6 +102,15 @@ def rules_for(entries: Iterable[str]) -> list[HostRule]:
         elif entry != MODEL:
             rules.append(_parse(entry))
     return rules
+
+
+def entry_for(target: str) -> str:
+    """Return what a user would list to allow HOST:PORT."""
+    host = target.removesuffix(":443").removesuffix(":80")
+    for name, hosts in ECOSYSTEMS.items():
+        if host in hosts:
+            return name
+    return host
 
 
 def rule_for_url(url: str) -> HostRule | None:
@@ -130,10 +141,12 @@ def _parse(entry: str) -> HostRule:
     host = parts["address"]
     if host == "*":
         return HostRule(host, port)
+    if host.startswith("."):
+        raise ValueError(f"{entry!r} is not a host; for all in that domain, write *{entry}")
     if host.startswith("*."):
         return HostRule("*." + normal_host(host.removeprefix("*.")), port)
     # A single word is far more often a misspelt ecosystem than a host.
     if re.fullmatch(r"[\w-]+", entry) and entry.lower() != LOCALHOST:
-        hint = suggestion(entry.lower(), [MODEL, *ECOSYSTEMS])
+        hint = suggestion(_OTHER_NAMES.get(entry.lower(), entry.lower()), [MODEL, *ECOSYSTEMS])
         raise ValueError(f"{entry!r} is no name of a group of hosts. {hint} A host is {entry}:PORT")
     return HostRule(normal_host(host), port)

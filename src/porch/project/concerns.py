@@ -258,7 +258,7 @@ def _about_record(state: ProjectState) -> Iterator[Noticed]:
             yield Noticed(text, "outside", "high")
         elif re.match(_EDIT_UNDONE, text):
             yield Noticed(text, "tampering", "high")
-        elif refused_hosts.is_report(text):
+        elif refused_hosts.is_concern(text):
             yield Noticed(text, "network", "medium")
         else:
             yield Noticed(text)

@@ -33,7 +33,7 @@ def shell_for(guarded: Guarded, root: Path | None = None) -> Shell:
         project.private.processes,
         variables,
         project.raise_if_stopped,
-        refused_hosts.sandbox_of(project),
+        refused_hosts.sandbox_of(project, guarded.state),
     )
 
 

@@ -12,6 +12,7 @@ from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.service_files import ServiceFiles, ServiceNote
 from porch.project.shortfall import Shortfall, short_name, shortfall_of
+from porch.repo.settings import read_if_any
 from porch.status.log import LogEvent
 
 State = Literal["queued", "ready", "running", "waiting", "blocked", "finished", "abandoned"]
@@ -196,6 +197,10 @@ class Standing:
             return "waiting", waits
         if not self.is_running and self.shortfall:
             return "ready", self.shortfall.reason
+        trouble = None if self.is_running else read_if_any(self._project.private.trouble)
+        if trouble:
+            first_line = trouble.decode(errors="replace").partition("\n")[0]
+            return "ready", f"its last run failed: {first_line}"
         reason = "handed to Temporal" if self.on_workers else None
         if self.is_running:
             return "running", reason

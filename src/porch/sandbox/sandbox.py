@@ -31,9 +31,12 @@ from porch.sandbox.base import SandboxRequest as SandboxRequest
 from porch.sandbox.bwrap import Bubblewrap
 from porch.sandbox.container import Container
 from porch.sandbox.layers import Layers
-from porch.sandbox.network import access
+from porch.sandbox.network import access, refusals
 from porch.sandbox.network.own_network import own_network
 from porch.sandbox.sidecars import SidecarContainer
+
+_BUILDER = "the builder"
+_REVIEWER = "a reviewer"
 
 PROVIDERS: dict[str, Callable[[SandboxSetting], Provider]] = {
     "bwrap": Bubblewrap,
@@ -59,6 +62,8 @@ class Sandbox:
     repo: Repository | None = None
     refusal_log: Path | None = None
     """Where the hosts that are refused are noted. With None, they are forgotten."""
+    has_base_code: bool = False
+    """Whether its commands run only what the base has."""
 
     @property
     def provider(self) -> Provider:
@@ -81,8 +86,18 @@ class Sandbox:
             repository = checkouts.repository_name(self.main, self.repo)
         return self.provider.path_inside(self.main, root, repository)
 
-    def logging_to(self, refusal_log: Path) -> "Sandbox":
-        return replace(self, refusal_log=refusal_log)
+    def logging_to(self, refusal_log: Path, *, has_base_code: bool) -> "Sandbox":
+        return replace(self, refusal_log=refusal_log, has_base_code=has_base_code)
+
+    def refused_to_commands(self) -> list[str]:
+        """Return the HOST:PORT of each unlisted host that a check, hook or set-up has asked for."""
+        if self.refusal_log is None:
+            return []
+        found = []
+        for refusal in refusals.read(self.refusal_log):
+            if not refusal.is_expected and refusal.who not in (_BUILDER, _REVIEWER):
+                found.append(refusal.target)
+        return found
 
     def inherited_variables(self) -> dict[str, str]:
         """Those of porch's own variables that a check gets."""
@@ -117,11 +132,11 @@ class Sandbox:
             reads=reads,
             writes=writes,
             terminal=terminal,
-            who="a reviewer",
+            who=_REVIEWER,
         )
         # A reviewer only reads, and through a sidecar it could change things.
         if writes:
-            request = replace(request, who="the builder", sidecars=list(self.setting.sidecars))
+            request = replace(request, who=_BUILDER, sidecars=list(self.setting.sidecars))
         return self.enter(request)
 
     def for_command(
@@ -137,6 +152,9 @@ class Sandbox:
         terminal: bool,
     ) -> AbstractContextManager[Command]:
         """Like `enter`, for a check, a dev server, or (with `tooling`) a hook or set-up command."""
+        who = "a hook or set-up command" if tooling else "a check"
+        if self.has_base_code:
+            who += refusals.ON_THE_BASE
         network: Network = "usual"
         sidecars = list(self.setting.service_sidecars)
         if terminal:
@@ -156,7 +174,7 @@ class Sandbox:
             network=network,
             terminal=terminal,
             sidecars=sidecars,
-            who="a hook or set-up command" if tooling else "a check",
+            who=who,
         )
         return self.enter(request)
 

@@ -5,18 +5,22 @@ from typing import NamedTuple
 
 from porch.agents import notes
 from porch.agents.notes import Note
+from porch.audit.delivered import find_delivered
 from porch.checks.runner import log_path
 from porch.engine import machine
 from porch.engine.position import DueCheck
-from porch.engine.risk import Risk
-from porch.project import concerns, hosts, other_records, unpushed
+from porch.engine.risk import Concern, Risk
+from porch.project import concerns, hosts, landing, other_records, unpushed
 from porch.project.content import ProjectState
 from porch.project.grading import Grading
+from porch.project.landing import Landing
 from porch.project.policy import GatePolicy, Ruling
 from porch.project.project import Project, find_project
+from porch.project.standing import Standing
 from porch.project.workspace import Workspace
 from porch.protocol.model import Phase
 from porch.repo import diffs
+from porch.repo.history import History
 from porch.review import measurements
 from porch.status.log import LogEvent
 from porch.status.model import Result, Status
@@ -86,7 +90,31 @@ class GateSummary(NamedTuple):
 
 def gate_summary(workspace: Workspace, id: str | None) -> GateSummary:
     project = hosts.read_project(workspace, id)
+    if project.record.status.finished and Standing(project).landing is Landing.LANDED:
+        return _of_landed_work(project)
     return summarize(project, project.state())
+
+
+def state_as_landed(project: Project) -> ProjectState:
+    """Return a finished project's content as it came, whatever the base has done since."""
+    location = project.location
+    location.base = landing.final_base(project)
+    with History(location.git.root) as history:
+        trusted = location.repo.newest_base_ref(location.base)
+        return find_delivered(project, history, project.record.status, trusted).state
+
+
+def _of_landed_work(project: Project) -> GateSummary:
+    """Its risk is the one that was approved. A new grade would judge what has landed since."""
+    state = state_as_landed(project)
+    summary = summarize(project, state)
+    gate = state.status.gate(state.phase.gate or "")
+    if gate.risk is None:
+        return summary
+    first = []
+    if gate.concern and gate.risk != "low":
+        first.append(Concern("recorded", gate.risk, gate.concern))
+    return summary._replace(risk=Risk(gate.risk, first), proofs=state.proofs, rulings=())
 
 
 def evidence_holds(workspace: Workspace, id: str) -> bool:

@@ -5,21 +5,19 @@ from typing import NamedTuple
 
 from porch.agents import notes
 from porch.agents.notes import Note
-from porch.audit.delivered import find_delivered
 from porch.checks.proofs import prover
 from porch.delivery import description
 from porch.engine.position import DueCheck
-from porch.project import content, landing
+from porch.project import content
 from porch.project.content import ProjectState
 from porch.project.project import Project
 from porch.project.standing import Standing
-from porch.repo.history import History
 from porch.review import measurements
 from porch.status.proofs import Coverage
 from porch.status.reviews import Round
 from porch.views import finding_places
 from porch.views.finding_places import Place
-from porch.views.gate import CheckEvidence, check_evidence
+from porch.views.gate import CheckEvidence, check_evidence, state_as_landed
 from porch.views.pull_request import PullRequestText
 
 
@@ -48,11 +46,7 @@ class Material:
         project = self._project
         if not self._status.finished or self._standing.is_unmerged:
             return content.state_at(project.location, self._standing.position)
-        location = project.location
-        location.base = landing.final_base(project)
-        with History(location.git.root) as history:
-            trusted = location.repo.newest_base_ref(location.base)
-            return find_delivered(project, history, self._status, trusted).state
+        return state_as_landed(project)
 
     @property
     def diff(self) -> str:

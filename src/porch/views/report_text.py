@@ -47,6 +47,9 @@ class _Writer:
         yield Line(self._summary(), is_heading=True)
         for reason in report.service.pauses:
             yield from self._wrapped(f"! Paused, since {reason}", "yellow")
+        if report.service.was_cut_off:
+            text = "! The service has ended without `porch down`. `porch up` goes on from there."
+            yield from self._wrapped(text, "yellow")
         queue = "Queued" if report.service.is_up else "Queued, for `porch up`"
         sections = {
             "Needs you": list(self._needs()),

@@ -18,13 +18,15 @@ class ServiceState(NamedTuple):
     merges: bool = False
     pauses: tuple[str, ...] = ()
     """Why it launches no agent, or none for some projects."""
+    was_cut_off: bool = False
+    """Whether the last service has died, and `porch down` has not ended its night."""
 
 
 def state(workspace: Workspace) -> ServiceState:
     files = ServiceFiles(workspace.repo)
     note = files.read_note()
     if not files.is_up or note is None:
-        return ServiceState(files.is_up)
+        return ServiceState(files.is_up, was_cut_off=note is not None)
     return ServiceState(True, note.pid, note.merges, tuple(note.pauses))
 
 

@@ -17,8 +17,6 @@ def command(name: str | None, wait: bool) -> None:
     for line in inbox.lines:
         say(f"[porch] {line}")
     if inbox.is_typed:
-        say(
-            "porch types the news whenever this architect is idle, so there is no need to wait."
-        )
+        say("porch types the news whenever this architect is idle, so there is no need to wait.")
     elif not inbox.lines:
         say("No news.")

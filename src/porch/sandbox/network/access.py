@@ -1,8 +1,11 @@
 """Works out which hosts one sandboxed command may reach, and the variables that lead it there."""
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import NamedTuple
 
 from porch.config import hosts
@@ -11,7 +14,7 @@ from porch.config.sandbox import PROXY_PORT, SandboxSetting
 from porch.harness.base import Agent, Footprint
 from porch.sandbox import home, settings_files, variables
 from porch.sandbox.base import SandboxRequest
-from porch.sandbox.layers import Layers
+from porch.sandbox.layers import Layer, Layers
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 # Yarn 2 and later read only their own.
@@ -97,7 +100,6 @@ def _model_hosts(setting: SandboxSetting, agent: Agent, layers: Layers) -> list[
     if footprint is None:
         return []
     found = hosts.rules_for(footprint.hosts)
-    # Not from the home that the CLI has in the sandbox, where an agent can write any address.
     settings = [*variables.inherited(setting, footprint).items(), *_settings(footprint, layers)]
     for key, value in settings:
         if any(fnmatchcase(key, glob) for glob in footprint.url_settings):
@@ -122,7 +124,7 @@ def proxy_variables(setting: SandboxSetting, access: Access) -> dict[str, str]:
     proxy = f"http://127.0.0.1:{PROXY_PORT}"
     env = dict.fromkeys([*_PROXY_VARIABLES, *_YARN_VARIABLES], proxy)
     # A test's own servers, the sidecars and the forwarded ports are all on the loopback inside.
-    direct = "localhost,127.0.0.1,::1"
+    direct = "localhost,127.0.0.1,::1,0.0.0.0"
     if HostRule(LOCALHOST) in access.allowed:
         direct = ""  # Every port cannot be forwarded, so the proxy must be asked.
     env["NO_PROXY"] = env["no_proxy"] = direct
@@ -134,8 +136,12 @@ def proxy_variables(setting: SandboxSetting, access: Access) -> dict[str, str]:
 
 
 def _settings(footprint: Footprint, layers: Layers) -> Iterator[tuple[str, str]]:
-    """Yield the texts in the layers' settings files, each under its key, such as `env.NAME`."""
-    for name, files in home.sources(footprint, layers).items():
+    """Yield the texts in the user's settings files, each under its key, such as `env.NAME`.
+
+    An agent can write any address into its home in the sandbox, or into the repository.
+    """
+    trusted = replace(layers, repository=Layer(Path(os.devnull)))
+    for name, files in home.sources(footprint, trusted).items():
         is_at_top = name.rpartition("/")[0] == footprint.config
         if not is_at_top or not name.endswith(settings_files.SUFFIXES):
             continue

@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from porch.config.hosts import entry_for
+from porch.errors import first_few
 from porch.status.times import timestamp
+
+REFUSED = "the sandbox refused"
+"""Begins each sentence about a refusal, in the record and in a command's output."""
+ON_THE_BASE = ", before any agent's change,"
+"""Follows who has asked, if that was the repository's own code."""
 
 
 class Refusal(NamedTuple):
@@ -14,6 +21,11 @@ class Refusal(NamedTuple):
     """HOST:PORT."""
     is_expected: bool
     """Whether `sandbox.denyHosts` lists it, or the agent's CLI calls it by itself."""
+
+
+def remedy(targets: list[str]) -> str:
+    entries = first_few([f'"{entry}"' for entry in dict.fromkeys(map(entry_for, targets))])
+    return f"{REFUSED} {first_few(targets)}; to allow that, add {entries} to sandbox.allowHosts"
 
 
 def append(log: Path, who: str, target: str, *, is_expected: bool) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from porch import lazy
-from porch.config.hosts import LOCALHOST, HostRule, rules_for
+from porch.checks.commands import CheckCommands
+from porch.config.hosts import ECOSYSTEMS, LOCALHOST, HostRule, rules_for
 from porch.config.sandbox import SandboxSetting
 from porch.errors import PorchError
 from porch.harness import registry
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 TOPIC = "sandbox"
 
+_NAMES_IN_SETTINGS = {"Maven": "java", "Gradle": "java", ".NET": "dotnet"}
+
 
 def findings(workspace: Workspace) -> Iterator[Diagnosis]:
     sandbox = workspace.sandbox
@@ -30,6 +33,7 @@ def findings(workspace: Workspace) -> Iterator[Diagnosis]:
     if sandbox.setting.has_own_network:
         yield _of_network(sandbox.setting, trial)
         yield from _of_builder(workspace, sandbox)
+        yield from _of_registries(workspace)
     if sandbox.setting.sidecars:
         yield Diagnosis(TOPIC, "ok", f"the sidecars start: {', '.join(sandbox.setting.sidecars)}")
     yield from _of_limits(sandbox.setting, trial)
@@ -52,7 +56,7 @@ def _of_network(setting: SandboxSetting, trial: "Trial") -> Diagnosis:
     if not trial.was_refused:
         text = "an unlisted server was not reached, but the proxy never heard of the attempt"
         return Diagnosis(TOPIC, "warning", text, "The sandbox needs a git that speaks HTTP.")
-    text = "an unlisted server could not be reached, through the proxy or around it"
+    text = "a server on this machine could not be reached, through the proxy or around it"
     return Diagnosis(TOPIC, "ok", text)
 
 
@@ -63,6 +67,22 @@ def _of_builder(workspace: Workspace, sandbox: "Sandbox") -> Iterator[Diagnosis]
         return  # That is reported as the builder's.
     for need in sandbox.out_of_reach(agent):
         yield Diagnosis(TOPIC, "warning", need.message, need.hint)
+
+
+def _of_registries(workspace: Workspace) -> Iterator[Diagnosis]:
+    entries = workspace.config.sandbox.allow_hosts
+    if entries is None:
+        return
+    allowed = rules_for(entries)
+    main = workspace.repo.main
+    parts = CheckCommands(main, main, workspace.config).parts()
+    for ecosystem in dict.fromkeys(part.ecosystem for part in parts):
+        name = _NAMES_IN_SETTINGS.get(ecosystem, ecosystem.lower())
+        hosts = ECOSYSTEMS.get(name, ())
+        if hosts and not any(rule.matches(host, 443) for rule in allowed for host in hosts):
+            text = f"this repository needs packages of {ecosystem}, and no registry is allowed"
+            hint = f'Add "{name}" to sandbox.allowHosts, unless you have listed your own.'
+            yield Diagnosis(TOPIC, "warning", text, hint)
 
 
 def _of_limits(setting: SandboxSetting, trial: "Trial") -> Iterator[Diagnosis]:
