@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, PositiveInt, model_validator
 
 from porch.config import hosts
 from porch.config.sections import ONE_OR_MORE, Names, OwnSection
@@ -39,6 +39,9 @@ _IMAGE = r"^\w[\w./:@-]*$"
 
 
 class Sidecar(OwnSection):
+    # People write a port among the variables without quotes.
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     image: str = Field(pattern=_IMAGE)
     port: int = Field(gt=0, lt=2**16)
     env: _Variables = {}
@@ -67,7 +70,7 @@ class SandboxSetting(OwnSection):
     sidecars: dict[Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")], Sidecar] = {}
     # For each container.
     memory: Annotated[str, AfterValidator(_checked_size)] | None = None
-    processes: Annotated[int, Field(gt=0, strict=True)] | None = None
+    processes: PositiveInt | None = None
 
     @property
     def has_own_network(self) -> bool:
