@@ -4,11 +4,13 @@ import threading
 from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import psutil
 import pytest
 
 from tests.sandbox.test_agents import air, verdicts
 from tests.sandbox.test_walls import attempts, only_bwrap, outcomes
 from tests.support import agents
+from tests.support.bench import until
 
 _CLIENT = """
 import http.client, os, socket, sys, urllib.request
@@ -174,6 +176,28 @@ def test_nothing_is_launched_if_the_network_cannot_be_set_up(bench, confined):
 
     assert "network cannot be set up: no namespaces" in bench.start("air", status=1).err
     assert not (confined.home() / "builder.prompt").exists()
+
+
+@only_bwrap
+def test_once_the_proxy_has_died_nothing_is_reached_and_the_person_is_told(
+    bench, confined, serve, client
+):
+    listed = serve("127.0.0.2")
+    bench.configure({"sandbox": {"allowHosts": [listed.address]}})
+    tries = attempts({how: client(how, listed.address) for how in ("tunnel", "socket")})
+    wait = f"touch ~/waiting; until [ -e {confined.scripts}/go ]; do sleep 0.1; done"
+    confined.script("builder.implement", f"{wait}; {tries} > ~/tries")
+    run = bench.spawn("run", 1, "--protocol", "air", "--task", "Answer 42")
+    until((confined.home() / "waiting").exists)
+
+    children = psutil.Process(run.pid).children()
+    [gateway] = [child for child in children if child.cmdline()[-1].endswith(".gateway")]
+    gateway.kill()
+    (confined.scripts / "go").touch()
+
+    assert "The sandbox's proxy ended too early" in run.communicate()[0]
+    assert outcomes((confined.home() / "tries").read_text()) == {"tunnel": False, "socket": False}
+    assert listed.connections == 0
 
 
 @only_bwrap

@@ -140,9 +140,9 @@ class Shell:
         return CommandResult(status, secret_scan.masked(output.text()), seconds)
 
     def _refused_hosts(self) -> list[str]:
-        if self.sandbox is None:
+        if self.sandbox is None or self.sandbox.refusal_log is None:
             return []
-        return self.sandbox.refused_to_commands()
+        return refusals.to_commands(self.sandbox.refusal_log)
 
     def _launch(
         self, argv: Sequence[str], cwd: str, defaults: Mapping[str, str], *, terminal: bool

@@ -35,9 +35,6 @@ from porch.sandbox.network import access, refusals
 from porch.sandbox.network.own_network import own_network
 from porch.sandbox.sidecars import SidecarContainer
 
-_BUILDER = "the builder"
-_REVIEWER = "a reviewer"
-
 PROVIDERS: dict[str, Callable[[SandboxSetting], Provider]] = {
     "bwrap": Bubblewrap,
     "container": Container,
@@ -89,16 +86,6 @@ class Sandbox:
     def logging_to(self, refusal_log: Path, *, has_base_code: bool) -> "Sandbox":
         return replace(self, refusal_log=refusal_log, has_base_code=has_base_code)
 
-    def refused_to_commands(self) -> list[str]:
-        """Return the HOST:PORT of each unlisted host that a check, hook or set-up has asked for."""
-        if self.refusal_log is None:
-            return []
-        found = []
-        for refusal in refusals.read(self.refusal_log):
-            if not refusal.is_expected and refusal.who not in (_BUILDER, _REVIEWER):
-                found.append(refusal.target)
-        return found
-
     def inherited_variables(self) -> dict[str, str]:
         """Those of porch's own variables that a check gets."""
         return variables.inherited(self.setting, None)
@@ -132,11 +119,11 @@ class Sandbox:
             reads=reads,
             writes=writes,
             terminal=terminal,
-            who=_REVIEWER,
+            who=refusals.REVIEWER,
         )
         # A reviewer only reads, and through a sidecar it could change things.
         if writes:
-            request = replace(request, who=_BUILDER, sidecars=list(self.setting.sidecars))
+            request = replace(request, who=refusals.BUILDER, sidecars=list(self.setting.sidecars))
         return self.enter(request)
 
     def for_command(
@@ -193,7 +180,10 @@ class Sandbox:
                 home.prepare(self.home(request.agent), request.agent, self.layers())
             spec = self._spec(request, lease.folder)
             if self._has_own_network(request):
-                spec = network.enter_context(self._in_own_network(request, spec))
+                allowed = access.access_for(self.setting, request, self.layers())
+                log = self.refusal_log or Path(os.devnull)
+                own = own_network(self.setting, self.provider, request, allowed, log)
+                spec = network.enter_context(own).joined_by(spec)
             argv, env = self.provider.command(spec)
             yield argv, env | {lease.mark: "1"}
 
@@ -208,22 +198,6 @@ class Sandbox:
 
     def _has_own_network(self, request: SandboxRequest) -> bool:
         return self.setting.has_own_network and request.network != "host"
-
-    @contextmanager
-    def _in_own_network(self, request: SandboxRequest, spec: SandboxSpec) -> Iterator[SandboxSpec]:
-        """Start the sidecars and the proxy, and yield the spec of a command that has only those."""
-        allowed = access.access_for(self.setting, request, self.layers())
-        log = self.refusal_log or Path(os.devnull)
-        with ExitStack() as stack:
-            sidecars = {}
-            for name in request.sidecars:
-                port = self.setting.sidecars[name].port
-                sidecars[port] = stack.enter_context(SidecarContainer(self.setting, name).started())
-            prefix = self.provider.namespace_command()
-            pid = stack.enter_context(own_network(prefix, allowed, sidecars, log, request.who))
-            proxy = access.proxy_variables(self.setting, allowed)
-            secrets = {name: value for name, value in spec.secrets.items() if name not in proxy}
-            yield replace(spec, network_of=str(pid), env={**spec.env, **proxy}, secrets=secrets)
 
     def layers(self) -> Layers:
         return Layers.of(self.main, self.setting)

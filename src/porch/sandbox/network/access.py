@@ -55,9 +55,9 @@ class Need(NamedTuple):
 
 
 def access_for(setting: SandboxSetting, request: SandboxRequest, layers: Layers) -> Access:
-    denied = hosts.rules_for(setting.deny_hosts)
     if request.network == "none":
-        return Access([], denied, [])
+        # To be offline is what the settings ask for, and so no refusal is a concern.
+        return Access(allowed=[], denied=[], expected=[HostRule("*")])
     return _access_of(setting, request.agent, layers)
 
 

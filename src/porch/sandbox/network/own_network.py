@@ -3,32 +3,50 @@
 import json
 import socket
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from porch import process
 from porch.config.hosts import LOCALHOST, HostRule
-from porch.config.sandbox import PROXY_PORT
+from porch.config.sandbox import PROXY_PORT, SandboxSetting
 from porch.errors import PorchError
-from porch.sandbox.network.access import Access
+from porch.sandbox.base import Provider, SandboxRequest, SandboxSpec
+from porch.sandbox.network.access import Access, proxy_variables
 from porch.sandbox.network.namespace import Namespace, new_socket, open_namespace
 from porch.sandbox.network.plan import Forward, Plan
+from porch.sandbox.sidecars import SidecarContainer
 
 # -P keeps the checkout's files off Python's path.
 _GATEWAY = (sys.executable, "-P", "-m", "porch.sandbox.network.gateway")
 
 
+class OwnNetwork(NamedTuple):
+    pid: int
+    """Of a process that is in it."""
+    variables: dict[str, str]
+    """These lead a program to the proxy."""
+
+    def joined_by(self, spec: SandboxSpec) -> SandboxSpec:
+        env = {**spec.env, **self.variables}
+        secrets = {name: value for name, value in spec.secrets.items() if name not in env}
+        return replace(spec, network_of=str(self.pid), env=env, secrets=secrets)
+
+
 @contextmanager
 def own_network(
-    prefix: Sequence[str], access: Access, sidecars: Mapping[int, Namespace], log: Path, who: str
-) -> Iterator[int]:
-    """Yield the id of a process whose network the command is to join.
+    setting: SandboxSetting, provider: Provider, request: SandboxRequest, access: Access, log: Path
+) -> Iterator[OwnNetwork]:
+    """Start the request's sidecars and its gateway. What that refuses goes into `log`."""
+    with ExitStack() as stack:
+        sidecars = {}
+        for name in request.sidecars:
+            started = SidecarContainer(setting, name).started()
+            sidecars[setting.sidecars[name].port] = stack.enter_context(started)
+        inside = stack.enter_context(open_namespace(provider.namespace_command()))
 
-    The command `prefix` makes the namespace. `sidecars` are by their ports. What is refused goes
-    into `log`, as asked for by `who`.
-    """
-    with open_namespace(prefix) as inside, ExitStack() as stack:
         # The listeners are then the gateway's alone. If it dies, connections fail and do not hang.
         with ExitStack() as listeners:
 
@@ -43,9 +61,9 @@ def own_network(
             for rule in access.local_ports:
                 assert rule.port
                 forwards.append(Forward(listen(rule), rule.host, rule.port, None))
-            plan = Plan(proxy, inside.channel.fileno(), forwards, *access, str(log), who)
+            plan = Plan(proxy, inside.channel.fileno(), forwards, *access, str(log), request.who)
             stack.enter_context(_gateway(plan))
-        yield inside.pid
+        yield OwnNetwork(inside.pid, proxy_variables(setting, access))
 
 
 def _listener(inside: Namespace, address: HostRule) -> socket.socket:

@@ -7,6 +7,8 @@ from porch.config.hosts import entry_for
 from porch.errors import first_few
 from porch.status.times import timestamp
 
+BUILDER = "the builder"
+REVIEWER = "a reviewer"
 REFUSED = "the sandbox refused"
 """Begins each sentence about a refusal, in the record and in a command's output."""
 ON_THE_BASE = ", before any agent's change,"
@@ -45,4 +47,13 @@ def read(log: Path) -> list[Refusal]:
         if fields[-1] in ("expected", "unlisted") and len(fields) == 4:
             at, who, target, kind = fields
             found.append(Refusal(at, who, target, kind == "expected"))
+    return found
+
+
+def to_commands(log: Path) -> list[str]:
+    """Return the HOST:PORT of each unlisted host that a check, a hook or a set-up has asked for."""
+    found = []
+    for refusal in read(log):
+        if not refusal.is_expected and refusal.who not in (BUILDER, REVIEWER):
+            found.append(refusal.target)
     return found
