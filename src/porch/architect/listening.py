@@ -15,7 +15,6 @@ from porch.errors import PorchError
 from porch.harness.base import Agent
 from porch.locks import locked
 from porch.project.architect_files import ArchitectFiles
-from porch.project.workspace import Workspace
 from porch.repo.ref_watch import RefWatch
 from porch.repo.repository import Repository
 
@@ -44,7 +43,7 @@ class Inbox:
         now = time.monotonic()
         if now >= self._next_reading:
             self._next_reading = now + _LONGEST_SECONDS
-            self._of_projects = news.of_projects(Workspace(self._main), self._files)
+            self._of_projects = news.of_projects(self._main, self._files)
         if self._refs.moved():
             self._last_move = now
         if now - self._last_move <= _SETTLING_SECONDS:

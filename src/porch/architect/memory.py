@@ -10,6 +10,7 @@ from porch.architect.page import Entry, Page
 from porch.errors import PorchError, Refused
 from porch.files import read_text, write_atomic
 from porch.locks import locked
+from porch.project.architect_files import ArchitectFiles
 from porch.repo.repository import Repository
 
 FOLDER = "codev/state"
@@ -71,7 +72,7 @@ class Memory:
         _refuse_unfit("The state", state, MAX_STATE_CHARACTERS)
         _refuse_unfit("The log entry", entry, MAX_ENTRY_CHARACTERS)
 
-        with locked(self._repo.private / "architects" / self._name / "memory.lock"):
+        with locked(ArchitectFiles(self._repo, self._name).memory_lock):
             old_text = self._text_to_edit()
             _refuse_open_fence(str(self.path), old_text)
             _refuse_open_fence("The state", state)

@@ -57,9 +57,10 @@ def messages(files: ArchitectFiles) -> list[News]:
     return found
 
 
-def of_projects(workspace: Workspace, files: ArchitectFiles) -> list[News]:
+def of_projects(main: Path, files: ArchitectFiles) -> list[News]:
     if not any(files.projects.glob("*")):
         return []
+    workspace = Workspace(main)
     found = []
     for copy in catalog.find_all(workspace).copies:
         file = files.last_news_of(copy.status.id)

@@ -22,6 +22,10 @@ class ArchitectFiles:
         return is_held(self.running_lock)
 
     @property
+    def memory_lock(self) -> Path:
+        return self.folder / "memory.lock"
+
+    @property
     def typing_lock(self) -> Path:
         """Held while porch types the architect's news into its terminal."""
         return self.folder / "typing.lock"

@@ -12,7 +12,7 @@ from porch.errors import NotInstalled
 from porch.harness.base import Agent
 from porch.sandbox import toolchain
 from porch.sandbox.base import TMP, Command, Mount, SandboxSpec, outermost, parents_first
-from porch.sandbox.network.namespace import util_linux
+from porch.sandbox.network.namespace import entering
 
 _ISOLATION = (
     "--unshare-pid",
@@ -133,7 +133,7 @@ def _executable() -> str:
 
 def _joining(pid: str) -> list[str]:
     """A command that runs its arguments in the network of this process."""
-    argv = [util_linux("nsenter"), f"--target={pid}", "--net"]
+    argv = entering(pid)
     # Without root, the network belongs to a user namespace, which must be entered too.
     if os.getuid() != 0:
         argv += ["--user", "--preserve-credentials"]

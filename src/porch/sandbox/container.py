@@ -15,7 +15,7 @@ from porch.harness.base import Agent
 from porch.harness.container_images import ContainerImages
 from porch.sandbox.base import Command, Mount, SandboxSpec, parents_first
 from porch.sandbox.checkouts import plain_name
-from porch.sandbox.network.namespace import util_linux
+from porch.sandbox.network.namespace import entering, util_linux
 
 _WORKSPACE = "/workspace"
 _RUN_OPTIONS = (
@@ -74,7 +74,7 @@ class Container:
 
     def in_network_of(self, pid: int | str) -> list[str]:
         """A command that runs its arguments in the network of one of Podman's processes."""
-        return [*self._with_its_rights(), util_linux("nsenter"), f"--target={pid}", "--net"]
+        return [*self._with_its_rights(), *entering(pid)]
 
     def limit_options(self) -> list[str]:
         options = []

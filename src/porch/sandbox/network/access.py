@@ -15,6 +15,7 @@ from porch.harness.base import Agent, Footprint
 from porch.sandbox import home, settings_files, variables
 from porch.sandbox.base import SandboxRequest
 from porch.sandbox.layers import Layer, Layers
+from porch.sandbox.network.plan import Access
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
 # Yarn 2 and later read only their own.
@@ -24,29 +25,6 @@ _JAVA_OPTIONS = (
     f"-Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort={PROXY_PORT} "
     "-Daether.connector.http.useSystemProperties=true"
 )
-
-
-class Access(NamedTuple):
-    allowed: list[HostRule]
-    denied: list[HostRule]
-    expected: list[HostRule]
-    """Hosts that the agent's CLI tries by itself, and does not need."""
-
-    @property
-    def local_ports(self) -> list[HostRule]:
-        """The allowed ports of this machine's loopback. They appear on the sandbox's own."""
-        found = []
-        for rule in dict.fromkeys(self.allowed):
-            is_loopback = rule.host == LOCALHOST or rule.host.startswith("127.")
-            if is_loopback and hosts.is_local(rule.host) and rule.port and self.allows(rule):
-                found.append(rule)
-        return found
-
-    def allows(self, target: HostRule) -> bool:
-        port = target.port or 443
-        if any(rule.matches(target.host, port) for rule in self.denied):
-            return False
-        return any(rule.matches(target.host, port) for rule in self.allowed)
 
 
 class Need(NamedTuple):

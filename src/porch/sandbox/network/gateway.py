@@ -86,6 +86,8 @@ class Gateway:
         _, host, port, begin = await _PROTOCOL.accept(
             reader, None, writer=writer, authtable=None, users=None
         )
+        if port is None:
+            return  # A tunnel has no usual port.
         target = HostRule(normal_host(host), port)
         try:
             server = await asyncio.wait_for(self._connect(target.host, port), _CONNECT_SECONDS)
@@ -104,13 +106,13 @@ class Gateway:
             with suppress(ConnectionRefusedError):
                 return await self._connect_in(self._plan.inside, port)
 
-        rules = [rule for rule in self._plan.allowed if rule.matches(host, port)]
-        if not rules or any(rule.matches(host, port) for rule in self._plan.denied):
+        access = self._plan.access
+        if not access.allows(HostRule(host, port)):
             raise _Refused
         upstream = _upstream_proxy(host, port)
         if upstream:
             return await _connect_through(upstream, host, port)
-        if all(rule.is_wildcard for rule in rules):
+        if all(rule.is_wildcard for rule in access.allowed if rule.matches(host, port)):
             return await _connect_unless_local(host, port)
         return await asyncio.open_connection(_address_of(host), port)
 
@@ -127,7 +129,7 @@ class Gateway:
 
     def _log(self, target: HostRule) -> None:
         assert target.port is not None
-        expected = [*self._plan.denied, *self._plan.expected]
+        expected = [*self._plan.access.denied, *self._plan.access.expected]
         is_expected = any(rule.matches(target.host, target.port) for rule in expected)
         # Each kind has its own limit, so that a flood of expected hosts hides no other.
         of_this_kind = [logged for logged, kind in self._logged if kind == is_expected]

@@ -47,6 +47,11 @@ def new_socket(channel: socket.socket) -> socket.socket:
     return made
 
 
+def entering(pid: int | str) -> list[str]:
+    """Return a command that runs its arguments in the network of this process."""
+    return [util_linux("nsenter"), f"--target={pid}", "--net"]
+
+
 def util_linux(name: str) -> str:
     """Return the full path of `unshare` or `nsenter`."""
     found = shutil.which(name, path=os.pathsep.join([os.defpath, *os.get_exec_path()]))

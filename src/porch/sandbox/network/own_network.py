@@ -14,9 +14,9 @@ from porch.config.hosts import LOCALHOST, HostRule
 from porch.config.sandbox import PROXY_PORT, SandboxSetting
 from porch.errors import PorchError
 from porch.sandbox.base import Provider, SandboxRequest, SandboxSpec
-from porch.sandbox.network.access import Access, proxy_variables
+from porch.sandbox.network.access import proxy_variables
 from porch.sandbox.network.namespace import Namespace, new_socket, open_namespace
-from porch.sandbox.network.plan import Forward, Plan
+from porch.sandbox.network.plan import Access, Forward, Plan
 from porch.sandbox.sidecars import SidecarContainer
 
 # -P keeps the checkout's files off Python's path.
@@ -61,7 +61,7 @@ def own_network(
             for rule in access.local_ports:
                 assert rule.port
                 forwards.append(Forward(listen(rule), rule.host, rule.port, None))
-            plan = Plan(proxy, inside.channel.fileno(), forwards, *access, str(log), request.who)
+            plan = Plan(proxy, inside.channel.fileno(), forwards, access, str(log), request.who)
             stack.enter_context(_gateway(plan))
         yield OwnNetwork(inside.pid, proxy_variables(setting, access))
 

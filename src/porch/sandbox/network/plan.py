@@ -2,9 +2,32 @@
 
 from typing import Any, NamedTuple
 
-from porch.config.hosts import HostRule
+from porch.config.hosts import LOCALHOST, HostRule, is_local
 
 MAX_PLAN_BYTES = 2**18
+
+
+class Access(NamedTuple):
+    allowed: list[HostRule]
+    denied: list[HostRule]
+    expected: list[HostRule]
+    """Hosts that the agent's CLI tries by itself, and does not need."""
+
+    @property
+    def local_ports(self) -> list[HostRule]:
+        """The allowed ports of this machine's loopback. They appear on the sandbox's own."""
+        found = []
+        for rule in dict.fromkeys(self.allowed):
+            is_loopback = rule.host == LOCALHOST or rule.host.startswith("127.")
+            if is_loopback and is_local(rule.host) and rule.port and self.allows(rule):
+                found.append(rule)
+        return found
+
+    def allows(self, target: HostRule) -> bool:
+        port = 443 if target.port is None else target.port
+        if any(rule.matches(target.host, port) for rule in self.denied):
+            return False
+        return any(rule.matches(target.host, port) for rule in self.allowed)
 
 
 class Forward(NamedTuple):
@@ -23,22 +46,16 @@ class Plan(NamedTuple):
     inside: int
     """The channel to the sandbox's namespace."""
     forwards: list[Forward]
-    allowed: list[HostRule]
-    denied: list[HostRule]
-    expected: list[HostRule]
-    """Hosts that the agent's CLI tries by itself. They are refused too, unless allowed."""
+    access: Access
     log: str
     who: str
 
     @classmethod
     def from_json(cls, values: list[Any]) -> "Plan":
         plan = cls(*values)
-        return plan._replace(
-            forwards=[Forward(*forward) for forward in plan.forwards],
-            allowed=[HostRule(*rule) for rule in plan.allowed],
-            denied=[HostRule(*rule) for rule in plan.denied],
-            expected=[HostRule(*rule) for rule in plan.expected],
-        )
+        forwards = [Forward(*forward) for forward in plan.forwards]
+        rule_lists = [[HostRule(*rule) for rule in rules] for rules in plan.access]
+        return plan._replace(forwards=forwards, access=Access(*rule_lists))
 
     @property
     def channels(self) -> list[int]:
