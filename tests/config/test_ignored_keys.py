@@ -58,7 +58,7 @@ def slips(key):
 def test_every_slip_in_a_key_is_named(path):
     parent, slash, key = path.rpartition("/")
     for slip in set(slips(key)) - {key}:
-        [warning] = ignored_keys(nested(parent + slash + slip), {})
+        [warning] = map(str, ignored_keys(nested(parent + slash + slip), {}))
 
         assert f"{slip}' is not a setting" in warning
         assert f"Did you mean '{path.replace('/', '.')}'?" in warning
@@ -79,7 +79,7 @@ def test_every_slip_in_a_key_is_named(path):
     ],
 )
 def test_a_key_in_another_style_or_place_is_named(written, meant):
-    [warning] = ignored_keys(nested(written), {})
+    [warning] = map(str, ignored_keys(nested(written), {}))
 
     assert warning.endswith(f"Did you mean '{meant}'?")
 

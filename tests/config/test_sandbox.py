@@ -109,6 +109,7 @@ def test_the_architect_is_given_no_sidecar():
         {"sandbx": {"kind": "bwrap"}},
         {"porch": {"sandbox": {"kind": "bwrap"}}},
         {"allowHosts": ["model"]},
+        {"sandbox.kind": "bwrap"},
     ],
 )
 def test_no_agent_is_launched_when_a_sandbox_seems_meant_and_has_no_effect(bench, slip):

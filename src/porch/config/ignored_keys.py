@@ -39,15 +39,32 @@ class _Key(NamedTuple):
     """Whether it holds entries that the user names."""
 
 
-def ignored_keys(data: object, names: KnownNames) -> list[str]:
-    """Return a sentence for each such key in one file's settings."""
+class Slip(NamedTuple):
+    """A key that has no effect, and the one that seems meant. Both are paths with dots."""
+
+    written: str
+    meant: str
+    has_dots: bool = False
+    """Whether the dots were typed into one key, where each level needs an object."""
+
+    def __str__(self) -> str:
+        meant = self.meant
+        if self.has_dots:
+            meant = "..."
+            for part in reversed(self.meant.split(".")):
+                meant = f'{{"{part}": {meant}}}'
+        return f"{self.written!r} is not a setting, and has no effect. Did you mean {meant!r}?"
+
+
+def ignored_keys(data: object, names: KnownNames) -> list[Slip]:
+    """Return each such key in one file's settings."""
     names = {"modelsByType": lambda: _REVIEW_TYPES, **names}
     return list(_in_section(data, Config, "", "", names))
 
 
 def _in_section(
     data: object, section: type[Section], path: str, section_key: str, names: KnownNames
-) -> Iterator[str]:
+) -> Iterator[Slip]:
     """`path` is empty at the top, and otherwise ends with a dot."""
     if not isinstance(data, dict):
         return
@@ -60,17 +77,17 @@ def _in_section(
             continue
         meant = _nearest(key, real_keys)
         if meant:
-            yield _sentence(path + key, path + meant)
+            yield Slip(path + key, path + meant)
             continue
         # Any other key of `forge` is a variable for the user's own commands.
         if section_key == "forge" and not isinstance(value, dict):
             continue
         meant = _real_place(key)
         if meant:
-            yield _sentence(path + key, meant)
+            yield Slip(path + key, meant, has_dots="." in key)
 
 
-def _in_value(value: object, real: _Key, path: str, key: str, names: KnownNames) -> Iterator[str]:
+def _in_value(value: object, real: _Key, path: str, key: str, names: KnownNames) -> Iterator[Slip]:
     if not isinstance(value, dict):
         return
     path = f"{path}{key}."
@@ -87,17 +104,13 @@ def _in_value(value: object, real: _Key, path: str, key: str, names: KnownNames)
         yield from _in_section(entry, real.section, f"{path}{name}.", key, names)
 
 
-def _misspelt(keys: Collection[str], real_keys: Collection[str], path: str) -> Iterator[str]:
+def _misspelt(keys: Collection[str], real_keys: Collection[str], path: str) -> Iterator[Slip]:
     for key in keys:
         if key in real_keys:
             continue
         meant = _nearest(key, real_keys)
         if meant:
-            yield _sentence(path + key, path + meant)
-
-
-def _sentence(written: str, meant: str) -> str:
-    return f"{written!r} is not a setting, and has no effect. Did you mean {meant!r}?"
+            yield Slip(path + key, path + meant)
 
 
 @cache
@@ -124,12 +137,7 @@ def _real_place(key: str) -> str | None:
     meant = _nearest(first, places)
     if meant is None or (len(meant) <= _SHORT_KEY and meant != first):
         return None
-    if not dot:
-        return places[meant]
-    nested = "..."
-    for part in reversed([*places[meant].split("."), *rest.split(".")]):
-        nested = f'{{"{part}": {nested}}}'
-    return nested
+    return places[meant] + dot + rest
 
 
 @cache

@@ -12,6 +12,7 @@ from porch.repo import sparse
 from porch.validation import refuse_odd_characters, validate
 
 CONFIG_FILE = ".codev/config.json"
+_CONFINING = ("sandbox", "sandbox.kind", "sandbox.allowHosts", "sandbox.denyHosts")
 
 
 def config_paths(main: Path) -> list[Path]:
@@ -40,13 +41,25 @@ def ignored_settings(main: Path, names: KnownNames) -> list[str]:
         # JSON has no comments, so people write them under keys such as "//".
         for key in dict.fromkeys(filter(_is_word, repeated_keys)):
             warnings.append(f"{source}: {key!r} is given twice, and only the last has any effect.")
-        warnings += [f"{source}: {sentence}" for sentence in ignored_keys(data, names)]
+        warnings += [f"{source}: {slip}" for slip in ignored_keys(data, names)]
         if source != str(main / CONFIG_FILE) and _sets_policy(data):
             warnings.append(
                 f"{source}: 'porch.policy' here neither approves a gate nor stops a rule. "
                 f"Only what is committed in {CONFIG_FILE} on the base branch counts."
             )
     return warnings
+
+
+def refuse_slip_in_sandbox(main: Path) -> None:
+    """A warning would scroll by, and the agents would work all night unconfined."""
+    for source, text in read_layers(main).items():
+        if not text.strip():
+            continue
+        for slip in ignored_keys(parse_json(text, source), {}):
+            if slip.meant in _CONFINING:
+                raise PorchError(
+                    f"{source}: {slip}", "Correct it. Until then, porch launches nothing."
+                )
 
 
 def parse_config(layers: dict[str, str]) -> Config:

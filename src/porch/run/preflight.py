@@ -1,11 +1,11 @@
 """Finds out what would stop a run later, before any agent is paid."""
 
 import json
-import re
 import shutil
 
 from porch.agents.launch import HarnessChoice
 from porch.checks.commands import NO_TEST_COMMAND, CheckCommands
+from porch.config.layers import refuse_slip_in_sandbox
 from porch.errors import NotInstalled, PorchError
 from porch.harness import registry
 from porch.project.check_settings import active_checks, warn_of_idle_checks
@@ -43,19 +43,12 @@ def require_all(workspace: Workspace, protocol: Protocol, choice: HarnessChoice)
 def require_checks(workspace: Workspace, protocol: Protocol) -> None:
     """Raise unless there is a way to test, and its tools are here."""
     warn_of_idle_checks(workspace, protocol)
-    _refuse_slip_in_sandbox(workspace)
+    refuse_slip_in_sandbox(workspace.repo.main)
     if workspace.sandbox:
         workspace.sandbox.require()
     for name, check in active_checks(workspace, protocol):
         if check.kind(name).detects == "tests" and not check.command:
             _require_detected_tests(workspace, name, check)
-
-
-def _refuse_slip_in_sandbox(workspace: Workspace) -> None:
-    """A warning would scroll by, and the agents would work all night unconfined."""
-    for warning in workspace.ignored_settings():
-        if re.search(r"Did you mean '(\{.)?sandbox(['\"]|\.(allow|deny)Hosts)", warning):
-            raise PorchError(warning, "Correct it. Until then, porch launches nothing.")
 
 
 def _require_detected_tests(workspace: Workspace, name: str, check: Check) -> None:
