@@ -14,7 +14,6 @@ from porch.errors import PorchError
 from porch.files import write_atomic
 from porch.project import catalog
 from porch.project.architect_files import ArchitectFiles
-from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
@@ -90,7 +89,8 @@ def _news_of(project: Project, file: Path) -> News | None:
         return News(f"{name} waits at {status.waiting_gate()}.", file, since(LogEvent.ASKED))
     if standing.state == "blocked":
         return News(f"{name} is blocked.", file, since(LogEvent.BLOCKED))
-    if standing.state == "finished" and standing.landing not in (Landing.NOT_YET, Landing.UNDONE):
+    # This is the last news of a project, so it waits for any verification.
+    if standing.state == "finished" and standing.has_landed:
         return News(f"{name} has landed.", file)
     if standing.hold and standing.hold.needs_person:
         return News(f"{name} is queued behind what will not land.", file, "stuck")

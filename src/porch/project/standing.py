@@ -133,6 +133,13 @@ class Standing:
         return short_name(landing.arrival_of(self._project, self.status).ref) or self.base
 
     @property
+    def has_landed(self) -> bool:
+        """Whether the work has arrived, even if a verification still follows the merge."""
+        if self.state != "finished" and not self.status.latest(LogEvent.MERGED):
+            return False
+        return self.landing not in (Landing.NOT_YET, Landing.UNDONE)
+
+    @property
     def is_in_base(self) -> bool:
         return self.landing in (Landing.LANDED, Landing.IN_PLACE)
 

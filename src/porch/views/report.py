@@ -6,11 +6,9 @@ from typing import Any, NamedTuple
 
 from porch.errors import PorchError
 from porch.project import archived
-from porch.project.landing import Landing
 from porch.project.project import Project
 from porch.project.standing import Standing
 from porch.project.workspace import Workspace
-from porch.status.log import LogEvent
 from porch.status.model import Status
 from porch.status.names import PROJECTS
 from porch.status.times import parse_time, timestamp
@@ -87,7 +85,7 @@ def report(workspace: Workspace, since: str | None = None, *, ask_remote: bool =
 
 def _sort(project: Project, standing: Standing, found: Report, is_recent: bool) -> None:
     status = standing.status
-    if is_recent and _has_landed(standing):
+    if is_recent and standing.has_landed:
         found.landed.append(_landed(standing))
     need = needs.need_of(project, standing, found.service)
     if need:
@@ -100,12 +98,6 @@ def _sort(project: Project, standing: Standing, found: Report, is_recent: bool) 
     elif standing.state != "finished":
         reason = standing.reason or f"in its {status.step_name} phase"
         found.under_way.append(Waiting(status.id, title(status), reason, []))
-
-
-def _has_landed(standing: Standing) -> bool:
-    if standing.state != "finished" and not standing.status.latest(LogEvent.MERGED):
-        return False
-    return standing.landing not in (Landing.NOT_YET, Landing.UNDONE)
 
 
 def _landed(standing: Standing) -> Landed:
