@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from porch.evidence import digests
+from porch.evidence import digests, patches
 from porch.protocol.loader import Library
 from porch.repo import remembered, snapshot
 from porch.repo.repository import Repository
@@ -59,7 +59,7 @@ def work(checkout):  # noqa: F811
 
 def content_of(work, gates=None):
     remembered.outputs.clear()
-    digests._cached_patch_digests.cache_clear()
+    patches.remembered_digests.cache_clear()
     return digests.ContentDigests(
         Repository(work.root),
         work.git,

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from porch.repo import git as git_module
+from porch.repo import call_settings
 from porch.repo.git import Git
 
 
@@ -56,7 +56,7 @@ def make_checkout(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
-    monkeypatch.setattr(git_module, "forced_settings", {})
+    monkeypatch.setattr(call_settings, "forced_settings", {})
 
     def make(name, *options):
         checkout = Checkout(tmp_path.resolve() / name)

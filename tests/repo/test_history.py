@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from porch.errors import PorchError
-from porch.repo import git as git_module
+from porch.repo import call_settings
 from porch.repo.history import Commit, History
 
 
@@ -98,7 +98,7 @@ def test_inherited_variables_do_not_aim_it_at_another_repository(make_checkout, 
 def test_a_sandboxs_settings_apply(checkout):
     original = checkout.commit({}, "Original")
     checkout.run("replace", original, checkout.run("rev-parse", "HEAD^"))
-    git_module.forced_settings[checkout.root] = {"core.useReplaceRefs": "false"}
+    call_settings.forced_settings[checkout.root] = {"core.useReplaceRefs": "false"}
 
     with History(checkout.root) as history:
         assert history.commits("HEAD")[-1].subject == "Original"

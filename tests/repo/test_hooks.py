@@ -2,8 +2,7 @@
 
 import pytest
 
-from porch.repo import branches
-from porch.repo import git as git_module
+from porch.repo import branches, call_settings
 from porch.repo.lease import Lease
 from porch.repo.repository import Repository
 from porch.sandbox import git_copy
@@ -68,7 +67,7 @@ def test_a_push_runs_pre_push_only_when_asked_and_the_remotes_hooks_always(check
 
 def test_a_sandboxs_settings_win_over_a_request_for_hooks(checkout):
     trace = install(checkout, "post-checkout")
-    git_module.forced_settings[checkout.root] = {"core.hooksPath": "/dev/null"}
+    call_settings.forced_settings[checkout.root] = {"core.hooksPath": "/dev/null"}
 
     checkout.git.with_hooks()(*TRIGGERS["post-checkout"])
 
@@ -79,7 +78,7 @@ def test_a_sandboxs_settings_win_over_a_request_for_hooks(checkout):
 def test_the_users_own_hooks_path_can_still_be_read(checkout, forced):
     checkout.run("config", "core.hooksPath", ".husky")
     install(checkout, "pre-push", ".husky")
-    git_module.forced_settings[checkout.root] = forced
+    call_settings.forced_settings[checkout.root] = forced
 
     assert Repository(checkout.root).settings["core.hookspath"] == ".husky"
     assert git_copy.settings(checkout.root)["core.hookspath"] == ".husky"
@@ -126,10 +125,10 @@ def test_a_hook_in_the_configuration_is_treated_like_a_file(checkout, name):
     checkout.git(*TRIGGERS[name])
     assert not trace.exists()
 
-    git_module.forced_settings[checkout.root] = {"core.hooksPath": "/dev/null"}
+    call_settings.forced_settings[checkout.root] = {"core.hooksPath": "/dev/null"}
     checkout.git.with_hooks().attempt("hook", "run", name)
     assert not trace.exists()
 
-    git_module.forced_settings.clear()
+    call_settings.forced_settings.clear()
     checkout.git.with_hooks()("hook", "run", name)
     assert trace.exists()

@@ -1,10 +1,7 @@
 """A project's content at one moment, read from git: what the engine knows as `Content`."""
 
-import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from functools import cached_property
 
 from porch.config.model import PolicyRule
 from porch.errors import PorchError
@@ -13,6 +10,7 @@ from porch.evidence.base_policy import BasePolicy
 from porch.evidence.documents import usual_paths
 from porch.evidence.footprint import Footprint, LineCount
 from porch.evidence.keys import ListedKeys
+from porch.evidence.patches import patch_digests, remembered_digests
 from porch.protocol.model import Phase, Protocol
 from porch.repo import diffs, shallow, snapshot
 from porch.repo.bases import fork_point
@@ -170,10 +168,10 @@ class ContentDigests(ListedKeys):
         """The digest of the change, less records, whatever its line numbers and text line ends."""
         records = tuple(self._changed_records)
         if is_object_id(self.fork):
-            digests = _cached_patch_digests(self.git.root, self.fork, self.snapshot, records)
+            digests = remembered_digests(self.git.root, self.fork, self.snapshot, records)
         else:
             # A record that was edited by hand may give its start as a name, which can move.
-            digests = _patch_digests(self.git.root, self.fork, self.snapshot, records)
+            digests = patch_digests(self.git.root, self.fork, self.snapshot, records)
         recorded = {gate.digest for gate in self.status.gates.values()}
         recorded.update(moment.digest for moment in self.status.log)
         for earlier in digests.of_first_release:
@@ -185,7 +183,7 @@ class ContentDigests(ListedKeys):
         """Say whether `change` had this digest when the content was `tree`, grown from `fork`."""
         entries = diffs.entries(self.git, fork, tree)
         records = tuple(entry.path for entry in entries if is_record(entry.path))
-        digests = _patch_digests(self.git.root, fork, tree, records)
+        digests = patch_digests(self.git.root, fork, tree, records)
         return digest in (digests.usual, *digests.of_first_release)
 
     def diff(
@@ -347,39 +345,3 @@ class ContentDigests(ListedKeys):
             version = self._at(commit)
             version.fork = self.git.attempt("merge-base", commit, self.fork) or self.fork
             yield version
-
-
-class _PatchDigests(NamedTuple):
-    usual: str
-    of_first_release: tuple[str, ...]
-    """It ignored the line ends of binary files too, and depended on `diff.suppressBlankEmpty`."""
-
-
-def _patch_digests(root: Path, old: str, new: str, leaving: tuple[str, ...]) -> _PatchDigests:
-    as_text = hashlib.sha256()
-    without_blanks = hashlib.sha256()
-    this_file = hashlib.sha256()
-    binary_files: list[hashlib._Hash] = []
-    for line in diffs.stable_patch(Git(root), old, new, leaving):
-        if line.startswith(b"diff --git "):
-            this_file = hashlib.sha256()
-        this_file.update(line)
-        if b"\0" in line and this_file not in binary_files[-1:]:
-            binary_files.append(this_file)
-
-        normalized = line.removesuffix(b"\n").removesuffix(b"\r") + b"\n"
-        as_text.update(normalized)
-        if line == b" \n":
-            without_blanks.update(b"\n")
-        else:
-            without_blanks.update(normalized)
-
-    usual = as_text.copy()
-    for exact in binary_files:
-        usual.update(exact.digest())
-    earlier = tuple(f"sha256:{hashed.hexdigest()}" for hashed in (without_blanks, as_text))
-    return _PatchDigests(f"sha256:{usual.hexdigest()}", earlier)
-
-
-# The same two ids always give the same patch.
-_cached_patch_digests = lru_cache(maxsize=64)(_patch_digests)

@@ -9,7 +9,7 @@ from porch import process
 from porch.errors import PorchError
 from porch.files import joined
 from porch.locks import locked
-from porch.repo import ref_files, relative_urls, remembered
+from porch.repo import call_settings, ref_files, relative_urls, remembered
 from porch.repo.operands import is_object_id, literal
 from porch.repo.settings import Setting, read_settings
 from porch.repo.trusted_identity import TrustedIdentity
@@ -25,57 +25,6 @@ REFTABLE_HEAD = "ref: refs/heads/.invalid"
 
 REFLOG_MARK = "porch"
 """Begins the reflog's entry for each move of a branch by porch, which tells it from an agent's."""
-
-forced_settings: dict[Path, Mapping[str, str]] = {}
-"""Settings for every call in or under a checkout. They win over all others."""
-
-FIXED_SETTINGS = {
-    "core.quotePath": "false",
-    # History is what a clone would get.
-    "core.useReplaceRefs": "false",
-    # Each of these can be set so that git overlooks an edit or a new file.
-    "core.ignoreStat": "false",
-    "core.trustCtime": "true",
-    "core.checkStat": "default",
-    "status.showUntrackedFiles": "normal",
-    "diff.orderFile": os.devnull,
-}
-"""Settings for every call, so that what porch sees does not depend on the user's."""
-
-FIXED_VARIABLES = {
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_OPTIONAL_LOCKS": "0",
-    # In English, since some failures can be told apart only by git's words.
-    "LANGUAGE": "en",
-    # No file can have this name.
-    "GIT_GRAFT_FILE": f"{os.devnull}/none",
-    "GIT_LITERAL_PATHSPECS": "0",
-    "GIT_GLOB_PATHSPECS": "0",
-    "GIT_NOGLOB_PATHSPECS": "0",
-    "GIT_ICASE_PATHSPECS": "0",
-}
-"""Environment variables for every call."""
-
-# Either setting may name a file in the worktree, which an agent may have written.
-_HOOKS_OFF = {"core.hooksPath": os.devnull, "core.fsmonitor": "false"}
-
-# A recent git also takes hooks from its configuration, and those are switched off one event at a
-# time. These are the events of the commands that porch runs.
-_HOOK_EVENTS = (
-    "pre-commit",
-    "pre-merge-commit",
-    "prepare-commit-msg",
-    "commit-msg",
-    "post-commit",
-    "post-checkout",
-    "post-merge",
-    "post-index-change",
-    "post-rewrite",
-    "pre-rebase",
-    "pre-push",
-    "pre-auto-gc",
-    "reference-transaction",
-)
 
 _COMMITTING = ("commit", "commit-tree", "merge")
 _MOVING_REFS = ("commit", "merge", "update-ref")
@@ -152,21 +101,7 @@ class Git:
 
     def options(self) -> list[str]:
         """Return the `-c` options that stand between `git` and the command in every call."""
-        settings = dict(FIXED_SETTINGS)
-        if not self.runs_hooks:
-            settings.update(_HOOKS_OFF)
-        # A copy, since another thread may add a checkout meanwhile.
-        for checkout, forced in list(forced_settings.items()):
-            if self.root.is_relative_to(checkout):
-                settings.update(forced)
-                break
-        if settings.get("core.hooksPath") == os.devnull:
-            for event in _HOOK_EVENTS:
-                settings[f"hook.{event}.enabled"] = "false"
-        options = []
-        for key, value in settings.items():
-            options += ["-c", f"{key}={value}"]
-        return options
+        return call_settings.options(self.root, runs_hooks=self.runs_hooks)
 
     def identity_options(self) -> list[str]:
         """Return the options with which a commit is the person's, whatever an agent has set."""
@@ -183,7 +118,7 @@ class Git:
     ) -> bytes:
         words = [arg for arg in args if not arg.startswith("-") and "=" not in arg]
         command = next(iter(words), args[0])
-        variables = dict(FIXED_VARIABLES)
+        variables = dict(call_settings.FIXED_VARIABLES)
         if command in _COMMITTING:
             variables["GIT_REFLOG_ACTION"] = REFLOG_MARK
             options = [*options, *self.identity_options()]

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, Self
 
 from porch import lazy
-from porch.repo.git import FIXED_VARIABLES, Git, GitError, failure
+from porch.repo.call_settings import FIXED_VARIABLES
+from porch.repo.git import Git, GitError, failure
 from porch.repo.operands import literal
 
 

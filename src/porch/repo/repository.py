@@ -12,7 +12,8 @@ from porch.files import write_atomic
 from porch.locks import locked
 from porch.repo import layout, remotes
 from porch.repo.bases import BaseBranches
-from porch.repo.git import REFTABLE_HEAD, Git, GitError, forced_settings
+from porch.repo.call_settings import forced_settings
+from porch.repo.git import REFTABLE_HEAD, Git, GitError
 from porch.repo.identity import read_identity
 from porch.repo.layout import BUILDERS, leads_to
 

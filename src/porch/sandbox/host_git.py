@@ -6,7 +6,7 @@ They run outside the sandbox, so they must run nothing that an agent could have 
 import os
 import re
 
-from porch.repo import git
+from porch.repo import call_settings
 from porch.repo.repository import Repository
 from porch.sandbox import git_copy
 
@@ -48,7 +48,7 @@ def restrict_git(repo: Repository) -> None:
             forced[f"{section}.required"] = "true"
 
     for checkout in repo.checkouts():
-        git.forced_settings[checkout.root] = forced
+        call_settings.forced_settings[checkout.root] = forced
 
 
 def _drop_relative_path_entries() -> None:
