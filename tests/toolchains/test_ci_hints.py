@@ -54,6 +54,34 @@ def test_pytest_leaves_out_the_documentation_if_ci_does(tmp_path, in_ci, options
     assert found == [f"python -m pytest{options}"]
 
 
+def test_a_recipes_command_may_go_over_several_lines(tmp_path):
+    files = {"pytest.ini": "", "tests/test_a.py": TEST, "docs/test_links.py": TEST}
+    files["Makefile"] = "cover:\n\tpytest \\\n\t\t--cov \\\n\t\ttests\n"
+
+    found = detected(tmp_path, files | {CI: workflow(test=["make cover"])})
+
+    assert found == ["python -m pytest --ignore docs"]
+
+
+@pytest.mark.parametrize(
+    ("in_ci", "options"), [(["make ci"], " -tags fts -short"), (["make ci", "go test ./..."], "")]
+)
+def test_go_chooses_tests_as_ci_always_does(tmp_path, in_ci, options):
+    files = {"go.mod": "", "a_test.go": "", "Makefile": "ci:\n\tgo test -short -tags fts ./...\n"}
+
+    assert detected(tmp_path, files | {CI: workflow(test=in_ci)}) == [f"go test{options} ./..."]
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [("--default-path .\n", "bundle exec rspec"), ("--color\n", "(cd core && bundle exec rspec)")],
+)
+def test_gems_share_the_rspec_settings_at_the_top(tmp_path, settings, expected):
+    files = {"Gemfile": "", ".rspec": settings, "core/core.gemspec": "", "core/spec/a_spec.rb": ""}
+
+    assert detected(tmp_path, files | {"core/lib/core.rb": ""}) == [expected]
+
+
 def test_node_builds_what_ci_builds_before_the_tests(tmp_path):
     scripts = dict.fromkeys(["build", "build:test-tools", "build:site", "test"], "node a.js")
     steps = ["npm run build:test-tools", "npm run build:gone", "npm test", "npm run build:site"]

@@ -204,6 +204,29 @@ def test_circleci_jobs_are_read_with_their_commands(tmp_path):
     assert read(tmp_path, files) == ["mypy", "(cd web && npm test)"]
 
 
+@pytest.mark.parametrize(
+    ("beside", "expected"),
+    [({}, ["make test", "make spec"]), ({CI: workflow("pytest")}, ["pytest"])],
+)
+def test_travis_is_read_unless_it_is_a_leftover(tmp_path, beside, expected):
+    text = """
+        script: make test
+        jobs:
+          include:
+            - {name: conformance, script: [make spec]}
+            - {stage: deploy, script: make check-release}
+    """
+
+    assert read(tmp_path, {".travis.yml": dedent(text)} | beside) == expected
+
+
+@pytest.mark.parametrize("file", ["Jenkinsfile", "azure-pipelines.yml", ".buildkite/pipeline.yml"])
+def test_a_service_that_is_not_read_is_named(tmp_path, file):
+    [problem] = workflows.read(folder_of(tmp_path, {file: "steps: []"})).problems
+
+    assert problem == f"{file}: porch does not read this service's files."
+
+
 PROJECT = {
     "Makefile": "test: lint\n\t@pytest -q\nlint:\n\truff check .\nall: test\n\tpytest e2e\n",
     "package.json": json.dumps(

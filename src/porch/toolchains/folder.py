@@ -130,7 +130,9 @@ class Folder:
     def ci_files(self) -> list[str]:
         """Return the repository's CI workflows, relative to the top of the checkout."""
         hidden = [path for path in self.all_files if path.startswith(".")]
-        return [path for path in hidden if re.search(_CI_FILES, path)]
+        found = [path for path in hidden if re.search(_CI_FILES, path)]
+        # Beside another service's files, Travis's is mostly a leftover.
+        return found or [path for path in hidden if path == ".travis.yml"]
 
     def json(self, name: str) -> dict[str, Any]:
         """Return a file's keys, or none if it is missing. Like the next two, raise if broken."""

@@ -35,11 +35,17 @@ def detect(folder: Folder) -> Part | None:
 
 
 def _members(folder: Folder) -> list[str]:
-    """Return the gems below whose tests are those of this folder's Rake task."""
+    """Return the gems below whose tests are those of this folder's Rake task or RSpec run."""
+    if _finds_specs_everywhere(folder):
+        return folder.projects(["*.gemspec"])
     task = re.search(r"(?s)TestTask\.new.*?\n\s*end\b", folder.text(*folder.find(_RAKE_FILES)))
     if task is None:
         return []
     return [name for name in folder.projects(["*.gemspec"]) if scripts.names(task[0], name)]
+
+
+def _finds_specs_everywhere(folder: Folder) -> bool:
+    return re.search(r"(?m)--default-path[ =]\./?(\s|$)", folder.text(".rspec")) is not None
 
 
 def _install_command(folder: Folder) -> str:
@@ -65,11 +71,13 @@ def _has_code(folder: Folder) -> bool:
 
 
 def _tests(folder: Folder, gems: set[str]) -> list[Command]:
+    if _finds_specs_everywhere(folder):
+        return [Command("tests", "bundle exec rspec", ".rspec")]
     specs = folder.find(_SPEC_FILES)
     others = [path for path in folder.find(_TEST_FILES) if not path.endswith("/test_helper.rb")]
     commands = []
-    uses_rspec = folder.first(".rspec") or any(gem.startswith("rspec") for gem in gems)
-    if specs and uses_rspec:
+    has_settings = any(place.first(".rspec") for place in (folder, *folder.above()))
+    if specs and (has_settings or any(gem.startswith("rspec") for gem in gems)):
         commands.append(Command("tests", "bundle exec rspec", folder.first(".rspec") or specs[0]))
     else:
         others += specs  # Minitest has specs too.

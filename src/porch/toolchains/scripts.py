@@ -25,7 +25,7 @@ def expand(folder: Folder, command: str) -> str:
             if called not in seen:
                 seen.add(called)
                 texts.append(called)
-    return "\n".join(texts)
+    return "\n".join(texts).replace("\\\n", " ")
 
 
 def reached_from(bodies: dict[str, str], text: str) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from porch.errors import PorchError
 from porch.files import MAX_BYTES, decode
 from porch.parsing import parse_yaml
-from porch.toolchains.ci import calls, circle, github, gitlab, plumbing, shell_text
+from porch.toolchains.ci import calls, circle, github, gitlab, plumbing, shell_text, travis
 from porch.toolchains.ci.shell_text import ASSIGNMENT, TOP
 from porch.toolchains.ci.steps import Step
 from porch.toolchains.folder import Folder
@@ -17,6 +17,11 @@ from porch.toolchains.folder import Folder
 MAX_SCRIPT_LENGTH = 20_000
 """Reading a much longer one would hold the doctor up."""
 
+_OF_OTHER_SERVICES = r"""(?x) ^ (
+    Jenkinsfile | \.? (azure-pipelines|bitbucket-pipelines|cirrus|drone|woodpecker) \.ya?ml
+    | \.buildkite/pipeline\.ya?ml | \.semaphore/semaphore\.yml | \.taskcluster\.yml
+) $
+"""
 _EXPRESSION = r"\$\{\{.{0,300}?\}\}|<< *(?:parameters|pipeline)\.[\w.-]+ *>>"
 # The first two alternatives pass over text in which the shell expands nothing.
 _VARIABLE = r"""(?<![^\s=])'[^']*'|\\.|\$\{([A-Za-z_]\w*)\}|\$([A-Za-z_]\w*)|\$\{\w+[#%/][^}]*\}"""
@@ -57,7 +62,8 @@ class Workflows(NamedTuple):
 
 def read(top: Folder) -> Workflows:
     parsed = {}
-    problems = []
+    unread = filter(re.compile(_OF_OTHER_SERVICES).search, top.files)
+    problems = [f"{file}: porch does not read this service's files." for file in unread]
     for file in top.ci_files():
         try:
             parsed[file] = _parse(top, file)
@@ -69,6 +75,7 @@ def read(top: Folder) -> Workflows:
     steps = {
         gitlab.FILE: gitlab.steps(parsed.pop(gitlab.FILE, {})),
         circle.FILE: circle.steps(parsed.pop(circle.FILE, {})),
+        travis.FILE: travis.steps(parsed.pop(travis.FILE, {})),
     }
     for file in github.files_for_changes(parsed):
         steps[file] = github.steps(parsed[file])
