@@ -3,7 +3,8 @@
     .venv/bin/python -m benchmarks.mutation [engine|guard|audit]... [--only FILE] [--survivors]
 
 Each mutant is the code with one mistake in it. The tests that reach the mistake run against it in
-a scratch copy, quickest first, until one fails. A mutant that no test reaches counts as a survivor.
+a scratch copy, likeliest first, until one fails. A mutant counts as a survivor if no test reaches
+it, or if none of those that start within its first eight seconds fails.
 The run fails if under 90% of a target's mutants are killed, or if a named mutant survives.
 """
 
@@ -114,17 +115,7 @@ TARGETS = {
     ),
     "audit": Target(
         sources=("src/porch/audit/*.py",),
-        tests=(
-            "tests/audit/test_checks.py",
-            "tests/audit/test_delivered.py",
-            "tests/audit/test_gates.py",
-            "tests/audit/test_merges.py",
-            "tests/audit/test_pinned.py",
-            "tests/audit/test_replay.py",
-            "tests/audit/test_reruns.py",
-            "tests/audit/test_signed_evidence.py",
-            "tests/audit/test_verify.py",
-        ),
+        tests=("tests/audit",),
     ),
 }
 

@@ -2,28 +2,31 @@
 
 import compileall
 import json
+import math
 import os
 import shutil
 import subprocess
 import sysconfig
 import venv
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from multiprocessing import Pipe
 from pathlib import Path
 from py_compile import PycInvalidationMode
-from typing import Any
 
 import coverage
 
 from benchmarks.mutants import Mutant
-from benchmarks.mutation_worker import CURRENT_TEST, DURATIONS
+from benchmarks.mutation_worker import CURRENT_TEST, DURATIONS, LAST_TEST
 
 _COPIED = ("src", "tests", "benchmarks", "protocols", "codev", "docs")
 _AT_IMPORT = ""
 
 # A test has ten times as long as it took without a mutant, and this much more.
 _SPARE_SECONDS = 10
+
+# After this long, a mutant has survived. Every test of the audit reaches some of its lines.
+_SECONDS_OF_A_MUTANT = 8
 
 # Every Python process in the scratch copy runs this first, so that a `porch` that a test starts
 # is measured too, whatever environment the test gives it.
@@ -55,6 +58,7 @@ class Scratch:
         self.tests_by_line: dict[tuple[str, int], set[str]] = defaultdict(set)
         self._paths = paths
         self._warm: _Worker | None = None
+        self._kills: Counter[tuple[str, str | None, str]] = Counter()
         self._copy(checkout)
         self._make_python()
 
@@ -90,24 +94,27 @@ class Scratch:
         needs_fresh_start = _AT_IMPORT in reached_by or mutant.function is None
         if needs_fresh_start:
             reached_by = set(self.durations)
-        limits = self._limits(reached_by)
+        limits = self._limits(self._likeliest_first(reached_by, mutant))
 
         if self._warm is None:
             self._warm = _Worker(self)
             # If tests failed in a fork for some other reason, every mutant would seem killed.
-            if self._warm.run(self._limits(self.durations)) != "survived":
+            if self._warm.run(self._limits(self.durations), seconds=math.inf) != "survived":
                 raise SystemExit("The tests fail in a fork without any mutant.")
         file = self.root / mutant.path
         original = file.read_text()
         file.write_text(mutant.source)
         try:
+            outcome = "cannot patch"
             if not needs_fresh_start:
                 outcome = self._warm.run(limits, str(file), mutant.function)
-                if outcome != "cannot patch":
-                    return outcome
-            return self._run_from_fresh_start(limits)
+            if outcome == "cannot patch":
+                outcome = self._run_from_fresh_start(limits)
         finally:
             file.write_text(original)
+        if outcome == "killed":
+            self._kills[mutant.path, mutant.function, (self.root / LAST_TEST).read_text()] += 1
+        return outcome
 
     def close(self) -> None:
         if self._warm:
@@ -120,12 +127,22 @@ class Scratch:
         temporary = f"--basetemp={self.root / 'tmp'}"
         return [python, "-m", "pytest", "-qx", temporary, *plug_ins, *options, *self.tests]
 
+    def _likeliest_first(self, tests: Iterable[str], mutant: Mutant) -> list[str]:
+        """Begin with those that killed its neighbours, then its file's own, then the quickest."""
+        own_file = f"/test_{Path(mutant.path).stem}"
+
+        def rank(test: str) -> tuple[int, bool, float]:
+            kills = self._kills[mutant.path, mutant.function, test]
+            return -kills, own_file not in test, self.durations[test]
+
+        return sorted(tests, key=rank)
+
     def _limits(self, tests: Iterable[str]) -> dict[str, int]:
-        """Return the seconds that each test may take, with the quickest test first."""
+        """Return the seconds that each test may take."""
         # In a new order, any test may have to set up a fixture that the slowest one paid for.
         spare = _SPARE_SECONDS + max(self.durations.values())
         limits = {}
-        for test in sorted(tests, key=self.durations.__getitem__):
+        for test in tests:
             limits[test] = round(spare + 10 * self.durations[test])
         return limits
 
@@ -190,10 +207,16 @@ class _Worker:
         self._connection.recv()
         self._is_ready = True
 
-    def run(self, limits: dict[str, int], path: str = "", function: str | None = None) -> str:
-        """Run tests in order, each within its limit in seconds, until one fails."""
+    def run(
+        self,
+        limits: dict[str, int],
+        path: str = "",
+        function: str | None = None,
+        seconds: float = _SECONDS_OF_A_MUTANT,
+    ) -> str:
+        """Run tests in order, each within its limit, until one fails or `seconds` have passed."""
         self._wait_until_ready()
-        request: dict[str, Any] = {"limits": limits, "path": path, "function": function}
+        request = {"limits": limits, "path": path, "function": function, "seconds": seconds}
         self._connection.send(request)
         return str(self._connection.recv())
 

@@ -9,6 +9,7 @@ import gc
 import json
 import os
 import signal
+import time
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -22,6 +23,8 @@ from _pytest.runner import runtestprotocol
 CURRENT_TEST = "current-test"
 """While this file exists, each new Python process measures coverage for the test that it names."""
 DURATIONS = "durations.json"
+LAST_TEST = "last-test"
+"""Names the test that began last against a mutant."""
 
 # How a fork ends.
 _SURVIVED = 0
@@ -109,13 +112,16 @@ def _run_tests(
     # A mutant that is present at collection can change the ids of tests.
     limits = {name: limit for name, limit in request["limits"].items() if name in items}
     tests = [items[name] for name in limits]
+    deadline = time.monotonic() + request["seconds"]
     for test, next_test in zip(tests, [*tests[1:], None], strict=False):
+        (test.config.rootpath / LAST_TEST).write_text(test.nodeid)
         signal.alarm(limits[test.nodeid])
         reports = runtestprotocol(test, log=False, nextitem=next_test)
-        if any(report.failed for report in reports):
+        has_failed = any(report.failed for report in reports)
+        if has_failed or time.monotonic() > deadline:
             # Fixtures that were kept for the next test may hold processes.
             test.session._setupstate.teardown_exact(None)
-            return _KILLED
+            return _KILLED if has_failed else _SURVIVED
     return _SURVIVED
 
 

@@ -4,66 +4,22 @@ import pytest
 
 from porch.errors import Refused
 from tests.support import points
+from tests.support.aside import (
+    CHANGE,
+    FOLDER,
+    PULL,
+    WORK,
+    approved,
+    at_the_gate,
+    clone,
+    colleague_pushes,
+    merge_by,
+    set_aside,
+    squash_by_hand,
+    touched,
+    waiting_without_a_remote,
+)
 from tests.support.bench import FIX, FLAG, TASK
-
-PULL = "builder/air-1"
-WORK = "builder/air-1-porch"
-CHANGE = ["answer.sh", "tests/test_answer.sh"]
-FOLDER = "codev/projects/1-answer-42"
-
-
-def set_aside(bench, method=None):
-    bench.configure({"porch": {"record": "aside"}, "forge": {"mergeMethod": method}})
-    bench.git("tag", "before")
-
-
-def _at_the_gate(bench):
-    set_aside(bench)
-    bench.reach("pr", "air")
-
-
-def _approved(bench):
-    bench.prepare(_at_the_gate)
-    bench.approve_gate()
-
-
-def at_the_gate(bench):
-    bench.prepare(_at_the_gate)
-    bench.add_remote()
-
-
-def approved(bench):
-    bench.prepare(_approved)
-    bench.add_remote()
-
-
-def merge_by(bench, method, id="1"):
-    bench.write(".git/info/exclude", (bench.root / ".git/info/exclude").read_text() + "*.local.*\n")
-    bench.write(".codev/config.local.json", f'{{"forge": {{"mergeMethod": "{method}"}}}}')
-    return bench.merge(id)
-
-
-def touched(bench, revisions, cwd=None):
-    """Every file that any of these commits touches."""
-    return sorted(set(bench.git("log", "--name-only", "--format=", revisions, cwd=cwd).split()))
-
-
-def clone(bench, name="clone"):
-    bench.git("clone", "-q", bench.top / "remote.git", bench.top / name)
-    return bench.top / name
-
-
-def colleague_pushes(bench, files):
-    other = clone(bench, "colleague")
-    bench.git("checkout", "-q", PULL, cwd=other)
-    bench.commit(files, other)
-    bench.git("push", "-q", cwd=other)
-    return bench.git("rev-parse", "HEAD", cwd=other)
-
-
-def squash_by_hand(bench, message="Squashed", also=None):
-    bench.git("merge", "--squash", PULL)
-    bench.commit(also, message=message)
 
 
 def test_the_pull_request_has_only_the_work_and_a_decision_does_not_move_it(bench):
@@ -126,21 +82,6 @@ def test_only_the_change_lands_and_a_fresh_clone_has_the_record(bench, method, c
     assert "is finished" in bench.porch("run", 1, cwd=fresh).out
 
 
-def test_the_documented_job_audits_the_pull_request_from_a_detached_clone(bench):
-    at_the_gate(bench)
-    job = clone(bench)
-    bench.git("checkout", "-q", "--detach", f"origin/{PULL}", cwd=job)
-    assert "pr is not approved" in bench.porch("audit", "--base", "main", cwd=job, status=1).out
-
-    bench.approve_gate()
-    bench.git("fetch", "-q", cwd=job)
-    bench.porch("audit", "--base", "main", cwd=job)
-
-    bench.commit({"extra.sh": "echo unseen\n"}, job)
-    said = bench.porch("audit", "--base", "main", cwd=job, status=1).out
-    assert "this checkout is not the change that was approved, in extra.sh" in said
-
-
 @pytest.mark.parametrize("message", ["Squashed", "Squashed\n\n* x\n\n  Porch-Project: 1"])
 def test_a_squash_by_hand_has_landed_with_or_without_the_trailer(bench, message):
     approved(bench)
@@ -151,36 +92,6 @@ def test_a_squash_by_hand_has_landed_with_or_without_the_trailer(bench, message)
     assert bench.clean_up().outcome == "branch deleted"
     assert bench.git("show", f"porch/records:{FOLDER}/task.md") == TASK
     assert bench.audit().gaps == []
-
-
-@pytest.mark.parametrize("files", [{"extra.sh": "unseen\n"}, {"answer.sh": "echo 43\n"}])
-def test_the_audit_finds_what_a_squash_added_or_changed(bench, files):
-    approved(bench)
-    squash_by_hand(bench, "Squashed\n\nPorch-Project: 1", files)
-    bench.commit(message="Cover\n\nPorch-Project: 1")
-
-    assert "is not the change that was approved" in "\n".join(bench.audit().gaps)
-
-
-def test_work_that_was_merged_without_its_approval_fails_the_audit(bench):
-    at_the_gate(bench)
-    squash_by_hand(bench)
-
-    assert "never approved" in bench.status()["reason"]
-    assert "last gate is not approved" in bench.audit(partial=True).gaps[0]
-
-
-def test_a_revert_is_seen_and_so_is_an_edit_of_the_records(bench):
-    approved(bench)
-    merge_by(bench, "squash")
-    bench.git("revert", "--no-edit", "HEAD")
-    assert "reverted" in bench.status()["reason"]
-    assert bench.audit().gaps == []
-
-    bench.git("worktree", "add", "-q", bench.top / "records", "porch/records")
-    bench.commit({"codev/reviews/1-answer-42.md": "Better words.\n"}, bench.top / "records")
-
-    assert "porch/records has been edited" in bench.audit().gaps[0]
 
 
 def test_a_colleagues_commit_is_kept_and_must_be_approved(bench):
@@ -351,31 +262,8 @@ def test_a_project_builds_on_anothers_pull_request_and_lands_after_it(bench, met
     assert (bench.audit("1").gaps, bench.audit("2").gaps) == ([], [])
 
 
-def test_the_audit_holds_after_a_colleagues_pull_puts_the_squash_on_a_side_line(bench):
-    approved(bench)
-    other = clone(bench)
-    merge_by(bench, "squash")
-    bench.commit({"mine.txt": "Mine.\n"})
-    bench.git("push", "-q", "origin", "main")
-    bench.commit({"theirs.txt": "Theirs.\n"}, other)
-    bench.git("pull", "-q", "--no-rebase", "--no-edit", cwd=other)
-
-    bench.porch("audit", 1, cwd=other)
-
-
-def test_the_audit_finds_a_commit_that_was_added_to_the_pull_request_and_merged(bench):
-    approved(bench)
-    theirs = colleague_pushes(bench, {"extra.sh": "unseen\n"})
-    bench.git("fetch", "-q")
-    assert f"{PULL} is not the change that was approved" in bench.audit().gaps[0]
-
-    bench.git("merge", "--no-ff", "--no-edit", theirs)
-
-    assert bench.audit().gaps[0].endswith("is not the change that was approved, in extra.sh")
-
-
 def test_work_that_pre_push_refuses_does_not_leave_with_the_records(bench):
-    bench.prepare(_at_the_gate)
+    bench.prepare(waiting_without_a_remote)
     remote = bench.top / "remote.git"
     bench.git("init", "-q", "--bare", remote)
     bench.git("remote", "add", "origin", remote)
@@ -408,17 +296,6 @@ def test_a_file_that_is_taken_out_of_the_history_leaves_the_pull_request(bench):
     assert "secret.txt" not in bench.warnings()
 
 
-def test_the_audit_holds_for_a_rebase_of_several_commits(bench):
-    set_aside(bench)
-    bench.script("implement", f"echo a > a.txt; git add a.txt; git commit -qm First; {FIX}")
-    bench.reach(None, "air")
-
-    merge_by(bench, "rebase")
-
-    assert bench.git("rev-list", "--count", "before..main") == "2"
-    assert (bench.audit().gaps, bench.audit().notes) == ([], [])
-
-
 def test_work_that_a_reset_takes_off_the_base_is_merged_again_from_the_records(bench):
     approved(bench)
     merge_by(bench, "squash")
@@ -427,7 +304,7 @@ def test_work_that_a_reset_takes_off_the_base_is_merged_again_from_the_records(b
     bench.commit({"other.txt": "The base goes another way.\n"})
 
     assert (bench.status()["reason"], bench.next_command()) == ("not merged yet", "merge")
-    assert "does not have its work" in bench.audit().notes[0]
+    assert bench.audit().notes == ["it was merged, but main here does not have its work"]
     assert bench.merge().outcome == "merged"
 
     assert bench.status()["failed_pushes"] == []
