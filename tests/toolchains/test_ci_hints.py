@@ -7,6 +7,7 @@ import pytest
 from porch.checks import pip_install
 from porch.toolchains import unrun
 from porch.toolchains.parts import commands_for, find_parts
+from porch.views.doctor import workflows as doctor
 from tests.support.detection import detected, folder_of
 
 CI = ".github/workflows/ci.yml"
@@ -299,3 +300,107 @@ def test_a_samples_tests_are_named_if_ci_names_it(tmp_path, in_ci, named):
     parts = find_parts(top)
 
     assert unrun.places(top, parts, commands_for(parts, "tests")) == named
+
+
+@pytest.mark.parametrize(
+    ("listed", "expected"),
+    [
+        ("lint, py{311,312}, py{311,312}-django{42,51,main}-sql", "tox -e py-django51-sql"),
+        ("py312-{style,nothing}, pypy3-sql", "tox -e py"),
+    ],
+)
+def test_tox_gets_the_factors_that_bring_packages(tmp_path, monkeypatch, listed, expected):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    deps = ["pytest", "sql: SQLAlchemy", "django{42,51,main}: Django", "style: flake8"]
+    tox = f"[tox]\nenvlist = {listed}\n[testenv]\ndeps =\n  " + "\n  ".join(deps)
+    files = {"tox.ini": f"{tox}\ncommands = pytest\n", "tests/test_a.py": TEST}
+
+    assert detected(tmp_path, files) == [expected]
+
+
+def test_a_tox_that_needs_nose_is_passed_over(tmp_path):
+    files = {"tox.ini": "[testenv]\ncommands = nosetests\n", "pkg/_tests/test_a.py": TEST}
+
+    assert detected(tmp_path, files) == ["python -m pytest"]
+
+
+def test_pytest_gets_the_projects_own_switches_that_ci_gives(tmp_path):
+    switches = ["--images", "--unused", "--online"]
+    conftest = "".join(f"parser.addoption('{name}', action='store_true')\n" for name in switches)
+    files = {"conftest.py": conftest, "test_a.py": TEST}
+    files[CI] = workflow(test=["pytest --images --online --cov"])
+
+    assert detected(tmp_path, files) == ["python -m pytest --images"]
+
+
+@pytest.mark.parametrize(
+    ("in_ci", "start"), [("pytest", "python"), ("pipenv run pytest", "pipenv")]
+)
+def test_a_packages_pipfile_counts_only_if_ci_uses_it(tmp_path, monkeypatch, in_ci, start):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    files = {"setup.py": "", "Pipfile": "", "test_a.py": TEST, CI: workflow(test=[in_ci])}
+
+    assert [text.split()[0] for text in detected(tmp_path, files)] == [start]
+
+
+def test_packages_that_only_ci_installs_are_named(tmp_path):
+    install = "pip install -U pip pytest-cov 'Cython>=3' py_yaml apsw -r more.txt -e ."
+    files = {"requirements.txt": "Py-YAML==6\n", "test_a.py": TEST}
+    top = folder_of(tmp_path, files | {CI: workflow(test=[install, "pytest"])})
+
+    [note] = doctor.not_installed(top, find_parts(top))
+
+    assert "porch does not install Cython, apsw, as CI does for the tests" in note
+
+
+@pytest.mark.parametrize(
+    ("in_ci", "expected"),
+    [("mvn -Pall,sign install", "-P all verify"), ("mvn -Psign install", "test")],
+)
+def test_maven_gets_the_profiles_that_choose_modules(tmp_path, in_ci, expected):
+    profiles = "<profile><id>all</id><module>it</module></profile><profile><id>sign</id></profile>"
+    files = {"pom.xml": profiles, "it/pom.xml": "", "it/src/test/java/ATest.java": ""}
+    files |= {"src/test/java/BTest.java": "", CI: workflow(test=[in_ci])}
+
+    assert detected(tmp_path, files) == [f"mvn --batch-mode {expected}"]
+
+
+@pytest.mark.parametrize(
+    ("scripts", "expected"),
+    [
+        ({"test": "npm run tests-only", "posttest": "npx aud"}, "npm run tests-only"),
+        ({"test": "npm run tests-only && npm run far", "far": "airtap"}, "npm run tests-only"),
+        ({"test": "npm run tests-only && mocha"}, "npm test"),
+    ],
+)
+def test_node_does_without_audits_and_hired_browsers(tmp_path, scripts, expected):
+    manifest = json.dumps({"scripts": scripts | {"tests-only": "tape test"}})
+
+    assert detected(tmp_path, {"package.json": manifest}) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("prepare", "main", "expected"),
+    [("tsc", "dist/a.js", ["npm run prepare"]), ("tsc", "./a", []), ("husky", "dist/a.js", [])],
+)
+def test_node_builds_again_what_the_install_has_built(tmp_path, prepare, main, expected):
+    manifest = json.dumps({"main": main, "scripts": {"prepare": prepare, "test": "mocha"}})
+
+    assert detected(tmp_path, {"package.json": manifest, "a.js": ""}, "build") == expected
+
+
+def test_a_sample_in_gos_workspace_is_named(tmp_path):
+    files = {"go.mod": "", "a_test.go": "", "go.work": "use ./docs/examples\n"}
+    top = folder_of(tmp_path, files | {"docs/examples/go.mod": "", "docs/examples/a_test.go": ""})
+    parts = find_parts(top)
+
+    assert unrun.places(top, parts, commands_for(parts, "tests")) == ["docs/examples/ (*.go)"]
+
+
+def test_bundlers_other_file_name_and_scripts_that_only_look_like_tests(tmp_path):
+    files = {"gems.rb": "", "Rakefile": "task :test", "test/test_a.rb": "", "lib/a.rb": ""}
+    files["test/spec_tests.py"] = "def do_test(): pass\n"
+
+    assert detected(tmp_path, files) == ["bundle exec rake test"]

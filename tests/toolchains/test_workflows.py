@@ -227,6 +227,23 @@ def test_a_service_that_is_not_read_is_named(tmp_path, file):
     assert problem == f"{file}: porch does not read this service's files."
 
 
+def test_a_workflow_in_another_repository_is_named(tmp_path):
+    text = "on: push\njobs:\n  test: {uses: org/ci/.github/workflows/tox.yml@v1}\n"
+
+    [problem] = workflows.read(folder_of(tmp_path, {CI: text})).problems
+
+    assert (
+        problem
+        == f"{CI}: it calls org/ci/.github/workflows/tox.yml, which is in another repository."
+    )
+
+
+def test_what_uses_root_or_a_credential_is_offered_only_if_it_is_plainly_a_check(tmp_path):
+    steps = ["sudo firewall --off", "./build-there $API_TOKEN", "sudo make test", "go mod tidy"]
+
+    assert read(tmp_path, {CI: workflow(*steps)}) == ["sudo make test"]
+
+
 PROJECT = {
     "Makefile": "test: lint\n\t@pytest -q\nlint:\n\truff check .\nall: test\n\tpytest e2e\n",
     "package.json": json.dumps(

@@ -49,10 +49,14 @@ def summary(folder: Folder, part: Part) -> str:
     users_bin = python.users_bin(folder.main, folder.name)
     if users_bin:
         return f"a .venv that borrows the packages of {users_bin.parent}"
-    arguments = _whole_project(folder, python.needed(folder))
+    lists = python.needed(folder)
+    arguments = _whole_project(folder, lists)
+    has_pytest = any(needs.has("pytest") for needs in lists)
     for command in part.commands_for("tests"):
         program = command.text.split()[0]
-        if program in python.RUNNERS and not shutil.which(program):
+        if command.text.startswith(python_tests.PYTEST) and not has_pytest:
+            arguments.append("pytest")
+        elif program in python.RUNNERS and not shutil.which(program):
             arguments.append(program)
     if not arguments:
         return "a .venv"

@@ -20,8 +20,9 @@ MAX_DEPTH = 4
 
 # What these hold is someone else's code, a sample, or the data of a test.
 _NOT_OWN_CODE = r"""(?xi) (^|/) (
-    \.[^/]+ | _[^/]*[^_/] | node_modules | site-packages | venv | vendor(ed)? | deps | extern(al)?
-    | (third|3rd)[-_]?party | (example|sample|demo|template|playground|tutorial|benchmark)s?
+    \.[^/]+ | _(?!tests/)[^/]*[^_/] | node_modules | site-packages | venv | vendor(ed)? | deps
+    | extern(al)? | (third|3rd)[-_]?party
+    | (example|sample|demo|template|playground|tutorial|benchmark)s?
     | (example|sample|demo)_\w+ | bench(es)? | fuzz(ing)? | docs?([-_]src)? | documentation
     | (__)?fixtures?(__)? | test[-_]?data | test-(crates|projects|packages)
     | [^/]* \{\{ [^/]*

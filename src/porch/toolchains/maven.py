@@ -8,6 +8,7 @@ from porch.toolchains.base import Command, Ecosystem, Part
 from porch.toolchains.folder import Folder
 
 _RUNNERS = r"\bmvn[wd]?\b(?!.*skipTests).* (test|verify|package|install)\b"
+_PROFILE = r"(?s)<profile>.*?</profile>"
 
 
 def detect(folder: Folder) -> Part | None:
@@ -17,13 +18,17 @@ def detect(folder: Folder) -> Part | None:
         return None
     launcher, tool = jvm.launcher(folder, "mvn", "mvnw")
     maven = f"{launcher} --batch-mode"
+    profiles = _profiles_in_ci(folder)
+    if profiles:
+        maven += f" -P {','.join(profiles)}"
     modules = _modules(folder, with_all_profiles=False)
     poms = folder.text("pom.xml", *(f"{module}/pom.xml" for module in modules))
 
     build = "compile"
     tests = "test"
-    # Failsafe's integration tests run only in `verify`, which is also where jars are signed.
-    if (modules or "maven-failsafe-plugin" in poms) and not _ci_stops_at_test(folder):
+    # Integration tests run only in `verify`, which is also where jars are signed.
+    has_later_tests = re.search(r"maven-(failsafe|invoker)-plugin", poms)
+    if (modules or has_later_tests) and not _ci_stops_at_test(folder):
         tests = "verify"
         if "maven-gpg-plugin" in poms:
             tests += " -Dgpg.skip"
@@ -45,13 +50,34 @@ def _ci_stops_at_test(folder: Folder) -> bool:
     return bool(runs) and not re.search(r" (package|verify|install|deploy)\b", runs)
 
 
+def _profiles_in_ci(folder: Folder) -> list[str]:
+    """Return those that choose modules or tests, and that CI's job gives to each run of them."""
+    deciding = []
+    for profile in re.findall(_PROFILE, folder.text("pom.xml")):
+        if re.search(r"<module>|maven-(surefire|failsafe|invoker)-plugin", profile):
+            deciding.append(_id_of(profile))
+    if not deciding:
+        return []
+    job = ci_job.testing(folder, _RUNNERS)
+    given = []
+    for line in filter(re.compile(_RUNNERS).search, job.split("\n")):
+        given.append(",".join(re.findall(r" -P *([\w,.-]+)", line)).split(","))
+    return [id for id in deciding if id and given and all(id in ids for ids in given)]
+
+
+def _id_of(profile: str) -> str:
+    found = re.search(r"<id>\s*([\w.-]+)\s*</id>", profile)
+    return found[1] if found else ""
+
+
 def _modules(folder: Folder, *, with_all_profiles: bool) -> list[str]:
     """Return the folders of the pom's modules, and of their modules in turn."""
     found = ["."]
+    chosen = _profiles_in_ci(folder)
     for parent in found:  # The list grows as the loop finds more.
         pom = re.sub(r"(?s)<!--.*?-->", "", folder.text(f"{parent}/pom.xml"))
         if not with_all_profiles:
-            pom = _less_optional_profiles(pom)
+            pom = _less_optional_profiles(pom, chosen)
         for name in re.findall(r"<(?:module|subproject)>\s*([^<]+?)\s*</", pom):
             module = posixpath.normpath(posixpath.join(parent, name.removesuffix("/pom.xml")))
             is_in_checkout = not folder.below(module).name.startswith(("..", "/"))
@@ -60,9 +86,14 @@ def _modules(folder: Folder, *, with_all_profiles: bool) -> list[str]:
     return found[1:]
 
 
-def _less_optional_profiles(pom: str) -> str:
-    for profile in re.findall(r"(?s)<profile>.*?</profile>", pom):
-        if not re.search(r"<activeByDefault>\s*true|<jdk>|<name>!", profile):
+def _less_optional_profiles(pom: str, chosen: list[str]) -> str:
+    profiles = re.findall(_PROFILE, pom)
+    is_active = r"<jdk>|<name>!"
+    # To choose one of a pom's profiles turns its default ones off.
+    if not any(_id_of(profile) in chosen for profile in profiles):
+        is_active += r"|<activeByDefault>\s*true"
+    for profile in profiles:
+        if _id_of(profile) not in chosen and not re.search(is_active, profile):
             pom = pom.replace(profile, "")
     return pom
 

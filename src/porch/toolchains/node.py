@@ -7,7 +7,7 @@ from functools import cached_property
 from porch.errors import PorchError
 from porch.toolchains import ci_job, scripts
 from porch.toolchains.base import Command, Ecosystem, Part, Purpose
-from porch.toolchains.folder import Folder, is_member
+from porch.toolchains.folder import Folder, is_member, normalised
 from porch.validation import refuse_odd_characters
 
 # Where there are several lock files, the first one here decides.
@@ -41,6 +41,10 @@ _MAY_BE_TESTS = r"(?i)(test|spec).*\.([cm]?[jt]sx?|html|coffee)$"
 _FOR_A_DESK = r"\bkarma start|\bng test|--watch(All)?(?![\w=-])"
 # Beside the product, such a suite needs browsers, and the product running.
 _END_TO_END = r"^(npx |yarn |pnpm )?(playwright test|cypress (run|open)|wdio)\b"
+# An audit of the packages, or browsers for hire: neither gives the same answer to everyone.
+_ASKS_A_SERVICE = r"\b(aud|audit|airtap|zuul|saucelabs|browserstack)\b"
+_LOCAL_TESTS = ("tests-only", "test-node", "test:node")
+_INSTALLS_HOOKS = r"husky|hook"
 # A check must leave the files as they are, and come to an end.
 _UNFIT_FOR_LINT = r"--(fix|write|apply|watch)(?![\w-])"
 
@@ -197,9 +201,13 @@ class Package:
 
 def _script_name(folder: Folder, purpose: Purpose) -> str | None:
     name = _usual_script_name(folder, purpose)
+    bodies = scripts.package_scripts(folder)
+    if name is None and purpose == "build" and _is_built_by_prepare(folder):
+        return "prepare"
     if purpose != "tests":
         return name
-    bodies = scripts.package_scripts(folder)
+    if name == "test" and re.search(_ASKS_A_SERVICE, _with_hooks(folder, name)):
+        name = next((local for local in _LOCAL_TESTS if local in bodies), name)
     if name and not _is_for_a_desk(folder, bodies[name]):
         return name
     in_ci = re.findall(r"\b(?:npm|pnpm|yarn|bun|jlpm) (?:run )?([\w:-]+)", folder.ci_text())
@@ -212,6 +220,19 @@ def _script_name(folder: Folder, purpose: Purpose) -> str | None:
         if not re.search(_END_TO_END, bodies[other]):
             return str(other)
     return name
+
+
+def _is_built_by_prepare(folder: Folder) -> bool:
+    """The install runs that script once. After an edit, the tests would load the old build."""
+    script = scripts.package_scripts(folder).get("prepare", "")
+    main = folder.json("package.json").get("main")
+    if not script or not isinstance(main, str) or re.search(_INSTALLS_HOOKS, script):
+        return False
+    return not any(path.startswith(normalised(main)) for path in folder.files)
+
+
+def _with_hooks(folder: Folder, name: str) -> str:
+    return scripts.expand(folder, f"npm run pre{name} {name} post{name}")
 
 
 def _is_for_a_desk(folder: Folder, script: str) -> bool:

@@ -6,7 +6,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from porch.toolchains import python_linters, python_needs, python_tests
+from porch.toolchains import python_linters, python_needs, python_tests, scripts
 from porch.toolchains.base import Command, Ecosystem, Part
 from porch.toolchains.folder import Folder, is_inside, is_member, strings, table
 from porch.toolchains.python_needs import Needs
@@ -16,6 +16,7 @@ LOCK_FILES = {"uv": "uv.lock", "poetry": "poetry.lock", "pdm": "pdm.lock", "pipe
 RUNNERS = ("hatch", "tox", "nox")
 
 _USUAL_PLACES = r"^[^/]+$|^tests?/|^(src/)?[^/]+/tests/"
+_DEFINES_A_TEST = r"(?m)^\s*(async )?def test|^class Test|TestCase\b"
 _MARKERS = (
     *("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"),
     *("pytest.ini", "tox.ini"),
@@ -93,7 +94,11 @@ def _is_in_usual_place(folder: Folder, tests: Command, others: list[str]) -> boo
     if tests.source.endswith("manage.py"):
         return True
     files = python_tests.own_test_files(folder, others)
-    return any(re.search(_USUAL_PLACES, path) for path in files)
+    files = [path for path in files if re.search(_USUAL_PLACES, path)]
+    if any(re.search(r"(^|/)test_", path) for path in files):
+        return True
+    # One such as spec_tests.py may be a script, which the other language's runner starts.
+    return re.search(_DEFINES_A_TEST, folder.text(*files)) is not None
 
 
 def _manager(folder: Folder) -> str | None:
@@ -105,9 +110,18 @@ def _manager(folder: Folder) -> str | None:
     uses_pdm = folder.first("pdm.lock") or "dev-dependencies" in table(tool, "pdm")
     if uses_pdm and _can_insist_on(folder, "pdm"):
         return "pdm"
-    if folder.first("Pipfile") and _can_insist_on(folder, "pipenv"):
+    if _uses_pipenv(folder) and _can_insist_on(folder, "pipenv"):
         return "pipenv"
     return None
+
+
+def _uses_pipenv(folder: Folder) -> bool:
+    """Beside a package that CI installs without it, a Pipfile only holds someone's tools."""
+    if not folder.first("Pipfile"):
+        return False
+    if not folder.first("setup.py") or not folder.ci_files():
+        return True
+    return "pipenv" in scripts.expand(folder, folder.ci_text() + folder.text("tox.ini"))
 
 
 def _can_insist_on(folder: Folder, tool: str) -> bool:

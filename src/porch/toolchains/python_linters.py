@@ -49,4 +49,5 @@ def _code_folder(folder: Folder, project_name: str) -> str:
     package = project_name.lower().replace("-", "_")
     if f"{package}/__init__.py" in folder.files:
         return shell_path(package)
-    return "."
+    packages = [path.partition("/")[0] for path in folder.find(r"^(?!test)\w+/__init__\.py$")]
+    return " ".join(packages) or "."

@@ -17,6 +17,11 @@ _INSTALL = r"\b(?:pip3?|uv|poetry|pdm) (?:install|sync|run)\b.*"
 _NOT_FOR_TESTS = r"""(?x)
     (?<![a-z]) (docs? | lint\w* | bench\w* | min\w* | old(est)? | lowest | nightly | release) \b
 """
+# No test imports these.
+_TOOLS_OF_CI = r"""(?xi) pip | setuptools\S* | wheel | build | twine | virtualenv | uv | poetry\S*
+    | hatch\S* | flit\S* | [nt]ox\S* | pytest(-(cov|xdist|github\S*))? | \S*cov(erage|eralls)?
+    | flake8\S* | ruff | black | isort | mypy | pylint | pycodestyle | pre-commit | types-\S*
+"""
 _FOR_ONE_PYTHON = r"(py|-)3\.?\d"
 _TEST_NAMES = ("test", "tests", "testing", "dev")
 # A requirement in setup.py's list. Only its name and version are taken.
@@ -99,6 +104,21 @@ def chosen(folder: Folder, tools: Collection[str]) -> list[Needs]:
         if having and not any(needs.has(tool) for needs in picked):
             picked.append(min(having, key=lambda needs: len(needs.requirements)))
     return picked
+
+
+def only_in_ci(folder: Folder, lists: list[Needs]) -> list[str]:
+    """Return the packages that CI installs by name before the tests, and that these lists lack."""
+    names = []
+    for line in re.findall(r"\bpip3? install ([^\n;&|#]*)", ci_job.testing(folder, RUNNERS)):
+        line = re.sub(r"\$\{\{.*?\}\}|[\"']|(?<!\S)(-[rcef]|--(group|\w+-binary)) +\S+", "", line)
+        names += re.findall(r"(?<!\S)([A-Za-z][\w-]*)(?=[\s<>=!~\[]|$)", line)
+    known = {_package_of(line) for needs in lists for line in needs.requirements}
+    missing = [name for name in names if _package_of(name) not in known]
+    return [name for name in dict.fromkeys(missing) if not re.fullmatch(_TOOLS_OF_CI, name)]
+
+
+def _package_of(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement.strip())[0].lower().replace("_", "-")
 
 
 def _used_for_tests(folder: Folder, lists: list[Needs]) -> set[tuple[Kind, str]]:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from porch.toolchains import ci_job, scripts
+from porch.toolchains import ci_job, python_tox, scripts
 from porch.toolchains.base import Command, shell_path
 from porch.toolchains.folder import Folder, is_inside, is_own_code, strings, table
 from porch.toolchains.python_needs import RUNNERS, Needs, section
@@ -15,6 +15,8 @@ TEST_FILES = r"(^|/)(test_[^/]*|[^/]*_tests?|tests|tests?/test[^/]*)\.py$"
 # A sample is enough to tell the test framework, and a large repository has thousands.
 _MAX_TEST_FILES = 50
 _PYTEST_DEFAULT = r"(^|/)test_[^/]*$|_test\.py$"
+# Such a switch rewrites files, or needs more than the checkout.
+_UNFIT_SWITCH = r"update|regen|record|write|network|online|remote|live|integration|e2e|docker|only"
 _PYTEST_SECTIONS = {
     "pytest.ini": "pytest",
     ".pytest.ini": "pytest",
@@ -54,7 +56,7 @@ def direct(folder: Folder, lists: list[Needs], others: Sequence[str]) -> Command
     if others and not test_files and not settings:
         return None
 
-    pytest = PYTEST + _django_settings_option(folder, lists)
+    pytest = PYTEST + _django_settings_option(folder, lists) + _own_options(folder)
     has_testpaths = settings and settings[1]
     if not has_testpaths:
         for place in [*others, *_not_the_products(folder, test_files)]:
@@ -93,12 +95,11 @@ def through_runner(folder: Folder) -> Command | None:
         if script in table(environments, name, "scripts"):
             return Command("tests", f"hatch run {name}:{script}", source)
 
-    # The environment `py` uses the Python that is here, whichever others the project lists.
-    if _has_plain_tox_environment(folder) or folder.first("tox.toml"):
-        source = str(folder.first("tox.ini", "tox.toml"))
-        return Command("tests", f"tox -e {_tox_environment(folder)}", source)
-    if "tox" in tool:
-        return Command("tests", "tox -e py", "pyproject.toml")
+    environment = python_tox.environment(folder)
+    if environment:
+        return Command("tests", f"tox -e {environment}", "tox.ini")
+    if folder.first("tox.toml") or "tox" in tool:
+        return Command("tests", "tox -e py", folder.first("tox.toml") or "pyproject.toml")
 
     session = re.search(r"(?m)^def (tests?|unit|pytest|unit_tests)\(", folder.text("noxfile.py"))
     if session:
@@ -109,26 +110,17 @@ def through_runner(folder: Folder) -> Command | None:
     return None
 
 
-def _has_plain_tox_environment(folder: Folder) -> bool:
-    if "[testenv" not in folder.text("tox.ini"):
-        return False
-    settings = section(folder, "tox.ini", "testenv")
-    if re.search(r"\{env_?name\}", settings.get("deps", "")):
-        return False  # There is a file of requirements for each of the project's own names.
-    commands = settings.get("commands", "").split("\n")
-    runs = [line for line in commands if re.search(RUNNERS, line)]
-    # A line such as `sqlite: pytest` is for only some environments.
-    if runs and all(re.match(r"[\w,{}.-]+: ", line) for line in runs):
-        return False
-    return "setup.py test" not in folder.text("tox.ini")  # setuptools no longer has that command.
-
-
-def _tox_environment(folder: Folder) -> str:
-    """An environment's other factors, as in `py312-all`, may bring the extras that tests need."""
-    extras = section(folder, "tox.ini", "testenv").get("extras", "")
-    if re.search(r"(?m)^([\w-]+,)*all(,[\w-]+)*:", extras):
-        return "py-all"
-    return "py"
+def _own_options(folder: Folder) -> str:
+    """Return the project's own switches that tox or CI gives to pytest. They turn checks on."""
+    defining = folder.find(r"(^|/)(conftest|plugin)\.py$")[:_MAX_TEST_FILES]
+    switch = r"""addoption\(\s*["'](--[\w-]+)["'],\s*action=["']store_true"""
+    switches = dict.fromkeys(re.findall(switch, folder.text(*defining)))
+    if not switches:
+        return ""
+    job = "\n".join([ci_job.testing(folder, RUNNERS), *python_tox.commands(folder)])
+    given = " ".join(re.findall(r"\bpy\.?test .*", job)).split()
+    wanted = [name for name in switches if name in given and not re.search(_UNFIT_SWITCH, name)]
+    return "".join(f" {name}" for name in wanted)
 
 
 def _not_the_products(folder: Folder, own_files: list[str]) -> list[str]:

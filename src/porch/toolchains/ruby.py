@@ -6,6 +6,8 @@ from porch.toolchains import ci_job, scripts
 from porch.toolchains.base import Command, Ecosystem, Part
 from porch.toolchains.folder import Folder
 
+_GEMFILES = ("Gemfile", "gems.rb")
+_LOCK_FILES = ("Gemfile.lock", "gems.locked")
 _SPEC_FILES = r"^spec/.*_spec\.rb$"
 _TEST_FILES = r"^tests?/(.*/)?((test|spec|tc)_[^/]*|[^/]*_(test|spec))\.rb$"
 _RAKE_FILES = r"^([Rr]akefile(\.rb)?|(rakelib|tasks|lib/tasks)/.*\.rake)$"
@@ -17,7 +19,7 @@ _LOAD_TESTS = (
 
 def detect(folder: Folder) -> Part | None:
     # The gems of one repository often share the Gemfile at its top.
-    bundles = [place for place in (folder, *folder.above()) if place.first("Gemfile")]
+    bundles = [place for place in (folder, *folder.above()) if place.first(*_GEMFILES)]
     if not bundles:
         return None
     gems = _declared_gems(bundles[0]) | _declared_gems(folder)
@@ -30,7 +32,7 @@ def detect(folder: Folder) -> Part | None:
     if "Rake::ExtensionTask" in folder.text(*rake_files):
         commands.append(Command("build", "bundle exec rake compile", rake_files[0]))
     if bundles[0] == folder:
-        commands.append(Command("setup", _install_command(folder), "Gemfile"))
+        commands.append(Command("setup", _install_command(folder), str(folder.first(*_GEMFILES))))
     return Part(commands, "bundle", _members(folder))
 
 
@@ -51,7 +53,7 @@ def _finds_specs_everywhere(folder: Folder) -> bool:
 def _install_command(folder: Folder) -> str:
     """Use the user's gems if they have them all. Otherwise install, but not among theirs."""
     install = "bundle install"
-    if "Gemfile.lock" in folder.files:
+    if any(name in folder.files for name in _LOCK_FILES):
         install = f"BUNDLE_FROZEN=true {install}"
     if ".bundle/config" in folder.files:
         return install  # The project says where its gems go.
@@ -60,9 +62,9 @@ def _install_command(folder: Folder) -> str:
 
 
 def _declared_gems(folder: Folder) -> set[str]:
-    text = folder.text("Gemfile", *folder.find(r"^[^/]+\.gemspec$"))
+    text = folder.text(*_GEMFILES, *folder.find(r"^[^/]+\.gemspec$"))
     declaration = r"""(?m)^[^#\n]*(?:\bgem|_dependency)[ (]+["']([\w-]+)"""
-    locked = re.findall(r"(?m)^    ([\w-]+) \(", folder.text("Gemfile.lock"))
+    locked = re.findall(r"(?m)^    ([\w-]+) \(", folder.text(*_LOCK_FILES))
     return {*re.findall(declaration, text), *locked}
 
 
@@ -141,8 +143,8 @@ def _linters(folder: Folder, gems: set[str]) -> list[Command]:
 ECOSYSTEM = Ecosystem(
     "Ruby",
     detect,
-    markers=("Gemfile", "*.gemspec"),
-    manifests=("Gemfile", "Gemfile.lock", "*.gemspec"),
+    markers=(*_GEMFILES, "*.gemspec"),
+    manifests=(*_GEMFILES, *_LOCK_FILES, "*.gemspec"),
     test_files=r"_(spec|test)\.rb$|(^|/)tests?/(.*/)?(test|spec)_(?!helper)[^/]*\.rb$",
     runners=r"(?m)\brspec\b|\b(rake|rails) (test|spec|default)\b|\brake *$",
     found_no_tests=r"(?m)^0 (examples, 0 failures$|(runs|tests), 0 assertions)",

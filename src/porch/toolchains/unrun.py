@@ -79,8 +79,8 @@ def _test_files(
 
 
 def _of_samples_in_ci(top: Folder) -> Iterator[tuple[str, str]]:
-    """A sample's tests are no concern of porch's, unless it is a project that CI names."""
-    in_ci = top.ci_text()
+    """A sample's tests are no concern of porch's, unless CI or Go's workspace names it."""
+    in_ci = f"{top.ci_text()}\n{top.text('go.work')}"
     for ecosystem in ECOSYSTEMS:
         for name in top.folders_with(ecosystem.markers):
             is_named_sample = not is_own_code(f"{name}/") and scripts.names(in_ci, name)

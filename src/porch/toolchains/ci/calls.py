@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from porch.toolchains.ci import shell_text
 
-CHOOSES_SUITE = r"TOXENV|NOXSESSION|E2E|INTEGRATION|SLOW|SUITE"
+CHOOSES_SUITE = r"TOXENV|NOXSESSION|E2E|INTEGRATION|SLOW|SUITE|GEMFILE"
 """Found in the name of an environment variable that decides which tests run."""
 
 # Each starts the command that follows its own options.
@@ -14,7 +14,7 @@ _LAUNCHER = r"""(?x)
     (?: sudo | time | env | exec | xargs | xvfb-run | timeout [ ] \d+\w? | npx | bunx | uvx
     | (?:uv|poetry|pdm|pipenv|pipx|rye|coverage) [ ] run
     | (?:bundle|composer|npm|pnpm|yarn) [ ] exec
-    | (?:\S*/)? python[\d.]* | (?:ba)?sh | php ) [ ]
+    | (?:\S*/)? python[\d.]* | (?:ba)?sh | php | nyc | c8 ) [ ]
 """
 _LAUNCHER_OPTIONS_WITH_VALUE = (
     *("--group", "--only-group", "--extra", "--with", "--python", "--from", "--source"),

@@ -36,6 +36,12 @@ def files_for_changes(workflows: dict[str, dict[str, Any]]) -> list[str]:
     return files
 
 
+def called_elsewhere(workflow: dict[str, Any]) -> list[str]:
+    """Return the workflows of other repositories that its jobs call."""
+    called = [text_of(job.get("uses")).partition("@")[0] for _, job in _checking_jobs(workflow)]
+    return [name for name in dict.fromkeys(called) if "/" in name and not name.startswith(".")]
+
+
 def steps(workflow: dict[str, Any]) -> Iterator[Step]:
     for name, job in _checking_jobs(workflow):
         defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")

@@ -15,6 +15,7 @@ _PROGRAMS = """
     sccache scp sed service set sha256sum shift shopt sleep snap sort source ssh swapoff sysctl
     systemctl tail tar tee test tmux touch tr trap tree true twine ulimit umask uname uniq unset
     unzip venv virtualenv wait wc wget which xcode-select yq yum zip
+    docker-php-ext-enable docker-php-ext-install goveralls lscpu site ssh-keyscan useradd wheel
 """
 _CHECKING_TOOLS = """
     black ctest eslint flake8 golangci-lint jest mocha mypy nox phpstan phpunit pre-commit prettier
@@ -25,8 +26,8 @@ _CHECKS = r"test|spec|lint|check|e2e|verify|validate|fmt|format|type|style|clipp
 _CHORES = """
     add bootstrap cache clean codecov config configure coveralls download env export fetch get info
     init link list lock login ls metadata migrate notify pack prepare profile pull push rebuild
-    release remove report require restore results rm seed serve set show start sync uninstall up
-    upgrade venv version
+    release remove report require restore results rm seed serve set show start submit sync tidy
+    trigger uninstall up upgrade venv version
 """
 # These make it a chore even beside a word of `_CHECKS`, as in `install-test-tools` or `lint:fix`.
 _SURE_CHORES = {"install", "setup", "deps", "update", "upload", "publish", "deploy", "fix"}
@@ -39,7 +40,9 @@ def checks(call: Call) -> bool:
         return "fmt " in call.arguments[-1]  # As in `test -z "$(gofmt -l .)"`.
     if call.tool in _PROGRAMS.split() or not re.match(r"[A-Za-z_$./@~]", call.tool):
         return False
-    asks_about_tool = {"--version", "-version", "--help", "--notest"} & set(call.arguments)
+    asks_about_tool = {"--version", "-version", "-Vv", "--help", "--notest", "freeze"} & set(
+        call.arguments
+    )
     if asks_about_tool or (call.arguments == ("-V",) and call.tool != "ctest"):
         return False
     if re.fullmatch(r"\$\{\{.*\}\}|\$\{?\w+\}?", call.tool) and not call.arguments:

@@ -57,7 +57,7 @@ class CiCommand(NamedTuple):
 class Workflows(NamedTuple):
     commands: list[CiCommand]
     problems: list[str]
-    """For each file that cannot be read, its name and the cause."""
+    """For each file that cannot be read in full, its name and the cause."""
 
 
 def read(top: Folder) -> Workflows:
@@ -71,6 +71,12 @@ def read(top: Folder) -> Workflows:
             problems.append(error.message)
         except OSError as error:
             problems.append(f"{file}: {error.strerror}.")
+
+    for file in github.files_for_changes(parsed):
+        for called in github.called_elsewhere(parsed[file]):
+            problems.append(f"{file}: it calls {called}, which is in another repository.")
+    if "import" in parsed.get(travis.FILE, {}):
+        problems.append(f"{travis.FILE}: it imports other files.")
 
     steps = {
         gitlab.FILE: gitlab.steps(parsed.pop(gitlab.FILE, {})),
@@ -128,13 +134,19 @@ def _commands(file: str, step: Step) -> Iterator[CiCommand]:
         for index, text in enumerate(texts):
             with_variables = " ".join([*_settings(variables), text])
             call = next(calls.calls_in(with_variables, folder), None)
-            if call and plumbing.checks(call):
+            if call and plumbing.checks(call) and not _acts_outside(text, call):
                 # The rest is cut off, since a pipeline has the status of its last command.
                 whole = " | ".join([*texts[:index], with_variables])
                 chosen = [setting for setting in call.suite if setting not in text]
                 summary = " ".join([*chosen, " | ".join(texts[: index + 1])])
                 yield CiCommand(whole, summary, folder, file, step.job, call)
                 break
+
+
+def _acts_outside(text: str, call: calls.Call) -> bool:
+    """With root or a credential, what is not plainly a check changes the machine or a service."""
+    has_power = re.search(r"^sudo |secrets\.|\$\{?\w*(TOKEN|WEBHOOK)", text)
+    return has_power is not None and not plumbing.is_named_as_check(call)
 
 
 def _with_one_top(text: str) -> str:

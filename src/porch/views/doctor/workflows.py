@@ -1,4 +1,4 @@
-"""The commands in the repository's CI workflows that porch does not run, and how to add them."""
+"""What the repository's CI runs or installs that porch does not, and how to add it."""
 
 import json
 import re
@@ -7,7 +7,8 @@ from itertools import count
 
 from porch import secret_scan
 from porch.errors import first_few
-from porch.toolchains.base import Command
+from porch.toolchains import python, python_needs
+from porch.toolchains.base import Command, Part
 from porch.toolchains.ci import plumbing, workflows
 from porch.toolchains.ci.already_run import Running
 from porch.toolchains.ci.calls import Call
@@ -46,6 +47,19 @@ def not_run(top: Folder, running: Sequence[Command], phases: Sequence[str]) -> I
         summaries = [f"`{_short(command.summary)}`" for command in left]
         text = f"and {len(left)} more that porch does not run, in {files}"
         yield Diagnosis(_TOPIC, "note", text, first_few(summaries, MAX_NAMED))
+
+
+def not_installed(top: Folder, parts: Sequence[Part]) -> Iterator[Diagnosis]:
+    """Yield a note for each Python project whose tests get packages from CI alone."""
+    for part in parts:
+        if part.ecosystem != python.NAME or not part.commands_for("tests"):
+            continue
+        folder = top.below(part.folder)
+        names = python_needs.only_in_ci(folder, python.needed(folder))
+        if names:
+            text = f"porch does not install {first_few(names, MAX_NAMED)}, as CI does for the tests"
+            hint = "Tests that need one may skip themselves. List them in requirements-test.txt."
+            yield Diagnosis(_TOPIC, "note", text, hint)
 
 
 def _rank(command: CiCommand) -> tuple[bool, bool]:
