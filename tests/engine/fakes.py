@@ -56,6 +56,15 @@ class Files:
             return True
         return gate.signature == SIGNATURE
 
+    def is_result_signed(self, phase, check, result):
+        return result.signature == SIGNATURE
+
+    def are_proofs_signed(self, proofs):
+        return proofs.signature == SIGNATURE
+
+    def is_review_signed(self, review, earlier):
+        return review.signature == SIGNATURE
+
 
 @dataclass
 class WatchedFiles:
@@ -98,6 +107,11 @@ class Project:
     def time(self):
         """The time of the latest event."""
         return f"time {self.moves}"
+
+    @property
+    def signature(self):
+        """What the evidence key gives to results and reviews, once the base lists it."""
+        return SIGNATURE if self.files.signs_evidence else None
 
     def last_logged(self, back=1):
         """Return the keys of a log entry that are set, apart from its time."""
@@ -143,6 +157,7 @@ class Project:
         results = {}
         for due in self.now.due_checks:
             fields = {"outcome": "passed", "digest": due.digest(self.files), "rule": due.check.rule}
+            fields["signature"] = self.signature
             if due.name in failing:
                 fields["outcome"] = "failed"
             results[due.key] = Result(at=self.time, **(fields | overrides))
@@ -159,6 +174,7 @@ class Project:
             "iteration": self.status.iteration,
             "digest": self.now.judged_digest(),
             "opinions": [Opinion(model="codex", verdict=verdict, findings=findings)],
+            "signature": self.signature,
         }
         return events.Reviewed(Round(**(fields | overrides)))
 

@@ -106,3 +106,87 @@ def test_failing_tests_are_grouped_by_their_reason_and_all_are_counted():
         'an old test fails on the new code: t.py::c. The builder says: "It rounds up now."',
         "7 more old tests fail on the new code",
     ]
+
+
+def old_tests(outcome, **more):
+    return proofs(old_tests=Proof(outcome=outcome, **more))
+
+
+EDITED = {"edited_tests": ["t.py", "u.py"]}
+OPEN = "open: no reviewer has seen the answer"
+FLAKY = "failed, and then passed on the same content"
+
+
+@pytest.mark.parametrize(
+    ("facts", "text", "path"),
+    [
+        (check("failed"), "tests: failed", None),
+        (check("skipped", detail="by a setting"), "tests: skipped (by a setting)", None),
+        (check("passed", flaky=ONE), f"flaky: t.py::test_a {FLAKY}", None),
+        (check("passed", flaky=Listed()), f"flaky: tests {FLAKY}", None),
+        (
+            {"checks": [CheckOutcome("build", None), CheckOutcome("tests", None)]},
+            "not run on this content: build, tests",
+            None,
+        ),
+        (old_tests("not measured", detail="slow"), "the old tests are not measured: slow", None),
+        (
+            old_tests("not measured", detail="slow") | EDITED,
+            "the change edits t.py, u.py, and the old tests are not measured: slow",
+            "t.py",
+        ),
+        (
+            old_tests("failed", detail="exit 1") | EDITED | {"reasons": {"t.py": "Meant."}},
+            "the old tests fail on the new code (exit 1); the change edits t.py, u.py. "
+            'The builder says: "Meant."',
+            "t.py",
+        ),
+        (
+            old_tests("failed", failed=Listed.of(["t.py"])),
+            "a file of old tests no longer loads on the new code: t.py. "
+            "The builder gives no reason",
+            "t.py",
+        ),
+        (proofs(gone=ONE), "tests are gone: t.py::test_a", "t.py"),
+        (proofs(skipped=ONE), "tests are now skipped: t.py::test_a", "t.py"),
+        (
+            proofs(new_tests=Proof(outcome="passed")),
+            "the tests do not notice the change: they pass without it",
+            None,
+        ),
+        (
+            proofs(new_tests=Proof(outcome="not measured", detail="slow")),
+            "whether the tests notice the change is not measured: slow",
+            None,
+        ),
+        (unrun(3, 4), "no test runs 3 of 4 changed lines, in a.py", "a.py"),
+        ({"review": None}, "no agent has reviewed this", None),
+        (
+            review("DID_NOT_RUN", mode="none"),
+            "no agent reviewed this: consultation is set to none",
+            None,
+        ),
+        (review("REQUEST_CHANGES", [FIXED]), f"1 blocking finding is {OPEN}", None),
+        (review("REQUEST_CHANGES", [FIXED] * 3), f"3 blocking findings are {OPEN}", None),
+        (review("DID_NOT_RUN"), "no review quorum: 0 of the 1 verdicts needed", None),
+        (review(digest="earlier"), "the content has changed since it was reviewed", None),
+        ({"rules": {"a.yml": "CI is edited"}}, "CI is edited: a.yml", "a.yml"),
+        ({"manifests": ["go.mod"]}, "dependencies change: go.mod", "go.mod"),
+        ({"lines": 401}, "it is large: 401 lines in 0 files, beside its tests", None),
+    ],
+)
+def test_a_concern_says_what_was_found_and_where(facts, text, path):
+    risk = grade(SOUND._replace(**facts))
+
+    assert [concern[2:] for concern in risk.concerns] == [(text, path)]
+    assert risk.first_concern == text
+
+
+def test_a_concern_is_given_once_and_a_skipped_check_comes_last_of_the_high():
+    secret = Concern("secret", "high", "A token.")
+    evidence = SOUND._replace(seen=[secret, secret], rules={"a": "CI"}, **check("skipped"))
+
+    kinds = [concern.kind for concern in grade(evidence).concerns]
+
+    assert kinds == ["secret", "rules", "skipped-check"]
+    assert grade(SOUND).first_concern is None

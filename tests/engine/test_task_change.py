@@ -101,3 +101,27 @@ def test_a_title_voids_nothing():
 
     assert (project.status.subject, project.status.gates) == ("A better name", gates)
     assert project.due is Need.NOTHING
+
+
+def test_no_work_counts_for_a_new_task_until_some_is_handed_in():
+    project = at(PIR, "implement:build")
+    assert (project.now.has_work_for_its_task, project.now.returns_for_new_task) == (True, False)
+
+    project.apply(NEW_TASK)
+    assert (project.now.has_work_for_its_task, project.now.returns_for_new_task) == (False, True)
+
+    project.apply(events.HandedIn(heard=project.status.feedback)).run_to("plan:gate")
+    assert (project.now.has_work_for_its_task, project.now.returns_for_new_task) == (True, False)
+    assert project.run_to("implement:build").now.returns_for_new_task
+
+
+@pytest.mark.parametrize(
+    ("issue", "from_issue", "is_own"), [(7, False, True), (7, True, False), (None, False, False)]
+)
+def test_a_task_that_parts_from_its_issue_is_marked(issue, from_issue, is_own):
+    project = Project(PIR)
+    project.edit_record(issue=issue, followups=2)
+
+    project.apply(events.TaskChanged("Answer 43", "sha256:43", "Ada", from_issue))
+
+    assert (project.status.own_task, project.status.followups) == (is_own, 0)
