@@ -65,9 +65,11 @@ def test_a_recipes_command_may_go_over_several_lines(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("in_ci", "options"), [(["make ci"], " -tags fts -short"), (["make ci", "go test ./..."], "")]
+    ("in_ci", "options"), [(["make ci"], " -tags fts"), (["make ci", "go test ./..."], "")]
 )
-def test_go_chooses_tests_as_ci_always_does(tmp_path, in_ci, options):
+def test_go_takes_the_tags_that_ci_always_gives_and_never_leaves_tests_out(
+    tmp_path, in_ci, options
+):
     files = {"go.mod": "", "a_test.go": "", "Makefile": "ci:\n\tgo test -short -tags fts ./...\n"}
 
     assert detected(tmp_path, files | {CI: workflow(test=in_ci)}) == [f"go test{options} ./..."]
@@ -346,11 +348,11 @@ def test_a_packages_pipfile_counts_only_if_ci_uses_it(tmp_path, monkeypatch, in_
 
 
 def test_packages_that_only_ci_installs_are_named(tmp_path):
-    install = "pip install -U pip pytest-cov 'Cython>=3' py_yaml apsw -r more.txt -e ."
+    install = "pip install --upgrade-strategy eager pytest-cov 'Cython>=3' py_yaml apsw -e ."
     files = {"requirements.txt": "Py-YAML==6\n", "test_a.py": TEST}
     top = folder_of(tmp_path, files | {CI: workflow(test=[install, "pytest"])})
 
-    [note] = doctor.not_installed(top, find_parts(top))
+    [note] = doctor.not_set_up(top, find_parts(top))
 
     assert "porch does not install Cython, apsw, as CI does for the tests" in note
 
@@ -391,12 +393,15 @@ def test_node_builds_again_what_the_install_has_built(tmp_path, prepare, main, e
     assert detected(tmp_path, {"package.json": manifest, "a.js": ""}, "build") == expected
 
 
-def test_a_sample_in_gos_workspace_is_named(tmp_path):
-    files = {"go.mod": "", "a_test.go": "", "go.work": "use ./docs/examples\n"}
-    top = folder_of(tmp_path, files | {"docs/examples/go.mod": "", "docs/examples/a_test.go": ""})
+@pytest.mark.parametrize("member", ["docs/examples", "hack/tool"])
+def test_a_sample_in_gos_workspace_is_named(tmp_path, member):
+    files = {"go.mod": "", "a_test.go": "", "go.work": f"use ./{member}\nuse ./api\n"}
+    for folder in (member, "api"):
+        files |= {f"{folder}/go.mod": "", f"{folder}/a_test.go": ""}
+    top = folder_of(tmp_path, files)
     parts = find_parts(top)
 
-    assert unrun.places(top, parts, commands_for(parts, "tests")) == ["docs/examples/ (*.go)"]
+    assert unrun.places(top, parts, commands_for(parts, "tests")) == [f"{member}/ (*.go)"]
 
 
 def test_bundlers_other_file_name_and_scripts_that_only_look_like_tests(tmp_path):
@@ -404,3 +409,45 @@ def test_bundlers_other_file_name_and_scripts_that_only_look_like_tests(tmp_path
     files["test/spec_tests.py"] = "def do_test(): pass\n"
 
     assert detected(tmp_path, files) == ["bundle exec rake test"]
+
+
+def test_cmake_options_that_only_ci_turns_on_are_named(tmp_path):
+    options = {"BUILD_TESTS": "OFF", "BINDINGS": "OFF", "SHARED": "ON", "UNUSED": "OFF"}
+    lists = "".join(f'option({name} "Help" {default})\n' for name, default in options.items())
+    configure = "cmake -DBUILD_TESTS=ON -DBINDINGS=True -DSHARED=ON -DCMAKE_X=1 ."
+    files = {"CMakeLists.txt": f"project(a)\n{lists}enable_testing()\n"}
+    top = folder_of(tmp_path, files | {CI: workflow(test=[configure, "ctest"])})
+
+    [note] = doctor.not_set_up(top, find_parts(top))
+
+    assert "porch does not turn on BINDINGS, as CI does" in note
+
+
+@pytest.mark.parametrize(
+    ("files", "in_ci", "is_run"),
+    [
+        ({"CMakeLists.txt": "project(a)\nenable_testing()"}, "cd out && ctest -C Release", True),
+        ({"CMakeLists.txt": "project(a)\nenable_testing()"}, "ctest -L slow", False),
+        ({"package.json": '{"scripts": {"test": "run-s u*", "unit": "x"}}'}, "npm run unit", True),
+    ],
+)
+def test_the_doctor_knows_another_spelling_of_a_suite(tmp_path, files, in_ci, is_run):
+    top = folder_of(tmp_path, files | {CI: workflow(test=[in_ci])})
+
+    notes = list(doctor.not_run(top, commands_for(find_parts(top), "tests"), ["fix"]))
+
+    assert (notes == []) == is_run
+
+
+def test_pip_gets_no_pins_of_toxs_own_and_hashed_ones_apart(tmp_path, monkeypatch):
+    monkeypatch.delenv("VIRTUAL_ENV", raising=False)
+    monkeypatch.delenv("CONDA_PREFIX", raising=False)
+    files = {"setup.py": "", "test_a.py": TEST, "requirements/ci.txt": "tox==4\n"}
+    files["requirements/tests.txt"] = "pytest==8 \\\n  --hash=sha256:0\n"
+    files[CI] = workflow(test=["pip install -r requirements/ci.txt", "tox"])
+    top = folder_of(tmp_path, files)
+
+    first, second, _ = pip_install.script(top, find_parts(top)[0], borrows=False).splitlines()
+
+    assert first.endswith(" install -q -r requirements/tests.txt || exit")
+    assert second.endswith(" install -q -e .")

@@ -244,6 +244,20 @@ def test_what_uses_root_or_a_credential_is_offered_only_if_it_is_plainly_a_check
     assert read(tmp_path, {CI: workflow(*steps)}) == ["sudo make test"]
 
 
+def test_a_folder_is_counted_from_where_the_job_checks_the_repository_out(tmp_path):
+    text = """
+        on: push
+        jobs:
+          test:
+            steps:
+              - {uses: actions/checkout@v4, with: {path: src/app}}
+              - {run: make test, working-directory: src/app}
+              - {run: npm test, working-directory: src/app/web}
+    """
+
+    assert read(tmp_path, {CI: dedent(text)}) == ["make test", "(cd web && npm test)"]
+
+
 PROJECT = {
     "Makefile": "test: lint\n\t@pytest -q\nlint:\n\truff check .\nall: test\n\tpytest e2e\n",
     "package.json": json.dumps(

@@ -27,8 +27,7 @@ def script(folder: Folder, part: Part, *, borrows: bool) -> str | None:
         arguments = _whole_project(folder, lists)
 
     steps = []
-    if arguments[:1] == ["-e"] and arguments[2:] and _is_required_by_a_file(folder):
-        # pip cannot install a copy of the project and the project itself at once.
+    if arguments[:1] == ["-e"] and arguments[2:] and _must_come_apart(folder):
         steps.append(f"{_PIP_INSTALL} {shlex.join(arguments[2:])} || exit")
         arguments = arguments[:2]
     if arguments:
@@ -58,14 +57,18 @@ def summary(folder: Folder, part: Part) -> str:
             arguments.append("pytest")
         elif program in python.RUNNERS and not shutil.which(program):
             arguments.append(program)
-    if not arguments:
-        return "a .venv"
-    return f"a .venv, and pip install {shlex.join(arguments)}"
+    text = "a .venv"
+    if "-e" not in arguments and folder.find(r"^src/.*\.py$"):
+        text += " with src/ on its path"
+    if arguments:
+        text += f", and pip install {shlex.join(arguments)}"
+    return text
 
 
-def _is_required_by_a_file(folder: Folder) -> bool:
+def _must_come_apart(folder: Folder) -> bool:
+    """pip cannot install the project at once with a copy of it, or with hashed requirements."""
     lines = [line for needs in declared(folder) for line in needs.requirements]
-    return any(re.match(r"(file:)?\.($|[\[#])", line) for line in lines)
+    return any(re.match(r"(file:)?\.($|[\[#])|.*--hash=", line) for line in lines)
 
 
 def _whole_project(folder: Folder, lists: list[Needs]) -> list[str]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from porch.toolchains import scripts
 from porch.toolchains.base import Command, Ecosystem, Part, shell_path
 from porch.toolchains.folder import Folder, is_inside
 
@@ -11,6 +12,8 @@ _LISTS = "CMakeLists.txt"
 _BUILD_FOLDER = ".porch-build"
 _OTHER_MANIFESTS = ("pyproject.toml", "setup.py", "package.json", "Cargo.toml", "go.mod")
 _ENABLES_TESTS = r"(?i)\benable_testing\s*\(|\binclude\s*\(\s*CTest\s*\)"
+_OPTION = r'(?i)option\s*\(\s*(\w+)((?:"[^"]*"|[^")])*)'
+_TURNED_ON = r"-D ?(\w+)(?::BOOL)?=(?i:ON|TRUE|YES|1)\b"
 _MAIN_TEST_OPTION = r"(?i)(build|enable|with)_*(unit_*)?test(s|ing)?$"
 _OTHER_TEST_OPTION = r"(?i)^(?!.*(disable|skip|without|(^|_)no_|install|fuzz)).*_test(s|ing)?$"
 
@@ -46,6 +49,15 @@ def detect(folder: Folder) -> Part | None:
     for other in others:
         members += [f"!{other}", f"!{other}/**"]
     return Part(commands, "cmake", members)
+
+
+def only_in_ci(folder: Folder, command: str) -> list[str]:
+    """Return the project's options that CI turns on, and that are off for this command."""
+    declared = dict(re.findall(_OPTION, _code(folder, _LISTS)))
+    names = re.findall(_TURNED_ON, scripts.expand(folder.top, folder.ci_text()))
+    names = [name for name in dict.fromkeys(names) if name in declared]
+    off = [name for name in names if not re.search(r"(?i)\s(ON|TRUE)\s*$", declared[name])]
+    return [name for name in off if f"-D{name}=" not in command]
 
 
 def _code(folder: Folder, *files: str) -> str:
@@ -85,7 +97,7 @@ def _test_options(folder: Folder, files: list[str]) -> list[str]:
     """Return the options that turn the usual tests on, with the options that they depend on."""
     near_the_top = [path for path in files if path.count("/") <= 1]
     code = _code(folder, *near_the_top)
-    declared = dict(re.findall(r'(?i)option\s*\(\s*(\w+)((?:"[^"]*"|[^")])*)', code))
+    declared = dict(re.findall(_OPTION, code))
     names = [name for name in declared if re.search(_MAIN_TEST_OPTION, name)]
     if not names:
         # Of FMT_TEST and FMT_CUDA_TEST, the longer is for tests that need something more.
@@ -94,7 +106,7 @@ def _test_options(folder: Folder, files: list[str]) -> list[str]:
     if re.search(r"\bBUILD_TESTING\b", code):
         names.append("BUILD_TESTING")
     # Such as the one that fetches GoogleTest, or the one without which only the library is built.
-    for name in re.findall(r"-D ?(\w+)(?::BOOL)?=(?:ON|TRUE|1)\b", folder.ci_text()):
+    for name in re.findall(_TURNED_ON, folder.ci_text()):
         if name in declared and re.search(r"DOWNLOAD|FETCH|DEVELOPER|DEV_MODE", name):
             names.append(name)
     for name in list(names):

@@ -17,27 +17,19 @@ def detect(folder: Folder) -> Part | None:
     commands = [
         Command("lint", "go vet ./...", "go.mod", probe="command -v go"),
         Command("build", "go build ./...", "go.mod"),
-        Command("tests", f"go test{_options(folder)} ./...", "go.mod"),
+        Command("tests", f"go test{_tags(folder)} ./...", "go.mod"),
     ]
     return Part(commands, "go")
 
 
-def _options(folder: Folder) -> str:
-    """Return the options that CI always gives to choose tests. Without them, some cannot pass."""
-    in_ci = re.findall(r"\bgo test\b.*", scripts.expand(folder.top, folder.ci_text()))
-    if not in_ci:
-        return ""
-    options = _tags(in_ci)
-    if all(re.search(r" --?short\b(?!=)", line) for line in in_ci):
-        options += " -short"
-    return options
-
-
-def _tags(in_ci: list[str]) -> str:
+def _tags(folder: Folder) -> str:
+    """Return the option for the build tags that CI always gives. Some tests need them."""
     given = []
-    for line in in_ci:
+    for line in re.findall(r"\bgo test\b.*", scripts.expand(folder.top, folder.ci_text())):
         tags = re.search(r"""-tags[ =]['"]?([\w,]+)(?![\w,]|\$)""", line)
         given.append(set(tags[1].split(",")) if tags else set())
+    if not given:
+        return ""
     always = set.intersection(*given) - {"integration", "e2e", ""}
     if not always:
         return ""

@@ -17,10 +17,12 @@ _INSTALL = r"\b(?:pip3?|uv|poetry|pdm) (?:install|sync|run)\b.*"
 _NOT_FOR_TESTS = r"""(?x)
     (?<![a-z]) (docs? | lint\w* | bench\w* | min\w* | old(est)? | lowest | nightly | release) \b
 """
+_OPTION_WITH_VALUE = r"(?<!\S)(-[rcefpt]|--(group|python|target|\w+-(binary|strategy))) +\S+"
 # No test imports these.
-_TOOLS_OF_CI = r"""(?xi) pip | setuptools\S* | wheel | build | twine | virtualenv | uv | poetry\S*
-    | hatch\S* | flit\S* | [nt]ox\S* | pytest(-(cov|xdist|github\S*))? | \S*cov(erage|eralls)?
-    | flake8\S* | ruff | black | isort | mypy | pylint | pycodestyle | pre-commit | types-\S*
+_TOOLS_OF_CI = r"""(?xi) pip | setuptools\S* | wheel | \S*build | twine | virtualenv | uv
+    | poetry\S* | hatch\S* | flit\S* | [nt]ox\S* | pytest(-(cov|xdist|github\S*))?
+    | \S*cov(erage|eralls)? | flake8\S* | ruff | black | isort | mypy | pylint | pycodestyle
+    | pre-commit | types-\S*
 """
 _FOR_ONE_PYTHON = r"(py|-)3\.?\d"
 _TEST_NAMES = ("test", "tests", "testing", "dev")
@@ -96,7 +98,11 @@ def chosen(folder: Folder, tools: Collection[str]) -> list[Needs]:
         is_usual_file = needs.name.endswith(".txt") and needs.label in usual_labels
         if needs.kind == "file" and is_usual_file:
             picked.append(needs)
-    picked += [needs for needs in lists if needs not in picked and (needs.kind, needs.name) in used]
+    for needs in lists:
+        # What CI installs to start tox stays outside the tests' environment, and has other pins.
+        only_starts_tox = needs.kind == "file" and needs.has("tox") and not needs.has("pytest")
+        if needs not in picked and (needs.kind, needs.name) in used and not only_starts_tox:
+            picked.append(needs)
     for tool in tools:
         having = [needs for needs in lists if needs.has(tool)]
         # A file for another Python pins other versions than those that are picked.
@@ -110,7 +116,7 @@ def only_in_ci(folder: Folder, lists: list[Needs]) -> list[str]:
     """Return the packages that CI installs by name before the tests, and that these lists lack."""
     names = []
     for line in re.findall(r"\bpip3? install ([^\n;&|#]*)", ci_job.testing(folder, RUNNERS)):
-        line = re.sub(r"\$\{\{.*?\}\}|[\"']|(?<!\S)(-[rcef]|--(group|\w+-binary)) +\S+", "", line)
+        line = re.sub(rf"\$\{{\{{.*?\}}\}}|[\"']|{_OPTION_WITH_VALUE}", "", line)
         names += re.findall(r"(?<!\S)([A-Za-z][\w-]*)(?=[\s<>=!~\[]|$)", line)
     known = {_package_of(line) for needs in lists for line in needs.requirements}
     missing = [name for name in names if _package_of(name) not in known]

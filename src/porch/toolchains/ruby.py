@@ -29,7 +29,7 @@ def detect(folder: Folder) -> Part | None:
         return None
     commands = _linters(folder, gems) + tests
     rake_files = folder.find(_RAKE_FILES)
-    if "Rake::ExtensionTask" in folder.text(*rake_files):
+    if re.search(r"Rake::(?!Java)\w*ExtensionTask", folder.text(*rake_files)):
         commands.append(Command("build", "bundle exec rake compile", rake_files[0]))
     if bundles[0] == folder:
         commands.append(Command("setup", _install_command(folder), str(folder.first(*_GEMFILES))))

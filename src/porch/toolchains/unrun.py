@@ -80,11 +80,14 @@ def _test_files(
 
 def _of_samples_in_ci(top: Folder) -> Iterator[tuple[str, str]]:
     """A sample's tests are no concern of porch's, unless CI or Go's workspace names it."""
-    in_ci = f"{top.ci_text()}\n{top.text('go.work')}"
+    in_ci = top.ci_text()
+    workspace = top.text("go.work")
+    products = top.projects(["go.mod"])
     for ecosystem in ECOSYSTEMS:
         for name in top.folders_with(ecosystem.markers):
             is_named_sample = not is_own_code(f"{name}/") and scripts.names(in_ci, name)
-            if is_named_sample and ecosystem.test_files:
+            is_other_member = name not in products and scripts.names(workspace, name)
+            if (is_named_sample or is_other_member) and ecosystem.test_files:
                 for file in top.below(name).find(ecosystem.test_files):
                     yield name, f"{name}/{file}"
 

@@ -1,5 +1,6 @@
 """Says whether a command does no more than the commands that porch runs."""
 
+import fnmatch
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -68,6 +69,11 @@ def _script_of(folder: Folder, call: Call) -> str:
         return ""
     if call.tool in recipes.READERS:
         return _recipe(folder, call)
+    if call.tool in ("npm-run-all", "run-s", "run-p"):
+        names = [name for name in call.arguments if not name.startswith("-")]
+        bodies = scripts.package_scripts(folder)
+        called = [found for name in names for found in fnmatch.filter(bodies, name)]
+        return "\n".join(f"npm run {name}" for name in called)
     if call.tool == "npm" and call.arguments:
         name, *added = call.arguments
         bodies = scripts.package_scripts(folder)

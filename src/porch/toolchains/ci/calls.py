@@ -14,7 +14,7 @@ _LAUNCHER = r"""(?x)
     (?: sudo | time | env | exec | xargs | xvfb-run | timeout [ ] \d+\w? | npx | bunx | uvx
     | (?:uv|poetry|pdm|pipenv|pipx|rye|coverage) [ ] run
     | (?:bundle|composer|npm|pnpm|yarn) [ ] exec
-    | (?:\S*/)? python[\d.]* | (?:ba)?sh | php | nyc | c8 ) [ ]
+    | (?:\S*/)? python[\d.]* | (?:ba)?sh | php | nyc | c8 | travis_(?:retry|wait) ) [ ]
 """
 _LAUNCHER_OPTIONS_WITH_VALUE = (
     *("--group", "--only-group", "--extra", "--with", "--python", "--from", "--source"),
@@ -90,6 +90,9 @@ def _call(words: list[str], folder: str) -> Call | None:
     elif tool == "tox":
         # Which Python runs them does not make the tests another suite.
         text = re.sub(r"^run\b|-e ?(py[\d.]*|3\.\d+)(?!\S)", "", text)
+    elif tool == "ctest" and not re.search(r"(?<!\S)(-[RLI]|--\S*(regex|preset))", text):
+        # Its folder and its other options are those of some build, and choose no tests.
+        folder, text = "", ""
     elif tool == "cargo":
         text = re.sub(r"--all(?!\S)", "--workspace", text)
         text = text.replace("-D warnings", "-Dwarnings")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from porch.toolchains.ci.steps import Step, is_for_shipping, items, text_of, variables_in, words_in
-from porch.toolchains.folder import strings, table
+from porch.toolchains.folder import is_inside, strings, table
 
 MAX_MATRIX_VALUES = 6
 
@@ -56,9 +56,20 @@ def steps(workflow: dict[str, Any]) -> Iterator[Step]:
                 script = _command_of_action(text_of(step.get("uses")), settings)
             if re.match(r"pwsh|powershell|cmd|python|node", text_of(settings.get("shell"))):
                 continue
-            folder = text_of(settings.get("working-directory"))
+            folder = _in_the_checkout(text_of(settings.get("working-directory")), job)
             variables = variables_in(workflow.get("env"), job.get("env"), step.get("env"))
             yield from _for_each_matrix_value(Step(name, script, folder, variables), job)
+
+
+def _in_the_checkout(folder: str, job: dict[str, Any]) -> str:
+    """A job may check the repository out in a folder of its own choosing."""
+    for step in map(table, items(job.get("steps"))):
+        inputs = table(step, "with")
+        if text_of(step.get("uses")).startswith("actions/checkout") and "repository" not in inputs:
+            path = text_of(inputs.get("path"))
+            if path and is_inside(folder, path):
+                return folder.removeprefix(path).lstrip("/")
+    return folder
 
 
 def _runs_for_changes(file: str, workflow: dict[str, Any]) -> bool:

@@ -43,7 +43,7 @@ def commands(workspace: Workspace, protocol: Protocol) -> Iterator[Diagnosis]:
     running = unrun_tests.running(detected, rules) + set_up
     yield from workflows.not_run(detected.top, running, _coding_phases(workspace))
     if workspace.config.worktree.post_spawn is None:
-        yield from workflows.not_installed(detected.top, detected.parts())
+        yield from workflows.not_set_up(detected.top, detected.parts())
 
     # What a run would warn of at its start.
     notices: list[Notice] = []

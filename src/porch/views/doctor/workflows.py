@@ -7,8 +7,8 @@ from itertools import count
 
 from porch import secret_scan
 from porch.errors import first_few
-from porch.toolchains import python, python_needs
-from porch.toolchains.base import Command, Part
+from porch.toolchains import cmake, python, python_needs
+from porch.toolchains.base import Command, Part, as_one_line
 from porch.toolchains.ci import plumbing, workflows
 from porch.toolchains.ci.already_run import Running
 from porch.toolchains.ci.calls import Call
@@ -49,16 +49,24 @@ def not_run(top: Folder, running: Sequence[Command], phases: Sequence[str]) -> I
         yield Diagnosis(_TOPIC, "note", text, first_few(summaries, MAX_NAMED))
 
 
-def not_installed(top: Folder, parts: Sequence[Part]) -> Iterator[Diagnosis]:
-    """Yield a note for each Python project whose tests get packages from CI alone."""
+def not_set_up(top: Folder, parts: Sequence[Part]) -> Iterator[Diagnosis]:
+    """Yield a note for each project whose tests get packages or options from CI alone."""
     for part in parts:
-        if part.ecosystem != python.NAME or not part.commands_for("tests"):
-            continue
+        tests = as_one_line(part.commands_for("tests"))
         folder = top.below(part.folder)
-        names = python_needs.only_in_ci(folder, python.needed(folder))
-        if names:
+        if not tests:
+            continue
+        if part.ecosystem == cmake.ECOSYSTEM.name:
+            names = cmake.only_in_ci(folder, tests)
+            text = f"porch does not turn on {first_few(names, MAX_NAMED)}, as CI does"
+            hint = "If one of them adds tests, give `tests` a `command` that has it."
+        elif part.ecosystem == python.NAME and not set(tests.split()) & set(python.RUNNERS):
+            names = python_needs.only_in_ci(folder, python.needed(folder))
             text = f"porch does not install {first_few(names, MAX_NAMED)}, as CI does for the tests"
-            hint = "Tests that need one may skip themselves. List them in requirements-test.txt."
+            hint = "Tests may fail or be skipped. List what they need in requirements-test.txt."
+        else:
+            continue
+        if names:
             yield Diagnosis(_TOPIC, "note", text, hint)
 
 
