@@ -4,7 +4,7 @@
 
 Each mutant is the code with one mistake in it. The tests that reach the mistake run against it in
 a scratch copy, likeliest first, until one fails. A mutant counts as a survivor if no test reaches
-it, or if none of those that start within its first eight seconds fails.
+it, or if none of those that start within its time, eight seconds by default, fails.
 The run fails if under 90% of a target's mutants are killed, or if a named mutant survives.
 """
 
@@ -125,6 +125,7 @@ def main() -> int:
     parser.add_argument("targets", nargs="*", help=f"of {', '.join(TARGETS)}; the default is all")
     parser.add_argument("--only", metavar="FILE", help="mutate only the file whose path ends so")
     parser.add_argument("--survivors", action="store_true", help="try only what survived last time")
+    parser.add_argument("--seconds", type=float, default=8, help="the time for each mutant")
     options = parser.parse_args()
     for name in options.targets:
         if name not in TARGETS:
@@ -139,7 +140,7 @@ def main() -> int:
             survivors = read_survivors(name)
             mutants = [mutant for mutant in mutants if key_of(mutant) in survivors]
         if mutants:
-            passed.append(run_target(name, mutants, is_rerun=options.survivors))
+            passed.append(run_target(name, mutants, options.seconds, is_rerun=options.survivors))
 
     if not passed:
         print("There is no mutant to try.")
@@ -165,7 +166,7 @@ def named_mutant(named: Named) -> Mutant:
     return Mutant(named.name, named.path, source.replace(named.old, named.new), lines, None)
 
 
-def run_target(name: str, mutants: list[Mutant], *, is_rerun: bool) -> bool:
+def run_target(name: str, mutants: list[Mutant], seconds: float, *, is_rerun: bool) -> bool:
     """Try each mutant, and print the survivors and the score. Says whether the target passes."""
     target = TARGETS[name]
     started = time.monotonic()
@@ -184,7 +185,7 @@ def run_target(name: str, mutants: list[Mutant], *, is_rerun: bool) -> bool:
             for number, mutant in enumerate(mutants, 1):
                 if number % 100 == 0:
                     print(f"{name}: at mutant {number}", file=sys.stderr)
-                outcome = scratch.try_mutant(mutant)
+                outcome = scratch.try_mutant(mutant, seconds)
                 outcomes[outcome] += 1
                 has_survived = outcome in ("survived", "not covered")
                 if has_survived:

@@ -25,8 +25,8 @@ _AT_IMPORT = ""
 # A test has ten times as long as it took without a mutant, and this much more.
 _SPARE_SECONDS = 10
 
-# After this long, a mutant has survived. Every test of the audit reaches some of its lines.
-_SECONDS_OF_A_MUTANT = 8
+_NEARBY_LINES = 10
+_FEW_TESTS = 4
 
 # Every Python process in the scratch copy runs this first, so that a `porch` that a test starts
 # is measured too, whatever environment the test gives it.
@@ -82,8 +82,8 @@ class Scratch:
                 for line, tests in data.contexts_by_lineno(str(self.root / path)).items():
                     self.tests_by_line[path, line].update(tests)
 
-    def try_mutant(self, mutant: Mutant) -> str:
-        """Return `killed`, `timed out`, `survived` or `not covered`."""
+    def try_mutant(self, mutant: Mutant, seconds: float) -> str:
+        """Return `killed`, `timed out`, `not covered` or, at most after `seconds`, `survived`."""
         reached_by: set[str] = set()
         for line in mutant.lines:
             reached_by |= self.tests_by_line[mutant.path, line]
@@ -99,7 +99,7 @@ class Scratch:
         if self._warm is None:
             self._warm = _Worker(self)
             # If tests failed in a fork for some other reason, every mutant would seem killed.
-            if self._warm.run(self._limits(self.durations), seconds=math.inf) != "survived":
+            if self._warm.run(self._limits(self.durations), math.inf) != "survived":
                 raise SystemExit("The tests fail in a fork without any mutant.")
         file = self.root / mutant.path
         original = file.read_text()
@@ -107,9 +107,9 @@ class Scratch:
         try:
             outcome = "cannot patch"
             if not needs_fresh_start:
-                outcome = self._warm.run(limits, str(file), mutant.function)
+                outcome = self._warm.run(limits, seconds, str(file), mutant.function)
             if outcome == "cannot patch":
-                outcome = self._run_from_fresh_start(limits)
+                outcome = self._run_from_fresh_start(limits, seconds)
         finally:
             file.write_text(original)
         if outcome == "killed":
@@ -128,12 +128,17 @@ class Scratch:
         return [python, "-m", "pytest", "-qx", temporary, *plug_ins, *options, *self.tests]
 
     def _likeliest_first(self, tests: Iterable[str], mutant: Mutant) -> list[str]:
-        """Begin with those that killed its neighbours, then its file's own, then the quickest."""
+        """Put first those that killed its neighbours, or take a rare way past it, or are quick."""
         own_file = f"/test_{Path(mutant.path).stem}"
+        on_rare_ways: set[str] = set()
+        for line in range(mutant.lines.start - _NEARBY_LINES, mutant.lines.stop + _NEARBY_LINES):
+            reaching = self.tests_by_line[mutant.path, line]
+            if len(reaching) <= _FEW_TESTS:
+                on_rare_ways |= reaching
 
         def rank(test: str) -> tuple[int, bool, float]:
             kills = self._kills[mutant.path, mutant.function, test]
-            return -kills, own_file not in test, self.durations[test]
+            return -kills, test not in on_rare_ways and own_file not in test, self.durations[test]
 
         return sorted(tests, key=rank)
 
@@ -146,10 +151,10 @@ class Scratch:
             limits[test] = round(spare + 10 * self.durations[test])
         return limits
 
-    def _run_from_fresh_start(self, limits: dict[str, int]) -> str:
+    def _run_from_fresh_start(self, limits: dict[str, int], seconds: float) -> str:
         worker = _Worker(self)
         try:
-            return worker.run(limits)
+            return worker.run(limits, seconds)
         except (EOFError, ConnectionError):
             # With this mutant, the tests cannot even be imported.
             return "killed"
@@ -208,11 +213,7 @@ class _Worker:
         self._is_ready = True
 
     def run(
-        self,
-        limits: dict[str, int],
-        path: str = "",
-        function: str | None = None,
-        seconds: float = _SECONDS_OF_A_MUTANT,
+        self, limits: dict[str, int], seconds: float, path: str = "", function: str | None = None
     ) -> str:
         """Run tests in order, each within its limit, until one fails or `seconds` have passed."""
         self._wait_until_ready()

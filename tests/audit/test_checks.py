@@ -144,3 +144,55 @@ def test_after_the_merge_the_checks_of_the_delivering_phase_are_still_the_final_
     gaps, _ = findings(state, stale, setting(phase="verify"))
 
     assert gaps == [f"the check document_exists of review {STALE}"]
+
+
+def in_a_batch(**changes):
+    """The batch has the record's own results of implement, with these changed or, by None, gone."""
+
+    def edit(record):
+        results = {}
+        for name, own in record["checks"]["implement"].items():
+            if changes.get(name, {}) is not None:
+                results[name] = own | changes.get(name, {})
+        record["batch"] = {"base": "b", "members": [], "digest": "d", "checks": results}
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    ("changes", "gaps"),
+    [
+        ({"real_change": None, "build": None}, []),
+        ({"tests": None}, [f"in its batch, {TESTS} never ran"]),
+        ({"tests": {"outcome": "failed"}}, [f"in its batch, {TESTS} failed"]),
+        (
+            {"tests": {"command": "true"}},
+            [f"in its batch, {TESTS} ran `true`, and main requires `sh run-tests.sh`"],
+        ),
+    ],
+)
+def test_a_command_that_ran_on_the_work_must_have_passed_on_its_batch(state, changes, gaps):
+    assert findings(state, in_a_batch(**changes)) == (gaps, [])
+
+
+def test_a_batch_stands_in_for_results_from_before_a_squash(state):
+    edits = [result("implement", "tests", digest="other"), in_a_batch()]
+
+    assert findings(state, *edits, was_rewritten=True) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("preapproved", "edit", "gaps"),
+    [
+        ({"plan"}, no_result("plan", "plan_exists"), []),
+        (set(), no_result("plan", "plan_exists"), ["the check plan_exists of plan never ran"]),
+        ({"implement"}, no_result("implement", "tests"), [f"{TESTS} never ran"]),
+    ],
+)
+def test_where_results_are_signed_the_log_excuses_none(state, monkeypatch, preapproved, edit, gaps):
+    monkeypatch.setattr(type(state.content), "signs_evidence", True)
+    monkeypatch.setitem(vars(state.content), "preapproved", preapproved)
+
+    assert findings(state, edit, logged("pre-approved", "plan"))[0] == gaps
+    # To pass for one of Codev's, which has no results, excuses only the earlier phases.
+    assert findings(state, edit, setting(log=[]))[0] == [gap for gap in gaps if TESTS in gap]

@@ -2,10 +2,13 @@
 
 import pytest
 
-from porch.audit.delivered import find_delivered
+from porch.audit.delivered import find_delivered, was_made_on_base
 from porch.errors import PorchError
+from porch.repo.git import Git
 from porch.repo.history import History
+from porch.status.model import PullRecord, Status
 from tests.audit.projects import finished_on_the_base, finished_pir, rewrite, setting
+from tests.support.evidence_key import SIGNERS
 
 CHECKOUT = "HEAD"
 
@@ -128,3 +131,56 @@ def test_a_branch_cannot_hide_later_work_by_claiming_to_be_on_the_base(bench, on
     bench.commit({"answer.sh": "echo 666\n"})
 
     assert judged(on_base) == (CHECKOUT, None)
+
+
+def list_keys(bench, *names, root=None):
+    lines = [f'{name} namespaces="porch-evidence" ssh-ed25519 AAAA\n' for name in names]
+    bench.commit({SIGNERS: "".join(lines)}, root)
+
+
+def keys(project):
+    listed = delivered(project).state.content.evidence_signers
+    return listed and {line.split()[0] for line in listed.decode().splitlines() if line}
+
+
+@pytest.mark.parametrize("how", ["--no-ff", "--squash"])
+@pytest.mark.parametrize(("before", "expected"), [([], None), (["old"], {"old", "new"})])
+def test_landed_work_has_the_keys_of_its_time_and_later_ones(
+    bench, on_branch, how, before, expected
+):
+    list_keys(bench, *before)
+    bench.git("merge", "--no-commit", how, "builder/pir-1")
+    bench.commit()
+    list_keys(bench, "new")
+
+    assert keys(on_branch) == expected
+
+
+def test_a_key_that_is_listed_after_work_on_the_base_asks_nothing_of_it(bench, on_base):
+    bench.commit()
+    list_keys(bench, "new")
+
+    assert keys(on_base) is None
+
+
+def test_a_key_that_the_branch_removes_still_counts_after_a_fast_forward(bench, on_branch):
+    list_keys(bench, "old")
+    root = on_branch.location.root
+    bench.git("rebase", "-q", "main", cwd=root)
+    list_keys(bench, root=root)
+    touch = on_branch.record.store.status_path
+    bench.commit({touch: (root / touch).read_text() + "# Later\n"}, root)
+    bench.git("merge", "--ff-only", "builder/pir-1")
+
+    assert keys(on_branch) == {"old"}
+
+
+@pytest.mark.parametrize(
+    ("message", "expected"),
+    [("Answer (#12)", True), ("Answer (#123)", False), ("Answer\n\nSee #12", False)],
+)
+def test_a_forge_names_the_pull_request_in_its_subject(bench, message, expected):
+    bench.commit({"a.txt": "a\n"}, message=message)
+    status = Status(id="1", protocol="pir", phase="plan", pr_history=[PullRecord(pr_number=12)])
+
+    assert was_made_on_base(Git(bench.root), status, "HEAD") == expected

@@ -40,8 +40,11 @@ def test_a_clean_merge_with_a_base_that_moved_is_noted_as_untested(bench):
 
     gaps, notes = findings(bench)
 
+    merge = bench.git("rev-parse", "HEAD")[:10]
     assert not gaps
-    assert "not tested with, in other.txt" in notes
+    assert notes == (
+        f"the merge {merge} joined the work to changes that it was not tested with, in other.txt"
+    )
 
 
 @pytest.mark.parametrize("how", ["--no-ff", "--squash"])
@@ -79,7 +82,7 @@ def test_work_that_comes_along_must_be_another_projects_and_approved(bench, way,
     gaps, notes = findings(bench)
 
     if stranger:
-        assert gaps.endswith("no one approved, in extra.txt")
+        assert (gaps[20:], notes) == (" has changes that no one approved, in extra.txt", "")
     else:
         assert (gaps, notes.endswith("not tested with, in two.txt")) == ("", True)
 

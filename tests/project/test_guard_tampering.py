@@ -271,7 +271,7 @@ def test_what_is_undone_of_another_record_is_saved(bench, project, root):
     undo(project)
 
     [save] = salvage.saves(project.location.git, "1")
-    assert "another project's record" in save.reason
+    assert save.reason == "an edit to another project's record was undone"
     assert bench.git("show", f"{save.ref}:{OTHER}") == "by hand"
 
 

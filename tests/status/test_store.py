@@ -14,6 +14,7 @@ from porch.locks import is_held
 from porch.repo import salvage
 from porch.repo.git import Git
 from porch.status.store import GuardNote, Store
+from tests.support.tokens import Tokens
 
 FOLDER = "codev/projects/1-x"
 STATUS = f"{FOLDER}/status.yaml"
@@ -419,3 +420,15 @@ def test_a_file_name_that_is_not_utf_8_can_be_reported(store):
     store.report(os.fsdecode(b"an edit to \xff-iter1-a.txt was undone"))
 
     assert reports(store) == undone("?-iter1-a.txt")
+
+
+def test_secrets_are_masked_in_notes_and_never_in_what_decides(store):
+    text = f"# {Tokens(1).github()}\n".encode()
+    store.write(REVIEW, text)
+    store.write(PIN, text)
+    put(store, THREAD, text)
+    assert store.read(REVIEW) == b"# [secret]\n"
+
+    store.mask_notes(THREAD)
+
+    assert (store.read(THREAD), store.read(PIN)) == (b"# [secret]\n", text)
