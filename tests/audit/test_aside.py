@@ -29,7 +29,7 @@ def test_the_documented_job_audits_the_pull_request_from_a_detached_clone(bench)
 
     bench.commit({"extra.sh": "echo unseen\n"}, job)
     said = bench.porch("audit", "--base", "main", cwd=job, status=1).out
-    assert "this checkout is not the change that was approved, in extra.sh" in said
+    assert re.search(r"\Wthis checkout is not the change that was approved, in extra.sh", said)
 
 
 @pytest.mark.parametrize("files", [{"extra.sh": "unseen\n"}, {"answer.sh": "echo 43\n"}])
@@ -114,3 +114,19 @@ def test_a_squash_is_noted_if_the_code_moved_on_and_may_not_have_a_false_twin(be
     assert report.notes == [
         f"the commit {squash} joined the work to changes that it was not tested with, in other.sh"
     ]
+
+
+def test_work_that_a_reset_took_off_the_base_is_noted(bench):
+    approved(bench)
+    merge_by(bench, "squash")
+    bench.git("reset", "-q", "--hard", "before")
+
+    assert bench.audit().notes == ["it was merged, but main here does not have its work"]
+
+
+def test_a_pull_request_is_not_judged_before_its_approval(bench):
+    at_the_gate(bench)
+    colleague_pushes(bench, {"extra.sh": "unseen\n"})
+    bench.git("fetch", "-q")
+
+    assert bench.audit(partial=True).gaps == []

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.audit.clone import audit_clone
+from tests.support.evidence_key import SIGNERS, line_for
 from tests.support.policy import PLANS, SMALL, WORK, commit_rules, pir_approved_by_rules
 
 
@@ -36,6 +37,11 @@ def test_landed_work_is_held_to_the_rules_of_its_time(bench, method):
     assert report.gaps == []
     unmeasured = [note for note in report.notes if "held only to the record" in note]
     assert len(unmeasured) == (2 if method == "squash" else 0)
+    if unmeasured:
+        assert unmeasured[0] == (
+            "no commit has the work as it was at plan-approval, "
+            "so policy plans is held only to the record there"
+        )
     bench.run(ends="finished")
 
 
@@ -92,7 +98,9 @@ def test_the_risk_is_graded_again_and_a_rule_cannot_pass_for_a_person(bench):
     assert "but the risk is high" in gaps_after(tamper)
     assert "but the risk is medium" in gaps_after(lambda record: record.pop("proofs"))
     as_person = {"channel": "terminal", "approved_by": "Ada"}
-    assert "does not agree" in gaps_after(lambda record: record["gates"]["pr"].update(as_person))
+    for claims in (as_person, {"approved_by": "policy work"}):
+        said = gaps_after(lambda record, claims=claims: record["gates"]["pr"].update(claims))
+        assert "the record does not agree on whether a rule approved pr" in said.splitlines()
 
     commit_rules(bench, PLANS, WORK | {"maxRisk": "low"}, SMALL | {"maxLines": 50})
     lowered = gaps_after(lambda record: record["gates"]["dev-approval"].update(risk="low"))
@@ -118,5 +126,31 @@ def test_a_rule_that_only_the_named_base_has_had_is_a_gap(bench):
     bench.git("merge", "--no-ff", "--no-edit", "builder/air-1")
     bench.git("switch", "-q", "main")
     assert "no such rule" in gaps(bench)
+    commit_rules(bench, SMALL | {"maxLines": 2})
+    commit_rules(bench, SMALL | {"maxLines": 1})
+    assert gaps(bench).endswith("maxLines is 1")
     commit_rules(bench, SMALL)
+    commit_rules(bench, SMALL | {"maxLines": 1})
+    assert gaps(bench) == ""
+
+
+def test_what_follows_an_approval_is_no_part_of_its_risk(bench):
+    bench.prepare(pir_approved_by_rules)
+
+    def tamper(record):
+        incident = {"event": "incident", "text": "an edit to status.yaml was undone"}
+        record["log"].insert(-1, record["log"][-1] | incident)
+
+    bench.edit_record(tamper)
+
+    assert gaps(bench) == ""
+
+
+def test_a_key_for_rules_that_is_listed_after_the_landing_asks_nothing(bench):
+    bench.prepare(pir_approved_by_rules)
+    bench.git("merge", "--no-ff", "--no-edit", "builder/pir-1")
+    key = bench.make_key("policy-key")
+
+    bench.commit({SIGNERS: line_for(key, 'namespaces="porch-policy"')})
+
     assert gaps(bench) == ""

@@ -304,7 +304,6 @@ def test_work_that_a_reset_takes_off_the_base_is_merged_again_from_the_records(b
     bench.commit({"other.txt": "The base goes another way.\n"})
 
     assert (bench.status()["reason"], bench.next_command()) == ("not merged yet", "merge")
-    assert bench.audit().notes == ["it was merged, but main here does not have its work"]
     assert bench.merge().outcome == "merged"
 
     assert bench.status()["failed_pushes"] == []
