@@ -184,3 +184,32 @@ def test_a_forge_names_the_pull_request_in_its_subject(bench, message, expected)
     status = Status(id="1", protocol="pir", phase="plan", pr_history=[PullRecord(pr_number=12)])
 
     assert was_made_on_base(Git(bench.root), status, "HEAD") == expected
+
+
+def test_if_the_record_came_first_the_merge_of_the_work_is_the_arrival(bench, on_branch):
+    bench.git("checkout", "builder/pir-1", "--", on_branch.location.directory)
+    bench.commit()
+    bench.commit({"other.txt": "x\n"})
+    bench.git("merge", "--no-ff", "--no-edit", "builder/pir-1")
+    merge = head(bench)
+    bench.commit({"later.txt": "x\n"})
+
+    assert judged(on_branch) == (bench.git("rev-parse", "builder/pir-1"), merge)
+
+
+def squashed_from_aside(bench):
+    bench.configure({"porch": {"record": "aside"}})
+    bench.reach(None, "air")
+    bench.git("merge", "--squash", "builder/air-1")
+    bench.commit()
+
+
+def test_work_that_landed_without_its_record_has_the_settings_of_that_time(
+    bench, saved, open_project
+):
+    saved.copy(squashed_from_aside, bench)
+    before = bench.git("rev-parse", "HEAD^")
+    bench.checks(tests={"command": "make test"})
+
+    assert delivered(open_project()).settings_from == before
+    assert required_tests(open_project()) == "sh run-tests.sh"

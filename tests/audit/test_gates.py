@@ -174,3 +174,15 @@ def test_nothing_has_changed_if_the_base_has_only_come_to_share_some_of_the_work
     _, _, notes = findings(project, project.state(), "implement", *approval)
 
     assert notes == [f"dev-approval matches commit {commit[:10]}; changed since: nothing"]
+
+
+def test_a_rules_approval_is_named_and_worked_out_again(finished):
+    by_rule = gate("pr", channel="policy small", approved_by="policy small")
+
+    kinds, gaps, _ = findings(*finished, "review", by_rule)
+
+    assert kinds == {"pr": "policy small"}
+    assert gaps == [
+        "the record does not agree on whether a rule approved pr",
+        "pr is approved by policy small, it says, but the base branch has no such rule",
+    ]
