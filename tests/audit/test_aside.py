@@ -130,3 +130,12 @@ def test_a_pull_request_is_not_judged_before_its_approval(bench):
     bench.git("fetch", "-q")
 
     assert bench.audit(partial=True).gaps == []
+
+
+def test_a_fault_that_the_local_base_and_the_remotes_share_is_given_once(bench):
+    approved(bench)
+    squash_by_hand(bench, "Squashed\n\nPorch-Project: 1", {"extra.sh": "unseen\n"})
+    bench.git("push", "-q", "origin", "main")
+    bench.commit({"later.txt": "Not pushed.\n"})
+
+    assert len(bench.audit().gaps) == 1

@@ -186,3 +186,11 @@ def test_a_rules_approval_is_named_and_worked_out_again(finished):
         "the record does not agree on whether a rule approved pr",
         "pr is approved by policy small, it says, but the base branch has no such rule",
     ]
+
+
+def test_a_rules_signer_is_named_too(finished, monkeypatch):
+    monkeypatch.setattr(type(finished[1].content), "signer", lambda *arguments: "night")
+
+    kinds, _, _ = findings(*finished, "review", gate("pr", channel="policy small"))
+
+    assert kinds == {"pr": "policy small, signed by night"}

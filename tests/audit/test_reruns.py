@@ -18,9 +18,10 @@ def test_only_a_rerun_runs_the_tests_and_it_leaves_the_clone_as_it_was(bench):
 
     assert bench.audit().reruns == []
     assert bench.test_runs == runs
-    said = bench.porch("audit", 1, "--rerun").out
+    said = bench.porch("audit", 1, "--rerun")
 
-    assert "tests, run again: passed" in said
+    assert "tests, run again: passed" in said.out
+    assert "tests: sh run-tests.sh" in said.text
     assert bench.test_runs == runs + 1
     assert bench.git_state() == before
     assert bench.git("status", "--porcelain", cwd=bench.worktree()) == ""
@@ -97,7 +98,7 @@ def test_other_differences_are_notes_and_what_cannot_run_is_a_gap(bench):
 
     bench.configure({"worktree": {"postSpawn": ["echo no network; false"]}})
     [gap] = bench.audit(rerun=True).gaps
-    assert "cannot be run again" in gap
+    assert gap.startswith("the checks cannot be run again: ")
     assert "no network" in gap
 
     bench.configure({"worktree": None, "porch": {"checks": {"tests": None}}})

@@ -7,7 +7,7 @@ import pytest
 
 from porch.audit import reruns
 from porch.audit.report import AuditReport
-from porch.errors import PorchError
+from porch.errors import PorchError, Stopped
 from porch.status.proofs import Counts
 from tests.audit.projects import edited, finished_pir, reading, setting
 
@@ -26,13 +26,13 @@ def recorded(**fields):
     return lambda record: record["checks"]["implement"]["tests"].update(fields)
 
 
-def run_again(state, *edits, missing_tool=False, error=None, **now):
+def run_again(state, *edits, project=None, output="", missing_tool=False, error=None, **now):
     [due] = [due for due in state.due_checks if due.name == "tests"]
     result = state.recorded_result(due).model_copy(update=now)
-    again = SimpleNamespace(due=due, result=result, output="", missing_tool=missing_tool)
+    again = SimpleNamespace(due=due, result=result, output=output, missing_tool=missing_tool)
     runner = mock.Mock(**{"run.return_value": [again], "run.side_effect": error})
     report = AuditReport(state.status)
-    reruns._run_again(None, runner, edited(state, *edits), due, report)
+    reruns._run_again(project, runner, edited(state, *edits), due, report)
     return report
 
 
@@ -80,7 +80,8 @@ def test_while_the_builder_works_only_a_pass_of_this_content_must_hold(state, st
 
     assert run_again(state, at_work, **FAILED).gaps
     assert not run_again(state, at_work, recorded(digest="earlier"), **FAILED).gaps
-    assert run_again(state, recorded(digest="earlier"), **FAILED).gaps
+    at_gate = setting(phase="review", gates={"pr": {"requested_at": "now"}})
+    assert run_again(state, at_gate, recorded(digest="earlier"), **FAILED).gaps
 
 
 def test_both_results_are_in_the_json(state):
@@ -93,3 +94,31 @@ def test_both_results_are_in_the_json(state):
         "recorded": same | {"outcome": "passed", "seconds": 1, "detail": None},
         "rerun": same | FAILED | {"seconds": 2},
     }
+
+
+def test_a_check_that_could_not_run_has_no_result_in_the_json(state):
+    [rerun] = run_again(state, error=PorchError("why")).as_json()["reruns"]
+
+    assert rerun["rerun"] is None
+
+
+def test_a_record_without_results_has_nothing_run(state):
+    delivered = SimpleNamespace(state=edited(state, setting(checks={})))
+    report = AuditReport(state.status)
+
+    reruns.verify(None, delivered, state.protocol.phases, "main", report)
+
+    assert report.notes == ["no check has a result yet, so none was run again"]
+
+
+def test_what_a_failing_check_printed_is_shown(state):
+    project = mock.Mock()
+
+    run_again(state, project=project, output="It broke.", **FAILED)
+
+    project.say.assert_called_once_with("output", "It broke.")
+
+
+def test_a_stop_is_no_gap(state):
+    with pytest.raises(Stopped):
+        run_again(state, error=Stopped("It was stopped."))
