@@ -93,3 +93,12 @@ def test_what_nothing_rests_on_is_only_noted(state, edit, note):
 
     assert gaps == []
     assert found.startswith(note)
+
+
+def test_the_answer_to_an_objection_is_what_was_last_reviewed(state):
+    digest = state.status.reviews[-1].digest
+    finding = {"severity": "blocking", "text": "Wrong."}
+    objecting = [{"model": "m", "verdict": "REQUEST_CHANGES", "findings": [finding]}]
+
+    assert findings(state, review(opinions=objecting, digest="old", answered=digest)) == ([], [])
+    assert findings(state, review(opinions=objecting), setting(proofs=None)) == ([], [])
