@@ -3,6 +3,7 @@
 import pytest
 
 from porch.audit.verify import audit
+from porch.errors import PorchError
 from tests.audit.projects import (
     finished_on_the_base,
     finished_pir,
@@ -160,3 +161,30 @@ def test_a_squashed_project_passes_on_a_base_that_moved_before_and_after(
     assert "the check tests of implement ran before the work was put onto a newer main" in (
         report.notes
     )
+
+
+def test_a_clone_that_lacks_the_projects_beginning_is_refused(bench, on_branch):
+    clone = bench.top / "clone"
+    bench.git("clone", "-q", "--depth=1", "--no-single-branch", bench.root.as_uri(), clone)
+    bench.git("checkout", "-q", "builder/pir-1", cwd=clone)
+
+    with pytest.raises(PorchError) as refusal:
+        bench.audit(base="main", cwd=clone)
+
+    assert refusal.value.message == "This clone is too shallow to show how project 1 began."
+
+
+def test_a_merge_that_left_the_work_out_is_a_gap(bench, on_branch):
+    bench.git("merge", "--no-ff", "--no-edit", "--strategy=ours", "builder/pir-1")
+
+    assert "main has its commits, but the merge left their changes out" in audit(on_branch).gaps
+
+
+def test_a_revert_is_only_noted(bench, on_branch):
+    bench.git("merge", "--no-ff", "--no-edit", "builder/pir-1")
+    bench.git("revert", "--no-edit", "--mainline=1", "HEAD")
+
+    report = audit(on_branch)
+
+    assert report.gaps == []
+    assert any(note.startswith("it was merged, and then reverted on") for note in report.notes)
