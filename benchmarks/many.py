@@ -31,6 +31,7 @@ def measure(server, top, count):
     server.api("POST", "/user/repos", {"name": name, "auto_init": True, "default_branch": "main"})
     site, bench = Repository(server, f"owner/{name}"), Bench(top / name)
     bench.use_forge(site)
+    bench.forks_commands = False  # Otherwise porch is no child of this process, and is not counted.
     ids = [str(site.create_issue(f"Answer 42, take {number}")) for number in range(count)]
     started, used = time.monotonic(), processor_seconds()
     ran = bench.porch("run", *ids, "--protocol", "air", "--jobs", JOBS)

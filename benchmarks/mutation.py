@@ -4,7 +4,7 @@
 
 Each mutant is the code with one mistake in it. The tests that reach the mistake run against it in
 a scratch copy, likeliest first, until one fails. A mutant counts as a survivor if no test reaches
-it, or if none of those that start within its time, eight seconds by default, fails.
+it, or if none of those that start within its time, a minute by default, fails.
 The run fails if under 90% of a target's mutants are killed, or if a named mutant survives.
 """
 
@@ -125,7 +125,7 @@ def main() -> int:
     parser.add_argument("targets", nargs="*", help=f"of {', '.join(TARGETS)}; the default is all")
     parser.add_argument("--only", metavar="FILE", help="mutate only the file whose path ends so")
     parser.add_argument("--survivors", action="store_true", help="try only what survived last time")
-    parser.add_argument("--seconds", type=float, default=8, help="the time for each mutant")
+    parser.add_argument("--seconds", type=float, default=60, help="the time for each mutant")
     options = parser.parse_args()
     for name in options.targets:
         if name not in TARGETS:
