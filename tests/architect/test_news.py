@@ -100,6 +100,10 @@ def keeper_of(pane):
     return psutil.Process(int(subprocess.check_output(listed)))
 
 
+def is_in_a_transcript(bench, text):
+    return any(text in file.read_bytes() for file in bench.home.glob(".claude/projects/*/*.jsonl"))
+
+
 def test_a_kept_architect_queues_work_hears_of_it_and_outlives_a_crash(bench, kept, terminal):
     bench.reviewers("script")
     queue = Shell("porch run 1 --task 'Answer 42' --protocol air --detach")
@@ -112,6 +116,8 @@ def test_a_kept_architect_queues_work_hears_of_it_and_outlives_a_crash(bench, ke
     assert model.prompts[0].endswith(": Please get us the answer; it is $(urgent). [end]")
     assert model.prompts[1].endswith("] Project 1 waits at pr. [end]")
 
+    # The CLI shows an answer a moment before it saves it.
+    until(lambda: is_in_a_transcript(bench, b"I will tell the person."))
     keeper = keeper_of(pane)
     for child in keeper.children():
         with contextlib.suppress(psutil.NoSuchProcess):

@@ -1,6 +1,8 @@
 """What a person does on the page, and the agents that give them something to do."""
 
-from playwright.sync_api import expect
+from contextlib import suppress
+
+from playwright.sync_api import Error, expect
 
 PLAN = "# Plan\n\nFirst, read\nthe code.\n\n- Answer 41.\n- Test it.\n"
 
@@ -25,6 +27,15 @@ def button(within, name):
 def press(page, name, within="body"):
     with page.expect_navigation():
         button(page.locator(within), name).click()
+
+
+def leave_by_key(page, key, address):
+    """While a project moves, its page loads itself again, and may miss a key."""
+    for _ in range(10):
+        page.keyboard.press(key)
+        with suppress(Error):
+            return page.wait_for_url(address, timeout=5000)
+    raise AssertionError(f"{key} does not lead to {address}")
 
 
 def comment(page, within, label, text):

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.support.bench import FIX, OBJECT
-from tests.web.person import ASK, at_gate, press
+from tests.web.person import ASK, at_gate, leave_by_key, press
 
 
 def ids(page, within):
@@ -34,7 +34,7 @@ def test_the_riskiest_is_first_and_a_decision_offers_the_next(bench, site, page)
     press(page, "Request changes")
     expect(page.locator("#activity")).to_contain_text("Changes are requested at pr for AIR 2.")
     expect(page.locator("#onward")).to_have_text("Next: PIR 1: Answer 42 →")
-    page.keyboard.press("n")
+    leave_by_key(page, "n", "**/project?id=1*")
     at_gate(page, "plan-approval")
     press(page, "Approve")
     page.get_by_role("link", name="Back to the inbox").click()
