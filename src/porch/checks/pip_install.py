@@ -58,7 +58,7 @@ def summary(folder: Folder, part: Part) -> str:
         elif program in python.RUNNERS and not shutil.which(program):
             arguments.append(program)
     text = "a .venv"
-    if "-e" not in arguments and folder.find(r"^src/.*\.py$"):
+    if "-e" not in arguments and python.has_src_layout(folder.path):
         text += " with src/ on its path"
     if arguments:
         text += f", and pip install {shlex.join(arguments)}"

@@ -119,8 +119,7 @@ def make_environment(root: Path, main: Path, folder: str = "") -> None:
 
 def write_source_folders(root: Path, project: str, folders: list[str]) -> list[str]:
     """Note and return where a project's code is: in these folders, and at its top or in src/."""
-    src = root / project / "src"
-    has_src_layout = any(src.glob("**/*.py")) and not (src / "__init__.py").exists()
+    has_src_layout = python.has_src_layout(root / project)
     default_folder = str(Path(project, "src" if has_src_layout else "."))
     distinct_folders = list(dict.fromkeys([*folders, default_folder]))
     write_atomic(root / project / _SOURCE_FOLDERS_FILE, "\n".join(distinct_folders))

@@ -27,6 +27,11 @@ def is_project(path: Path) -> bool:
     return any((path / name).is_file() for name in (*_MARKERS, "manage.py"))
 
 
+def has_src_layout(path: Path) -> bool:
+    src = path / "src"
+    return any(src.glob("**/*.py")) and not (src / "__init__.py").exists()
+
+
 def has_manager(folder: Folder) -> bool:
     """Say whether a package manager would keep an environment in this folder."""
     if folder.first(*LOCK_FILES.values()):

@@ -72,9 +72,6 @@ def read(top: Folder) -> Workflows:
         except OSError as error:
             problems.append(f"{file}: {error.strerror}.")
 
-    for file in github.files_for_changes(parsed):
-        for called in github.called_elsewhere(parsed[file]):
-            problems.append(f"{file}: it calls {called}, which is in another repository.")
     if "import" in parsed.get(travis.FILE, {}):
         problems.append(f"{travis.FILE}: it imports other files.")
 
@@ -85,6 +82,8 @@ def read(top: Folder) -> Workflows:
     }
     for file in github.files_for_changes(parsed):
         steps[file] = github.steps(parsed[file])
+        for called in github.called_elsewhere(parsed[file]):
+            problems.append(f"{file}: it calls {called}, which is in another repository.")
 
     commands: list[CiCommand] = []
     for file, steps_of_file in steps.items():
